@@ -1,0 +1,114 @@
+package schema
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/bytedance/sonic"
+	"github.com/bytedance/sonic/encoder"
+)
+
+// AppendJSON appends the record as replies show it: the key, then each field,
+// with tags as an array. A nil only means every field; otherwise it has the
+// indexes of the fields to show.
+func (c *Collection) AppendJSON(out []byte, record Record, only []int) []byte {
+	out = append(appendString(append(out, '{'), c.Key.Name), ':')
+	out = strconv.AppendUint(out, record.Key, 10)
+	for i := range c.Fields {
+		if only != nil && !slices.Contains(only, i) {
+			continue
+		}
+		field := &c.Fields[i]
+		out = append(appendString(append(out, ','), field.Name), ':')
+		if field.Type != Tags {
+			out = appendString(out, record.Values[i])
+			continue
+		}
+		out = append(out, '[')
+		if record.Values[i] != "" {
+			for tag := range strings.SplitSeq(record.Values[i], field.Separator) {
+				out = append(appendString(out, tag), ',')
+			}
+			out = out[:len(out)-1]
+		}
+		out = append(out, ']')
+	}
+	return append(out, '}')
+}
+
+func appendString(out []byte, text string) []byte {
+	if strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r == '"' || r == '\\' }) {
+		return append(out, encoder.Quote(text)...)
+	}
+	return append(append(append(out, '"'), text...), '"')
+}
+
+// DecodeJSON reads back what AppendJSON wrote with every field.
+func (c *Collection) DecodeJSON(data []byte) (Record, error) {
+	key, values, err := c.SplitJSON(data)
+	if err != nil {
+		return Record{}, err
+	}
+	parsed, err := c.ParseKey(key)
+	return Record{Key: parsed, Values: values}, err
+}
+
+// SplitJSON turns a JSON object in the shape of AppendJSON into the arguments
+// of NewRecord. A field that is absent or null is empty; an unknown one is an error.
+func (c *Collection) SplitJSON(data []byte) (key string, values []string, err error) {
+	if !utf8.Valid(data) {
+		return "", nil, errors.New("the record is not UTF-8")
+	}
+	var object map[string]json.RawMessage
+	if sonic.ConfigStd.Unmarshal(data, &object) != nil || object == nil {
+		return "", nil, fmt.Errorf("%q is not a JSON object", excerpt(string(bytes.TrimSpace(data))))
+	}
+	values = make([]string, len(c.Fields))
+	for _, name := range slices.Sorted(maps.Keys(object)) {
+		field, index, err := c.Find(name)
+		if err != nil {
+			return "", nil, err
+		}
+		text, err := field.FromJSON(object[name])
+		if err != nil {
+			return "", nil, err
+		}
+		if index == KeyIndex {
+			key = text
+		} else {
+			values[index] = text
+		}
+	}
+	return key, values, nil
+}
+
+// FromJSON returns the column text for one JSON value: a string, a number as it
+// is written, null, or for tags an array of strings.
+func (f *Field) FromJSON(value json.RawMessage) (string, error) {
+	var text string
+	var tags []string
+	switch {
+	case len(value) > 0 && (value[0] == '-' || '0' <= value[0] && value[0] <= '9'):
+		return string(value), nil
+	case f.Type == Tags && bytes.HasPrefix(value, []byte("[")):
+		if sonic.ConfigStd.Unmarshal(value, &tags) != nil {
+			return "", fmt.Errorf("%s %s is not an array of strings", f.Name, excerpt(string(value)))
+		}
+		for _, tag := range tags {
+			if len(f.Split(tag)) > 1 {
+				return "", fmt.Errorf("%s: the tag %q holds the separator %q; give its parts as separate tags", f.Name, excerpt(tag), f.Separator)
+			}
+		}
+		return strings.Join(tags, f.Separator), nil
+	case sonic.ConfigStd.Unmarshal(value, &text) != nil:
+		return "", fmt.Errorf("%s %s is not a string", f.Name, excerpt(string(value)))
+	}
+	return text, nil
+}

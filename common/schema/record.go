@@ -1,0 +1,90 @@
+package schema
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"bole/common/fold"
+)
+
+// Limits on what Bole itself writes. They are the sizes of the columns that it
+// creates, and hold on SQLite too, so that a file imports alike everywhere.
+const (
+	MaxTagsBytes = 65535
+	MaxEnumChars = 191
+)
+
+// Record is one row of a collection.
+type Record struct {
+	Key uint64
+	// Row is the value of the collection's RowColumn, or 0 before the row is stored.
+	Row int64
+	// Values has the normalized text of each of the collection's Fields.
+	Values []string
+}
+
+// ParseKey reads a key written in decimal digits. It takes the forms that lose
+// nothing, such as full-width digits and "7.0", and refuses the others.
+func (c *Collection) ParseKey(text string) (uint64, error) {
+	key, err := strconv.ParseUint(text, 10, 64)
+	if err != nil {
+		digits := fold.String(Trim(text))
+		if whole, fraction, _ := strings.Cut(digits, "."); strings.Trim(fraction, "0") == "" {
+			key, err = strconv.ParseUint(whole, 10, 64)
+		}
+		switch _, notNumber := strconv.ParseFloat(digits, 64); {
+		case digits == "":
+			return 0, fmt.Errorf("%s is empty", c.Key.Name)
+		case notNumber == nil && strings.Contains(digits, "e"):
+			return 0, fmt.Errorf("%s %q is in scientific notation, which loses digits; format the column as text and save it again", c.Key.Name, text)
+		}
+	}
+	if err != nil || key > c.MaxKey {
+		return 0, fmt.Errorf("%s %q is not a whole number from 0 to %d", c.Key.Name, excerpt(text), c.MaxKey)
+	}
+	return key, nil
+}
+
+// NewRecord checks and normalizes a record that is about to be written. values
+// has the text of each of the collection's Fields, and the record takes it over.
+func (c *Collection) NewRecord(key string, values []string) (Record, error) {
+	parsed, err := c.ParseKey(key)
+	if err != nil {
+		return Record{}, err
+	}
+	for i := range c.Fields {
+		values[i] = c.Fields[i].Normalize(values[i])
+		if err := c.Fields[i].check(values[i]); err != nil {
+			return Record{}, err
+		}
+	}
+	return Record{Key: parsed, Values: values}, nil
+}
+
+func (f *Field) check(value string) error {
+	var fault string
+	switch {
+	case !utf8.ValidString(value):
+		fault = "is not UTF-8"
+	case strings.ContainsRune(value, 0):
+		fault = "holds a NUL character"
+	case f.Type == Tags && len(value) > MaxTagsBytes:
+		fault = fmt.Sprintf("has %d bytes; the limit is %d", len(value), MaxTagsBytes)
+	case f.Type == Enum && utf8.RuneCountInString(value) > MaxEnumChars:
+		fault = fmt.Sprintf("has %d characters; the limit is %d", utf8.RuneCountInString(value), MaxEnumChars)
+	default:
+		return nil
+	}
+	return fmt.Errorf("%s %q %s", f.Name, excerpt(value), fault)
+}
+
+// excerpt shortens a value for a message.
+func excerpt(value string) string {
+	const shown = 40
+	if characters := []rune(value); len(characters) > shown {
+		return string(characters[:shown]) + "…"
+	}
+	return value
+}

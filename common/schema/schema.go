@@ -1,0 +1,161 @@
+// Package schema says what a collection's records are made of, and which
+// spellings of a value are the same value.
+package schema
+
+import (
+	"fmt"
+	"math"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"bole/common/fold"
+)
+
+// Type says how a field is stored and searched.
+type Type string
+
+const (
+	// Key is the unsigned integer that names a record and picks its shard.
+	Key Type = "key"
+	// Tags is a list of short texts, which a query's words are looked for in.
+	Tags Type = "tags"
+	// Enum is one value of an open set. The empty value is unknown.
+	Enum Type = "enum"
+)
+
+// Field is one part of a record. It is read-only once its collection is in use.
+type Field struct {
+	Name   string
+	Type   Type
+	Column string
+	// Headers are the headings, beside Name, that the field has in imported files.
+	Headers []string `json:"-"`
+	// Separator stands between the tags in the column of a Tags field.
+	Separator string
+	// Order lists the values of an Enum that can be compared, least first.
+	Order []string
+	// Aliases maps a folded spelling of an Enum value to the form that is shown.
+	Aliases map[string]string
+	// Suffix is an optional ending of an Enum's values, which is left off.
+	Suffix string
+}
+
+// Collection is one searchable table.
+type Collection struct {
+	Name  string
+	Table string
+	// RowColumn is the table's auto-increment primary key.
+	RowColumn string
+	Key       Field
+	MaxKey    uint64
+	// Fields are in the order of a file without a header, after the key.
+	Fields []Field
+}
+
+// Users returns the built-in collection of people's profiles.
+func Users() *Collection {
+	return &Collection{
+		Name: "users", Table: "user", RowColumn: "id", MaxKey: math.MaxUint32,
+		Key: Field{Name: "uid", Type: Key, Column: "uid", Headers: []string{
+			"user id", "用户ID", "用户编号", "用户号", "人才ID", "人才编号", "候选人ID", "编号", "id"}},
+		Fields: []Field{
+			{Name: "keywords", Type: Tags, Column: "keywords", Separator: "|", Headers: []string{
+				"keyword", "tags", "tag", "skills", "关键词", "关键字", "标签", "技能", "技能标签"}},
+			{Name: "gender", Type: Enum, Column: "gender", Headers: []string{"sex", "性别"},
+				Aliases: aliases("男 男性 m male", "女 女性 f female")},
+			{Name: "degree", Type: Enum, Column: "degree", Headers: []string{"education", "学历", "最高学历", "学位", "教育程度"},
+				Order:   []string{"大专", "本科", "硕士", "博士"},
+				Aliases: aliases("大专 专科 大学专科", "本科 学士 大学本科", "硕士 研究生 硕士研究生", "博士 博士研究生")},
+			{Name: "city", Type: Enum, Column: "city", Suffix: "市", Headers: []string{
+				"location", "城市", "所在城市", "工作城市", "现居城市", "所在地", "地区"}},
+		},
+	}
+}
+
+// aliases maps every spelling of each group to the group's first.
+func aliases(groups ...string) map[string]string {
+	shown := map[string]string{}
+	for _, group := range groups {
+		spellings := strings.Fields(group)
+		for _, spelling := range spellings {
+			shown[spelling] = spellings[0]
+		}
+	}
+	return shown
+}
+
+// KeyIndex is what Find gives as the index of the key.
+const KeyIndex = -1
+
+// Find returns the named field, in any letter case, and its index in Fields.
+func (c *Collection) Find(name string) (*Field, int, error) {
+	if strings.EqualFold(name, c.Key.Name) {
+		return &c.Key, KeyIndex, nil
+	}
+	for i := range c.Fields {
+		if strings.EqualFold(name, c.Fields[i].Name) {
+			return &c.Fields[i], i, nil
+		}
+	}
+	return nil, 0, fmt.Errorf("unknown field %q; the fields are %s", name, strings.Join(c.Names(), ", "))
+}
+
+// Names returns the name of the key and then of each field.
+func (c *Collection) Names() []string {
+	names := []string{c.Key.Name}
+	for i := range c.Fields {
+		names = append(names, c.Fields[i].Name)
+	}
+	return names
+}
+
+// Normalize returns the form of a column's text that Bole stores and shows:
+// an enum's first spelling, or the tags with no empty ones and no space around them.
+func (f *Field) Normalize(text string) string {
+	if f.Type == Tags {
+		return strings.Join(f.Split(text), f.Separator)
+	}
+	text = Trim(text)
+	if len(f.Aliases) > 0 {
+		if f.Aliases[text] == text {
+			return text
+		}
+		if shown, ok := f.Aliases[fold.String(text)]; ok {
+			return shown
+		}
+	}
+	// A name of one character keeps its suffix: 芒市 is not 芒.
+	for f.Suffix != "" {
+		name, found := strings.CutSuffix(text, f.Suffix)
+		if name = Trim(name); !found || utf8.RuneCountInString(name) < 2 {
+			break
+		}
+		text = name
+	}
+	return text
+}
+
+// Split returns the tags in the text of a Tags field.
+func (f *Field) Split(text string) []string {
+	if f.Separator == "|" {
+		// A Chinese input method types the bar at full width.
+		text = strings.ReplaceAll(text, "｜", "|")
+	}
+	tags := strings.Split(text, f.Separator)
+	kept := tags[:0]
+	for _, tag := range tags {
+		if tag = Trim(tag); tag != "" {
+			kept = append(kept, tag)
+		}
+	}
+	return kept
+}
+
+// Trim removes white space around text, and the invisible marks that come along
+// when text is pasted.
+func Trim(text string) string {
+	return strings.TrimFunc(text, func(r rune) bool {
+		return unicode.IsSpace(r) || r == '\ufeff' || r == '\u200b'
+	})
+}

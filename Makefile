@@ -1,0 +1,104 @@
+# docs/development.md describes the targets and their variables.
+
+GO      ?= go
+PREFIX  ?= /usr/local
+DESTDIR ?=
+# An archive of the source has no git history to describe.
+VERSION ?= $(or $(shell test -e .git && git describe --tags --always --dirty 2>/dev/null),dev)
+
+DATA      ?= bole-data
+FILE      ?=
+DSN       ?=
+HTTP      ?=
+ROWS      ?= 1000000
+FUZZTIME  ?= 10s
+TESTFLAGS ?=
+BENCHFLAGS ?=
+
+GOLANGCI_VERSION := v2.15.0
+GOLANGCI_LINT    ?= .tools/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
+
+# gojieba is C++ and the SQLite driver is C.
+export CGO_ENABLED := 1
+# Makes gin encode with sonic.
+TAGS := sonic
+
+GOOS   := $(shell $(GO) env GOOS)
+GOARCH := $(shell $(GO) env GOARCH)
+
+LDFLAGS := -X main.version=$(VERSION)
+ifeq ($(GOOS),linux)
+# The programs then need only the C library. Some distributions package the
+# static C++ library apart from the compiler, so it is used where it exists.
+ifneq ($(wildcard $(shell $(shell $(GO) env CXX) -print-file-name=libstdc++.a 2>/dev/null)),)
+LDFLAGS += -extldflags "-static-libstdc++ -static-libgcc"
+endif
+endif
+
+DICT_DIR := index/internal/analysis/dict
+DICT     := $(DICT_DIR)/jieba.dict.utf8 $(DICT_DIR)/hmm_model.utf8
+JIEBA    := github.com/yanyiwu/gojieba
+ARCHIVE  := bole-$(VERSION)-$(GOOS)-$(GOARCH)
+
+# $(call option,flag,VARIABLE) is the flag with the variable's text as one
+# shell word, or nothing. The text is not expanded: a password may hold $ or '.
+option = $(if $(value $2),$1 '$(subst ','\'',$(value $2))')
+unexport DSN FILE
+
+.PHONY: build dict run test lint fuzz bench install dist clean
+.DELETE_ON_ERROR:
+
+build: dict
+	$(GO) build -tags $(TAGS) -ldflags '$(LDFLAGS)' -o bin/ ./cmd/bole ./doc2db
+
+dict: $(DICT)
+
+# go:embed cannot reach into another module, so the files are copied here.
+$(DICT): go.mod
+	@$(GO) mod download $(JIEBA)
+	@mkdir -p $(DICT_DIR)
+	install -m 644 "$$($(GO) list -m -f '{{.Dir}}' $(JIEBA))/deps/cppjieba/dict/$(@F)" $@
+
+# The sample never goes into a database that DSN names: its uids could
+# overwrite real rows.
+run: build
+ifneq ($(value FILE),)
+	@bin/doc2db $(call option,-data,DATA) $(call option,-dsn,DSN) $(call option,,FILE)
+else ifeq ($(value DSN),)
+	@bin/doc2db $(call option,-data,DATA) data/doc.txt
+endif
+	@exec bin/bole up $(call option,-data,DATA) $(call option,-dsn,DSN) $(call option,-http,HTTP)
+
+test: dict
+	$(GO) test -tags $(TAGS) -race -timeout 30m $(TESTFLAGS) ./...
+
+lint: dict $(filter .tools/%,$(GOLANGCI_LINT))
+	$(GO) vet -tags $(TAGS) ./...
+	$(GOLANGCI_LINT) run
+
+.tools/golangci-lint-%/golangci-lint:
+	GOBIN='$(CURDIR)/$(@D)' $(GO) install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$*
+
+fuzz: dict
+	GO='$(GO)' sh scripts/fuzz.sh $(TAGS) $(FUZZTIME)
+
+bench: build
+	@$(GO) run -tags $(TAGS) ./scripts/bench -bin bin -rows $(ROWS) $(call option,-file,FILE) $(call option,-dsn,DSN) $(BENCHFLAGS)
+
+install: build
+	install -d '$(DESTDIR)$(PREFIX)/bin' '$(DESTDIR)$(PREFIX)/share/doc/bole'
+	install -m 755 bin/bole bin/doc2db '$(DESTDIR)$(PREFIX)/bin'
+	install -m 644 LICENSE NOTICE '$(DESTDIR)$(PREFIX)/share/doc/bole'
+
+dist: build
+	rm -rf dist/$(ARCHIVE)
+	mkdir -p dist/$(ARCHIVE)/bin
+	cp bin/bole bin/doc2db dist/$(ARCHIVE)/bin
+	cp -R $(wildcard README*.md) LICENSE NOTICE docs data dist/$(ARCHIVE)
+	tar -C dist -czf dist/$(ARCHIVE).tar.gz $(ARCHIVE)
+	rm -rf dist/$(ARCHIVE)
+	@echo dist/$(ARCHIVE).tar.gz
+
+# The data folder stays: it may hold the only copy of imported rows.
+clean:
+	rm -rf bin dist .tools $(DICT_DIR)

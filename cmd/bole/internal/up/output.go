@@ -1,0 +1,85 @@
+package up
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"regexp"
+	"strings"
+	"sync"
+)
+
+// console keeps the lines of several nodes whole.
+type console struct {
+	mu sync.Mutex
+	w  io.Writer
+}
+
+func (c *console) printf(format string, args ...any) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	fmt.Fprintf(c.w, format, args...)
+}
+
+var glogHeader = regexp.MustCompile(`^[IWEF]\d{4} \d\d:`)
+
+// output passes one node's lines to the console, under the node's number.
+// Until release it holds back those that are not glog's. They say why the node
+// is about to end, and a cause that all nodes share is to be told only once.
+type output struct {
+	log   *console
+	index int
+
+	mu       sync.Mutex
+	partial  []byte
+	held     []string
+	released bool
+}
+
+func (o *output) Write(p []byte) (int, error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.partial = append(o.partial, p...)
+	for {
+		line, rest, whole := bytes.Cut(o.partial, []byte("\n"))
+		if !whole {
+			return len(p), nil
+		}
+		o.line(string(line))
+		o.partial = rest
+	}
+}
+
+func (o *output) line(text string) {
+	if o.released || glogHeader.MatchString(text) {
+		o.log.printf("node %d: %s\n", o.index, text)
+	} else {
+		o.held = append(o.held, text)
+	}
+}
+
+// endLine takes what a node wrote after its last line break as a line.
+func (o *output) endLine() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if len(o.partial) > 0 {
+		o.line(string(o.partial))
+		o.partial = nil
+	}
+}
+
+func (o *output) release() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.released = true
+	for _, text := range o.held {
+		o.line(text)
+	}
+	o.held = nil
+}
+
+func (o *output) heldText() string {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return strings.Join(o.held, "\n")
+}

@@ -63,11 +63,11 @@ $(DICT): go.mod
 # overwrite real rows.
 run: build
 ifneq ($(value FILE),)
-	@bin/doc2db $(call option,-data,DATA) $(call option,-dsn,DSN) $(call option,,FILE)
+	@bin/doc2db $(call option,-data_dir,DATA) $(call option,-dsn,DSN) $(call option,,FILE)
 else ifeq ($(value DSN),)
-	@bin/doc2db $(call option,-data,DATA) data/doc.txt
+	@bin/doc2db $(call option,-data_dir,DATA) data/doc.txt
 endif
-	@exec bin/bole up $(call option,-data,DATA) $(call option,-dsn,DSN) $(call option,-http,HTTP)
+	@exec bin/bole up $(call option,-data_dir,DATA) $(call option,-dsn,DSN) $(call option,-http,HTTP)
 
 test: dict
 	$(GO) test -tags $(TAGS) -race -timeout 30m $(TESTFLAGS) ./...

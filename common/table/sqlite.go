@@ -1,0 +1,105 @@
+package table
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"math"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/mattn/go-sqlite3"
+	"gorm.io/driver/sqlite"
+	"gorm.io/gorm"
+	"gorm.io/gorm/callbacks"
+)
+
+func (db *DB) useSQLite(path string, create bool) (gorm.Dialector, error) {
+	if path == "" {
+		return nil, errors.New("the DSN sqlite: needs a path, as in sqlite:bole.db")
+	}
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	db.name = sqlitePrefix + path
+	db.pool = sql.OpenDB(sqliteConnector{path, create})
+	return sqliteDialector{sqlite.Dialector{Conn: db.pool}}, nil
+}
+
+type sqliteConnector struct {
+	path   string
+	create bool
+}
+
+func (sqliteConnector) Driver() driver.Driver { return &sqlite3.SQLiteDriver{} }
+
+func (c sqliteConnector) Connect(context.Context) (driver.Conn, error) {
+	// A deferred transaction that reads and then writes fails at once when
+	// another has written meanwhile; an immediate one waits its turn.
+	options := "_journal_mode=WAL&_busy_timeout=30000&_txlock=immediate"
+	if c.create {
+		// 64 MiB of cache holds the key's index for some millions of rows.
+		options += "&mode=rwc&_cache_size=-65536"
+		if err := os.MkdirAll(filepath.Dir(c.path), 0o750); err != nil {
+			return nil, err
+		}
+	} else {
+		options += "&mode=rw"
+		if _, err := os.Stat(c.path); errors.Is(err, fs.ErrNotExist) {
+			return nil, fmt.Errorf("%w: the file does not exist; doc2db creates it", ErrNoTable)
+		}
+	}
+	return c.Driver().Open((&url.URL{Scheme: "file", Path: c.path, RawQuery: options}).String())
+}
+
+// sqliteDialector is gorm's without its query for the version, which would open the file.
+type sqliteDialector struct{ sqlite.Dialector }
+
+func (d sqliteDialector) Initialize(orm *gorm.DB) error {
+	orm.ConnPool = d.Conn
+	callbacks.RegisterDefaultCallbacks(orm, &callbacks.Config{LastInsertIDReversed: true})
+	maps.Copy(orm.ClauseBuilders, d.ClauseBuilders())
+	return nil
+}
+
+func (db *DB) sqliteColumns(ctx context.Context, table string) ([]column, error) {
+	var rows []struct {
+		Name, Declared string
+		Nullable       bool
+	}
+	err := db.orm.WithContext(ctx).Raw(`SELECT name, lower(type) AS declared, NOT "notnull" AS nullable FROM pragma_table_xinfo(?)`, table).Scan(&rows).Error
+	columns := make([]column, len(rows))
+	for i, row := range rows {
+		has := func(part string) bool { return strings.Contains(row.Declared, part) }
+		c := column{name: row.Name, declared: row.Declared, nullable: row.Nullable, kind: numericKind, maxInteger: math.MaxInt64}
+		// These are SQLite's rules of type affinity. It enforces no lengths.
+		if !has("int") && (has("char") || has("clob") || has("text") || has("blob") || row.Declared == "") {
+			c.kind = textKind
+		}
+		columns[i] = c
+	}
+	return columns, err
+}
+
+// An INTEGER PRIMARY KEY has no index of its own, hence the second half.
+const sqliteUniqueColumns = `WITH t(name) AS (SELECT ?)
+	SELECT MIN(c.name) FROM t, pragma_index_list(t.name) i, pragma_index_info(i.name) c
+	WHERE i."unique" AND NOT i.partial GROUP BY i.name HAVING COUNT(*) = 1 AND COUNT(c.name) = 1
+	UNION SELECT MIN(c.name) FROM t, pragma_table_info(t.name) c WHERE c.pk HAVING COUNT(*) = 1`
+
+func sqliteRefusesData(err error) bool {
+	cause, ok := errors.AsType[sqlite3.Error](err)
+	return ok && (cause.Code == sqlite3.ErrConstraint || cause.Code == sqlite3.ErrMismatch || cause.Code == sqlite3.ErrTooBig)
+}
+
+func sqliteLacksTable(err error) bool {
+	cause, ok := errors.AsType[sqlite3.Error](err)
+	return ok && strings.HasPrefix(cause.Error(), "no such table")
+}

@@ -1,0 +1,248 @@
+package table
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+
+	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
+
+	"bole/common/schema"
+)
+
+const (
+	// statementArguments stays well below SQLite's 32,766 and MySQL's 65,535.
+	statementArguments = 2500
+	// statementBytes, doubled by escaping, stays below the smallest default max_allowed_packet, 4 MiB.
+	statementBytes = 1 << 20
+	// attempts bounds the tries of a transaction that loses a race with another writer.
+	attempts = 5
+)
+
+// Change is a record to write, of which some fields may be left as they are.
+type Change struct {
+	schema.Record
+	// Keep is nil, or marks the fields whose stored value stays. Their Values
+	// are empty, which is what a new row gets.
+	Keep []bool
+}
+
+func (c *Change) keeps(field int) bool { return c.Keep != nil && c.Keep[field] }
+
+// Counts says what a list of changes did, as if they had been made one by one.
+type Counts struct{ Added, Updated, Unchanged int }
+
+// refusal is an error caused by a record's data.
+type refusal struct{ error }
+
+// Refused returns the cause when err, from Upsert or Apply, is about the data of
+// some record, so that the others can be written without it. Otherwise it returns nil.
+func Refused(err error) error {
+	cause, _ := errors.AsType[refusal](err)
+	return cause.error
+}
+
+// Upsert writes whole records by key, as Apply does.
+func (t *Table) Upsert(ctx context.Context, records []schema.Record) error {
+	changes := make([]Change, len(records))
+	for i, record := range records {
+		changes[i].Record = record
+	}
+	_, err := t.Apply(ctx, changes)
+	return err
+}
+
+// Apply writes the changes by key in one transaction; the last for a key wins.
+// A stored row keeps its row id, and is not written if it would not change. On
+// an engine without transactions a failure can leave some of the rows written.
+//
+// It uses plain INSERT and UPDATE. The servers' own upserts spend a row id on
+// every row, and MySQL's overwrites a row that collides on any other unique index.
+func (t *Table) Apply(ctx context.Context, changes []Change) (counts Counts, err error) {
+	for range attempts {
+		err = t.db.orm.WithContext(ctx).Transaction(func(tx *gorm.DB) (err error) {
+			counts, err = t.apply(tx, changes)
+			return err
+		})
+		if !mysqlError(err, errDuplicate, errDeadlock) {
+			break
+		}
+	}
+	switch {
+	case err == nil:
+		return counts, nil
+	case mysqlRefusesData(err), sqliteRefusesData(err):
+		err = refusal{fmt.Errorf("the database refuses the row: %w", err)}
+	}
+	return Counts{}, t.wrap(err)
+}
+
+// pending is the state of one key within a transaction.
+type pending struct {
+	key any
+	// values is nil while the key has no row.
+	values []string
+	// given marks the fields that some change set.
+	given         []bool
+	stored, dirty bool
+}
+
+func (t *Table) apply(tx *gorm.DB, changes []Change) (Counts, error) {
+	byKey := make(map[uint64]*pending, len(changes))
+	var rows []*pending
+	var keys []any
+	for _, change := range changes {
+		if byKey[change.Key] == nil {
+			key, err := t.keyArgument(change.Key)
+			if err != nil {
+				return Counts{}, refusal{err}
+			}
+			row := &pending{key: key, given: make([]bool, len(t.values))}
+			byKey[change.Key], rows, keys = row, append(rows, row), append(keys, key)
+		}
+	}
+	for some := range slices.Chunk(keys, statementArguments/5) {
+		found, _, err := t.read(tx, gorm.Expr("? IN ?", t.db.ident(t.key.name), some), 0)
+		if err != nil {
+			return Counts{}, err
+		}
+		for _, stored := range found {
+			if row := byKey[stored.Key]; row != nil && stored.fault == "" {
+				row.values, row.stored = stored.Values, true
+			}
+		}
+	}
+	var counts Counts
+	for _, change := range changes {
+		byKey[change.Key].take(change, &counts)
+	}
+	var added, updated []*pending
+	for _, row := range rows {
+		if !row.stored {
+			added = append(added, row)
+		} else if row.dirty {
+			updated = append(updated, row)
+		}
+	}
+	if err := t.update(tx, updated); err != nil {
+		return Counts{}, err
+	}
+	return counts, t.insert(tx, added)
+}
+
+func (p *pending) take(change Change, counts *Counts) {
+	isNew, differs := p.values == nil, false
+	if isNew {
+		p.values = make([]string, len(change.Values))
+	}
+	for i, value := range change.Values {
+		if !change.keeps(i) {
+			differs = differs || p.values[i] != value
+			p.values[i], p.given[i] = value, true
+		}
+	}
+	switch {
+	case isNew:
+		counts.Added++
+	case differs:
+		counts.Updated++
+		p.dirty = true
+	default:
+		counts.Unchanged++
+	}
+}
+
+func (t *Table) insert(tx *gorm.DB, rows []*pending) error {
+	columns := []clause.Column{t.db.ident(t.key.name)}
+	for i := range t.values {
+		columns = append(columns, t.db.ident(t.values[i].name))
+	}
+	for some := range statements(rows, len(columns)) {
+		values := make([][]any, len(some))
+		for n, row := range some {
+			values[n] = append(make([]any, 0, len(columns)), row.key)
+			for i, value := range row.values {
+				argument, err := t.values[i].argument(&t.coll.Fields[i], value)
+				if err != nil {
+					return refusal{err}
+				}
+				values[n] = append(values[n], argument)
+			}
+		}
+		if err := tx.Exec("INSERT INTO ? ?", t.db.ident(t.coll.Table), clause.Values{Columns: columns, Values: values}).Error; err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// update sets every given field, changed or not, so that two concurrent writes
+// of a whole record never leave a mixture.
+func (t *Table) update(tx *gorm.DB, rows []*pending) error {
+	groups := map[string][]*pending{}
+	var order []string
+	for _, row := range rows {
+		mask := fmt.Sprint(row.given)
+		if groups[mask] == nil {
+			order = append(order, mask)
+		}
+		groups[mask] = append(groups[mask], row)
+	}
+	for _, mask := range order {
+		// CASE is searched from its start for each row, so its statements are kept short.
+		for some := range statements(groups[mask], 8*len(t.values)) {
+			if err := t.updateAlike(tx, some); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// updateAlike writes rows that have the same fields given, in one statement.
+func (t *Table) updateAlike(tx *gorm.DB, rows []*pending) error {
+	key := t.db.ident(t.key.name)
+	var assignments []string
+	arguments := []any{t.db.ident(t.coll.Table)}
+	for i, given := range rows[0].given {
+		if !given {
+			continue
+		}
+		assignments = append(assignments, "? = CASE ?"+strings.Repeat(" WHEN ? THEN ?", len(rows))+" END")
+		arguments = append(arguments, t.db.ident(t.values[i].name), key)
+		for _, row := range rows {
+			argument, err := t.values[i].argument(&t.coll.Fields[i], row.values[i])
+			if err != nil {
+				return refusal{err}
+			}
+			arguments = append(arguments, row.key, argument)
+		}
+	}
+	keys := make([]any, len(rows))
+	for n, row := range rows {
+		keys[n] = row.key
+	}
+	return tx.Exec("UPDATE ? SET "+strings.Join(assignments, ", ")+" WHERE ? IN ?", append(arguments, key, keys)...).Error
+}
+
+// statements cuts rows, each of which counts as weight arguments, into runs that fit one statement.
+func statements(rows []*pending, weight int) iter.Seq[[]*pending] {
+	return func(yield func([]*pending) bool) {
+		start, size := 0, 0
+		for n, row := range rows {
+			for _, value := range row.values {
+				size += len(value)
+			}
+			if n == len(rows)-1 || size >= statementBytes || (n+1-start)*weight >= statementArguments {
+				if !yield(rows[start : n+1]) {
+					return
+				}
+				start, size = n+1, 0
+			}
+		}
+	}
+}

@@ -1,0 +1,107 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// roundTimeout ends a round whose server hangs.
+const roundTimeout = 10 * time.Minute
+
+// load is a list of requests and the servers that take them. Its client shares
+// the processors with those servers, so it writes prepared bytes to a socket
+// and has none of http.Transport's goroutines.
+type load struct {
+	addresses []string
+	requests  [][]byte
+}
+
+func newLoad(addresses, paths []string) load {
+	l := load{addresses: addresses}
+	for _, path := range paths {
+		l.requests = append(l.requests, []byte("GET "+path+" HTTP/1.1\r\nHost: localhost\r\n\r\n"))
+	}
+	return l
+}
+
+// round is the result of sending each request of a load once.
+type round struct {
+	rate       float64
+	p50, p99   time.Duration
+	replyBytes int64
+}
+
+// run sends the requests over kept connections, each with one request open at a time.
+func (l load) run(ctx context.Context, connections int) (round, error) {
+	ctx, cancel := context.WithTimeout(ctx, roundTimeout)
+	defer cancel()
+	group, ctx := errgroup.WithContext(ctx)
+	conns := make([]net.Conn, connections)
+	for i := range conns {
+		conn, err := new(net.Dialer).DialContext(ctx, "tcp", l.addresses[i%len(l.addresses)])
+		if err != nil {
+			return round{}, err
+		}
+		conns[i] = conn
+		context.AfterFunc(ctx, func() { conn.Close() })
+	}
+
+	latencies := make([]time.Duration, len(l.requests))
+	var taken, received atomic.Int64
+	start := time.Now()
+	for _, conn := range conns {
+		group.Go(func() error {
+			// Holds a usual reply whole, so that it takes one read.
+			replies := bufio.NewReaderSize(conn, 64<<10)
+			for i := taken.Add(1) - 1; i < int64(len(l.requests)); i = taken.Add(1) - 1 {
+				sent := time.Now()
+				size, err := exchange(conn, replies, l.requests[i])
+				if err != nil {
+					if ctx.Err() != nil {
+						return context.Cause(ctx)
+					}
+					return fmt.Errorf("%q: %w", l.requests[i], err)
+				}
+				latencies[i] = time.Since(sent)
+				received.Add(size)
+			}
+			return nil
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return round{}, err
+	}
+	elapsed, count := time.Since(start), len(latencies)
+	slices.Sort(latencies)
+	return round{
+		rate: float64(count) / elapsed.Seconds(),
+		p50:  latencies[count/2], p99: latencies[count*99/100],
+		replyBytes: received.Load() / int64(count),
+	}, nil
+}
+
+// exchange sends one request and returns the size of the reply's body.
+func exchange(conn io.Writer, replies *bufio.Reader, request []byte) (int64, error) {
+	if _, err := conn.Write(request); err != nil {
+		return 0, err
+	}
+	reply, err := http.ReadResponse(replies, nil)
+	if err != nil {
+		return 0, err
+	}
+	defer reply.Body.Close()
+	if reply.StatusCode != http.StatusOK {
+		body, _ := io.ReadAll(reply.Body) // The status is the fault, with or without its text.
+		return 0, fmt.Errorf("status %d: %s", reply.StatusCode, body)
+	}
+	return io.Copy(io.Discard, reply.Body)
+}

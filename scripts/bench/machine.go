@@ -1,0 +1,65 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"runtime"
+	"strings"
+
+	"bole/common/proctest"
+)
+
+// memory is in kibibytes, as Linux reports it. It is zero on other systems.
+type memory struct {
+	// private is anonymous memory. resident adds mapped files, which the kernel can drop.
+	private, resident int64
+}
+
+func memoryOf(processes []*proctest.Process) memory {
+	var sum memory
+	for _, p := range processes {
+		status := fmt.Sprintf("/proc/%d/status", p.PID())
+		sum.private += kibibytes(status, "RssAnon")
+		sum.resident += kibibytes(status, "VmRSS")
+	}
+	return sum
+}
+
+func (m memory) String() string {
+	if m.resident == 0 {
+		return "not measured on this system"
+	}
+	return fmt.Sprintf("%d MB private, %d MB resident", m.private*1024/1e6, m.resident*1024/1e6)
+}
+
+func hardware() string {
+	parts := []string{fmt.Sprintf("%d cores", runtime.NumCPU())}
+	if model := procValue("/proc/cpuinfo", "model name"); model != "" {
+		parts = append(parts, model)
+	}
+	if total := kibibytes("/proc/meminfo", "MemTotal"); total > 0 {
+		parts = append(parts, fmt.Sprintf("%.0f GiB", float64(total)/(1<<20)))
+	}
+	return strings.Join(append(parts, runtime.GOOS+"/"+runtime.GOARCH, runtime.Version()), ", ")
+}
+
+// procValue returns the first value of a name in a file of "name: value" lines, or "".
+func procValue(path, name string) string {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return ""
+	}
+	for line := range strings.Lines(string(text)) {
+		if key, value, _ := strings.Cut(line, ":"); strings.TrimSpace(key) == name {
+			return strings.TrimSpace(value)
+		}
+	}
+	return ""
+}
+
+func kibibytes(path, name string) (size int64) {
+	if _, err := fmt.Sscanf(procValue(path, name), "%d kB", &size); err != nil {
+		return 0
+	}
+	return size
+}

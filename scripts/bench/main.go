@@ -1,0 +1,49 @@
+// Command bench measures three Bole processes beside gin returning a constant.
+// docs/development.md has the method.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+)
+
+type options struct {
+	bin, file, dsn                     string
+	rows, queries, connections, rounds int
+	seed                               uint64
+}
+
+func main() {
+	var o options
+	flag.StringVar(&o.bin, "bin", "bin", "`folder` of bole and doc2db")
+	flag.StringVar(&o.file, "file", "", "UTF-8 `CSV` of uid,keywords,gender,degree,city with no header, instead of made-up profiles")
+	flag.StringVar(&o.dsn, "dsn", "", "an empty database to import into (default: SQLite in a temporary folder)")
+	flag.IntVar(&o.rows, "rows", 1_000_000, "number of made-up profiles")
+	flag.IntVar(&o.queries, "queries", 20_000, "queries per class and round")
+	flag.IntVar(&o.connections, "connections", 16, "kept connections, spread over the nodes")
+	flag.IntVar(&o.rounds, "rounds", 5, "timed rounds, after one that warms up")
+	flag.Uint64Var(&o.seed, "seed", 1, "seed of the profiles and the queries")
+	constant := flag.String("constant", "", "only serve the constant reply, at this `address`; the benchmark starts itself so")
+	flag.Parse()
+
+	var err error
+	switch {
+	case *constant != "":
+		err = serveConstant(*constant)
+	case flag.NArg() > 0 || min(o.rows, o.queries, o.connections, o.rounds) < 1:
+		err = errors.New("takes flags only, and every count must be at least 1; see -help")
+	default:
+		ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+		err = run(ctx, o)
+		stop()
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}

@@ -6,14 +6,15 @@ DESTDIR ?=
 # An archive of the source has no git history to describe.
 VERSION ?= $(or $(shell test -e .git && git describe --tags --always --dirty 2>/dev/null),dev)
 
-DATA      ?= bole-data
-FILE      ?=
-DSN       ?=
-HTTP      ?=
-ROWS      ?= 1000000
-FUZZTIME  ?= 10s
-TESTFLAGS ?=
-BENCHFLAGS ?=
+# Set on the command line only: such names are common in the environment.
+DATA       = bole-data
+FILE       =
+DSN        =
+HTTP       =
+ROWS       = 1000000
+FUZZTIME   = 10s
+TESTFLAGS  =
+BENCHFLAGS =
 
 GOLANGCI_VERSION := v2.15.0
 GOLANGCI_LINT    ?= .tools/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
@@ -59,18 +60,18 @@ $(DICT): go.mod
 	@mkdir -p $(DICT_DIR)
 	install -m 644 "$$($(GO) list -m -f '{{.Dir}}' $(JIEBA))/deps/cppjieba/dict/$(@F)" $@
 
-# The sample never goes into a database that DSN names: its uids could
-# overwrite real rows.
+# The sample goes only into a new SQLite file, where it cannot mix with real rows.
 run: build
 ifneq ($(value FILE),)
 	@bin/doc2db $(call option,-data_dir,DATA) $(call option,-dsn,DSN) $(call option,,FILE)
-else ifeq ($(value DSN),)
-	@bin/doc2db $(call option,-data_dir,DATA) data/doc.txt
+else ifeq ($(value DSN)$(value BOLE_DSN),)
+	@test -e '$(DATA)/bole.db' || bin/doc2db $(call option,-data_dir,DATA) data/doc.txt
 endif
 	@exec bin/bole up $(call option,-data_dir,DATA) $(call option,-dsn,DSN) $(call option,-http,HTTP)
 
+# The test cache cannot see the sources of the programs that process tests build.
 test: dict
-	$(GO) test -tags $(TAGS) -race -timeout 30m $(TESTFLAGS) ./...
+	$(GO) test -tags $(TAGS) -race -count=1 -timeout 30m $(TESTFLAGS) ./...
 
 lint: dict $(filter .tools/%,$(GOLANGCI_LINT))
 	$(GO) vet -tags $(TAGS) ./...

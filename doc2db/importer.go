@@ -1,0 +1,159 @@
+package doc2db
+
+import (
+	"context"
+	"io"
+	"os"
+	"time"
+
+	"github.com/golang/glog"
+
+	"bole/common/table"
+	"bole/doc2db/internal/read"
+)
+
+const stdinName = "-"
+
+// A batch is one transaction: large enough to spread the cost of a commit, and
+// small enough that other writers wait for a fraction of a second.
+const (
+	batchRows  = 20000
+	batchBytes = 8 << 20
+)
+
+// batch is a run of one file's items.
+type batch struct {
+	items []read.Item
+	// err, on the last batch only, is why reading stopped early.
+	err error
+}
+
+type importer struct {
+	reader *read.Reader
+	table  *table.Table
+	report *report
+}
+
+// run reads in one goroutine and writes in the caller's, which keeps the rows in
+// order. It does not wait for a reader that is blocked on its input.
+func (im *importer) run(ctx context.Context, files []string, stdin io.Reader) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	batches := make(chan batch, 1)
+	go func() {
+		defer close(batches)
+		for _, name := range files {
+			if im.readFile(ctx, name, stdin, batches) != nil {
+				return
+			}
+		}
+	}()
+	for {
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case next, open := <-batches:
+			if !open {
+				return ctx.Err()
+			}
+			if err := im.writeBatch(ctx, next.items); err != nil {
+				return err
+			}
+			if next.err != nil {
+				return next.err
+			}
+		}
+	}
+}
+
+func (im *importer) readFile(ctx context.Context, name string, stdin io.Reader, batches chan<- batch) error {
+	var next batch
+	size := 0
+	send := func() error {
+		select {
+		case batches <- next:
+			next, size = batch{}, 0
+			return nil
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	add := func(item read.Item) error {
+		next.items = append(next.items, item)
+		for _, value := range item.Change.Values {
+			size += len(value)
+		}
+		if len(next.items) < batchRows && size < batchBytes {
+			return nil
+		}
+		return send()
+	}
+	err := im.open(name, stdin, add)
+	next.err = err
+	if sendErr := send(); sendErr != nil {
+		return sendErr
+	}
+	return err
+}
+
+func (im *importer) open(name string, stdin io.Reader, emit func(read.Item) error) error {
+	if name == stdinName {
+		return im.reader.Read("standard input", stdin, emit)
+	}
+	file, err := os.Open(name)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = file.Close() }()
+	return im.reader.Read(name, file, emit)
+}
+
+func (im *importer) writeBatch(ctx context.Context, items []read.Item) error {
+	if len(items) == 0 {
+		return nil
+	}
+	changes, places := make([]table.Change, 0, len(items)), make([]read.Place, 0, len(items))
+	for _, item := range items {
+		if item.Note != "" {
+			im.report.note(item.Place, item.Note)
+			continue
+		}
+		if item.Err == nil {
+			item.Err = im.table.CheckChange(item.Change)
+		}
+		if item.Err != nil {
+			im.report.reject(item.Place, item.Err)
+			continue
+		}
+		changes, places = append(changes, item.Change), append(places, item.Place)
+	}
+	start, last := time.Now(), items[len(items)-1]
+	if err := im.write(ctx, changes, places); err != nil {
+		return err
+	}
+	glog.V(1).Infof("wrote %d rows, up to %s, in %s", len(changes), last.Place, time.Since(start))
+	im.report.progress(last.Place.Source, last.Done)
+	return nil
+}
+
+// write halves a list that the database refuses until it has found each row at fault.
+func (im *importer) write(ctx context.Context, changes []table.Change, places []read.Place) error {
+	if len(changes) == 0 {
+		return nil
+	}
+	counts, err := im.table.Apply(ctx, changes)
+	cause := table.Refused(err)
+	switch {
+	case cause == nil:
+		im.report.count(counts)
+		return err
+	case len(changes) == 1:
+		im.report.rejectRecord(places[0], changes[0].Record, cause)
+		return nil
+	}
+	half := len(changes) / 2
+	if err := im.write(ctx, changes[:half], places[:half]); err != nil {
+		return err
+	}
+	return im.write(ctx, changes[half:], places[half:])
+}

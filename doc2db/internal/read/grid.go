@@ -1,0 +1,211 @@
+package read
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"bole/common/schema"
+)
+
+// headRows is how many rows that are not blank are searched for the table's start.
+const headRows = 100
+
+// row is the cells that begin at a line and cover some lines, or why they cannot be told.
+type row struct {
+	line, lines int
+	cells       []string
+	err         error
+}
+
+func filled(cell string) bool { return schema.Trim(cell) != "" }
+
+func (r row) blank() bool { return r.err == nil && !slices.ContainsFunc(r.cells, filled) }
+
+// span returns the first filled cell's column, the column after the last, and how many there are.
+func (r row) span() (from, to, count int) {
+	for column, cell := range r.cells {
+		if filled(cell) {
+			if count++; count == 1 {
+				from = column
+			}
+			to = column + 1
+		}
+	}
+	return from, to, count
+}
+
+// fit is how well the first rows pass for a table of the collection.
+type fit int
+
+const (
+	fitNone fit = iota
+	fitBadRows
+	fitBadHeader
+	fitRows
+	fitHeader
+)
+
+// grid makes records from the rows of a CSV file or a sheet.
+type grid struct {
+	source
+	fit fit
+	// err is why there is no table to read.
+	err    error
+	layout *layout
+	// start is the line of the header, or of the first row if there is none.
+	start int
+	// ragged says that a row's trailing empty cells are left off, as in a sheet.
+	ragged bool
+	// maxCells allows the trailing delimiters that are usual in this file. One
+	// more is a sign of a delimiter within a value, which shifts the others.
+	maxCells int
+	// names is the header's cells, or nil.
+	names []string
+	// unnamed has the columns without a heading that the user has been told of.
+	unnamed map[int]bool
+}
+
+// newGrid finds the table's start among the first rows, none of which is blank.
+func (s source) newGrid(head []row, ragged bool) *grid {
+	g := &grid{source: s, ragged: ragged, layout: s.positional(0)}
+	width := g.layout.width
+	for _, r := range head {
+		from, to, count := r.span()
+		if count > 1 && g.isKey(r.cells[from]) && to <= from+width && len(r.cells) >= from+width {
+			if g.fit < fitBadHeader {
+				g.fit, g.layout, g.start = fitRows, s.positional(from), r.line
+			}
+			break
+		}
+		if l := s.match(r.cells); l.key != absent && l.known > 1 {
+			g.fit, g.layout, g.start, g.err = fitHeader, l, r.line, nil
+			if l.err != nil {
+				g.err = s.errorf(r.line, "%w", l.err)
+			}
+			break
+		} else if g.fit < fitBadHeader && (l.known > 1 || l.key != absent && count > 1) {
+			g.fit, g.err = fitBadHeader, s.errorf(r.line, "the header %.40q needs a column for %s and one for another field; the fields are %s",
+				r.cells[from:min(to, from+20)], s.coll.Key.Name, strings.Join(s.coll.Names(), ", "))
+		} else if g.fit == fitNone && len(r.cells) == width && count > 2 {
+			g.fit, g.start = fitBadRows, r.line
+		}
+	}
+	if g.fit == fitNone && len(head) > 0 {
+		g.err = s.errorf(head[0].line, "found neither a header nor a row of %s, with commas, tabs or semicolons between them", strings.Join(s.coll.Names(), ", "))
+		if head[0].err != nil {
+			g.err = s.errorf(head[0].line, "%w", head[0].err)
+		}
+	}
+	g.maxCells = usualWidth(slices.DeleteFunc(slices.Clone(head), func(r row) bool {
+		return r.line < g.start || r.line == g.start && g.fit == fitHeader
+	}))
+	return g
+}
+
+// usualWidth is the number of cells that more than half of the rows have, or 0.
+func usualWidth(rows []row) int {
+	counts := map[int]int{}
+	for _, r := range rows {
+		if counts[len(r.cells)]++; 2*counts[len(r.cells)] > len(rows) {
+			return len(r.cells)
+		}
+	}
+	return 0
+}
+
+// keyText removes the two marks that make a spreadsheet keep digits as text: '7 and ="7".
+func keyText(cell string) string {
+	cell = schema.Trim(cell)
+	if inner, ok := strings.CutPrefix(cell, `="`); ok && strings.HasSuffix(inner, `"`) {
+		return inner[:len(inner)-1]
+	}
+	return strings.TrimPrefix(cell, "'")
+}
+
+func (g *grid) isKey(cell string) bool {
+	_, err := g.coll.ParseKey(keyText(cell))
+	return err == nil
+}
+
+// isTitle is asked of rows above the start. Without a header, one that could
+// be a damaged record is not a title.
+func (g *grid) isTitle(r row) bool {
+	from, _, count := r.span()
+	if r.err != nil {
+		return g.fit == fitHeader
+	}
+	startsWithDigit := strings.IndexAny(schema.Trim(r.cells[from]), "-0123456789") == 0
+	if count == 1 {
+		cell := r.cells[from]
+		return g.fit == fitHeader || !g.isKey(cell) && (!startsWithDigit || !strings.ContainsAny(cell, ",;\t，"))
+	}
+	if g.fit == fitHeader {
+		return count == 2 || !g.isKey(r.cells[from])
+	}
+	return count == 2 && from == 0 && !startsWithDigit && len(r.cells) < g.layout.width
+}
+
+// take handles the next row, from the first of the file on.
+func (g *grid) take(r row) error {
+	switch {
+	case r.blank():
+		return nil
+	case r.line < g.start && g.isTitle(r):
+		return g.note(r.line, "skipped as a title")
+	case r.err != nil:
+		return g.reject(r.line, r.err)
+	case r.line < g.start && g.fit == fitHeader:
+		return g.reject(r.line, fmt.Errorf("%.60q stands above the header", strings.Join(r.cells, ",")))
+	}
+	// A header may come again further down, where files were joined.
+	if g.layout.key >= len(r.cells) || !g.isKey(r.cells[g.layout.key]) {
+		if l := g.match(r.cells); l.key != absent && l.known > 1 && (r.line == g.start || !slices.ContainsFunc(r.cells, g.isKey)) {
+			if l.err != nil {
+				return g.errorf(r.line, "%w", l.err)
+			}
+			g.layout, g.names, g.unnamed, g.maxCells = l, r.cells, map[int]bool{}, max(g.maxCells, len(r.cells))
+			return g.explain(r.line, l)
+		}
+	}
+	if err := g.checkWidth(r); err != nil {
+		return g.reject(r.line, err)
+	}
+	for column, cell := range r.cells {
+		if g.names != nil && (column >= len(g.names) || !filled(g.names[column])) && filled(cell) && !g.unnamed[column] {
+			g.unnamed[column] = true
+			if err := g.note(r.line, "ignoring column %d, which has no heading", column+1); err != nil {
+				return err
+			}
+		}
+	}
+	cell := func(column int) string {
+		if column == absent || column >= len(r.cells) {
+			return ""
+		}
+		return r.cells[column]
+	}
+	values := make([]string, len(g.layout.fields))
+	for i, column := range g.layout.fields {
+		values[i] = cell(column)
+	}
+	return g.record(r.line, keyText(cell(g.layout.key)), values, g.layout.keep)
+}
+
+func (g *grid) checkWidth(r row) error {
+	from, to, _ := r.span()
+	count, hint := len(r.cells), ""
+	switch {
+	case g.names == nil && from < g.layout.key:
+		return fmt.Errorf("%.40q is left of the table, which starts in column %d", r.cells[from], g.layout.key+1)
+	case g.ragged && (to <= g.layout.width || g.names != nil):
+		return nil
+	case g.ragged:
+		hint = "; a header lets other columns be ignored"
+	case to > g.layout.width, count > max(g.layout.width, g.maxCells):
+		hint = "; put quotes around a value that holds the delimiter"
+	case count >= g.layout.width:
+		return nil
+	}
+	return fmt.Errorf("expected %d columns but found %d in %.60q%s", g.layout.width, count, strings.Join(r.cells, ","), hint)
+}

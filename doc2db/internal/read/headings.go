@@ -1,0 +1,139 @@
+package read
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"bole/common/fold"
+	"bole/common/schema"
+)
+
+// heading is the field that a column's name stands for. Of two headings for one
+// field the lower rank wins, so "uid" is the key where there is an "id" too.
+type heading struct{ field, rank int }
+
+// headings is keyed by plainHeading.
+type headings map[string]heading
+
+func newHeadings(coll *schema.Collection) headings {
+	known := headings{}
+	add := func(index int, field *schema.Field) {
+		for rank, name := range slices.Concat([]string{field.Name, field.Column}, field.Headers) {
+			if other, taken := known[plainHeading(name)]; !taken || rank < other.rank {
+				known[plainHeading(name)] = heading{index, rank}
+			}
+		}
+	}
+	add(schema.KeyIndex, &coll.Key)
+	for i := range coll.Fields {
+		add(i, &coll.Fields[i])
+	}
+	delete(known, "")
+	return known
+}
+
+func plainHeading(name string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsNumber(r) {
+			return r
+		}
+		return -1
+	}, fold.String(name))
+}
+
+// find also knows a name with a remark, as in 城市（必填）, but prefers one without.
+func (h headings) find(name string) (heading, bool) {
+	if found, ok := h[plainHeading(name)]; ok {
+		return found, true
+	}
+	bare, _, _ := strings.Cut(fold.String(name), "(")
+	found, ok := h[plainHeading(bare)]
+	found.rank += len(h)
+	return found, ok
+}
+
+const absent = -1
+
+// layout says which column holds what.
+type layout struct {
+	// key and fields are column numbers from 0, or absent.
+	key    int
+	fields []int
+	// keep is nil, or marks the absent fields.
+	keep []bool
+	// known counts the columns that are in use, and width those up to the last with a name.
+	known, width int
+	ignored      []string
+	// err is why the names cannot serve as a header.
+	err error
+}
+
+// match lays out the columns that have these names.
+func (r *Reader) match(names []string) *layout {
+	l := &layout{key: absent, fields: slices.Repeat([]int{absent}, len(r.coll.Fields))}
+	ranks := make([]int, len(names))
+	for column, name := range names {
+		if schema.Trim(name) == "" {
+			continue
+		}
+		l.width = column + 1
+		found, ok := r.headings.find(name)
+		if !ok {
+			l.ignored = append(l.ignored, name)
+			continue
+		}
+		ranks[column] = found.rank
+		holder := &l.key
+		if found.field != schema.KeyIndex {
+			holder = &l.fields[found.field]
+		}
+		switch {
+		case *holder == absent:
+			*holder = column
+			l.known++
+		case ranks[*holder] == found.rank:
+			l.err = fmt.Errorf("%.40q and %.40q name the same field; rename or remove one", names[*holder], name)
+		case ranks[*holder] > found.rank:
+			l.ignored, *holder = append(l.ignored, names[*holder]), column
+		default:
+			l.ignored = append(l.ignored, name)
+		}
+	}
+	if slices.Contains(l.fields, absent) {
+		for _, column := range l.fields {
+			l.keep = append(l.keep, column == absent)
+		}
+	}
+	return l
+}
+
+// positional is the layout of rows without a header, after some empty columns.
+func (r *Reader) positional(margin int) *layout {
+	l := &layout{key: margin, width: margin + 1 + len(r.coll.Fields)}
+	for i := range r.coll.Fields {
+		l.fields = append(l.fields, margin+1+i)
+	}
+	return l
+}
+
+// explain tells the user what the layout leaves out.
+func (s source) explain(line int, l *layout) error {
+	var notes, missing []string
+	if len(l.ignored) > 0 {
+		notes = append(notes, fmt.Sprintf("ignoring %.40q", l.ignored))
+	}
+	for i, keep := range l.keep {
+		if keep {
+			missing = append(missing, s.coll.Fields[i].Name)
+		}
+	}
+	if len(missing) > 0 {
+		notes = append(notes, "no "+strings.Join(missing, ", ")+" given: stored rows keep theirs, and new rows get none")
+	}
+	if len(notes) == 0 {
+		return nil
+	}
+	return s.note(line, "%s", strings.Join(notes, "; "))
+}

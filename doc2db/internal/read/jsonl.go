@@ -1,0 +1,72 @@
+package read
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/bytedance/sonic"
+
+	"bole/common/schema"
+)
+
+// maxShapes bounds the layouts that are remembered, and so explained, for one file.
+const maxShapes = 100
+
+func (s source) readJSONL(text *lines) error {
+	shapes := map[string]*layout{}
+	for ; ; text.drop(1) {
+		next, ok := text.peek(0)
+		if !ok {
+			return text.err
+		}
+		if trimmed := schema.Trim(next.text); trimmed != "" {
+			if err := s.readObject(next.number, trimmed, shapes); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+// readObject takes an object's names as a header of its own.
+func (s source) readObject(line int, text string, shapes map[string]*layout) error {
+	var object map[string]json.RawMessage
+	if sonic.ConfigStd.UnmarshalFromString(text, &object) != nil || object == nil {
+		return s.reject(line, fmt.Errorf("%.60q is not one JSON object", text))
+	}
+	names := slices.Sorted(maps.Keys(object))
+	shape := strings.Join(names, "\xff")
+	l, seen := shapes[shape]
+	if !seen {
+		l = s.match(names)
+	}
+	if l.err != nil {
+		return s.reject(line, l.err)
+	}
+	if l.key == absent {
+		return s.reject(line, fmt.Errorf("%.60q has no %s", text, s.coll.Key.Name))
+	}
+	if !seen && len(shapes) < maxShapes {
+		shapes[shape] = l
+		err := s.explain(line, l)
+		if err == nil && len(shapes) == maxShapes {
+			err = s.note(line, "the objects have many different sets of names; further ignored or absent ones are not listed")
+		}
+		if err != nil {
+			return err
+		}
+	}
+	key, err := s.coll.Key.FromJSON(object[names[l.key]])
+	values := make([]string, len(l.fields))
+	for i, column := range l.fields {
+		if column != absent && err == nil {
+			values[i], err = s.coll.Fields[i].FromJSON(object[names[column]])
+		}
+	}
+	if err != nil {
+		return s.reject(line, err)
+	}
+	return s.record(line, key, values, l.keep)
+}

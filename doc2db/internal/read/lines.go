@@ -1,0 +1,96 @@
+package read
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"io"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// maxLineBytes is far above a row with the largest values, and bounds the memory that a wrong file takes.
+const maxLineBytes = 4 << 20
+
+// line is a line of text with its ending.
+type line struct {
+	number int
+	text   string
+}
+
+// lines is decoded text that can be looked ahead in.
+type lines struct {
+	source  source
+	scanner *bufio.Scanner
+	ahead   []line
+	count   int
+	// err is why the text ended early. The lines before it are good.
+	err error
+}
+
+func (s source) newLines(input io.Reader) *lines {
+	// The UTF-8 decoder would hide bad bytes as U+FFFD, which a good file may hold.
+	var decoder transform.Transformer = transform.Nop
+	if s.encoding != unicode.UTF8 {
+		decoder = s.encoding.NewDecoder()
+	}
+	scanner := bufio.NewScanner(transform.NewReader(input, unicode.BOMOverride(decoder)))
+	scanner.Buffer(make([]byte, 64<<10), maxLineBytes)
+	scanner.Split(splitLine)
+	return &lines{source: s, scanner: scanner}
+}
+
+// splitLine ends a line after LF, CRLF or a lone CR.
+func splitLine(data []byte, atEOF bool) (int, []byte, error) {
+	end := bytes.IndexAny(data, "\r\n") + 1
+	switch {
+	case end > 0 && data[end-1] == '\n':
+	case end > 0 && end < len(data):
+		if data[end] == '\n' {
+			end++
+		}
+	case atEOF && len(data) > 0:
+		end = len(data)
+	default:
+		return 0, nil, nil
+	}
+	return end, data[:end], nil
+}
+
+// peek returns the line n places ahead, or false past the end.
+func (l *lines) peek(n int) (line, bool) {
+	for len(l.ahead) <= n {
+		if l.err != nil || !l.scan() {
+			return line{}, false
+		}
+	}
+	return l.ahead[n], true
+}
+
+// drop passes n lines, which have been peeked at.
+func (l *lines) drop(n int) { l.ahead = l.ahead[n:] }
+
+func (l *lines) scan() bool {
+	more := l.scanner.Scan()
+	text := l.scanner.Text()
+	switch err := l.scanner.Err(); {
+	case errors.Is(err, bufio.ErrTooLong):
+		l.err = l.source.errorf(l.count+1, "the line is longer than the limit of %d MiB", maxLineBytes>>20)
+	case err != nil:
+		// The scanner hands over the part of a line that came before a failed read.
+		l.err = l.source.errorf(l.count+1, "%w", err)
+	case !more:
+	case !utf8.ValidString(text), l.count == 0 && strings.HasPrefix(text, "\x00"), l.count == 0 && strings.IndexByte(text, 0) == 1:
+		l.err = l.source.errorf(l.count+1, "the text is not UTF-8; name its encoding with -encoding, as in -encoding gb18030 for Chinese Windows")
+	case l.source.encoding != unicode.UTF8 && strings.Contains(text, "\ufffd"):
+		l.err = l.source.errorf(l.count+1, "the text is not in the encoding that -encoding names")
+	default:
+		l.count++
+		l.ahead = append(l.ahead, line{l.count, text})
+		return true
+	}
+	return false
+}

@@ -1,0 +1,149 @@
+// Package read turns CSV, XLSX and JSON Lines files into a collection's records.
+package read
+
+import (
+	"bufio"
+	"bytes"
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"strings"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/htmlindex"
+
+	"bole/common/schema"
+	"bole/common/table"
+)
+
+// Place is a line of a text file or a row of a sheet, from 1. Line 0 is the whole source.
+type Place struct {
+	Source string
+	Line   int
+}
+
+func (p Place) String() string {
+	if p.Line == 0 {
+		return p.Source
+	}
+	return fmt.Sprintf("%s:%d", p.Source, p.Line)
+}
+
+// Unknown is Item.Done for an input of unknown length.
+const Unknown = -1
+
+// Item is one of three things: a note for the user, a bad row's Err, or a good row's Change.
+type Item struct {
+	Place  Place
+	Note   string
+	Err    error
+	Change table.Change
+	// Done is the share of the file that has been read.
+	Done float64
+}
+
+// Reader reads files for one collection.
+type Reader struct {
+	coll     *schema.Collection
+	headings headings
+	encoding encoding.Encoding
+}
+
+// New returns a reader that takes text without a byte order mark to be in the named encoding.
+func New(coll *schema.Collection, encodingName string) (*Reader, error) {
+	named, err := htmlindex.Get(encodingName)
+	if err != nil || named == encoding.Replacement {
+		return nil, fmt.Errorf("-encoding %q is unknown; usual ones are utf-8, gb18030, big5 and utf-16le", encodingName)
+	}
+	return &Reader{coll, newHeadings(coll), named}, nil
+}
+
+// source is one file or sheet that is being read.
+type source struct {
+	*Reader
+	name string
+	out  func(Item) error
+	done func() float64
+}
+
+// Read passes each row of the input to emit, in order. The content decides the
+// format. An error, emit's too, means that the rest of the input was not read.
+func (r *Reader) Read(name string, input io.Reader, emit func(Item) error) error {
+	counted := &countingReader{Reader: input}
+	if file, ok := input.(*os.File); ok {
+		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+			counted.size = info.Size()
+		}
+	}
+	s := source{r, name, emit, counted.share}
+	buffered := bufio.NewReaderSize(counted, 64<<10)
+	magic, err := buffered.Peek(4)
+	switch {
+	case err != nil && err != io.EOF:
+		return s.errorf(0, "%w", err)
+	case bytes.HasPrefix(magic, []byte("PK\x03\x04")):
+		return s.readXLSX(buffered)
+	case bytes.HasPrefix(magic, []byte("\xd0\xcf\x11\xe0")):
+		return s.errorf(0, "this is an .xls or password-protected workbook; save it as .xlsx without a password")
+	case bytes.HasPrefix(magic, []byte("\x1f\x8b")):
+		return s.errorf(0, "this file is compressed; unpack it, or pipe it in with zcat")
+	}
+	text := s.newLines(buffered)
+	for {
+		first, ok := text.peek(0)
+		switch start := schema.Trim(first.text); {
+		case !ok && text.err != nil:
+			return text.err
+		case !ok:
+			return s.note(0, "the file is empty")
+		case start == "":
+			text.drop(1)
+		case regexp.MustCompile(`^(\{$|\[\s*(\{|\]?$))`).MatchString(start):
+			return s.errorf(first.number, "this is JSON, but not JSON Lines, which has one whole object on each line; jq -c '.[]' converts an array")
+		case strings.HasPrefix(start, "{"):
+			return s.readJSONL(text)
+		default:
+			return s.readCSV(text)
+		}
+	}
+}
+
+func (s source) emit(line int, item Item) error {
+	item.Place, item.Done = Place{s.name, line}, s.done()
+	return s.out(item)
+}
+
+func (s source) note(line int, format string, args ...any) error {
+	return s.emit(line, Item{Note: fmt.Sprintf(format, args...)})
+}
+
+func (s source) reject(line int, cause error) error { return s.emit(line, Item{Err: cause}) }
+
+// record validates a row and emits it as good or bad.
+func (s source) record(line int, key string, values []string, keep []bool) error {
+	record, err := s.coll.NewRecord(key, values)
+	return s.emit(line, Item{Change: table.Change{Record: record, Keep: keep}, Err: err})
+}
+
+func (s source) errorf(line int, format string, args ...any) error {
+	return fmt.Errorf("%s: %w", Place{s.name, line}, fmt.Errorf(format, args...))
+}
+
+type countingReader struct {
+	io.Reader
+	read, size int64
+}
+
+func (c *countingReader) Read(p []byte) (int, error) {
+	n, err := c.Reader.Read(p)
+	c.read += int64(n)
+	return n, err
+}
+
+func (c *countingReader) share() float64 {
+	if c.size == 0 {
+		return Unknown
+	}
+	return float64(c.read) / float64(c.size)
+}

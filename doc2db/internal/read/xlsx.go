@@ -1,0 +1,184 @@
+package read
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"slices"
+	"strconv"
+
+	"github.com/xuri/excelize/v2"
+)
+
+// workbook is an XLSX file that is being read.
+type workbook struct {
+	*excelize.File
+	survey
+	rowsRead int
+	// exponent matches a number as Java's libraries store it, with every digit.
+	// A spreadsheet's rounded display has a sign after the E.
+	exponent *regexp.Regexp
+}
+
+func (s source) readXLSX(input io.Reader) error {
+	// A zip archive is read from its end, which a pipe does not allow.
+	spool, err := os.CreateTemp("", "doc2db-*.xlsx")
+	if err != nil {
+		return s.errorf(0, "%w", err)
+	}
+	defer func() { _ = os.Remove(spool.Name()) }()
+	_, err = io.Copy(spool, input)
+	if err = errors.Join(err, spool.Close()); err != nil {
+		return s.errorf(0, "%w", err)
+	}
+	book := workbook{exponent: regexp.MustCompile(`^\d\.\d+E(\d|1[0-4])$`)}
+	if book.survey, err = surveyWorkbook(spool.Name()); err == nil {
+		// Raw values do not depend on a number's format, which may round it.
+		book.File, err = excelize.OpenFile(spool.Name(), excelize.Options{RawCellValue: true})
+	}
+	if err != nil {
+		return s.errorf(0, "not a readable XLSX workbook: %w", err)
+	}
+	defer func() { _ = book.Close() }()
+	s.done = func() float64 { return min(1, float64(book.rowsRead)/float64(max(book.rows, 1))) }
+	if book.uncomputed > 0 {
+		if err := s.note(0, "%d formulas have no saved result and are read as empty; open and save the workbook to compute them", book.uncomputed); err != nil {
+			return err
+		}
+	}
+	tables := 0
+	for _, name := range book.GetSheetList() {
+		within := s
+		within.name = fmt.Sprintf("%s[%s]", s.name, name)
+		found, err := book.readSheet(within, name)
+		if err != nil {
+			return err
+		}
+		if found {
+			tables++
+		}
+	}
+	if tables == 0 {
+		return s.errorf(0, "no sheet has a header or rows of %v", s.coll.Names())
+	}
+	return nil
+}
+
+// readSheet reports whether the sheet held a table.
+func (b *workbook) readSheet(s source, name string) (found bool, err error) {
+	merges, err := b.merges(name)
+	if err != nil {
+		return false, s.errorf(0, "%w", err)
+	}
+	rows, err := b.Rows(name)
+	if err != nil {
+		return false, s.errorf(0, "%w", err)
+	}
+	defer func() { _ = rows.Close() }()
+	line := 0
+	nextRows := func() (some []row, err error) {
+		for len(some) < headRows && rows.Next() {
+			line++
+			b.rowsRead++
+			next := row{line: line, lines: 1}
+			if next.cells, err = rows.Columns(excelize.Options{RawCellValue: true}); err != nil {
+				return nil, s.errorf(line, "%w", err)
+			}
+			if merges.fill(&next); !next.blank() {
+				b.spellNumbers(next.cells)
+				some = append(some, next)
+			}
+		}
+		if rows.Error() != nil {
+			return nil, s.errorf(line, "%w", rows.Error())
+		}
+		return some, nil
+	}
+	some, err := nextRows()
+	if err != nil || len(some) == 0 {
+		return false, err
+	}
+	g := s.newGrid(some, true)
+	if g.fit <= fitBadRows && !slices.ContainsFunc(some, g.resemblesRecord) {
+		return false, s.note(0, "skipped: the sheet has neither a header nor rows of %v", s.coll.Names())
+	}
+	for err = g.err; err == nil && len(some) > 0; some, err = nextRows() {
+		for _, next := range some {
+			if err := g.take(next); err != nil {
+				return true, err
+			}
+		}
+	}
+	return true, err
+}
+
+// resemblesRecord tells a table in the wrong shape from a sheet of remarks or totals.
+func (g *grid) resemblesRecord(r row) bool {
+	_, _, count := r.span()
+	return count > 3 || count == 3 && slices.ContainsFunc(r.cells, g.isKey)
+}
+
+func (b *workbook) spellNumbers(cells []string) {
+	for i, cell := range cells {
+		if b.exponent.MatchString(cell) {
+			number, _ := strconv.ParseFloat(cell, 64)
+			cells[i] = strconv.FormatFloat(number, 'f', -1, 64)
+		}
+	}
+}
+
+// merge is a cell that spans several rows. Only its first row stores the value.
+type merge struct {
+	column, top, bottom int
+	value               string
+}
+
+// merges is ordered by top, and loses each merge as the rows pass it.
+type merges []merge
+
+// merges loads the whole sheet, so it is skipped unless the survey saw the need.
+func (b *workbook) merges(sheet string) (merges, error) {
+	if !b.mergesRows {
+		return nil, nil
+	}
+	ranges, err := b.GetMergeCells(sheet, true)
+	if err != nil {
+		return nil, err
+	}
+	var all merges
+	for _, cells := range ranges {
+		column, top, startErr := excelize.CellNameToCoordinates(cells.GetStartAxis())
+		_, bottom, endErr := excelize.CellNameToCoordinates(cells.GetEndAxis())
+		if err := errors.Join(startErr, endErr); err != nil {
+			return nil, err
+		}
+		all = append(all, merge{column: column - 1, top: top, bottom: bottom})
+	}
+	slices.SortFunc(all, func(a, b merge) int { return a.top - b.top })
+	return all, nil
+}
+
+// fill gives a row that is not blank the values that it shares with rows above. It must see every row.
+func (m *merges) fill(r *row) {
+	begun := 0
+	for begun < len(*m) && (*m)[begun].top <= r.line {
+		begun++
+	}
+	kept, blank := begun, r.blank()
+	for i := begun - 1; i >= 0; i-- {
+		cell := (*m)[i]
+		if cell.top == r.line && cell.column < len(r.cells) {
+			cell.value = r.cells[cell.column]
+		} else if cell.top < r.line && !blank {
+			r.cells = append(r.cells, make([]string, max(0, cell.column+1-len(r.cells)))...)
+			r.cells[cell.column] = cell.value
+		}
+		if cell.bottom > r.line {
+			kept--
+			(*m)[kept] = cell
+		}
+	}
+	*m = (*m)[kept:]
+}

@@ -1,0 +1,105 @@
+package doc2db
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/schollz/progressbar/v3"
+	"golang.org/x/term"
+
+	"bole/common/schema"
+	"bole/common/table"
+	"bole/doc2db/internal/read"
+)
+
+const barSteps = 1000
+
+// report is all that the person at the terminal sees. One goroutine uses it.
+type report struct {
+	stdout, stderr io.Writer
+	terminal       bool
+	start          time.Time
+	// target names the table, once it is open.
+	target   string
+	counts   table.Counts
+	rejected int
+	bar      *progressbar.ProgressBar
+}
+
+func newReport(stdout, stderr io.Writer) *report {
+	file, ok := stderr.(*os.File)
+	return &report{stdout: stdout, stderr: stderr, start: time.Now(), terminal: ok && term.IsTerminal(int(file.Fd()))}
+}
+
+// say prints one line. A file's text must not reach the terminal as control codes.
+func (r *report) say(format string, args ...any) {
+	r.clearBar()
+	_, _ = fmt.Fprintln(r.stderr, strings.Map(func(c rune) rune {
+		if unicode.IsControl(c) {
+			return ' '
+		}
+		return c
+	}, fmt.Sprintf(format, args...)))
+}
+
+func (r *report) note(place read.Place, text string) { r.say("%s: note: %s", place, text) }
+
+func (r *report) reject(place read.Place, cause error) {
+	r.rejected++
+	r.say("%s: rejected: %v", place, cause)
+}
+
+// rejectRecord is for a cause that may not name a value.
+func (r *report) rejectRecord(place read.Place, record schema.Record, cause error) {
+	r.reject(place, fmt.Errorf("%d %.40q: %w", record.Key, record.Values, cause))
+}
+
+func (r *report) count(more table.Counts) {
+	r.counts.Added += more.Added
+	r.counts.Updated += more.Updated
+	r.counts.Unchanged += more.Unchanged
+}
+
+func (r *report) imported() int { return r.counts.Added + r.counts.Updated + r.counts.Unchanged }
+
+// progress shows the share of the source that is done, or a spinner if that is unknown.
+func (r *report) progress(source string, done float64) {
+	if !r.terminal {
+		return
+	}
+	steps, at := barSteps, min(int(done*barSteps), barSteps-1)
+	if done == read.Unknown {
+		steps, at = -1, 0
+	}
+	r.clearBar()
+	r.bar = progressbar.NewOptions(steps, progressbar.OptionSetWriter(r.stderr), progressbar.OptionSetWidth(20),
+		progressbar.OptionSetPredictTime(false), progressbar.OptionSetElapsedTime(false), progressbar.OptionSetSpinnerChangeInterval(0),
+		progressbar.OptionSetDescription(fmt.Sprintf("%.30q, %d rows", source, r.imported())))
+	_ = r.bar.Set(max(at, 1))
+}
+
+func (r *report) clearBar() {
+	if r.bar != nil {
+		_ = r.bar.Clear()
+		r.bar = nil
+	}
+}
+
+// close prints why the run stopped, if it did, and the counts, if it reached the table.
+func (r *report) close(err error) {
+	r.clearBar()
+	verb := "Imported"
+	if err != nil {
+		r.say("doc2db: %v", err)
+		verb = "Stopped after importing"
+	}
+	if r.target != "" {
+		_, _ = fmt.Fprintf(r.stdout, "%s %d of %d rows into %s in %.1f s: %d added, %d updated, %d unchanged, %d rejected\n",
+			verb, r.imported(), r.imported()+r.rejected, r.target, time.Since(r.start).Seconds(),
+			r.counts.Added, r.counts.Updated, r.counts.Unchanged, r.rejected)
+	}
+}

@@ -1,0 +1,143 @@
+// Package doc2db is the program that imports files into a collection's SQL table.
+package doc2db
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/golang/glog"
+
+	"bole/common/config"
+	"bole/common/table"
+	"bole/doc2db/internal/read"
+)
+
+const (
+	exitOK     = 0
+	exitFailed = 1
+	exitUsage  = 2
+)
+
+const usage = `Usage: doc2db [flags] FILE...
+
+Imports CSV, XLSX and JSON Lines files into the SQL table, which it creates if
+needed. A FILE of - is standard input.
+
+`
+
+type options struct {
+	dataDir, dsn, config, collection, encoding string
+	files                                      []string
+}
+
+// usageError is a mistake on the command line.
+type usageError struct{ error }
+
+// Run is the whole program, given its arguments without its name. It returns the exit code.
+func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	defer glog.Flush()
+	opts, err := parseFlags(args, stderr)
+	if errors.Is(err, flag.ErrHelp) {
+		return exitOK
+	} else if err != nil {
+		return exitUsage
+	}
+	out := newReport(stdout, stderr)
+	err = opts.run(ctx, stdin, out)
+	if err != nil && ctx.Err() != nil {
+		err = errors.New("interrupted; run the same import again to finish it")
+	}
+	out.close(err)
+	if errors.As(err, &usageError{}) {
+		return exitUsage
+	} else if err != nil || out.rejected > 0 {
+		return exitFailed
+	}
+	return exitOK
+}
+
+// parseFlags prints its own errors.
+func parseFlags(args []string, stderr io.Writer) (*options, error) {
+	var opts options
+	flags := flag.NewFlagSet("doc2db", flag.ContinueOnError)
+	flags.SetOutput(stderr)
+	flags.Usage = func() {
+		_, _ = io.WriteString(stderr, usage)
+		flags.PrintDefaults()
+	}
+	flags.StringVar(&opts.dataDir, "data_dir", "bole-data", "`folder` of the default SQLite database")
+	flags.StringVar(&opts.dsn, "dsn", "", "`database`: sqlite:PATH or user:password@tcp(host:3306)/db (default $BOLE_DSN, else sqlite:<data_dir>/bole.db)")
+	flags.StringVar(&opts.config, "config", "", "YAML config `file`")
+	flags.StringVar(&opts.collection, "collection", "users", "`name` of the collection whose table to fill")
+	flags.StringVar(&opts.encoding, "encoding", "utf-8", "`name` of the text files' encoding, such as gb18030; a byte order mark overrides it")
+	// glog registers its flags on the global set.
+	flag.VisitAll(func(f *flag.Flag) { flags.Var(f.Value, f.Name, f.Usage) })
+	if err := flags.Parse(args); err != nil {
+		return nil, err
+	}
+	if opts.files = flags.Args(); len(opts.files) == 0 {
+		flags.Usage()
+		return nil, errors.New("no files")
+	}
+	logChosen := false
+	flags.Visit(func(f *flag.Flag) { logChosen = logChosen || f.Name == "logtostderr" || f.Name == "log_dir" })
+	if !logChosen {
+		return &opts, flags.Set("logtostderr", "true")
+	}
+	return &opts, nil
+}
+
+func (o *options) run(ctx context.Context, stdin io.Reader, out *report) (err error) {
+	cfg, err := config.Load(o.config)
+	if err != nil {
+		return err
+	}
+	coll, err := cfg.Collection(o.collection)
+	if err != nil {
+		return usageError{fmt.Errorf("-collection: %w", err)}
+	}
+	reader, err := read.New(coll, o.encoding)
+	if err != nil {
+		return usageError{err}
+	}
+	if err := checkFiles(o.files); err != nil {
+		return err
+	}
+	db, err := table.Open(table.ResolveDSN(o.dsn, o.dataDir), true)
+	if err != nil {
+		return usageError{err}
+	}
+	defer func() { err = errors.Join(err, db.Close()) }()
+	if err := db.Create(ctx, coll); err != nil {
+		return err
+	}
+	target, err := db.Table(ctx, coll)
+	if err != nil {
+		return err
+	}
+	out.target = fmt.Sprintf("table %s of %s", coll.Table, db)
+	return (&importer{reader, target, out}).run(ctx, o.files, stdin)
+}
+
+// checkFiles finds a mistyped name before anything is written.
+func checkFiles(names []string) error {
+	for _, name := range names {
+		switch info, err := os.Stat(name); {
+		case name == stdinName:
+		case err != nil && strings.HasPrefix(name, "-"):
+			// What follows "=" may be a DSN with its password.
+			flagName, _, _ := strings.Cut(name, "=")
+			return usageError{fmt.Errorf("%s: flags go before the files", flagName)}
+		case err != nil:
+			return fmt.Errorf("%s: %w", name, errors.Unwrap(err))
+		case info.IsDir():
+			return fmt.Errorf("%s is a folder; name the files in it", name)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,100 @@
+// Package cli reads bole's command line and runs the command that it names.
+package cli
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/gin-gonic/gin"
+	"github.com/golang/glog"
+
+	"bole/cmd/bole/internal/serve"
+	"bole/cmd/bole/internal/up"
+	"bole/index"
+)
+
+const usage = `Usage: bole COMMAND [flags]
+
+  up       run every node on this machine, until Ctrl-C
+  serve    run one node
+  version  print the program's version and its on-disk format
+
+bole COMMAND -h lists a command's flags.
+`
+
+// usageError is a mistake in the command line.
+type usageError struct{ error }
+
+// Run returns the exit code: 1 if the command failed, 2 on wrong usage.
+func Run(ctx context.Context, version string, args []string, stdout, stderr io.Writer) int {
+	defer glog.Flush()
+	gin.SetMode(gin.ReleaseMode)
+	if len(args) == 0 {
+		_, _ = io.WriteString(stderr, usage)
+		return 2
+	}
+	var err error
+	switch command, rest := args[0], args[1:]; command {
+	case "serve":
+		err = runServe(ctx, rest, stdout)
+	case "up":
+		err = runUp(ctx, rest, stdout, stderr)
+	case "version":
+		_, err = fmt.Fprintf(stdout, "bole %s\nindex format %d\n", version, index.Format)
+	case "help", "-h", "-help", "--help":
+		_, err = io.WriteString(stdout, usage)
+	default:
+		err = usageError{fmt.Errorf("unknown command %q; bole help lists the commands", command)}
+	}
+	if err == nil || errors.Is(err, flag.ErrHelp) {
+		return 0
+	}
+	_, _ = fmt.Fprintln(stderr, "bole:", strings.ReplaceAll(err.Error(), "\n", "; "))
+	if errors.As(err, new(usageError)) {
+		return 2
+	}
+	return 1
+}
+
+func runServe(ctx context.Context, args []string, stdout io.Writer) error {
+	f := newFlags("serve")
+	number := f.Int("index_num", -1, "this node's place in -peers, from 0 (required)")
+	if err := f.parse(args, stdout); err != nil {
+		return err
+	}
+	if *number < 0 || *number >= len(f.peers) {
+		return usageError{fmt.Errorf("give -index_num, this node's place in -peers, from 0 to %d", len(f.peers)-1)}
+	}
+	return serve.Run(ctx, serve.Options{
+		DataDir: f.dataDir, DSN: f.dsn, Config: f.config, Peers: f.peers, Number: *number, HTTP: f.httpOf(*number),
+	})
+}
+
+func runUp(ctx context.Context, args []string, stdout, stderr io.Writer) error {
+	f := newFlags("up")
+	if err := f.parse(args, stdout); err != nil {
+		return err
+	}
+	program, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	var passed []string
+	f.Visit(func(set *flag.Flag) {
+		if set.Name != "peers" && set.Name != "http" && set.Name != "dsn" {
+			passed = append(passed, "-"+set.Name+"="+set.Value.String())
+		}
+	})
+	// In the environment, the password does not show in the nodes' command lines.
+	if f.dsn != "" {
+		if err := os.Setenv("BOLE_DSN", f.dsn); err != nil {
+			return err
+		}
+	}
+	return up.Run(ctx, up.Options{Program: program, Peers: f.peers, HTTP: f.httpOf(0), Args: passed, Stdout: stdout, Stderr: stderr})
+}

@@ -1,0 +1,70 @@
+package cli
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"net"
+	"slices"
+	"strings"
+
+	"bole/common/logflags"
+)
+
+const (
+	defaultPeers = "127.0.0.1:5678,127.0.0.1:5679,127.0.0.1:5680"
+	// firstHTTPPort is node 0's.
+	firstHTTPPort = 4678
+)
+
+// flags are those that the commands share.
+type flags struct {
+	*flag.FlagSet
+	dataDir, dsn, config, http, peerList string
+	peers                                []string
+}
+
+func newFlags(command string) *flags {
+	f := &flags{FlagSet: flag.NewFlagSet("bole "+command, flag.ContinueOnError)}
+	f.StringVar(&f.dataDir, "data_dir", "bole-data", "folder of the indexes, and of the default database")
+	f.StringVar(&f.dsn, "dsn", "", "sqlite:PATH, or MySQL as user:pw@tcp(host:3306)/db (default $BOLE_DSN, else sqlite:<data_dir>/bole.db)")
+	f.StringVar(&f.config, "config", "", "YAML file with synonyms and dictionary words")
+	f.StringVar(&f.peerList, "peers", defaultPeers, "every node's TCP address, in shard order")
+	f.StringVar(&f.http, "http", "", "HTTP address; on up it is node 0's, and the others take the next ports (default 127.0.0.1:<4678+index_num>)")
+	logflags.Add(f.FlagSet)
+	return f
+}
+
+// parse writes the list of flags to help if that is asked for.
+func (f *flags) parse(args []string, help io.Writer) error {
+	f.SetOutput(io.Discard)
+	switch err := f.Parse(args); {
+	case errors.Is(err, flag.ErrHelp):
+		f.SetOutput(help)
+		f.Usage()
+		return err
+	case err != nil:
+		return usageError{fmt.Errorf("%w; %s -h lists the flags", err, f.Name())}
+	case f.NArg() > 0:
+		return usageError{fmt.Errorf("%s takes only flags; %s -h lists them", f.Name(), f.Name())}
+	}
+	for peer := range strings.SplitSeq(f.peerList, ",") {
+		peer = strings.TrimSpace(peer)
+		if _, _, err := net.SplitHostPort(peer); err != nil {
+			return usageError{fmt.Errorf("-peers: %q is not host:port", peer)}
+		}
+		if slices.Contains(f.peers, peer) {
+			return usageError{fmt.Errorf("-peers names %s twice; each node needs its own address", peer)}
+		}
+		f.peers = append(f.peers, peer)
+	}
+	return logflags.Apply(f.FlagSet)
+}
+
+func (f *flags) httpOf(node int) string {
+	if f.http != "" {
+		return f.http
+	}
+	return fmt.Sprint("127.0.0.1:", firstHTTPPort+node)
+}

@@ -1,0 +1,124 @@
+// Package serve wires one node together, and runs it.
+package serve
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"github.com/golang/glog"
+
+	"bole/common/config"
+	"bole/common/query"
+	"bole/common/table"
+	httpserver "bole/http_server"
+	"bole/index"
+)
+
+// Options are the flags of bole serve.
+type Options struct {
+	DataDir, DSN, Config, HTTP string
+	Peers                      []string
+	Number                     int
+}
+
+// drainTimeout is how long open requests may go on after a signal.
+const drainTimeout = 20 * time.Second
+
+// Run serves until ctx ends, and then finishes the open requests.
+func Run(ctx context.Context, o Options) (err error) {
+	settings, err := config.Load(o.Config)
+	if err != nil {
+		return err
+	}
+	db, err := table.Open(table.ResolveDSN(o.DSN, o.DataDir), false)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, db.Close()) }()
+	dir := filepath.Join(o.DataDir, fmt.Sprint("index", o.Number))
+	node, err := index.Open(ctx, index.Options{Dir: dir, DB: db, Config: settings, Peers: o.Peers, Number: o.Number})
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, node.Close()) }()
+
+	peers, err := listen("-peers", o.Peers[o.Number])
+	if err != nil {
+		return err
+	}
+	defer peers.Close() //nolint:errcheck // Serving closes it first, unless the start fails.
+	users, err := listen("-http", o.HTTP)
+	if err != nil {
+		return err
+	}
+	defer users.Close() //nolint:errcheck // As above.
+
+	// The node outlives ctx, for open requests still need it.
+	nodeCtx, stopNode := context.WithCancel(context.WithoutCancel(ctx))
+	var nodeErr error
+	nodeDone := make(chan struct{})
+	go func() {
+		defer close(nodeDone)
+		nodeErr = node.Run(nodeCtx, peers)
+	}()
+	defer func() {
+		stopNode()
+		<-nodeDone
+		err = errors.Join(err, nodeErr)
+	}()
+
+	cutter, err := index.NewCutter(filepath.Join(dir, "jieba"), nil)
+	if err != nil {
+		return fmt.Errorf("load the dictionary: %w", err)
+	}
+	glog.Infof("node %d of %d: http://%s, peers on %s, %s", o.Number, len(o.Peers), users.Addr(), peers.Addr(), db)
+	handler := httpserver.New(httpserver.Options{Node: node, Collections: settings.Collections, Queries: query.NewParser(cutter)})
+	return serveHTTP(ctx, users, handler, nodeDone)
+}
+
+// serveHTTP serves until ctx ends or failed is closed.
+func serveHTTP(ctx context.Context, listener net.Listener, handler http.Handler, failed <-chan struct{}) error {
+	server := &http.Server{
+		Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
+		ErrorLog: glog.NewStandardLogger("WARNING"),
+	}
+	served := make(chan error, 1)
+	go func() { served <- server.Serve(listener) }()
+	select {
+	case err := <-served:
+		return err
+	case <-ctx.Done():
+	case <-failed:
+	}
+	draining, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout)
+	defer cancel()
+	if server.Shutdown(draining) != nil {
+		glog.Warningf("broke off the requests that were still open after %v", drainTimeout)
+		return server.Close()
+	}
+	return nil
+}
+
+// listen refuses any address beyond loopback, because no route asks for a key.
+func listen(flag, address string) (net.Listener, error) {
+	resolved, err := net.ResolveTCPAddr("tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", flag, err)
+	}
+	if !resolved.IP.IsLoopback() {
+		return nil, fmt.Errorf("%s: %s is not a loopback address, and anyone who reached it could read every record; use 127.0.0.1", flag, address)
+	}
+	listener, err := net.ListenTCP("tcp", resolved)
+	if errors.Is(err, syscall.EADDRINUSE) {
+		return nil, fmt.Errorf("%s: address %s is already in use; stop the program that has the port, or choose another", flag, address)
+	} else if err != nil {
+		return nil, fmt.Errorf("%s: %w", flag, err)
+	}
+	return listener, nil
+}

@@ -1,0 +1,150 @@
+package query
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Limits on a typed query. A pasted job description fits; they bound the work
+// that one request can ask of every shard.
+const (
+	MaxBytes = 8192
+	MaxTerms = 256
+)
+
+// Mode says how many of a query's words a record must hold.
+type Mode int
+
+const (
+	// MatchAll needs every term.
+	MatchAll Mode = iota
+	// MatchAny needs one word, and ranks first by the number of words held.
+	MatchAny
+)
+
+// Parser turns typed text into a Query. It is safe for concurrent use.
+type Parser struct {
+	cutter Cutter
+}
+
+// NewParser returns a parser that cuts Chinese with cutter.
+func NewParser(cutter Cutter) *Parser {
+	return &Parser{cutter: cutter}
+}
+
+// clause is a term with its alternatives. A record may match it in three ways,
+// each of which implies the one before and counts one point more.
+type clause struct {
+	match, contains, equal []Node
+	// words are the parts of which one is enough under MatchAny.
+	words []Node
+	// excludes says that some alternative is an exclusion, which scores nothing.
+	excludes []Node
+}
+
+// Parse fails only on text past a limit.
+func (p *Parser) Parse(q string, mode Mode) (Query, error) {
+	if len(q) > MaxBytes {
+		return Query{}, fmt.Errorf("the query has %d bytes; the limit is %d, so shorten it", len(q), MaxBytes)
+	}
+	terms := Split(q).Terms
+	switch {
+	case len(terms) > MaxTerms:
+		return Query{}, fmt.Errorf("the query has %d terms; the limit is %d, so shorten it", len(terms), MaxTerms)
+	case len(terms) == 0 && strings.TrimSpace(q) != "":
+		return Query{Match: Or()}, nil
+	}
+	clauses := make([]clause, 0, len(terms))
+	for _, term := range terms {
+		if !term.Alternative {
+			clauses = append(clauses, clause{})
+		}
+		p.add(&clauses[len(clauses)-1], term)
+	}
+	if mode == MatchAny {
+		return anyOf(clauses), nil
+	}
+	return allOf(clauses), nil
+}
+
+// add makes term one more alternative of c.
+func (p *Parser) add(c *clause, term Term) {
+	whole := contains(term.Text)
+	found := whole
+	if term.Prefix {
+		found.Op = OpPrefix
+	}
+	if term.Excluded {
+		c.excludes = append(c.excludes, Not(found))
+		return
+	}
+	words := []Node{found}
+	if !term.Quoted {
+		// A tag that contains the term holds each of its words too.
+		words = p.words(term.Text, term.Prefix)
+	}
+	match := And(words...)
+	if term.Prefix && match.String() != found.String() {
+		match = Or(found, match)
+	}
+	if len(c.match) > 0 {
+		// Alternatives count as their best one, not as their sum.
+		c.words = []Node{Or(append(c.words, words...)...)}
+	} else {
+		c.words = words
+	}
+	c.match = append(c.match, match)
+	c.contains = append(c.contains, whole)
+	c.equal = append(c.equal, Node{Op: OpEqual, Text: term.Text})
+}
+
+func (c *clause) tiers() []Bonus {
+	if len(c.match) == 0 {
+		return nil
+	}
+	return []Bonus{{Or(c.contains...), 1}, {Or(c.equal...), 1}}
+}
+
+func allOf(clauses []clause) Query {
+	var q Query
+	match := make([]Node, 0, len(clauses))
+	for _, c := range clauses {
+		match = append(match, Or(append(c.excludes, c.match...)...))
+		if len(c.excludes) == 0 {
+			q.Base++
+		} else if len(c.match) > 0 {
+			q.Bonuses = append(q.Bonuses, Bonus{Or(c.match...), 1})
+		}
+		q.Bonuses = append(q.Bonuses, c.tiers()...)
+	}
+	q.Match = And(match...)
+	return q
+}
+
+func anyOf(clauses []clause) Query {
+	var q Query
+	var required, enough []Node
+	seen := map[string]bool{}
+	// One more word outweighs all the points that the terms' tiers can give.
+	perWord := 2*len(clauses) + 1
+	for _, c := range clauses {
+		if len(c.match) == 0 {
+			required = append(required, Or(c.excludes...))
+			continue
+		}
+		enough = append(enough, c.excludes...)
+		for _, word := range c.words {
+			if name := word.String(); !seen[name] {
+				seen[name] = true
+				enough = append(enough, word)
+				q.Bonuses = append(q.Bonuses, Bonus{word, perWord})
+			}
+		}
+		q.Bonuses = append(q.Bonuses, c.tiers()...)
+	}
+	if len(enough) > 0 {
+		required = append(required, Or(enough...))
+	}
+	q.Match = And(required...)
+	return q
+}

@@ -1,0 +1,139 @@
+package query
+
+import (
+	"iter"
+	"regexp"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"bole/common/fold"
+)
+
+// Run is a Latin word or a run of Chinese characters, as bytes of a folded text.
+type Run struct {
+	Start, End int
+	// Stem is where a Latin word ends without its version number, or else End.
+	Stem    int
+	Chinese bool
+}
+
+// minStem is how many letters must stand before digits for those to be a
+// version number: html5 has one, and s3 has none.
+const minStem = 3
+
+// Runs yields the Latin words and the runs of Chinese in a folded text. Letters
+// of every script but Han count as Latin.
+func Runs(text string) iter.Seq[Run] {
+	return func(yield func(Run) bool) {
+		for at := 0; at < len(text); {
+			r, size := utf8.DecodeRuneInString(text[at:])
+			var run Run
+			switch {
+			case IsChinese(r):
+				end := skip(text, at, IsChinese)
+				run = Run{Start: at, End: end, Stem: end, Chinese: true}
+			case isLetter(r) || unicode.IsNumber(r):
+				run = latinWord(text, at)
+			default:
+				at += size
+				continue
+			}
+			if !yield(run) {
+				return
+			}
+			at = run.End
+		}
+	}
+}
+
+func latinWord(text string, start int) Run {
+	letters := skip(text, start, isLetter)
+	end := skip(text, letters, func(r rune) bool {
+		return isLetter(r) || unicode.IsNumber(r) && !IsChinese(r) || unicode.IsMark(r) && !unicode.Is(unicode.Variation_Selector, r)
+	})
+	if strings.HasPrefix(text[end:], "++") {
+		end += 2
+	} else if strings.HasPrefix(text[end:], "#") {
+		end++
+	}
+	if letters < end && skip(text, letters, unicode.IsDigit) == end && utf8.RuneCountInString(text[start:letters]) >= minStem {
+		return Run{Start: start, End: end, Stem: letters}
+	}
+	return Run{Start: start, End: end, Stem: end}
+}
+
+// skip returns where the characters from at on stop passing the test.
+func skip(text string, at int, test func(rune) bool) int {
+	for i, r := range text[at:] {
+		if !test(r) {
+			return at + i
+		}
+	}
+	return len(text)
+}
+
+// IsChinese reports whether r is a Han character.
+func IsChinese(r rune) bool {
+	return r >= 0x2e80 && (0x4e00 <= r && r <= 0x9fff || unicode.Is(unicode.Han, r))
+}
+
+func isLetter(r rune) bool { return unicode.IsLetter(r) && !IsChinese(r) }
+
+// Find returns the first place, from the byte from on, where the folded term
+// stands in the folded tag and cuts none of its Latin words, or -1. It may end
+// before a version number, or anywhere if it is a prefix.
+func Find(tag, term string, prefix bool, from int) int {
+	for from <= len(tag) {
+		i := strings.Index(tag[from:], term)
+		if i < 0 {
+			break
+		}
+		if start := from + i; !cuts(tag, start, start+len(term), prefix) {
+			return start
+		}
+		from += i + 1
+	}
+	return -1
+}
+
+func cuts(tag string, start, end int, prefix bool) bool {
+	for word := range Runs(tag) {
+		switch {
+		case word.Start >= end:
+			return false
+		case word.Chinese:
+		case word.Start < start && start < word.End, !prefix && end < word.End && end != word.Stem:
+			return true
+		}
+	}
+	return false
+}
+
+// Like compiles an SQL pattern for use on folded text: % is any text, _ is one
+// character, and a backslash makes the next character plain.
+func Like(pattern string) (*regexp.Regexp, error) {
+	var expression, plain strings.Builder
+	flush := func(next string) {
+		expression.WriteString(regexp.QuoteMeta(fold.String(plain.String())) + next)
+		plain.Reset()
+	}
+	escaped := false
+	for i, r := range pattern {
+		switch {
+		case escaped:
+			plain.WriteRune(r)
+			escaped = false
+		case r == '\\' && i+1 < len(pattern):
+			escaped = true
+		case r == '%':
+			flush(".*")
+		case r == '_':
+			flush(".")
+		default:
+			plain.WriteRune(r)
+		}
+	}
+	flush("$")
+	return regexp.Compile("(?s)^" + expression.String())
+}

@@ -1,0 +1,107 @@
+package search
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"bole/common/schema"
+)
+
+// SortKey is one step of an order.
+type SortKey struct {
+	Field      string `json:"field"`
+	Descending bool   `json:"desc,omitempty"`
+}
+
+// Order compares hits in the same way on every shard and node. With no steps the
+// best score is first. The key, ascending, breaks every tie.
+type Order []Step
+
+// Step is a SortKey bound to its field.
+type Step struct {
+	Field *schema.Field
+	// Index is the field's index in the collection, or schema.KeyIndex.
+	Index      int
+	Descending bool
+}
+
+// NewOrder checks keys against the collection.
+func NewOrder(collection *schema.Collection, keys []SortKey) (Order, error) {
+	var order Order
+	for _, key := range keys {
+		field, index, err := collection.Find(key.Field)
+		switch {
+		case err != nil:
+			return nil, err
+		case field.Type == schema.Tags:
+			return nil, fmt.Errorf("%s holds several values, so it has no order; sort by another field", field.Name)
+		case slices.ContainsFunc(order, func(step Step) bool { return step.Index == index }):
+			return nil, fmt.Errorf("%s is named twice; name it once", field.Name)
+		}
+		order = append(order, Step{field, index, key.Descending})
+	}
+	return order, nil
+}
+
+// Compare is negative when a comes before b.
+func (o Order) Compare(a, b Hit) int {
+	if len(o) == 0 && a.Score != b.Score {
+		return cmp.Compare(b.Score, a.Score)
+	}
+	for i, step := range o {
+		if step.Index == schema.KeyIndex {
+			return step.direct(cmp.Compare(a.Key, b.Key))
+		}
+		if c := step.Compare(a.Sort[i], b.Sort[i]); c != 0 {
+			return c
+		}
+	}
+	return cmp.Compare(a.Key, b.Key)
+}
+
+// Compare orders two values of an enum. In either direction the values that have
+// a place in the field's order come first, then the others, and unknown last.
+func (s Step) Compare(a, b string) int {
+	if a == b {
+		return 0
+	}
+	i, j := slices.Index(s.Field.Order, a), slices.Index(s.Field.Order, b)
+	switch {
+	case i >= 0 && j >= 0:
+		return s.direct(cmp.Compare(i, j))
+	case i >= 0 || b == "":
+		return -1
+	case j >= 0 || a == "":
+		return 1
+	}
+	return s.direct(strings.Compare(a, b))
+}
+
+func (s Step) direct(comparison int) int {
+	if s.Descending {
+		return -comparison
+	}
+	return comparison
+}
+
+// Merge returns the first limit hits of lists that are each in order. It uses
+// the lists up.
+func (o Order) Merge(lists [][]Hit, limit int) []Hit {
+	total := 0
+	for _, list := range lists {
+		total += len(list)
+	}
+	merged := make([]Hit, min(total, limit))
+	for i := range merged {
+		best := -1
+		for j, list := range lists {
+			if len(list) > 0 && (best < 0 || o.Compare(list[0], lists[best][0]) < 0) {
+				best = j
+			}
+		}
+		merged[i], lists[best] = lists[best][0], lists[best][1:]
+	}
+	return merged
+}

@@ -1,0 +1,78 @@
+package search
+
+import (
+	"context"
+	"errors"
+	"io"
+)
+
+// Page is a stretch of a search's hits, with their records.
+type Page struct {
+	*Result
+	Records []Stored
+	// More says that hits follow the page's last.
+	More bool
+}
+
+// ReadPage searches, skips offset hits, and fetches the records of the next
+// request.Limit.
+func ReadPage(ctx context.Context, searcher Searcher, request Request, offset int) (Page, error) {
+	limit := request.Limit
+	if limit > 0 {
+		request.Limit = offset + limit + 1
+	}
+	for again := request.At == nil; ; again = false {
+		result, err := searcher.Search(ctx, &request)
+		if err != nil {
+			return Page{}, err
+		}
+		page := Page{Result: result, More: len(result.Hits) > offset+limit}
+		page.Hits = page.Hits[min(offset, len(page.Hits)):min(offset+limit, len(page.Hits))]
+		if len(page.Hits) == 0 {
+			return page, nil
+		}
+		fetch := FetchRequest{Keys: make([]uint64, len(page.Hits)), At: result.At}
+		for i, hit := range page.Hits {
+			fetch.Keys[i] = hit.Key
+		}
+		page.Records, err = searcher.Fetch(ctx, &fetch)
+		// A shard was lost between the two steps. A new search either finds it
+		// back, or reports it as missing.
+		if err == nil || !again || !request.Partial && !errors.Is(err, ErrExpired) {
+			return page, err
+		}
+	}
+}
+
+// streamPage is how many records a Stream holds at once.
+const streamPage = 1000
+
+// Stream reads every hit of a search, page by page, from one snapshot of each
+// shard. So no record is repeated or skipped, whatever is written meanwhile.
+type Stream struct {
+	searcher Searcher
+	request  Request
+	done     bool
+}
+
+// NewStream prepares to read the hits of request, whose Limit it ignores.
+func NewStream(searcher Searcher, request Request) *Stream {
+	request.Limit, request.Hold = streamPage, true
+	return &Stream{searcher: searcher, request: request}
+}
+
+// Next returns io.EOF after the last page. The first page may be empty, and only
+// it can report missing shards: to lose one later is an error.
+func (s *Stream) Next(ctx context.Context) (Page, error) {
+	if s.done {
+		return Page{}, io.EOF
+	}
+	page, err := ReadPage(ctx, s.searcher, s.request, 0)
+	if err != nil {
+		return Page{}, err
+	}
+	if s.done = !page.More; page.More {
+		s.request.After, s.request.At, s.request.Partial = &page.Hits[len(page.Hits)-1], page.At, false
+	}
+	return page, nil
+}

@@ -1,0 +1,99 @@
+// Package search defines what a search asks and answers, wherever it runs, and
+// how the answers of several shards become one.
+package search
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"bole/common/query"
+)
+
+// Searcher searches one collection. A local shard, a remote one and the whole
+// cluster are all Searchers. No method changes or keeps its request.
+type Searcher interface {
+	// Search returns keys and counts, but no records.
+	Search(ctx context.Context, request *Request) (*Result, error)
+	// Fetch returns the records of keys that Search found, in the same order and
+	// exactly as they were then.
+	Fetch(ctx context.Context, request *FetchRequest) ([]Stored, error)
+}
+
+// Versions names one snapshot of each shard, by shard number; 0 is none.
+type Versions []uint64
+
+// Of returns the version of a shard.
+func (v Versions) Of(shard int) uint64 {
+	if shard < len(v) {
+		return v[shard]
+	}
+	return 0
+}
+
+// Request asks for the first Limit hits that come after After.
+type Request struct {
+	Query query.Query `json:"query"`
+	Order []SortKey   `json:"order,omitempty"`
+	After *Hit        `json:"after,omitempty"`
+	Limit int         `json:"limit,omitempty"`
+	// Partial accepts an answer without the shards that have no live copy.
+	Partial bool `json:"-"`
+	// At repeats a search on the snapshots, and only the shards, of an earlier Result.
+	At Versions `json:"at,omitempty"`
+	// Hold keeps the snapshots for a reader that may be slow to come back.
+	Hold bool `json:"hold,omitempty"`
+}
+
+// Hit is a matching record's place in the order.
+type Hit struct {
+	Key   uint64  `json:"k"`
+	Score float64 `json:"s,omitempty"`
+	// Sort has the record's value for each of the request's Order; a key's is empty.
+	Sort []string `json:"o,omitempty"`
+}
+
+// Result is exact for the shards that are not Missing.
+type Result struct {
+	Total   int      `json:"total"`
+	Hits    []Hit    `json:"hits,omitempty"`
+	At      Versions `json:"at"`
+	Missing []int    `json:"missing,omitempty"`
+}
+
+// FetchRequest asks for records out of the snapshots of a Result.
+type FetchRequest struct {
+	Keys []uint64 `json:"keys"`
+	At   Versions `json:"at"`
+}
+
+// Stored is a record as a shard keeps it.
+type Stored struct {
+	// Row is the SQL row's own id.
+	Row int64 `json:"row"`
+	// JSON is what schema.Collection.AppendJSON wrote.
+	JSON json.RawMessage `json:"json"`
+}
+
+// ErrExpired means that a shard no longer has the snapshot that was asked for.
+var ErrExpired = errors.New("the snapshot that the search began on is gone")
+
+// MissingError says which shards had no live copy.
+type MissingError struct {
+	Shards []int
+	// Causes has the reason for each of Shards.
+	Causes []error
+}
+
+func (e *MissingError) Error() string {
+	parts := make([]string, len(e.Shards))
+	for i, shard := range e.Shards {
+		parts[i] = fmt.Sprintf("shard %d has no live copy (%v)", shard, e.Causes[i])
+	}
+	return strings.Join(parts, "; ")
+}
+
+// Unwrap lets errors.Is see the causes.
+func (e *MissingError) Unwrap() []error { return e.Causes }

@@ -1,0 +1,58 @@
+package httpserver
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+
+	"github.com/gin-gonic/gin"
+	"github.com/golang/glog"
+
+	"bole/common/search"
+)
+
+// apiError is a failure as a client is told of it.
+type apiError struct {
+	status  int
+	Code    string `json:"code"`
+	Message string `json:"message"`
+}
+
+func (e *apiError) Error() string { return e.Message }
+
+func badRequest(code, format string, args ...any) error {
+	return &apiError{http.StatusBadRequest, code, fmt.Sprintf(format, args...)}
+}
+
+// statusClientClosed is what proxies log for a client that left; no one reads the reply.
+const statusClientClosed = 499
+
+func classify(err error) *apiError {
+	var known *apiError
+	var missing *search.MissingError
+	switch {
+	case errors.As(err, &known):
+		return known
+	case errors.Is(err, context.Canceled):
+		return &apiError{statusClientClosed, "canceled", "the request was canceled"}
+	case errors.As(err, &missing):
+		return &apiError{http.StatusServiceUnavailable, "missing_shards",
+			err.Error() + "; try again once it is back, or search with allow_partial=true"}
+	}
+	glog.Errorf("request failed: %v", err)
+	return &apiError{http.StatusInternalServerError, "internal", err.Error()}
+}
+
+// fail answers with an error. Once a reply has begun it breaks the connection
+// instead, so that no client takes a part for the whole.
+func fail(c *gin.Context, err error) {
+	known := classify(err)
+	if c.Writer.Written() {
+		if known.status != statusClientClosed {
+			glog.Warningf("broke off a reply to %s: %v", c.FullPath(), err)
+		}
+		panic(http.ErrAbortHandler)
+	}
+	c.AbortWithStatusJSON(known.status, gin.H{"error": known})
+}

@@ -1,0 +1,93 @@
+package httpserver
+
+import (
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/bytedance/sonic"
+	"github.com/bytedance/sonic/encoder"
+	"github.com/gin-gonic/gin"
+
+	"bole/common/filter"
+	"bole/common/query"
+	"bole/common/schema"
+	"bole/common/search"
+)
+
+// user is a record of the short route.
+type user struct {
+	ID       int64  `json:"Id"`
+	UID      uint64 `json:"Uid"`
+	Keywords string
+	Degree   string
+	Gender   string
+	City     string
+}
+
+// shortSearch serves GET /search, whose errors are plain text.
+func (s *server) shortSearch(c *gin.Context) {
+	err := s.streamUsers(c)
+	switch {
+	case err == nil:
+	case c.Writer.Written():
+		fail(c, err)
+	default:
+		known := classify(err)
+		c.String(known.status, "%s", known.Message)
+	}
+}
+
+func (s *server) streamUsers(c *gin.Context) error {
+	users, err := s.collection("users")
+	if err != nil {
+		return err
+	}
+	p := urlParams(c)
+	q, city := p.text("query"), p.text("city")
+	var conditions []query.Node
+	for i := range users.Fields {
+		if field := &users.Fields[i]; field.Type == schema.Enum && schema.Trim(p.text(field.Name)) != "" {
+			conditions = append(conditions, filter.Equal(field, p.text(field.Name)))
+		}
+	}
+	if p.err != nil {
+		return p.err
+	}
+	if schema.Trim(q) == "" || schema.Trim(city) == "" {
+		return &apiError{status: http.StatusBadRequest, Message: "请输入搜索词并选择城市"}
+	}
+	typed, err := s.Queries.Parse(q, query.MatchAll)
+	if err != nil {
+		return badRequest("bad_query", "%v", err)
+	}
+	return stream(c, users, search.Request{Query: typed.Where(query.And(conditions...)), Partial: true}, streamFormat{
+		begin: func(first search.Page) []byte {
+			c.Header("Content-Type", jsonType)
+			missing := make([]string, len(first.Missing))
+			for i, shard := range first.Missing {
+				missing[i] = strconv.Itoa(shard)
+			}
+			c.Header("X-Missing-Shards", strings.Join(missing, ","))
+			return []byte("[")
+		},
+		record: appendUser,
+		end:    "]",
+	})
+}
+
+func appendUser(out []byte, before int, stored search.Stored) ([]byte, error) {
+	var record struct {
+		UID                  uint64
+		Keywords             []string
+		Degree, Gender, City string
+	}
+	if err := sonic.Unmarshal(stored.JSON, &record); err != nil {
+		return nil, err
+	}
+	if before > 0 {
+		out = append(out, ',')
+	}
+	err := encoder.EncodeInto(&out, &user{stored.Row, record.UID, strings.Join(record.Keywords, "|"), record.Degree, record.Gender, record.City}, 0)
+	return out, err
+}

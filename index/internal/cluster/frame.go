@@ -1,0 +1,94 @@
+package cluster
+
+import (
+	"bufio"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"slices"
+
+	"github.com/bytedance/sonic"
+	"github.com/bytedance/sonic/encoder"
+)
+
+// A frame is its length, in four big-endian bytes, and then that much JSON.
+const (
+	headerBytes = 4
+	// maxFrame holds a full page of the largest records that Bole writes.
+	maxFrame = 256 << 20
+	// maxHello is all that is read from a stranger before the handshake.
+	maxHello = 64 << 10
+	// keptBuffer is the most memory that an idle connection holds on to.
+	keptBuffer = 256 << 10
+)
+
+var errFrameSize = errors.New("frame too large")
+
+// readFrame reads one frame into buffer, which grows only as bytes arrive.
+func readFrame(r io.Reader, buffer []byte, limit int) ([]byte, error) {
+	buffer = slices.Grow(buffer[:0], headerBytes)[:headerBytes]
+	if _, err := io.ReadFull(r, buffer); err != nil {
+		return nil, err
+	}
+	size := int64(binary.BigEndian.Uint32(buffer))
+	if size > int64(limit) {
+		return nil, fmt.Errorf("%w: %d bytes, and the limit is %d", errFrameSize, size, limit)
+	}
+	for buffer = buffer[:0]; len(buffer) < int(size); {
+		have := len(buffer)
+		more := min(int(size)-have, max(have, keptBuffer))
+		buffer = slices.Grow(buffer, more)[:have+more]
+		if _, err := io.ReadFull(r, buffer[have:]); err != nil {
+			return nil, fmt.Errorf("frame cut short: %w", err)
+		}
+	}
+	return buffer, nil
+}
+
+// wire is a connection that carries frames, for one goroutine at a time.
+type wire struct {
+	net.Conn
+	reader *bufio.Reader
+	buffer []byte
+}
+
+func newWire(conn net.Conn) *wire {
+	return &wire{Conn: conn, reader: bufio.NewReaderSize(conn, 16<<10)}
+}
+
+func (w *wire) keep(buffer []byte) {
+	if cap(buffer) <= keptBuffer {
+		w.buffer = buffer
+	}
+}
+
+func (w *wire) send(message any) error {
+	frame := append(w.buffer[:0], 0, 0, 0, 0)
+	if err := encoder.EncodeInto(&frame, message, encoder.NoValidateJSONMarshaler); err != nil {
+		return err
+	}
+	w.keep(frame)
+	size := len(frame) - headerBytes
+	if size > maxFrame {
+		return fmt.Errorf("%w: %d bytes, and the limit is %d", errFrameSize, size, maxFrame)
+	}
+	binary.BigEndian.PutUint32(frame, uint32(size))
+	_, err := w.Write(frame)
+	return err
+}
+
+func (w *wire) receive(message any, limit int) error {
+	frame, err := readFrame(w.reader, w.buffer, limit)
+	if err != nil {
+		return err
+	}
+	w.keep(frame)
+	// Unmarshal copies the frame, so the message outlives the buffer.
+	if sonic.Unmarshal(frame, message) != nil {
+		// sonic's own message quotes the input, which may be a profile.
+		return errors.New("a frame does not hold the JSON that was expected")
+	}
+	return nil
+}

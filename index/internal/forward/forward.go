@@ -1,0 +1,92 @@
+// Package forward keeps a shard's records in Badger, by key and version.
+package forward
+
+import (
+	"encoding/binary"
+	"fmt"
+
+	"github.com/dgraph-io/badger/v4"
+	"github.com/dgraph-io/badger/v4/options"
+	"github.com/golang/glog"
+)
+
+// Store holds every version of a record that some snapshot may read. It runs
+// Badger in managed mode, where a snapshot's version is the transaction's
+// timestamp: a read then sees the record that the postings describe.
+type Store struct {
+	db *badger.DB
+}
+
+// Open opens the store in dir, or makes an empty one.
+func Open(dir string) (*Store, error) {
+	db, err := badger.OpenManaged(badger.DefaultOptions(dir).
+		WithLogger(logger{}).WithMetricsEnabled(false).WithDetectConflicts(false).
+		// Reads are of single small records, straight from the mapped file.
+		WithCompression(options.None).WithBlockCacheSize(0).WithBlockSize(1 << 10).
+		WithMemTableSize(16 << 20).WithNumMemtables(2).WithNumCompactors(2).
+		WithNumLevelZeroTables(2).WithBaseLevelSize(64 << 20).WithBaseTableSize(16 << 20).
+		// Only a record above 1 MB goes to the value log.
+		WithValueLogFileSize(64 << 20))
+	if err != nil {
+		return nil, fmt.Errorf("open the record store: %w", err)
+	}
+	return &Store{db}, nil
+}
+
+// Close writes everything to disk.
+func (s *Store) Close() error { return s.db.Close() }
+
+// Forget allows the store to drop what no read at version or later can see.
+func (s *Store) Forget(version uint64) { s.db.SetDiscardTs(version) }
+
+// ErrNotFound means that a key had no record at the version that was read.
+var ErrNotFound = badger.ErrKeyNotFound
+
+// Read calls use with the record of each key as of a version. A value is valid
+// only during the call.
+func (s *Store) Read(version uint64, keys []uint64, use func(i int, value []byte) error) error {
+	txn := s.db.NewTransactionAt(version, false)
+	defer txn.Discard()
+	name := make([]byte, 8)
+	for i, key := range keys {
+		binary.BigEndian.PutUint64(name, key)
+		item, err := txn.Get(name)
+		if err == nil {
+			err = item.Value(func(value []byte) error { return use(i, value) })
+		}
+		if err != nil {
+			return fmt.Errorf("record %d: %w", key, err)
+		}
+	}
+	return nil
+}
+
+// Batch writes records at one version. It is not atomic, so nothing may read at
+// that version before Flush.
+type Batch struct {
+	batch *badger.WriteBatch
+}
+
+// Write starts a batch at a version above every one before.
+func (s *Store) Write(version uint64) *Batch { return &Batch{s.db.NewWriteBatchAt(version)} }
+
+// Put takes over value.
+func (b *Batch) Put(key uint64, value []byte) error {
+	return b.batch.Set(binary.BigEndian.AppendUint64(nil, key), value)
+}
+
+// Delete removes a record.
+func (b *Batch) Delete(key uint64) error {
+	return b.batch.Delete(binary.BigEndian.AppendUint64(nil, key))
+}
+
+// Flush ends the batch, and waits until reads see it.
+func (b *Batch) Flush() error { return b.batch.Flush() }
+
+// logger passes on Badger's complaints, and drops its progress reports.
+type logger struct{}
+
+func (logger) Errorf(format string, args ...any)   { glog.Errorf("badger: "+format, args...) }
+func (logger) Warningf(format string, args ...any) { glog.Warningf("badger: "+format, args...) }
+func (logger) Infof(string, ...any)                {}
+func (logger) Debugf(string, ...any)               {}

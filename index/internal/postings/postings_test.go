@@ -1,0 +1,76 @@
+package postings
+
+import (
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+// sample is a set beside the plain truth about it.
+type sample struct {
+	Set
+	has []bool
+}
+
+func randomSample(random *rand.Rand, space *Space) sample {
+	share := []float64{0, 0.0003, 0.003, 0.01, 0.1, 0.9, 1}[random.IntN(7)]
+	has := make([]bool, space.Len())
+	var list []uint64
+	for place := range has {
+		if has[place] = random.Float64() < share; has[place] {
+			list = append(list, space.Postings[place])
+		}
+	}
+	forms := []Set{listSet(list), space.NewSet(list), space.Without(listSet(list), nil)}
+	return sample{forms[random.IntN(len(forms))], has}
+}
+
+func TestSetsAgreeWithPlainSlices(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	var scratch Scratch
+	for _, c := range []struct{ records, step int }{{0, 1}, {1, 1}, {64, 9}, {1000, 4_000_000}, {70_000, 1}, {20_000, 200_000}} {
+		keys, codes := make([]uint64, c.records), make([]uint32, c.records)
+		for i := range keys {
+			keys[i], codes[i] = uint64(i*c.step+random.IntN(c.step)), random.Uint32N(5)
+		}
+		space := NewSpace(keys)
+		field, fits := space.Pack(codes, 5)
+		require.True(t, fits)
+		holders := space.NewSet(masked(make([]uint64, len(keys)), space.Postings, field.Mask, 3<<field.Shift))
+		for range 100 {
+			scratch.Reset(space)
+			a, b, from := randomSample(random, space), randomSample(random, space), random.IntN(c.records+1)
+			check := func(got Set, want func(place int) bool) {
+				var places []int
+				for place := range keys {
+					if want(place) {
+						places = append(places, place)
+					}
+				}
+				require.Equal(t, len(places), got.Len())
+				require.True(t, slices.Equal(places, slices.Collect(space.Places(scratch.Compact(got), 0))))
+				first, _ := slices.BinarySearch(places, from)
+				require.True(t, slices.Equal(places[first:], slices.Collect(space.Places(got, from))))
+				slices.Reverse(places[:first])
+				require.True(t, slices.Equal(places[:first], slices.Collect(space.PlacesBefore(got, from))))
+				require.True(t, from == c.records || space.Has(got, from) == want(from))
+			}
+			check(scratch.And(a.Set, b.Set), func(i int) bool { return a.has[i] && b.has[i] })
+			check(scratch.AndNot(a.Set, b.Set), func(i int) bool { return a.has[i] && !b.has[i] })
+			check(scratch.Or([]Set{a.Set, b.Set}), func(i int) bool { return a.has[i] || b.has[i] })
+			check(space.Union([]Set{a.Set, b.Set}), func(i int) bool { return a.has[i] || b.has[i] })
+			check(scratch.Having(a.Set, field, 3, holders), func(i int) bool { return a.has[i] && codes[i] == 3 })
+		}
+	}
+}
+
+func TestAnAttributeThatDoesNotFitIsRefused(t *testing.T) {
+	space := NewSpace([]uint64{0, 1<<32 - 1})
+	_, fits := space.Pack([]uint32{1, 2}, 1<<30)
+	require.True(t, fits)
+	_, fits = space.Pack([]uint32{1, 2}, 8)
+	require.False(t, fits)
+	require.Equal(t, uint64(1<<32-1), space.Key(1))
+}

@@ -1,0 +1,137 @@
+package postings
+
+import "slices"
+
+// Scratch combines the sets of one Space. The sets that it returns live in its
+// memory, and are valid until Reset. It serves one goroutine at a time.
+type Scratch struct {
+	*Space
+	arena []uint64
+	used  int
+}
+
+// arenaBitmaps is how many bitmaps' worth of memory a Scratch keeps. That covers
+// usual queries; larger ones take the rest from the garbage collector.
+const arenaBitmaps = 24
+
+// Reset frees every set that was returned, and turns to another space.
+func (s *Scratch) Reset(space *Space) {
+	s.Space, s.used = space, 0
+	if space != nil && len(s.arena) < arenaBitmaps*space.words() {
+		s.arena = make([]uint64, (arenaBitmaps+1)*space.words())
+	}
+}
+
+// take returns n words of any content.
+func (s *Scratch) take(n int) []uint64 {
+	if s.used+n > len(s.arena) {
+		return make([]uint64, n)
+	}
+	s.used += n
+	return s.arena[s.used-n : s.used : s.used]
+}
+
+func listSet(list []uint64) Set { return Set{list: list, count: len(list)} }
+
+// sparse reports whether to work through a set's list rather than its bitmap.
+func (s *Scratch) sparse(set Set) bool {
+	return set.bitmap == nil || set.list != nil && set.count*commonShare <= s.Len()
+}
+
+// bitmapOf returns a set's bitmap, making one if it has none.
+func (s *Scratch) bitmapOf(set Set) []uint64 {
+	if set.bitmap != nil {
+		return set.bitmap
+	}
+	bitmap := s.take(s.words())
+	clear(bitmap)
+	s.fill(bitmap, set)
+	return bitmap
+}
+
+// List returns a set's postings, in order. The caller must not change them.
+func (s *Scratch) List(set Set) []uint64 {
+	if set.list != nil || set.count == 0 {
+		return set.list
+	}
+	list := s.take(set.count)
+	s.expand(list, set.bitmap)
+	return list
+}
+
+// Compact returns the set as a list if that makes further work on it quicker.
+func (s *Scratch) Compact(set Set) Set {
+	if set.list == nil && set.count*commonShare <= s.Len() {
+		set.list = s.List(set)
+	}
+	return set
+}
+
+// And returns the records that are in both sets.
+func (s *Scratch) And(a, b Set) Set {
+	if b.count < a.count {
+		a, b = b, a
+	}
+	switch {
+	case a.count == 0 || b.count == s.Len():
+		return a
+	case s.sparse(a) && b.bitmap != nil:
+		return listSet(s.probe(s.take(a.count), a.list, b.bitmap, 1))
+	case s.sparse(a):
+		return listSet(intersect(s.take(a.count), a.list, b.list))
+	case b.bitmap == nil:
+		return listSet(s.probe(s.take(b.count), b.list, a.bitmap, 1))
+	}
+	bitmap := s.take(s.words())
+	return Set{bitmap: bitmap, count: and(bitmap, a.bitmap, b.bitmap)}
+}
+
+// AndNot returns the records of a that are not in b.
+func (s *Scratch) AndNot(a, b Set) Set {
+	switch {
+	case a.count == 0 || b.count == 0:
+		return a
+	case s.sparse(a) && a.count*denseShare <= s.Len():
+		return listSet(s.probe(s.take(a.count), a.list, s.bitmapOf(b), 0))
+	}
+	bitmap := s.take(s.words())
+	return Set{bitmap: bitmap, count: andNot(bitmap, s.bitmapOf(a), s.bitmapOf(b))}
+}
+
+// Or returns the records that are in any of the sets.
+func (s *Scratch) Or(sets []Set) Set {
+	var largest Set
+	total := 0
+	for _, set := range sets {
+		if total += set.count; set.count > largest.count {
+			largest = set
+		}
+	}
+	if largest.count == total || largest.count == s.Len() {
+		return largest
+	}
+	// Sorting a few postings is quicker than clearing and counting a bitmap.
+	if total*16 < s.words() {
+		list := s.take(total)[:0]
+		for _, set := range sets {
+			list = append(list, s.List(set)...)
+		}
+		slices.Sort(list)
+		return listSet(slices.Compact(list))
+	}
+	bitmap := s.take(s.words())
+	clear(bitmap)
+	for _, set := range sets {
+		s.fill(bitmap, set)
+	}
+	return Set{bitmap: bitmap, count: popcount(bitmap)}
+}
+
+// Having returns the records of set that have an attribute's code. holders is
+// all the records that have it.
+func (s *Scratch) Having(set Set, field Field, code uint32, holders Set) Set {
+	if !s.sparse(set) || set.count > holders.count {
+		return s.And(set, holders)
+	}
+	return listSet(masked(s.take(set.count), set.list, field.Mask, uint64(code)<<field.Shift))
+}

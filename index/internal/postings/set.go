@@ -1,0 +1,147 @@
+package postings
+
+import (
+	"iter"
+	"math/bits"
+	"slices"
+)
+
+// Set is some records of a Space: a sorted list of their postings, a bitmap over
+// their places, or both. A Set is never changed, and the zero Set is empty.
+type Set struct {
+	list   []uint64
+	bitmap []uint64
+	count  int
+}
+
+const (
+	// A list of more than one record in commonShare is kept as a bitmap too:
+	// testing a bit is quicker than searching the list.
+	commonShare = 200
+	// A list of more than one record in denseShare is larger than its bitmap,
+	// and slower to intersect.
+	denseShare = 64
+)
+
+// Len returns the number of records in the set.
+func (s Set) Len() int { return s.count }
+
+// Bytes returns the memory that the set takes.
+func (s Set) Bytes() int { return 8 * (len(s.list) + len(s.bitmap)) }
+
+// All returns the set of every record.
+func (s *Space) All() Set { return Set{list: s.Postings, count: len(s.Postings)} }
+
+// Range returns the records from one place up to, and without, another.
+func (s *Space) Range(from, to int) Set {
+	return Set{list: s.Postings[from:max(from, to)], count: max(to-from, 0)}
+}
+
+// NewSet takes over a sorted list of postings, for a set that is kept.
+func (s *Space) NewSet(list []uint64) Set {
+	set := Set{list: list, count: len(list)}
+	if len(list)*commonShare > s.Len() {
+		set.bitmap = make([]uint64, s.words())
+		s.mark(set.bitmap, list)
+	}
+	return set
+}
+
+// Union returns the records of all the sets, in the smallest form that is quick
+// to search, for a set that is kept.
+func (s *Space) Union(sets []Set) Set {
+	if len(sets) == 1 {
+		return sets[0]
+	}
+	scratch := Scratch{Space: s}
+	union := scratch.Or(sets)
+	if union.count*denseShare > s.Len() {
+		return union
+	}
+	return s.NewSet(slices.Clip(scratch.List(union)))
+}
+
+// Without returns a copy of set that lacks the records at places, which it holds.
+func (s *Space) Without(set Set, places []int) Set {
+	rest := Set{bitmap: make([]uint64, s.words()), count: set.count - len(places)}
+	s.fill(rest.bitmap, set)
+	for _, place := range places {
+		rest.bitmap[place>>6] &^= 1 << (place & 63)
+	}
+	return rest
+}
+
+// Has reports whether the record at place is in the set.
+func (s *Space) Has(set Set, place int) bool {
+	switch {
+	case set.count == s.Len():
+		return true
+	case set.bitmap != nil:
+		return set.bitmap[place>>6]>>(place&63)&1 != 0
+	}
+	_, found := slices.BinarySearch(set.list, s.Postings[place])
+	return found
+}
+
+// Places yields the places of the set's records, ascending, starting at from.
+func (s *Space) Places(set Set, from int) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		if from >= s.Len() {
+			return
+		}
+		if set.list != nil || set.bitmap == nil {
+			first, _ := slices.BinarySearch(set.list, s.Postings[from])
+			for _, posting := range set.list[first:] {
+				if !yield(s.Place(posting)) {
+					return
+				}
+			}
+			return
+		}
+		wanted := ^uint64(0) << (from & 63)
+		for i := from >> 6; i < len(set.bitmap); i++ {
+			for word := set.bitmap[i] & wanted; word != 0; word &= word - 1 {
+				if !yield(i<<6 | bits.TrailingZeros64(word)) {
+					return
+				}
+			}
+			wanted = ^uint64(0)
+		}
+	}
+}
+
+// PlacesBefore yields the places of the set's records that are below end, descending.
+func (s *Space) PlacesBefore(set Set, end int) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		if set.list != nil || set.bitmap == nil {
+			n, _ := slices.BinarySearchFunc(set.list, end, func(posting uint64, end int) int { return s.Place(posting) - end })
+			for n--; n >= 0 && yield(s.Place(set.list[n])); {
+				n--
+			}
+			return
+		}
+		for place := end - 1; place >= 0; place-- {
+			word := set.bitmap[place>>6] << (63 - place&63)
+			if word == 0 {
+				place &^= 63
+			} else if place -= bits.LeadingZeros64(word); !yield(place) {
+				return
+			}
+		}
+	}
+}
+
+// fill adds a set's records to a bitmap.
+func (s *Space) fill(bitmap []uint64, set Set) {
+	switch {
+	case set.bitmap != nil:
+		orInto(bitmap, set.bitmap)
+	case set.count == s.Len() && set.count > 0:
+		for i := range bitmap {
+			bitmap[i] = ^uint64(0)
+		}
+		bitmap[len(bitmap)-1] >>= -s.Len() & 63
+	default:
+		s.mark(bitmap, set.list)
+	}
+}

@@ -1,0 +1,178 @@
+package segment
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"bole/common/fold"
+	"bole/common/schema"
+)
+
+// content is a segment's records, from which all its lists and bitmaps follow.
+type content struct {
+	Keys []uint64
+	// Hashes has a digest of each record, to tell whether a row has changed.
+	Hashes  []uint64
+	Columns []column
+}
+
+// column is one field of every record. An empty enum value has a code like any other.
+type column struct {
+	// Values has the text of each code, as it was stored.
+	Values []string
+	// Codes has one code for each record of an enum. For tags it has those of
+	// record i from Ends[i-1] up to Ends[i].
+	Codes []uint32
+	Ends  []uint32
+}
+
+// of returns the codes of the record at place.
+func (c *column) of(place int) []uint32 {
+	switch {
+	case c.Ends == nil:
+		return c.Codes[place : place+1]
+	case place == 0:
+		return c.Codes[:c.Ends[0]]
+	}
+	return c.Codes[c.Ends[place-1]:c.Ends[place]]
+}
+
+// Builder gathers records, in any order, into a Segment. Of two with the same
+// key the later counts.
+type Builder struct {
+	collection *schema.Collection
+	content
+	coders []coder
+}
+
+// coder gives each distinct value of a field its code, and folds each once.
+type coder struct {
+	codes map[string]uint32
+	// groups has a number for each code, the same for those that fold alike.
+	groups []uint32
+	folded map[string]uint32
+	// lastRecord has, for each group, the last record that held it, plus one.
+	lastRecord []int
+}
+
+// NewBuilder returns an empty builder.
+func NewBuilder(collection *schema.Collection) *Builder {
+	b := &Builder{collection: collection, coders: make([]coder, len(collection.Fields))}
+	b.Columns = make([]column, len(collection.Fields))
+	for i := range b.coders {
+		b.coders[i] = coder{codes: map[string]uint32{}, folded: map[string]uint32{}}
+	}
+	return b
+}
+
+// Len returns how many records were added.
+func (b *Builder) Len() int { return len(b.Keys) }
+
+func (b *Builder) code(field int, value string) uint32 {
+	coder, column := &b.coders[field], &b.Columns[field]
+	code, known := coder.codes[value]
+	if known {
+		return code
+	}
+	// A copy, so that the row that the value was cut from can be freed.
+	value, code = strings.Clone(value), uint32(len(column.Values))
+	coder.codes[value] = code
+	column.Values = append(column.Values, value)
+	return code
+}
+
+// repeats reports whether the record being added already has a tag that folds as
+// this one does.
+func (b *Builder) repeats(field int, code uint32) bool {
+	coder := &b.coders[field]
+	for _, value := range b.Columns[field].Values[len(coder.groups):] {
+		folded := fold.String(value)
+		group, known := coder.folded[folded]
+		if !known {
+			group = uint32(len(coder.lastRecord))
+			coder.folded[folded], coder.lastRecord = group, append(coder.lastRecord, 0)
+		}
+		coder.groups = append(coder.groups, group)
+	}
+	last := &coder.lastRecord[coder.groups[code]]
+	repeated := *last == b.Len()
+	*last = b.Len()
+	return repeated
+}
+
+// Add adds a record with its digest.
+func (b *Builder) Add(record schema.Record, hash uint64) {
+	b.Keys, b.Hashes = append(b.Keys, record.Key), append(b.Hashes, hash)
+	for i, value := range record.Values {
+		field, column := &b.collection.Fields[i], &b.Columns[i]
+		if field.Type != schema.Tags {
+			column.Codes = append(column.Codes, b.code(i, value))
+			continue
+		}
+		for tag := range strings.SplitSeq(value, field.Separator) {
+			if tag == "" {
+				continue
+			}
+			if code := b.code(i, tag); !b.repeats(i, code) {
+				column.Codes = append(column.Codes, code)
+			}
+		}
+		column.Ends = append(column.Ends, uint32(len(column.Codes)))
+	}
+}
+
+// AddPart adds the live records of a part.
+func (b *Builder) AddPart(part *Part) {
+	places := slices.AppendSeq(make([]int, 0, part.Len()), part.space.Places(part.live, 0))
+	for _, place := range places {
+		b.Keys, b.Hashes = append(b.Keys, part.space.Key(place)), append(b.Hashes, part.hashes[place])
+	}
+	for i := range b.Columns {
+		copyColumn(&b.Columns[i], &part.columns[i], places, func(value string) uint32 { return b.code(i, value) })
+	}
+}
+
+// copyColumn appends the records at places. It calls recode once for each value
+// that they hold.
+func copyColumn(to, from *column, places []int, recode func(value string) uint32) {
+	recoded := make([]uint32, len(from.Values)) // a code plus one
+	to.Codes = slices.Grow(to.Codes, len(from.Codes))
+	if from.Ends != nil {
+		to.Ends = slices.Grow(to.Ends, len(places))
+	}
+	for _, place := range places {
+		for _, code := range from.of(place) {
+			if recoded[code] == 0 {
+				recoded[code] = recode(from.Values[code]) + 1
+			}
+			to.Codes = append(to.Codes, recoded[code]-1)
+		}
+		if from.Ends != nil {
+			to.Ends = append(to.Ends, uint32(len(to.Codes)))
+		}
+	}
+}
+
+// Build returns the segment. The builder must not be used again.
+func (b *Builder) Build() *Segment {
+	places := make([]int, b.Len())
+	for i := range places {
+		places[i] = i
+	}
+	slices.SortFunc(places, func(i, j int) int { return cmp.Or(cmp.Compare(b.Keys[i], b.Keys[j]), j-i) })
+	places = slices.CompactFunc(places, func(i, j int) bool { return b.Keys[i] == b.Keys[j] })
+
+	sorted := content{Keys: make([]uint64, len(places)), Hashes: make([]uint64, len(places)), Columns: make([]column, len(b.Columns))}
+	for i, place := range places {
+		sorted.Keys[i], sorted.Hashes[i] = b.Keys[place], b.Hashes[place]
+	}
+	for i := range b.Columns {
+		column := &sorted.Columns[i]
+		copyColumn(column, &b.Columns[i], places, func(value string) uint32 {
+			column.Values = append(column.Values, value)
+			return uint32(len(column.Values) - 1)
+		})
+	}
+	return newSegment(b.collection, sorted)
+}

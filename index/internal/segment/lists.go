@@ -1,0 +1,124 @@
+package segment
+
+import (
+	"fmt"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"bole/common/fold"
+	"bole/common/query"
+	"bole/index/internal/postings"
+)
+
+// lists is the inverted index. It always has each whole tag's postings. The
+// postings of a word are the union of its tags', made when the word is first
+// asked for and kept within a budget.
+type lists struct {
+	byTerm sync.Map // term → *postings.Set
+	// spent is the memory of the unions, and budget its bound, in bytes.
+	spent  atomic.Int64
+	budget int64
+}
+
+// term is what a list is the postings of.
+type term struct {
+	op    query.Op
+	field int
+	text  string
+}
+
+const (
+	// budgetPerRecord holds the unions of every word of usual profiles.
+	budgetPerRecord = 96
+	minBudget       = 1 << 20
+	// entryBytes is about what an entry costs beside its postings.
+	entryBytes = 200
+)
+
+func (l *lists) init(s *Segment) {
+	l.budget = minBudget + budgetPerRecord*int64(s.Size())
+	for field, vocabulary := range s.tags {
+		if vocabulary == nil {
+			continue
+		}
+		for id, folded := range vocabulary.folded {
+			l.byTerm.Store(term{query.OpEqual, field, folded}, &vocabulary.holders[id])
+		}
+	}
+}
+
+// keep stores a union. When the budget is spent it drops them all: those in use
+// come back one by one, and no hit pays for bookkeeping.
+func (l *lists) keep(t term, set *postings.Set, bytes int) {
+	if l.spent.Add(int64(entryBytes+len(t.text)+bytes)) > l.budget {
+		l.spent.Store(0)
+		l.byTerm.Range(func(key, _ any) bool {
+			if key.(term).op != query.OpEqual {
+				l.byTerm.Delete(key)
+			}
+			return true
+		})
+	}
+	t.text = strings.Clone(t.text)
+	l.byTerm.Store(t, set)
+}
+
+// list returns the records of a term, dead ones too.
+func (s *Segment) list(t term) (postings.Set, error) {
+	if set, found := s.lists.byTerm.Load(t); found {
+		return *set.(*postings.Set), nil
+	}
+	if t.op == query.OpEqual {
+		return postings.Set{}, nil
+	}
+	sets, err := s.members(t)
+	if err != nil {
+		return postings.Set{}, err
+	}
+	union, bytes := s.space.Union(sets), 0
+	if len(sets) > 1 || t.op == query.OpNull {
+		bytes = union.Bytes()
+	}
+	s.lists.keep(t, &union, bytes)
+	return union, nil
+}
+
+// members returns the sets whose union is the records of a term.
+func (s *Segment) members(t term) ([]postings.Set, error) {
+	vocabulary, column := s.tags[t.field], &s.columns[t.field]
+	var sets []postings.Set
+	var ids []int32
+	switch {
+	case t.op == query.OpLike:
+		pattern, err := query.Like(t.text)
+		if err != nil {
+			return nil, err
+		}
+		if vocabulary != nil {
+			ids = vocabulary.passing(pattern.MatchString)
+			break
+		}
+		for code, value := range column.Values {
+			if value != "" && pattern.MatchString(fold.String(value)) {
+				sets = append(sets, s.enums[t.field].holders[code])
+			}
+		}
+	case vocabulary != nil && t.op == query.OpNull:
+		var bare []uint64
+		for place, posting := range s.space.Postings {
+			if len(column.of(place)) == 0 {
+				bare = append(bare, posting)
+			}
+		}
+		sets = append(sets, s.space.NewSet(bare))
+	case vocabulary != nil && (t.op == query.OpContains || t.op == query.OpPrefix):
+		ids = vocabulary.containing(t.text, t.op == query.OpPrefix)
+	default:
+		return nil, fmt.Errorf("%q does not apply to the field %s", t.op, s.collection.Fields[t.field].Name)
+	}
+	for _, id := range ids {
+		sets = append(sets, vocabulary.holders[id])
+	}
+	return sets, nil
+}

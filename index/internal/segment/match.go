@@ -1,0 +1,173 @@
+package segment
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
+	"slices"
+
+	"bole/common/query"
+	"bole/common/schema"
+	"bole/index/internal/postings"
+)
+
+// plan is a query node whose lists have been looked up.
+type plan struct {
+	// op is and, or or not, or else empty for a leaf.
+	op   query.Op
+	args []plan
+	// size bounds the number of records that match.
+	size int
+
+	set postings.Set
+	// enum is set where a leaf can also be told by its code in the postings' bits.
+	enum *enum
+	code uint32
+}
+
+func leaf(set postings.Set) plan { return plan{set: set, size: set.Len()} }
+
+// plan fails on a tree that no parser makes, and when ctx ends: a list that is
+// not yet kept can take milliseconds to make.
+func (s *Segment) plan(ctx context.Context, node *query.Node) (plan, error) {
+	switch node.Op {
+	case query.OpAnd, query.OpOr, query.OpNot:
+		return s.planGroup(ctx, node)
+	case query.OpKeys:
+		from, _ := s.space.Seek(node.Min)
+		to := s.Size()
+		if node.Max < math.MaxUint64 {
+			to, _ = s.space.Seek(node.Max + 1)
+		}
+		return leaf(s.space.Range(from, to)), nil
+	}
+	if err := ctx.Err(); err != nil {
+		return plan{}, err
+	}
+	if node.Field == "" {
+		return s.planEveryTagsField(node)
+	}
+	_, field, err := s.collection.Find(node.Field)
+	if err != nil || field == schema.KeyIndex {
+		return plan{}, cmp.Or(err, errors.New("the key takes only a range"))
+	}
+	if enum := s.enums[field]; enum != nil && (node.Op == query.OpIs || node.Op == query.OpNull) {
+		code, known := enum.codes[node.Text]
+		if !known {
+			return plan{}, nil
+		}
+		p := leaf(enum.holders[code])
+		if enum.packed {
+			p.enum, p.code = enum, code
+		}
+		return p, nil
+	}
+	set, err := s.list(term{node.Op, field, node.Text})
+	return leaf(set), err
+}
+
+func (s *Segment) planEveryTagsField(node *query.Node) (plan, error) {
+	var p plan
+	for field, vocabulary := range s.tags {
+		if vocabulary == nil {
+			continue
+		}
+		set, err := s.list(term{node.Op, field, node.Text})
+		if err != nil {
+			return plan{}, err
+		}
+		if p.size == 0 {
+			p = leaf(set)
+		} else {
+			p = plan{op: query.OpOr, args: []plan{p, leaf(set)}, size: p.size + set.Len()}
+		}
+	}
+	return p, nil
+}
+
+func (s *Segment) planGroup(ctx context.Context, node *query.Node) (plan, error) {
+	if node.Op == query.OpNot && len(node.Args) != 1 {
+		return plan{}, errors.New("not takes one argument")
+	}
+	p := plan{op: node.Op, args: make([]plan, len(node.Args)), size: s.Size()}
+	sum := 0
+	for i := range node.Args {
+		var err error
+		if p.args[i], err = s.plan(ctx, &node.Args[i]); err != nil {
+			return plan{}, err
+		}
+		if sum += p.args[i].size; node.Op == query.OpAnd && p.args[i].size == 0 {
+			return plan{}, nil
+		}
+	}
+	switch {
+	case node.Op == query.OpOr:
+		p.size = min(sum, p.size)
+	case node.Op == query.OpAnd && len(p.args) > 0:
+		// The shortest list goes first, so that each step has the least to do.
+		slices.SortFunc(p.args, func(a, b plan) int { return a.size - b.size })
+		p.size = p.args[0].size
+	}
+	return p, nil
+}
+
+// narrow returns the records of within that match p.
+func narrow(scratch *postings.Scratch, within postings.Set, p *plan) postings.Set {
+	if within.Len() == 0 || p.size == 0 {
+		return postings.Set{}
+	}
+	switch p.op {
+	case query.OpAnd:
+		for i := range p.args {
+			within = narrow(scratch, within, &p.args[i])
+		}
+		return within
+	case query.OpNot:
+		return scratch.AndNot(within, narrow(scratch, within, &p.args[0]))
+	case query.OpOr:
+		sets := make([]postings.Set, len(p.args))
+		for i := range p.args {
+			// A leaf is there already, and one intersection then serves them all.
+			if sets[i] = p.args[i].set; p.args[i].op != "" {
+				sets[i] = narrow(scratch, within, &p.args[i])
+			}
+		}
+		return scratch.And(within, scratch.Or(sets))
+	}
+	if p.enum != nil {
+		return scratch.Having(within, p.enum.bits, p.code, p.set)
+	}
+	return scratch.And(within, p.set)
+}
+
+// Workspace is the memory that one search at a time works in.
+type Workspace struct {
+	scratch postings.Scratch
+	// scores has a score by place. It is all zero between searches.
+	scores []int32
+}
+
+// Matches is the live records of a part that match a query. It is valid until
+// its Workspace is used again.
+type Matches struct {
+	part *Part
+	work *Workspace
+	set  postings.Set
+}
+
+// Match finds the records that node matches.
+func (p *Part) Match(ctx context.Context, work *Workspace, node *query.Node) (Matches, error) {
+	plan, err := p.plan(ctx, node)
+	if err != nil {
+		return Matches{}, err
+	}
+	work.scratch.Reset(p.space)
+	return Matches{p, work, work.scratch.And(narrow(&work.scratch, p.space.All(), &plan), p.live)}, nil
+}
+
+// Release lets go of the segment that the workspace last served.
+func (w *Workspace) Release() { w.scratch.Reset(nil) }
+
+// Len returns the number of matches.
+func (m Matches) Len() int { return m.set.Len() }

@@ -1,0 +1,151 @@
+// Package segment holds the inverted index of a fixed set of records, and finds
+// and ranks the records that match a query.
+package segment
+
+import (
+	"iter"
+	"slices"
+	"sync"
+
+	"bole/common/schema"
+	"bole/index/internal/postings"
+)
+
+// Segment is immutable, and safe for concurrent use.
+type Segment struct {
+	collection *schema.Collection
+	space      *postings.Space
+	hashes     []uint64
+	columns    []column
+	// enums and tags have an entry, by field, for the fields of their type.
+	enums []*enum
+	tags  []*vocabulary
+	lists lists
+}
+
+// enum is the index of an enum field.
+type enum struct {
+	codes map[string]uint32
+	// holders has the records of each code.
+	holders []postings.Set
+	// bits is where postings hold the code, if it was packed; the column always has it.
+	bits   postings.Field
+	packed bool
+	// sorted returns the codes in a sort's order, ascending and descending.
+	sorted [2]func() []uint32
+}
+
+func newSegment(collection *schema.Collection, c content) *Segment {
+	s := &Segment{
+		collection: collection, space: postings.NewSpace(c.Keys), hashes: c.Hashes, columns: c.Columns,
+		enums: make([]*enum, len(c.Columns)), tags: make([]*vocabulary, len(c.Columns)),
+	}
+	// Lists copy the postings, so every attribute is packed before the first is made.
+	for i, column := range s.columns {
+		if collection.Fields[i].Type == schema.Enum {
+			s.enums[i] = &enum{codes: make(map[string]uint32, len(column.Values))}
+			s.enums[i].bits, s.enums[i].packed = s.space.Pack(column.Codes, len(column.Values))
+		}
+	}
+	for i := range s.columns {
+		column := &s.columns[i]
+		if enum := s.enums[i]; enum != nil {
+			identity := make([]int32, len(column.Values))
+			for code, value := range column.Values {
+				enum.codes[value], identity[code] = uint32(code), int32(code)
+			}
+			enum.holders = s.invert(column, identity, codeCounts(column))
+			for direction := range enum.sorted {
+				enum.sorted[direction] = sync.OnceValue(func() []uint32 { return s.sortCodes(i, direction == 1) })
+			}
+			continue
+		}
+		s.tags[i] = newVocabulary(column)
+		s.tags[i].holders = s.invert(column, s.tags[i].tagOf, s.tags[i].counts)
+	}
+	s.lists.init(s)
+	return s
+}
+
+func codeCounts(c *column) []int {
+	counts := make([]int, len(c.Values))
+	for _, code := range c.Codes {
+		counts[code]++
+	}
+	return counts
+}
+
+// invert returns the records of each group of codes, given how many each has.
+func (s *Segment) invert(c *column, groupOf []int32, counts []int) []postings.Set {
+	all, next := make([]uint64, len(c.Codes)), make([]uint32, len(counts)+1)
+	for group, count := range counts {
+		next[group+1] = next[group] + uint32(count)
+	}
+	for place, posting := range s.space.Postings {
+		for _, code := range c.of(place) {
+			group := groupOf[code]
+			all[next[group]] = posting
+			next[group]++
+		}
+	}
+	sets := make([]postings.Set, len(counts))
+	for group, count := range counts {
+		sets[group] = s.space.NewSet(slices.Clip(all[int(next[group])-count : next[group]]))
+	}
+	return sets
+}
+
+// Part is a segment less the records that were replaced or deleted since it was
+// built. It is immutable.
+type Part struct {
+	*Segment
+	live postings.Set
+}
+
+// Whole returns the part that has all of the segment's records.
+func (s *Segment) Whole() *Part { return &Part{Segment: s, live: s.space.All()} }
+
+// Size returns the number of records that the segment was built with.
+func (s *Segment) Size() int { return s.space.Len() }
+
+// Len returns the number of live records.
+func (p *Part) Len() int { return p.live.Len() }
+
+func (p *Part) find(key uint64) (place int, live bool) {
+	place, found := p.space.Seek(key)
+	return place, found && p.space.Has(p.live, place)
+}
+
+// Hash returns the digest of the live record with that key, if there is one.
+func (p *Part) Hash(key uint64) (uint64, bool) {
+	if place, live := p.find(key); live {
+		return p.hashes[place], true
+	}
+	return 0, false
+}
+
+// Keys yields the keys of the live records, ascending.
+func (p *Part) Keys() iter.Seq[uint64] {
+	return func(yield func(uint64) bool) {
+		for place := range p.space.Places(p.live, 0) {
+			if !yield(p.space.Key(place)) {
+				return
+			}
+		}
+	}
+}
+
+// Without returns the part less the records with those keys.
+func (p *Part) Without(keys []uint64) *Part {
+	var places []int
+	for _, key := range keys {
+		if place, live := p.find(key); live {
+			places = append(places, place)
+		}
+	}
+	if places == nil {
+		return p
+	}
+	slices.Sort(places)
+	return &Part{Segment: p.Segment, live: p.space.Without(p.live, slices.Compact(places))}
+}

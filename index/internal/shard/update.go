@@ -1,0 +1,113 @@
+package shard
+
+import (
+	"bytes"
+	"encoding/binary"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+
+	"bole/common/schema"
+	"bole/index/internal/forward"
+	"bole/index/internal/segment"
+)
+
+// Update gathers changes that searches will see all at once. It must end in
+// Commit even when its source fails midway, because Badger already holds what was
+// put. One key must not be both put and deleted.
+type Update struct {
+	shard   *Shard
+	base    *snapshot
+	version uint64
+	batch   *forward.Batch
+	added   *segment.Builder
+	// gone has the keys whose records in base are replaced or deleted.
+	gone   []uint64
+	buffer []byte
+}
+
+// Update starts from the current snapshot.
+func (s *Shard) Update() *Update {
+	base := s.current.Load()
+	version := max(base.version+1, uint64(time.Now().UnixMicro()))
+	return &Update{shard: s, base: base, version: version, batch: s.store.Write(version), added: segment.NewBuilder(s.collection)}
+}
+
+// appendStored appends a record as Badger holds it: its row id as a varint, then its JSON.
+func appendStored(out []byte, collection *schema.Collection, record schema.Record) []byte {
+	return collection.AppendJSON(binary.AppendVarint(out, record.Row), record, nil)
+}
+
+// Put adds or replaces a record. One that is already there costs nothing.
+func (u *Update) Put(record schema.Record) error {
+	u.buffer = appendStored(u.buffer[:0], u.shard.collection, record)
+	hash := xxhash.Sum64(u.buffer)
+	if old, live := u.base.hash(record.Key); live && old == hash {
+		return nil
+	} else if live {
+		u.gone = append(u.gone, record.Key)
+	}
+	u.added.Add(record, hash)
+	return u.batch.Put(record.Key, bytes.Clone(u.buffer))
+}
+
+// Delete removes a record, if it is there.
+func (u *Update) Delete(key uint64) error {
+	if _, live := u.base.hash(key); !live {
+		return nil
+	}
+	u.gone = append(u.gone, key)
+	return u.batch.Delete(key)
+}
+
+// Commit installs the next snapshot.
+func (u *Update) Commit() error {
+	if err := u.batch.Flush(); err != nil {
+		return err
+	}
+	if u.added.Len() == 0 && len(u.gone) == 0 && u.base.version != 0 {
+		return nil
+	}
+	parts := make([]*segment.Part, 0, len(u.base.parts)+1)
+	for _, part := range u.base.parts {
+		if part = part.Without(u.gone); part.Len() > 0 {
+			parts = append(parts, part)
+		}
+	}
+	if u.added.Len() > 0 {
+		parts = append(parts, u.added.Build().Whole())
+	}
+	u.shard.install(&snapshot{version: u.version, parts: merge(u.shard.collection, parts)})
+	return nil
+}
+
+const (
+	// Each part is at least mergeRatio times the size of all that follow it. A
+	// search then visits few parts, and a record is copied few times.
+	mergeRatio = 24
+	// A part below smallPart records is merged at once; that takes under a millisecond.
+	smallPart = 128
+)
+
+// merge joins the newest parts, as far back as the first that is too small or
+// mostly dead.
+func merge(collection *schema.Collection, parts []*segment.Part) []*segment.Part {
+	first, later := len(parts), 0
+	for i := len(parts) - 1; i >= 0; i-- {
+		part := parts[i]
+		if part.Len() < part.Size()/2 || later > 0 && (part.Len() < smallPart || part.Len() < mergeRatio*later) {
+			first = i
+		}
+		later += part.Len()
+	}
+	if first == len(parts) {
+		return parts
+	}
+	builder := segment.NewBuilder(collection)
+	for _, part := range parts[first:] {
+		builder.AddPart(part)
+	}
+	merged := builder.Build().Whole()
+	// A new slice, whose spare room keeps none of the merged parts alive.
+	return append(parts[:first:first], merged)
+}

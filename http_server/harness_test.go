@@ -81,7 +81,12 @@ func encode(pairs ...string) string {
 	return "?" + values.Encode()
 }
 
-func (s *site) do(node int, method, path, body string) (*http.Response, string) {
+type head struct {
+	StatusCode int
+	Header     http.Header
+}
+
+func (s *site) do(node int, method, path, body string) (head, string) {
 	request, err := http.NewRequestWithContext(s.t.Context(), method, s.urls[node]+path, strings.NewReader(body))
 	require.NoError(s.t, err)
 	response, err := http.DefaultClient.Do(request)
@@ -89,7 +94,7 @@ func (s *site) do(node int, method, path, body string) (*http.Response, string) 
 	text, err := io.ReadAll(response.Body)
 	require.NoError(s.t, err)
 	require.NoError(s.t, response.Body.Close())
-	return response, string(text)
+	return head{response.StatusCode, response.Header}, string(text)
 }
 
 func (s *site) get(node int, path string, into any) {

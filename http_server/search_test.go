@@ -57,10 +57,10 @@ func TestAStreamIsWholeOrFailsVisibly(t *testing.T) {
 
 	response, err := http.Get(s.urls[0] + "/search?query=go&city=北京")
 	require.NoError(t, err)
+	defer response.Body.Close()
 	s.Stop(1)
 	_, err = io.Copy(io.Discard, response.Body)
 	require.ErrorIs(t, err, io.ErrUnexpectedEOF)
-	require.NoError(t, response.Body.Close())
 }
 
 func TestAMissingShardIsNamedAndRejoins(t *testing.T) {

@@ -29,7 +29,7 @@ func NewJieba(scratch string, words []string) (*Jieba, error) {
 	if err := os.MkdirAll(scratch, 0o700); err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(scratch) //nolint:errcheck // What is left is overwritten by the next start.
+	defer os.RemoveAll(scratch)
 	var paths []string
 	for _, file := range [][2]string{
 		{"dictionary", dictionary}, {"model", model},

@@ -35,7 +35,7 @@ func Serve(ctx context.Context, listener net.Listener, hello Hello, local Local)
 			continue
 		}
 		connections.Go(func() {
-			defer conn.Close() //nolint:errcheck // Every answer has been written or given up.
+			defer conn.Close()
 			if err := converse(ctx, newWire(conn), hello, local); err != nil {
 				glog.V(1).Infof("peer at %s: %v", conn.RemoteAddr(), err)
 			}

@@ -52,12 +52,12 @@ func Run(ctx context.Context, o Options) (err error) {
 	if err != nil {
 		return err
 	}
-	defer peers.Close() //nolint:errcheck // Serving closes it first, unless the start fails.
+	defer peers.Close()
 	users, err := listen("-http", o.HTTP)
 	if err != nil {
 		return err
 	}
-	defer users.Close() //nolint:errcheck // As above.
+	defer users.Close()
 
 	// The node outlives ctx, for open requests still need it.
 	nodeCtx, stopNode := context.WithCancel(context.WithoutCancel(ctx))

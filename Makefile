@@ -50,7 +50,7 @@ unexport DSN FILE
 .DELETE_ON_ERROR:
 
 build: dict
-	$(GO) build -tags $(TAGS) -ldflags '$(LDFLAGS)' -o bin/ ./cmd/bole ./doc2db
+	$(GO) build -tags $(TAGS) -ldflags '$(LDFLAGS)' -o bin/ ./cmd/bole ./cmd/doc2db
 
 dict: $(DICT)
 

@@ -70,7 +70,7 @@ var buildOnce = sync.OnceValues(func() (Programs, error) {
 		return Programs{}, fmt.Errorf("lock %s: %w", folder, err)
 	}
 
-	build := exec.Command("go", append(args, "-o", folder, "./cmd/bole", "./doc2db")...)
+	build := exec.Command("go", append(args, "-o", folder, "./cmd/bole", "./cmd/doc2db")...)
 	build.Dir = root
 	if output, err := build.CombinedOutput(); err != nil {
 		return Programs{}, fmt.Errorf("go build: %w\n%s", err, output)

@@ -39,21 +39,21 @@ type column struct {
 // argument returns what to write so that the column reads back as value.
 func (c *column) argument(field *schema.Field, value string) (any, error) {
 	var fault string
-	switch {
-	case c.kind == textKind:
+	switch c.kind {
+	case textKind:
 		fault = c.textFault(value)
-	case c.kind == enumKind:
+	case enumKind:
 		for _, member := range c.members {
 			if field.Normalize(member) == value {
 				return member, nil
 			}
 		}
 		fault = "it is not one of the column's values"
-	case c.kind == numericKind:
+	case numericKind:
 		if _, err := strconv.ParseFloat(value, 64); err == nil && strings.ContainsAny(value, "0123456789") && !c.holdsInteger(value) {
 			fault = "it would be stored as a number"
 		}
-	case c.kind == integerKind:
+	case integerKind:
 		if !c.holdsInteger(value) {
 			fault = fmt.Sprintf("it is not a whole number from 0 to %d", c.maxInteger)
 		}

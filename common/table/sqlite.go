@@ -38,7 +38,13 @@ type sqliteConnector struct {
 	create bool
 }
 
-func (sqliteConnector) Driver() driver.Driver { return &sqlite3.SQLiteDriver{} }
+func (sqliteConnector) Driver() driver.Driver {
+	return &sqlite3.SQLiteDriver{ConnectHook: func(conn *sqlite3.SQLiteConn) error {
+		// A statement of many rows otherwise copies each index page that it changes to a temporary file.
+		_, err := conn.Exec("PRAGMA temp_store = MEMORY", nil)
+		return err
+	}}
+}
 
 func (c sqliteConnector) Connect(context.Context) (driver.Conn, error) {
 	// A deferred transaction that reads and then writes fails at once when

@@ -72,7 +72,7 @@ func (s source) newGrid(head []row, ragged bool) *grid {
 	width := g.layout.width
 	for _, r := range head {
 		from, to, count := r.span()
-		if count > 1 && g.isKey(r.cells[from]) && to <= from+width && len(r.cells) >= from+width {
+		if count > 2 && g.isKey(r.cells[from]) && to <= from+width && len(r.cells) >= from+width {
 			if g.fit < fitBadHeader {
 				g.fit, g.layout, g.start = fitRows, s.positional(from), r.line
 			}
@@ -87,12 +87,16 @@ func (s source) newGrid(head []row, ragged bool) *grid {
 		} else if g.fit < fitBadHeader && (l.known > 1 || l.key != absent && count > 1) {
 			g.fit, g.err = fitBadHeader, s.errorf(r.line, "the header %.40q needs a column for %s and one for another field; the fields are %s",
 				r.cells[from:min(to, from+20)], s.coll.Key.Name, strings.Join(s.coll.Names(), ", "))
-		} else if g.fit == fitNone && len(r.cells) == width && count > 2 {
+		} else if g.fit == fitNone && len(r.cells) == width && (count > 2 || g.isKey(r.cells[0])) {
 			g.fit, g.start = fitBadRows, r.line
 		}
 	}
 	if g.fit == fitNone && len(head) > 0 {
-		g.err = s.errorf(head[0].line, "found neither a header nor a row of %s, with commas, tabs or semicolons between them", strings.Join(s.coll.Names(), ", "))
+		hint := ", with commas, tabs or semicolons between them"
+		if ragged {
+			hint = "; add a header, or remove the sheet"
+		}
+		g.err = s.errorf(head[0].line, "found neither a header nor a row of %s%s", strings.Join(s.coll.Names(), ", "), hint)
 		if head[0].err != nil {
 			g.err = s.errorf(head[0].line, "%w", head[0].err)
 		}
@@ -112,20 +116,6 @@ func usualWidth(rows []row) int {
 		}
 	}
 	return 0
-}
-
-// keyText removes the two marks that make a spreadsheet keep digits as text: '7 and ="7".
-func keyText(cell string) string {
-	cell = schema.Trim(cell)
-	if inner, ok := strings.CutPrefix(cell, `="`); ok && strings.HasSuffix(inner, `"`) {
-		return inner[:len(inner)-1]
-	}
-	return strings.TrimPrefix(cell, "'")
-}
-
-func (g *grid) isKey(cell string) bool {
-	_, err := g.coll.ParseKey(keyText(cell))
-	return err == nil
 }
 
 // isTitle is asked of rows above the start. Without a header, one that could
@@ -185,11 +175,15 @@ func (g *grid) take(r row) error {
 		}
 		return r.cells[column]
 	}
+	key, err := g.keyText(cell(g.layout.key))
+	if err != nil {
+		return g.reject(r.line, err)
+	}
 	values := make([]string, len(g.layout.fields))
 	for i, column := range g.layout.fields {
 		values[i] = cell(column)
 	}
-	return g.record(r.line, keyText(cell(g.layout.key)), values, g.layout.keep)
+	return g.record(r.line, key, values, g.layout.keep)
 }
 
 func (g *grid) checkWidth(r row) error {

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -14,6 +15,18 @@ import (
 
 // maxShapes bounds the layouts that are remembered, and so explained, for one file.
 const maxShapes = 100
+
+// startsJSONL looks past a few lines, so that a title or a broken first object
+// costs only itself. Within a CSV value the quote would be doubled.
+func startsJSONL(text *lines) bool {
+	object := regexp.MustCompile(`^\{\s*"[^"]`)
+	for at := range 5 {
+		if next, ok := text.peek(at); ok && object.MatchString(schema.Trim(next.text)) {
+			return true
+		}
+	}
+	return false
+}
 
 func (s source) readJSONL(text *lines) error {
 	shapes := map[string]*layout{}

@@ -3,6 +3,7 @@ package read
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"strings"
@@ -45,7 +46,10 @@ func (s source) newLines(input io.Reader) *lines {
 
 // splitLine ends a line after LF, CRLF or a lone CR.
 func splitLine(data []byte, atEOF bool) (int, []byte, error) {
-	end := bytes.IndexAny(data, "\r\n") + 1
+	end := bytes.IndexByte(data, '\n') + 1
+	if cr := bytes.IndexByte(data[:cmp.Or(end, len(data))], '\r'); cr >= 0 {
+		end = cr + 1
+	}
 	switch {
 	case end > 0 && data[end-1] == '\n':
 	case end > 0 && end < len(data):

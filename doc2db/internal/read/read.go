@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 	"regexp"
-	"strings"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
@@ -101,7 +100,7 @@ func (r *Reader) Read(name string, input io.Reader, emit func(Item) error) error
 			text.drop(1)
 		case regexp.MustCompile(`^(\{$|\[\s*(\{|\]?$))`).MatchString(start):
 			return s.errorf(first.number, "this is JSON, but not JSON Lines, which has one whole object on each line; jq -c '.[]' converts an array")
-		case strings.HasPrefix(start, "{"):
+		case startsJSONL(text):
 			return s.readJSONL(text)
 		default:
 			return s.readCSV(text)

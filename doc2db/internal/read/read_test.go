@@ -78,7 +78,7 @@ func TestFormsOfOneFile(t *testing.T) {
 		"CR":               replace(header+clean, "\n", "\r"),
 		"UTF-16 with tabs": encoded(t, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), replace(clean, ",", "\t")),
 		"semicolons":       "sep=;\n" + replace(clean, ",", ";"),
-		"title":            "\n2026,,,,\n导出时间,2026-03-01\n\"内部\" 资料\n\n" + header + replace(clean, "\n", "\n,,,,\n\n"),
+		"title":            "\n2026,名单,,,\n导出时间,2026-03-01\n\"内部\" 资料\n\n" + header + replace(clean, "\n", "\n,,,,\n\n"),
 		"title, no header": "2026年人才库,,,,\n" + clean,
 		"Chinese header":   "城市（必填）,学 历,性別,关键词*,用户_ＩＤ\n北京市,学士,F,Java | 后端,7\n乌鲁木齐市,研究生,男性,Go,8\n",
 		"quotes, spaces":   ` "7" , "Java|后端",女 , 本科,"北京" ` + "\n" + eight,
@@ -98,6 +98,10 @@ func TestFormsOfOneFile(t *testing.T) {
 	require.Equal(t, clean, readFrom(t, strings.NewReader("\ufeff"+clean), "gb18030").rows)
 }
 
+func TestKeysInGroupsOfDigits(t *testing.T) {
+	require.Equal(t, "1234567,,,,\n1000,,,,\n", readText(t, "\"1,234,567\",,,,\n1\u00a0000,,,,\n").rows)
+}
+
 func TestExtraAndAbsentColumnsAreNamed(t *testing.T) {
 	for _, text := range []string{"id,uid,city,姓名\n1,7,北京,x\n", `{"id":1,"uid":7,"city":"北京","姓名":{}}`} {
 		got := readText(t, text)
@@ -111,6 +115,7 @@ func TestABadRowCostsOnlyItself(t *testing.T) {
 	for bad, cause := range map[string]string{
 		"9.00123E+17,Go,男,硕士,西安":  `"9.00123E+17" is in scientific notation`,
 		"x,Go,男,硕士,西安":            `"x" is not a whole number`,
+		"9.000,Go,男,硕士,西安":        "thousands or a fraction",
 		"9,Go,男,西安":               "expected 5 columns but found 4",
 		"9,Go,Rust,男,硕士,西安":       "put quotes around",
 		"9,Go,Rust,男,硕士,":         "put quotes around",
@@ -141,7 +146,7 @@ func TestStrayQuotes(t *testing.T) {
 }
 
 func TestBadJSONLines(t *testing.T) {
-	got := readText(t, "{\"uid\":1,\n[1]\n{\"city\":\"x\"}\n{\"uid\":2,\"city\":true}\n{\"uid\":3,\"city\":null}\n")
+	got := readText(t, "# title\n{\"uid\":1,\n{\"city\":\"x\"}\n{\"uid\":2,\"city\":true}\n{\"uid\":3,\"city\":null}\n")
 	require.Equal(t, "3,~,~,~,\n", got.rows)
 	require.Regexp(t, `f:1: .*not one JSON object\nf:2: .*\nf:3: .*has no uid\nf:4: city true is not a string\n$`, got.rejected)
 }

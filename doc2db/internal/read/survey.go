@@ -65,7 +65,7 @@ func (s *survey) addPart(part *zip.File) error {
 	awaitsResult := false
 	for {
 		token, err := decoder.Token()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return err

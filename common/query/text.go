@@ -98,6 +98,10 @@ func Find(tag, term string, prefix bool, from int) int {
 }
 
 func cuts(tag string, start, end int, prefix bool) bool {
+	first, _ := utf8.DecodeRuneInString(tag[start:])
+	if last, _ := utf8.DecodeLastRuneInString(tag[:end]); IsChinese(first) && IsChinese(last) {
+		return false
+	}
 	for word := range Runs(tag) {
 		switch {
 		case word.Start >= end:

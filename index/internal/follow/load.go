@@ -25,7 +25,9 @@ func Load(ctx context.Context, source *table.Table, slice table.Slice, target *s
 	for _, row := range skipped[:min(len(skipped), loggedSkips)] {
 		glog.Warningf("left out the row with id %d: %s", row.Row, row.Cause)
 	}
-	target.MarkWhole()
+	if err := target.MarkWhole(); err != nil {
+		return err
+	}
 	glog.Infof("shard %d of %d: loaded %d records in %v, left out %d rows",
 		slice.Shard, slice.Of, target.Len(), time.Since(began).Round(time.Millisecond), len(skipped))
 	return nil

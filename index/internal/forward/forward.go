@@ -33,6 +33,20 @@ func Open(dir string) (*Store, error) {
 	return &Store{db}, nil
 }
 
+// Settle moves what was written from Badger's memory table to its files, where a
+// read is several times quicker. Nothing else may use the store meanwhile.
+func (s *Store) Settle() error {
+	// Badger has no call for this, but does it when it closes.
+	if err := s.db.Close(); err != nil {
+		return err
+	}
+	db, err := badger.OpenManaged(s.db.Opts())
+	if err == nil {
+		s.db = db
+	}
+	return err
+}
+
 // Close writes everything to disk.
 func (s *Store) Close() error { return s.db.Close() }
 

@@ -40,6 +40,20 @@ func intersect(out, short, long []uint64) []uint64 {
 	return out[:n]
 }
 
+// unite writes the postings that are in either list to out.
+func unite(out, a, b []uint64) []uint64 {
+	n, i, j := 0, 0, 0
+	for ; i < len(a) && j < len(b); n++ {
+		x, y := a[i], b[j]
+		out[n] = min(x, y)
+		i += one(x <= y)
+		j += one(y <= x)
+	}
+	n += copy(out[n:], a[i:])
+	n += copy(out[n:], b[j:])
+	return out[:n]
+}
+
 func one(condition bool) int {
 	if condition {
 		return 1

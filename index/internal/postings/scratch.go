@@ -1,7 +1,5 @@
 package postings
 
-import "slices"
-
 // Scratch combines the sets of one Space. The sets that it returns live in its
 // memory, and are valid until Reset. It serves one goroutine at a time.
 type Scratch struct {
@@ -110,14 +108,8 @@ func (s *Scratch) Or(sets []Set) Set {
 	if largest.count == total || largest.count == s.Len() {
 		return largest
 	}
-	// Sorting a few postings is quicker than clearing and counting a bitmap.
-	if total*16 < s.words() {
-		list := s.take(total)[:0]
-		for _, set := range sets {
-			list = append(list, s.List(set)...)
-		}
-		slices.Sort(list)
-		return listSet(slices.Compact(list))
+	if total*commonShare <= s.Len() {
+		return listSet(s.mergeAll(sets))
 	}
 	bitmap := s.take(s.words())
 	clear(bitmap)
@@ -125,6 +117,15 @@ func (s *Scratch) Or(sets []Set) Set {
 		s.fill(bitmap, set)
 	}
 	return Set{bitmap: bitmap, count: popcount(bitmap)}
+}
+
+// mergeAll unites the lists of one or more sets, by halves.
+func (s *Scratch) mergeAll(sets []Set) []uint64 {
+	if len(sets) == 1 {
+		return s.List(sets[0])
+	}
+	a, b := s.mergeAll(sets[:len(sets)/2]), s.mergeAll(sets[len(sets)/2:])
+	return unite(s.take(len(a)+len(b)), a, b)
 }
 
 // Having returns the records of set that have an attribute's code. holders is

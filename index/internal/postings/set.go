@@ -47,18 +47,17 @@ func (s *Space) NewSet(list []uint64) Set {
 	return set
 }
 
-// Union returns the records of all the sets, in the smallest form that is quick
-// to search, for a set that is kept.
+// Union returns the records of all the sets, for a set that is kept.
 func (s *Space) Union(sets []Set) Set {
 	if len(sets) == 1 {
 		return sets[0]
 	}
 	scratch := Scratch{Space: s}
 	union := scratch.Or(sets)
-	if union.count*denseShare > s.Len() {
+	if union.count*commonShare > s.Len() {
 		return union
 	}
-	return s.NewSet(slices.Clip(scratch.List(union)))
+	return listSet(scratch.List(union))
 }
 
 // Without returns a copy of set that lacks the records at places, which it holds.

@@ -87,8 +87,12 @@ func eachPiece(text string, run query.Run, use func(string)) {
 	}
 }
 
-// containing returns the tags in which query.Find finds the term, ascending.
+// containing returns the tags in which query.Find finds the term, ascending. The
+// caller must not change them.
 func (v *vocabulary) containing(term string, prefix bool) []int32 {
+	if ids, isPiece := v.pieces[term]; isPiece && !prefix {
+		return ids
+	}
 	test := func(tag string) bool { return query.Find(tag, term, prefix, 0) >= 0 }
 	var candidates []int32
 	narrowed := false

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -87,8 +88,19 @@ func Open(dir string, collection *schema.Collection, number int) (*Shard, error)
 // Close must come after the last search and update.
 func (s *Shard) Close() error { return s.store.Close() }
 
-// MarkWhole lets searches begin.
-func (s *Shard) MarkWhole() { s.whole.Store(true) }
+// MarkWhole lets searches begin, after the first load.
+func (s *Shard) MarkWhole() error {
+	if s.Whole() {
+		return nil
+	}
+	if err := s.store.Settle(); err != nil {
+		return err
+	}
+	// The load's garbage is larger than the index.
+	debug.FreeOSMemory()
+	s.whole.Store(true)
+	return nil
+}
 
 // Whole reports whether the shard can be searched.
 func (s *Shard) Whole() bool { return s.whole.Load() }

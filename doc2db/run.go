@@ -13,6 +13,7 @@ import (
 	"github.com/golang/glog"
 
 	"bole/common/config"
+	"bole/common/logflags"
 	"bole/common/table"
 	"bole/doc2db/internal/read"
 )
@@ -75,8 +76,7 @@ func parseFlags(args []string, stderr io.Writer) (*options, error) {
 	flags.StringVar(&opts.config, "config", "", "YAML config `file`")
 	flags.StringVar(&opts.collection, "collection", "users", "`name` of the collection whose table to fill")
 	flags.StringVar(&opts.encoding, "encoding", "utf-8", "`name` of the text files' encoding, such as gb18030; a byte order mark overrides it")
-	// glog registers its flags on the global set.
-	flag.VisitAll(func(f *flag.Flag) { flags.Var(f.Value, f.Name, f.Usage) })
+	logflags.Add(flags)
 	if err := flags.Parse(args); err != nil {
 		return nil, err
 	}
@@ -84,12 +84,7 @@ func parseFlags(args []string, stderr io.Writer) (*options, error) {
 		flags.Usage()
 		return nil, errors.New("no files")
 	}
-	logChosen := false
-	flags.Visit(func(f *flag.Flag) { logChosen = logChosen || f.Name == "logtostderr" || f.Name == "log_dir" })
-	if !logChosen {
-		return &opts, flags.Set("logtostderr", "true")
-	}
-	return &opts, nil
+	return &opts, logflags.Apply(flags)
 }
 
 func (o *options) run(ctx context.Context, stdin io.Reader, out *report) (err error) {

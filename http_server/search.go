@@ -59,7 +59,7 @@ func (s *server) search(c *gin.Context, target collection) error {
 	}
 	reply := searchReply{Total: page.Total, Hits: make([]hitReply, len(page.Hits)), MissingShards: append([]int{}, page.Missing...)}
 	for i, hit := range page.Hits {
-		reply.Hits[i] = hitReply{ID: hit.Key, Score: hit.Score, Record: page.Records[i].JSON}
+		reply.Hits[i] = hitReply{ID: hit.Key, Score: hit.Score, Record: hit.Record.JSON}
 	}
 	reply.TookMS = float64(time.Since(began).Microseconds()) / 1000
 	return sendJSON(c, &reply)

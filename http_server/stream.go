@@ -41,8 +41,8 @@ func stream(c *gin.Context, target collection, request search.Request, format st
 		if out = out[:0]; first {
 			out = format.begin(page)
 		}
-		for _, stored := range page.Records {
-			if out, err = format.record(out, sent, stored); err != nil {
+		for _, hit := range page.Hits {
+			if out, err = format.record(out, sent, *hit.Record); err != nil {
 				return err
 			}
 			sent++

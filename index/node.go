@@ -11,6 +11,8 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"sync/atomic"
+	"time"
 
 	"github.com/gofrs/flock"
 	"golang.org/x/sync/errgroup"
@@ -46,6 +48,8 @@ type Node struct {
 	hello   cluster.Hello
 	peers   []*cluster.Peer
 	held    map[string]*held
+	// lastCall is when a peer last called, in Unix nanoseconds.
+	lastCall atomic.Int64
 }
 
 // held is this node's part in one collection.
@@ -122,7 +126,17 @@ func (n *Node) Run(ctx context.Context, listener net.Listener) error {
 	return nil
 }
 
+// Linger returns once no peer has called for a moment, or after a few seconds.
+// When all nodes are stopped together, their open requests still need each other.
+func (n *Node) Linger() {
+	const quiet, most = 250 * time.Millisecond, 3 * time.Second
+	for began := time.Now(); time.Since(began) < most && time.Now().UnixNano()-n.lastCall.Load() < int64(quiet); {
+		time.Sleep(quiet / 10)
+	}
+}
+
 func (n *Node) local(collection string, number int) (search.Searcher, error) {
+	n.lastCall.Store(time.Now().UnixNano())
 	if h := n.held[collection]; h != nil && number == n.options.Number {
 		return h.shard, nil
 	}

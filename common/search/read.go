@@ -9,7 +9,6 @@ import (
 // Page is a stretch of a search's hits, with their records.
 type Page struct {
 	*Result
-	Records []Stored
 	// More says that hits follow the page's last.
 	More bool
 }
@@ -21,6 +20,9 @@ func ReadPage(ctx context.Context, searcher Searcher, request Request, offset in
 	if limit > 0 {
 		request.Limit = offset + limit + 1
 	}
+	if offset == 0 {
+		request.Eager = limit / 2
+	}
 	for again := request.At == nil; ; again = false {
 		result, err := searcher.Search(ctx, &request)
 		if err != nil {
@@ -28,20 +30,36 @@ func ReadPage(ctx context.Context, searcher Searcher, request Request, offset in
 		}
 		page := Page{Result: result, More: len(result.Hits) > offset+limit}
 		page.Hits = page.Hits[min(offset, len(page.Hits)):min(offset+limit, len(page.Hits))]
-		if len(page.Hits) == 0 {
-			return page, nil
-		}
-		fetch := FetchRequest{Keys: make([]uint64, len(page.Hits)), At: result.At}
-		for i, hit := range page.Hits {
-			fetch.Keys[i] = hit.Key
-		}
-		page.Records, err = searcher.Fetch(ctx, &fetch)
+		err = Complete(ctx, searcher, page.Result)
 		// A shard was lost between the two steps. A new search either finds it
 		// back, or reports it as missing.
 		if err == nil || !again || !request.Partial && !errors.Is(err, ErrExpired) {
 			return page, err
 		}
 	}
+}
+
+// Complete fetches the records that the result's hits lack.
+func Complete(ctx context.Context, searcher Searcher, result *Result) error {
+	fetch := FetchRequest{At: result.At}
+	for _, hit := range result.Hits {
+		if hit.Record == nil {
+			fetch.Keys = append(fetch.Keys, hit.Key)
+		}
+	}
+	if fetch.Keys == nil {
+		return nil
+	}
+	records, err := searcher.Fetch(ctx, &fetch)
+	if err != nil {
+		return err
+	}
+	for i := range result.Hits {
+		if hit := &result.Hits[i]; hit.Record == nil {
+			hit.Record, records = &records[0], records[1:]
+		}
+	}
+	return nil
 }
 
 // streamPage is how many records a Stream holds at once.
@@ -72,7 +90,9 @@ func (s *Stream) Next(ctx context.Context) (Page, error) {
 		return Page{}, err
 	}
 	if s.done = !page.More; page.More {
-		s.request.After, s.request.At, s.request.Partial = &page.Hits[len(page.Hits)-1], page.At, false
+		last := page.Hits[len(page.Hits)-1]
+		last.Record = nil
+		s.request.After, s.request.At, s.request.Partial = &last, page.At, false
 	}
 	return page, nil
 }

@@ -15,7 +15,7 @@ import (
 // Searcher searches one collection. A local shard, a remote one and the whole
 // cluster are all Searchers. No method changes or keeps its request.
 type Searcher interface {
-	// Search returns keys and counts, but no records.
+	// Search returns keys and counts. It adds records only as Request.Eager allows.
 	Search(ctx context.Context, request *Request) (*Result, error)
 	// Fetch returns the records of keys that Search found, in the same order and
 	// exactly as they were then.
@@ -39,6 +39,9 @@ type Request struct {
 	Order []SortKey   `json:"order,omitempty"`
 	After *Hit        `json:"after,omitempty"`
 	Limit int         `json:"limit,omitempty"`
+	// Eager lets a shard with at most this many hits send their records at once,
+	// which spares a narrow search its second step.
+	Eager int `json:"eager,omitempty"`
 	// Partial accepts an answer without the shards that have no live copy.
 	Partial bool `json:"-"`
 	// At repeats a search on the snapshots, and only the shards, of an earlier Result.
@@ -53,6 +56,8 @@ type Hit struct {
 	Score float64 `json:"s,omitempty"`
 	// Sort has the record's value for each of the request's Order; a key's is empty.
 	Sort []string `json:"o,omitempty"`
+	// Record is nil until it has been fetched.
+	Record *Stored `json:"r,omitempty"`
 }
 
 // Result is exact for the shards that are not Missing.

@@ -24,7 +24,7 @@ func Open(dir string) (*Store, error) {
 		// Reads are of single small records, straight from the mapped file.
 		WithCompression(options.None).WithBlockCacheSize(0).WithBlockSize(1 << 10).
 		WithMemTableSize(16 << 20).WithNumMemtables(2).WithNumCompactors(2).
-		WithNumLevelZeroTables(2).WithBaseLevelSize(64 << 20).WithBaseTableSize(16 << 20).
+		WithNumLevelZeroTables(2).WithCompactL0OnClose(true).WithBaseLevelSize(64 << 20).WithBaseTableSize(16 << 20).
 		// Only a record above 1 MB goes to the value log.
 		WithValueLogFileSize(64 << 20))
 	if err != nil {

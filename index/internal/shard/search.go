@@ -46,7 +46,10 @@ func (s *Shard) Search(ctx context.Context, request *search.Request) (*search.Re
 	work.Release()
 	s.workspaces.Put(work)
 	result.Hits = order.Merge(hits, request.Limit)
-	return result, nil
+	if len(result.Hits) <= request.Eager {
+		err = search.Complete(ctx, s, result)
+	}
+	return result, err
 }
 
 // errDamaged means that Badger does not hold the record that the postings describe.

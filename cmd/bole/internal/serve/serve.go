@@ -68,6 +68,7 @@ func Run(ctx context.Context, o Options) (err error) {
 		nodeErr = node.Run(nodeCtx, peers)
 	}()
 	defer func() {
+		node.Linger()
 		stopNode()
 		<-nodeDone
 		err = errors.Join(err, nodeErr)

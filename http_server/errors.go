@@ -38,7 +38,7 @@ func classify(err error) *apiError {
 		return &apiError{statusClientClosed, "canceled", "the request was canceled"}
 	case errors.As(err, &missing):
 		return &apiError{http.StatusServiceUnavailable, "missing_shards",
-			err.Error() + "; try again once it is back, or search with allow_partial=true"}
+			err.Error() + "; try again once it is back. A search can do without it, with allow_partial=true"}
 	}
 	glog.Errorf("request failed: %v", err)
 	return &apiError{http.StatusInternalServerError, "internal", err.Error()}

@@ -1,14 +1,17 @@
 package httpserver
 
 import (
+	"context"
 	"encoding/json"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/bytedance/sonic/encoder"
 	"github.com/gin-gonic/gin"
 
-	"bole/common/query"
+	"bole/common/highlight"
+	"bole/common/schema"
 	"bole/common/search"
 )
 
@@ -20,56 +23,148 @@ const (
 )
 
 type searchReply struct {
-	Total         int        `json:"total"`
-	Hits          []hitReply `json:"hits"`
-	MissingShards []int      `json:"missing_shards"`
-	TookMS        float64    `json:"took_ms"`
+	Total         int                     `json:"total"`
+	Hits          []hitReply              `json:"hits"`
+	Facets        map[string][]countReply `json:"facets"`
+	NextCursor    string                  `json:"next_cursor,omitempty"`
+	CorrectedQ    string                  `json:"corrected_q,omitempty"`
+	MissingShards []int                   `json:"missing_shards"`
+	TookMS        float64                 `json:"took_ms"`
 }
 
 type hitReply struct {
 	ID     uint64          `json:"id"`
 	Score  float64         `json:"score"`
 	Record json.RawMessage `json:"record"`
+	// Highlights is a pointer so that it is there when asked for, even if empty.
+	Highlights *map[string][]highlight.Fragment `json:"highlights,omitempty"`
+}
+
+type countReply struct {
+	Value string `json:"value"`
+	Count int    `json:"count"`
+}
+
+func countReplies(counts search.Counts) []countReply {
+	shown := counts.Shown()
+	replies := make([]countReply, len(shown))
+	for i, count := range shown {
+		replies[i] = countReply{count.Value, count.Count}
+	}
+	return replies
 }
 
 func (s *server) search(c *gin.Context, target collection) error {
-	began := time.Now()
-	p := readParams(c, "q", "filter", "limit", "offset", "allow_partial")
-	q, filter := p.text("q"), p.text("filter")
-	request := search.Request{Limit: p.number("limit", defaultLimit, maxLimit), Partial: p.flag("allow_partial")}
-	offset := p.number("offset", 0, maxWindow)
-	if offset+request.Limit > maxWindow {
-		p.refuse("offset + limit is %d, and at most %d; follow next_cursor to go deeper", offset+request.Limit, maxWindow)
+	began, ctx := time.Now(), c.Request.Context()
+	p := readParams(c, "q", "match", "filter", "limit", "offset", "cursor", "sort", "facets", "facet_limit", "fields", "highlight", "allow_partial")
+	limit, offset, cursor := p.number("limit", defaultLimit, maxLimit), p.number("offset", 0, maxWindow), p.text("cursor")
+	if offset+limit > maxWindow {
+		p.refuse("offset + limit is %d, and at most %d; follow next_cursor to go deeper", offset+limit, maxWindow)
+	} else if offset > 0 && cursor != "" {
+		p.refuse("offset and cursor both say where to start; give one of them")
 	}
-	if p.err != nil {
-		return p.err
-	}
-	typed, err := s.Queries.Parse(q, query.MatchAll)
-	if err != nil {
-		return badRequest("bad_query", "%v", err)
-	}
-	condition, err := s.filters.Parse(target.Collection, filter)
-	if err != nil {
-		return badRequest("bad_filter", "%v", err)
-	}
-	request.Query = typed.Where(condition)
-	page, err := search.ReadPage(c.Request.Context(), target, request, offset)
+	facets, facetLimit := readFacets(p, target), p.number("facet_limit", defaultLimit, maxLimit)
+	highlighted, partial := p.flag("highlight"), p.flag("allow_partial")
+	sel, err := s.readSelection(p, target)
 	if err != nil {
 		return err
 	}
-	reply := searchReply{Total: page.Total, Hits: make([]hitReply, len(page.Hits)), MissingShards: append([]int{}, page.Missing...)}
-	for i, hit := range page.Hits {
-		reply.Hits[i] = hitReply{ID: hit.Key, Score: hit.Score, Record: hit.Record.JSON}
+	request := sel.request()
+	request.Limit, request.Facets, request.FacetLimit, request.Partial = limit, facets, facetLimit, partial
+	if cursor != "" {
+		if request.After, err = sel.readCursor(cursor); err != nil {
+			return err
+		}
+	}
+
+	var reply searchReply
+	page, err := search.ReadPage(ctx, target, request, offset)
+	// With a shard missing, no one can say that a term is unknown.
+	if err == nil && page.Total == 0 && page.Missing == nil {
+		if reply.CorrectedQ, err = s.correct(ctx, target, sel); reply.CorrectedQ != "" {
+			request.Query = sel.request().Query
+			page, err = search.ReadPage(ctx, target, request, offset)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	if reply.Hits, err = sel.hitReplies(target.Collection, page.Hits, highlighted); err != nil {
+		return err
+	}
+	reply.Total, reply.MissingShards, reply.Facets = page.Total, append([]int{}, page.Missing...), map[string][]countReply{}
+	for i, name := range facets {
+		reply.Facets[name] = countReplies(page.Facets[i])
+	}
+	if page.More {
+		reply.NextCursor = sel.cursorAfter(page.Hits[len(page.Hits)-1])
 	}
 	reply.TookMS = float64(time.Since(began).Microseconds()) / 1000
 	return sendJSON(c, &reply)
+}
+
+func readFacets(p *params, target collection) (names []string) {
+	for _, name := range p.list("facets") {
+		field, _, err := target.Find(name)
+		switch {
+		case err != nil:
+			p.refuse("facets: %v", err)
+		case field.Type == schema.Key:
+			p.refuse("facets: every record has its own %s, so there is nothing to count; name another field", field.Name)
+		case !slices.Contains(names, field.Name):
+			names = append(names, field.Name)
+		}
+	}
+	return names
+}
+
+// correct follows a search that found nothing. If q is to blame and has a
+// correction, it returns that and puts it in sel.typed.
+func (s *server) correct(ctx context.Context, target collection, sel *selection) (string, error) {
+	if sel.q == "" {
+		return "", nil
+	}
+	if sel.filterText != "" {
+		if unfiltered, err := target.Search(ctx, &search.Request{Query: sel.typed}); err != nil || unfiltered.Total > 0 {
+			return "", err
+		}
+	}
+	corrected, err := search.Correct(ctx, target, s.Queries, sel.q)
+	if corrected == "" {
+		return "", err
+	}
+	typed, err := s.Queries.Parse(corrected, sel.mode)
+	if err != nil {
+		return "", nil //nolint:nilerr // The correction is past a limit, and the true answer to q stands.
+	}
+	sel.typed = typed
+	return corrected, nil
+}
+
+func (sel *selection) hitReplies(collection *schema.Collection, hits []search.Hit, highlighted bool) ([]hitReply, error) {
+	replies := make([]hitReply, len(hits))
+	for i, hit := range hits {
+		shown, err := sel.project(collection, hit.Record)
+		if err != nil {
+			return nil, err
+		}
+		if replies[i] = (hitReply{ID: hit.Key, Score: hit.Score, Record: shown}); !highlighted {
+			continue
+		}
+		record, err := collection.DecodeJSON(hit.Record.JSON)
+		if err != nil {
+			return nil, err
+		}
+		replies[i].Highlights = new(highlight.Record(collection, record, &sel.typed))
+	}
+	return replies, nil
 }
 
 const jsonType = "application/json; charset=utf-8"
 
 // sendJSON answers 200. Records pass through as the shards stored them, unparsed.
 func sendJSON(c *gin.Context, reply any) error {
-	body, err := encoder.Encode(reply, encoder.NoValidateJSONMarshaler)
+	body, err := encoder.Encode(reply, encoder.NoValidateJSONMarshaler|encoder.SortMapKeys)
 	if err == nil {
 		c.Data(http.StatusOK, jsonType, body)
 	}

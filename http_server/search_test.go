@@ -55,12 +55,18 @@ func TestAStreamIsWholeOrFailsVisibly(t *testing.T) {
 	require.Len(t, uids, matches)
 	require.IsIncreasing(t, uids)
 
-	response, err := http.Get(s.urls[0] + "/search?query=go&city=北京")
-	require.NoError(t, err)
-	defer response.Body.Close()
-	s.Stop(1)
-	_, err = io.Copy(io.Discard, response.Body)
-	require.ErrorIs(t, err, io.ErrUnexpectedEOF)
+	breaks := func(path string) {
+		response, err := http.Get(s.urls[0] + path)
+		require.NoError(t, err)
+		defer response.Body.Close()
+		s.Stop(1)
+		_, err = io.Copy(io.Discard, response.Body)
+		require.ErrorIs(t, err, io.ErrUnexpectedEOF)
+	}
+	breaks("/search?query=go&city=北京")
+	s.refuses(503, "shard 1", http.MethodGet, "/v1/collections/users/export", "")
+	s.Restart(1)
+	breaks("/v1/collections/users/export")
 }
 
 func TestAMissingShardIsNamedAndRejoins(t *testing.T) {
@@ -85,6 +91,8 @@ func TestBadRequestsNameTheirCause(t *testing.T) {
 		`unknown parameter "qq"`: "?qq=1", "from 0 to 1000": "?limit=1001", "offset + limit": "?offset=9990", "true or false": "?allow_partial=maybe",
 		"given 2 times": "?q=a&q=b", "not UTF-8": "?q=%BF%AA", "malformed": "?q=100%", "the limit is 8192": encode("q", strings.Repeat("a", 9000)),
 		"the limit is 256": encode("q", strings.Repeat("a ", 300)), `unknown field "town"`: encode("filter", "town = 'x'"),
+		"cursor is malformed": "?cursor=x", "another search": "?cursor=e30", "give one of them": "?cursor=x&offset=1", "all or any": "?match=some",
+		"field:asc or": "?sort=uid:up", "no order": "?sort=keywords", "nothing to count": "?facets=uid", "fields: unknown": "?fields=name",
 	} {
 		s.refuses(400, cause, http.MethodGet, searchPath+params, "")
 	}

@@ -59,9 +59,12 @@ func New(o Options) http.Handler {
 	router.GET("/readyz", s.ready)
 	router.GET("/search", s.shortSearch)
 
+	router.GET("/v1/collections", route(s.listCollections))
 	one := router.Group("/v1/collections/:name")
 	one.GET("/search", s.on(s.search))
 	one.POST("/search", s.on(s.search))
+	one.GET("/suggest", s.on(s.suggest))
+	one.GET("/export", s.on(s.export))
 	return router
 }
 
@@ -79,17 +82,24 @@ func protect(c *gin.Context) {
 	c.Next()
 }
 
-// on makes a route of a handler that serves the collection in its path.
-func (s *server) on(handle func(*gin.Context, collection) error) gin.HandlerFunc {
+// route answers with the handler's error, if it returns one.
+func route(handle func(*gin.Context) error) gin.HandlerFunc {
 	return func(c *gin.Context) {
-		target, err := s.collection(c.Param("name"))
-		if err == nil {
-			err = handle(c, target)
-		}
-		if err != nil {
+		if err := handle(c); err != nil {
 			fail(c, err)
 		}
 	}
+}
+
+// on makes a route of a handler that serves the collection in its path.
+func (s *server) on(handle func(*gin.Context, collection) error) gin.HandlerFunc {
+	return route(func(c *gin.Context) error {
+		target, err := s.collection(c.Param("name"))
+		if err != nil {
+			return err
+		}
+		return handle(c, target)
+	})
 }
 
 func (s *server) collection(name string) (collection, error) {

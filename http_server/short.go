@@ -76,7 +76,7 @@ func (s *server) streamUsers(c *gin.Context) error {
 	})
 }
 
-func appendUser(out []byte, before int, stored search.Stored) ([]byte, error) {
+func appendUser(out []byte, before int, stored *search.Stored) ([]byte, error) {
 	var record struct {
 		UID                  uint64
 		Keywords             []string

@@ -22,7 +22,7 @@ type streamFormat struct {
 	// begin sets the headers, and returns the start of the body.
 	begin func(first search.Page) []byte
 	// record appends one record, given how many came before it.
-	record func(out []byte, before int, stored search.Stored) ([]byte, error)
+	record func(out []byte, before int, stored *search.Stored) ([]byte, error)
 	end    string
 }
 
@@ -42,7 +42,7 @@ func stream(c *gin.Context, target collection, request search.Request, format st
 			out = format.begin(page)
 		}
 		for _, hit := range page.Hits {
-			if out, err = format.record(out, sent, *hit.Record); err != nil {
+			if out, err = format.record(out, sent, hit.Record); err != nil {
 				return err
 			}
 			sent++

@@ -7,38 +7,109 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 
+	"bole/common/fold"
+	"bole/common/query"
 	"bole/common/schema"
 )
 
 // Config is what every program of one cluster must agree on.
 type Config struct {
 	Collections []*schema.Collection
+	// Synonyms are groups of terms that find each other's records.
+	Synonyms [][]string
+	// Words are folded, and are added to jieba's dictionary.
+	Words []string
 }
 
-// file is the YAML as it is written.
-type file struct{}
+// maxWordChars is the length of the longest words in jieba's own dictionary.
+const maxWordChars = 16
+
+// file is the YAML as it is written. Its nodes know their lines.
+type file struct {
+	Synonyms    []yaml.Node `yaml:"synonyms"`
+	Words       []yaml.Node `yaml:"words"`
+	Collections yaml.Node   `yaml:"collections"`
+}
 
 // Load reads the config at path. An empty path gives the defaults.
 func Load(path string) (*Config, error) {
-	config := &Config{Collections: []*schema.Collection{schema.Users()}}
 	if path == "" {
-		return config, nil
+		return Parse(nil)
 	}
 	text, err := os.ReadFile(path)
 	if err != nil {
 		return nil, fmt.Errorf("-config: %w", err)
 	}
+	config, err := Parse(text)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return config, nil
+}
+
+// Parse reads a config's text. An error names the line of the mistake.
+func Parse(text []byte) (*Config, error) {
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	decoder.KnownFields(true)
 	var written file
 	if err := decoder.Decode(&written); err != nil && !errors.Is(err, io.EOF) {
-		return nil, fmt.Errorf("%s: %s", path, strings.Join(strings.Fields(err.Error()), " "))
+		return nil, reword(err)
+	}
+	if second := new(yaml.Node); !errors.Is(decoder.Decode(second), io.EOF) {
+		return nil, errors.New("a --- line starts a second document; remove it")
+	}
+	if len(written.Collections.Content) > 0 {
+		return nil, fmt.Errorf("line %d: this release serves only the built-in collection users; remove collections", written.Collections.Line)
+	}
+	config := &Config{Collections: []*schema.Collection{schema.Users()}}
+	for _, node := range written.Synonyms {
+		group, err := synonyms(&node)
+		if err != nil {
+			return nil, err
+		}
+		config.Synonyms = append(config.Synonyms, group)
+	}
+	for _, node := range written.Words {
+		word := fold.String(schema.Trim(node.Value))
+		if length := utf8.RuneCountInString(word); length < 2 || length > maxWordChars || strings.TrimFunc(word, query.IsChinese) != "" {
+			return nil, fmt.Errorf("line %d: %q is not a word of 2 to %d Chinese characters; Latin words need no dictionary", node.Line, node.Value, maxWordChars)
+		}
+		config.Words = append(config.Words, word)
 	}
 	return config, nil
+}
+
+func synonyms(node *yaml.Node) ([]string, error) {
+	var group []string
+	for _, member := range node.Content {
+		switch {
+		case strings.ContainsAny(member.Value, "，、；"):
+			return nil, fmt.Errorf("line %d: %q holds a full-width comma; part synonyms with a plain one", member.Line, member.Value)
+		case len(query.Split(member.Value).Terms) == 0:
+			return nil, fmt.Errorf("line %d: the synonym %q has no word", member.Line, member.Value)
+		}
+		group = append(group, member.Value)
+	}
+	if node.Kind != yaml.SequenceNode || len(group) < 2 {
+		return nil, fmt.Errorf("line %d: a group of synonyms is a list of two or more, such as [k8s, kubernetes]", node.Line)
+	}
+	return group, nil
+}
+
+// reword puts the library's message on one line, without its Go types.
+func reword(err error) error {
+	message := strings.Join(strings.Fields(err.Error()), " ")
+	message = regexp.MustCompile(`field (\S+) not found in type \S+`).ReplaceAllString(message, "unknown setting $1; the settings are synonyms and words")
+	return errors.New(strings.NewReplacer(
+		"yaml: unmarshal errors: ", "", "yaml: ", "", "[]yaml.Node", "a list", "config.file", "settings such as synonyms: [[k8s, kubernetes]]",
+		"invalid leading UTF-8 octet", "the file is not UTF-8; save it as UTF-8", "invalid trailing UTF-8 octet", "the file is not UTF-8; save it as UTF-8",
+	).Replace(message))
 }
 
 // Collection returns the collection with that name.

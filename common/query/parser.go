@@ -2,6 +2,7 @@ package query
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -24,12 +25,22 @@ const (
 
 // Parser turns typed text into a Query. It is safe for concurrent use.
 type Parser struct {
-	cutter Cutter
+	cutter   Cutter
+	synonyms synonyms
 }
 
-// NewParser returns a parser that cuts Chinese with cutter.
-func NewParser(cutter Cutter) *Parser {
-	return &Parser{cutter: cutter}
+// NewParser returns a parser that cuts Chinese with cutter, and widens each term
+// of a group of synonyms to the others.
+func NewParser(cutter Cutter, groups [][]string) *Parser {
+	return &Parser{cutter: cutter, synonyms: newSynonyms(groups)}
+}
+
+// CheckLength refuses a query past MaxBytes.
+func CheckLength(q string) error {
+	if len(q) > MaxBytes {
+		return fmt.Errorf("the query has %d bytes; the limit is %d, so shorten it", len(q), MaxBytes)
+	}
+	return nil
 }
 
 // clause is a term with its alternatives. A record may match it in three ways,
@@ -44,8 +55,8 @@ type clause struct {
 
 // Parse fails only on text past a limit.
 func (p *Parser) Parse(q string, mode Mode) (Query, error) {
-	if len(q) > MaxBytes {
-		return Query{}, fmt.Errorf("the query has %d bytes; the limit is %d, so shorten it", len(q), MaxBytes)
+	if err := CheckLength(q); err != nil {
+		return Query{}, err
 	}
 	terms := Split(q).Terms
 	switch {
@@ -55,11 +66,12 @@ func (p *Parser) Parse(q string, mode Mode) (Query, error) {
 		return Query{Match: Or()}, nil
 	}
 	clauses := make([]clause, 0, len(terms))
-	for _, term := range terms {
+	synonyms := p.synonyms.of(terms)
+	for i, term := range terms {
 		if !term.Alternative {
 			clauses = append(clauses, clause{})
 		}
-		p.add(&clauses[len(clauses)-1], term)
+		p.add(&clauses[len(clauses)-1], term, synonyms[i])
 	}
 	if mode == MatchAny {
 		return anyOf(clauses), nil
@@ -67,35 +79,40 @@ func (p *Parser) Parse(q string, mode Mode) (Query, error) {
 	return allOf(clauses), nil
 }
 
-// add makes term one more alternative of c.
-func (p *Parser) add(c *clause, term Term) {
-	whole := contains(term.Text)
-	found := whole
+// add makes a term and its synonyms further alternatives of c.
+func (p *Parser) add(c *clause, term Term, synonyms []string) {
+	found := contains(term.Text)
 	if term.Prefix {
 		found.Op = OpPrefix
 	}
-	if term.Excluded {
+	var words []Node
+	switch {
+	case term.Excluded:
 		c.excludes = append(c.excludes, Not(found))
 		return
-	}
-	words := []Node{found}
-	if !term.Quoted {
+	case term.Quoted:
+		words = []Node{found}
+	case term.Prefix:
+		// The words of c+* do not find c++, though it starts so.
+		if words = p.words(term.Text, true); len(words) > 1 || words[0].Text != term.Text {
+			words = orAny(words, []Node{found})
+		}
+	default:
 		// A tag that contains the term holds each of its words too.
-		words = p.words(term.Text, term.Prefix)
+		words = p.widenedWords(term.Text)
 	}
-	match := And(words...)
-	if term.Prefix && match.String() != found.String() {
-		match = Or(found, match)
-	}
+	others := p.matchEach(synonyms)
 	if len(c.match) > 0 {
 		// Alternatives count as their best one, not as their sum.
-		c.words = []Node{Or(append(c.words, words...)...)}
+		c.words = []Node{Or(slices.Concat(c.words, words, others)...)}
 	} else {
-		c.words = words
+		c.words = orAny(words, others)
 	}
-	c.match = append(c.match, match)
-	c.contains = append(c.contains, whole)
-	c.equal = append(c.equal, Node{Op: OpEqual, Text: term.Text})
+	c.match = append(append(c.match, And(words...)), others...)
+	for _, text := range append(synonyms, term.Text) {
+		c.contains = append(c.contains, contains(text))
+		c.equal = append(c.equal, Node{Op: OpEqual, Text: text})
+	}
 }
 
 func (c *clause) tiers() []Bonus {

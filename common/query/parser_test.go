@@ -31,7 +31,7 @@ func TestParse(t *testing.T) {
 		`"a, b`:         "contains:a, b",
 		"OR a or b - *": "(and contains:or contains:a contains:or contains:b)",
 	} {
-		parsed, err := NewParser(pairs{}).Parse(q, MatchAll)
+		parsed, err := NewParser(pairs{}, nil).Parse(q, MatchAll)
 		require.NoError(t, err)
 		require.Equal(t, want, parsed.Match.String(), q)
 	}
@@ -44,7 +44,7 @@ func FuzzParse(f *testing.F) {
 	f.Fuzz(func(t *testing.T, q string) {
 		typed := Split(q)
 		for _, mode := range []Mode{MatchAll, MatchAny} {
-			parsed, err := NewParser(pairs{}).Parse(q, mode)
+			parsed, err := NewParser(pairs{}, nil).Parse(q, mode)
 			require.Equal(t, len(q) > MaxBytes || len(typed.Terms) > MaxTerms, err != nil)
 			require.True(t, utf8.ValidString(parsed.Match.String()))
 		}

@@ -93,6 +93,14 @@ func readTerm(text string, start int) Term {
 	return term
 }
 
+// AsTerm returns a tag as one term of a query, in quotes if it needs them.
+func AsTerm(tag string) string {
+	if terms := Split(tag).Terms; len(terms) == 1 && terms[0].Plain() && tag != "OR" {
+		return tag
+	}
+	return `"` + strings.Join(strings.FieldsFunc(tag, isQuote), `" "`) + `"`
+}
+
 // searchable reports whether text has a word, or a symbol such as an emoji.
 func searchable(text string) bool {
 	for range Runs(text) {

@@ -30,7 +30,7 @@ func ReadPage(ctx context.Context, searcher Searcher, request Request, offset in
 		}
 		page := Page{Result: result, More: len(result.Hits) > offset+limit}
 		page.Hits = page.Hits[min(offset, len(page.Hits)):min(offset+limit, len(page.Hits))]
-		err = Complete(ctx, searcher, page.Result)
+		err = FetchMissing(ctx, searcher, page.Result)
 		// A shard was lost between the two steps. A new search either finds it
 		// back, or reports it as missing.
 		if err == nil || !again || !request.Partial && !errors.Is(err, ErrExpired) {
@@ -39,8 +39,8 @@ func ReadPage(ctx context.Context, searcher Searcher, request Request, offset in
 	}
 }
 
-// Complete fetches the records that the result's hits lack.
-func Complete(ctx context.Context, searcher Searcher, result *Result) error {
+// FetchMissing fetches the records that the result's hits lack.
+func FetchMissing(ctx context.Context, searcher Searcher, result *Result) error {
 	fetch := FetchRequest{At: result.At}
 	for _, hit := range result.Hits {
 		if hit.Record == nil {

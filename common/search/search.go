@@ -20,6 +20,8 @@ type Searcher interface {
 	// Fetch returns the records of keys that Search found, in the same order and
 	// exactly as they were then.
 	Fetch(ctx context.Context, request *FetchRequest) ([]Stored, error)
+	// Tags returns the most used of the tags that are near some text.
+	Tags(ctx context.Context, request *TagRequest) (*TagResult, error)
 }
 
 // Versions names one snapshot of each shard, by shard number; 0 is none.
@@ -39,6 +41,9 @@ type Request struct {
 	Order []SortKey   `json:"order,omitempty"`
 	After *Hit        `json:"after,omitempty"`
 	Limit int         `json:"limit,omitempty"`
+	// Facets names fields whose FacetLimit most used values are counted.
+	Facets     []string `json:"facets,omitempty"`
+	FacetLimit int      `json:"facet_limit,omitempty"`
 	// Eager lets a shard with at most this many hits send their records at once,
 	// which spares a narrow search its second step.
 	Eager int `json:"eager,omitempty"`
@@ -64,6 +69,7 @@ type Hit struct {
 type Result struct {
 	Total   int      `json:"total"`
 	Hits    []Hit    `json:"hits,omitempty"`
+	Facets  []Counts `json:"facets,omitempty"`
 	At      Versions `json:"at"`
 	Missing []int    `json:"missing,omitempty"`
 }
@@ -80,6 +86,36 @@ type Stored struct {
 	Row int64 `json:"row"`
 	// JSON is what schema.Collection.AppendJSON wrote.
 	JSON json.RawMessage `json:"json"`
+}
+
+// Way is how a text can be near a tag.
+type Way string
+
+const (
+	// Complete finds the tags with a word that starts as the text does, in writing, pinyin or initials.
+	Complete Way = "complete"
+	// Pinyin finds the tags that the text spells whole.
+	Pinyin Way = "pinyin"
+	// Initials finds the tags that the text spells whole by its syllables' first letters.
+	Initials Way = "initials"
+	// OneEdit finds the tags that differ by one letter added, dropped, changed, or swapped with the next.
+	OneEdit Way = "one_edit"
+	// TwoEdits allows two such differences.
+	TwoEdits Way = "two_edits"
+)
+
+// TagRequest asks for the Limit most used tags near a folded text.
+type TagRequest struct {
+	Way     Way    `json:"way"`
+	Text    string `json:"text"`
+	Limit   int    `json:"limit"`
+	Partial bool   `json:"-"`
+}
+
+// TagResult counts the records that hold each tag, on the shards that are not Missing.
+type TagResult struct {
+	Counts
+	Missing []int `json:"missing,omitempty"`
 }
 
 // ErrExpired means that a shard no longer has the snapshot that was asked for.

@@ -44,37 +44,97 @@ func (f *Fanout) each(wanted func(shard int) bool, ask func(shard int) error) *s
 	return missing
 }
 
+// gather returns the answers of the shards, or with at only of those that it names.
+// If partial, a shard that fails is among the missing and has a nil answer.
+func gather[T any](ctx context.Context, f *Fanout, at search.Versions, partial bool, ask func(search.Searcher) (*T, error)) (answers []*T, missing []int, _ error) {
+	answers = make([]*T, len(f.Shards))
+	failed := f.each(
+		func(shard int) bool { return at == nil || at.Of(shard) != 0 },
+		func(shard int) error {
+			answer, err := ask(f.Shards[shard])
+			if err == nil {
+				answers[shard] = answer
+			}
+			return err
+		})
+	if err := ctx.Err(); err != nil {
+		return nil, nil, err
+	}
+	if failed != nil && !partial {
+		return nil, nil, failed
+	}
+	for shard, answer := range answers {
+		if answer == nil {
+			missing = append(missing, shard)
+		}
+	}
+	return answers, missing, nil
+}
+
+// A value that leads overall may lead on no shard. So each is asked for more
+// values than are wanted, and for many more again until the leaders are certain.
+func firstDepth(limit int) int { return 2*limit + 12 }
+
+const deeper = 8
+
 // Search implements search.Searcher.
 func (f *Fanout) Search(ctx context.Context, request *search.Request) (*search.Result, error) {
 	order, err := search.NewOrder(f.Collection, request.Order)
 	if err != nil {
 		return nil, err
 	}
-	results := make([]*search.Result, len(f.Shards))
-	missing := f.each(
-		func(shard int) bool { return request.At == nil || request.At.Of(shard) != 0 },
-		func(shard int) (err error) {
-			results[shard], err = f.Shards[shard].Search(ctx, request)
-			return err
+	asked := *request
+	for asked.FacetLimit = firstDepth(request.FacetLimit); ; asked.FacetLimit *= deeper {
+		results, missing, err := gather(ctx, f, request.At, request.Partial, func(shard search.Searcher) (*search.Result, error) {
+			return shard.Search(ctx, &asked)
 		})
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
-	if missing != nil && !request.Partial {
-		return nil, missing
-	}
-	merged := &search.Result{At: make(search.Versions, len(f.Shards))}
-	hits := make([][]search.Hit, len(f.Shards))
-	for shard, result := range results {
-		if result == nil {
-			merged.Missing = append(merged.Missing, shard)
-			continue
+		if err != nil {
+			return nil, err
 		}
-		merged.Total += result.Total
-		merged.At[shard], hits[shard] = result.At.Of(shard), result.Hits
+		merged := &search.Result{At: make(search.Versions, len(results)), Missing: missing}
+		hits, facets := make([][]search.Hit, len(results)), make([][]search.Counts, len(request.Facets))
+		for shard, result := range results {
+			if result == nil {
+				continue
+			}
+			merged.Total += result.Total
+			merged.At[shard], hits[shard] = result.At.Of(shard), result.Hits
+			for i := range facets {
+				facets[i] = append(facets[i], result.Facets[i])
+			}
+		}
+		for _, shards := range facets {
+			if counts, exact := search.MergeCounts(shards, request.FacetLimit); exact {
+				merged.Facets = append(merged.Facets, counts)
+			}
+		}
+		if len(merged.Facets) == len(facets) {
+			merged.Hits = order.Merge(hits, request.Limit)
+			return merged, nil
+		}
 	}
-	merged.Hits = order.Merge(hits, request.Limit)
-	return merged, nil
+}
+
+// Tags implements search.Searcher.
+func (f *Fanout) Tags(ctx context.Context, request *search.TagRequest) (*search.TagResult, error) {
+	asked := *request
+	for asked.Limit = firstDepth(request.Limit); ; asked.Limit *= deeper {
+		results, missing, err := gather(ctx, f, nil, request.Partial, func(shard search.Searcher) (*search.TagResult, error) {
+			return shard.Tags(ctx, &asked)
+		})
+		if err != nil {
+			return nil, err
+		}
+		var shards []search.Counts
+		for _, result := range results {
+			if result != nil {
+				shards = append(shards, result.Counts)
+			}
+		}
+		if counts, exact := search.MergeCounts(shards, request.Limit); exact {
+			return &search.TagResult{Counts: counts, Missing: missing}, nil
+		}
+	}
 }
 
 // Fetch implements search.Searcher.

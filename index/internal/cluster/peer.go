@@ -10,8 +10,6 @@ import (
 	"time"
 
 	"github.com/golang/glog"
-
-	"bole/common/search"
 )
 
 // maxIdle bounds the connections that are kept to one peer after a rush.
@@ -154,44 +152,4 @@ func (p *Peer) call(ctx context.Context, call *request) (*response, error) {
 		}
 		// The kept connection may be from before the peer's restart.
 	}
-}
-
-// Shard returns the peer's copy of a shard.
-func (p *Peer) Shard(collection string, shard int) search.Searcher {
-	return &remote{p, collection, shard}
-}
-
-type remote struct {
-	peer       *Peer
-	collection string
-	shard      int
-}
-
-var errIncomplete = errors.New("the peer's answer is incomplete")
-
-func (r *remote) call(ctx context.Context, call request) (*response, error) {
-	call.Collection, call.Shard = r.collection, r.shard
-	return r.peer.call(ctx, &call)
-}
-
-func (r *remote) Search(ctx context.Context, asked *search.Request) (*search.Result, error) {
-	reply, err := r.call(ctx, request{Search: asked})
-	if err != nil {
-		return nil, err
-	}
-	if reply.Result == nil {
-		return nil, errIncomplete
-	}
-	return reply.Result, nil
-}
-
-func (r *remote) Fetch(ctx context.Context, asked *search.FetchRequest) ([]search.Stored, error) {
-	reply, err := r.call(ctx, request{Fetch: asked})
-	if err != nil {
-		return nil, err
-	}
-	if len(reply.Records) != len(asked.Keys) {
-		return nil, errIncomplete
-	}
-	return reply.Records, nil
 }

@@ -47,6 +47,7 @@ type request struct {
 
 	Search *search.Request      `json:"search,omitempty"`
 	Fetch  *search.FetchRequest `json:"fetch,omitempty"`
+	Tags   *search.TagRequest   `json:"tags,omitempty"`
 }
 
 // response has an Error, or the answer that its request asked for.
@@ -54,8 +55,9 @@ type response struct {
 	Error   string `json:"error,omitempty"`
 	Expired bool   `json:"expired,omitempty"`
 
-	Result  *search.Result  `json:"result,omitempty"`
-	Records []search.Stored `json:"records,omitempty"`
+	Result  *search.Result    `json:"result,omitempty"`
+	Records []search.Stored   `json:"records,omitempty"`
+	Tags    *search.TagResult `json:"tags,omitempty"`
 }
 
 func failure(err error) *response {

@@ -83,6 +83,8 @@ func answer(ctx context.Context, call *request, local Local) *response {
 			reply.Result, err = shard.Search(ctx, call.Search)
 		case call.Fetch != nil:
 			reply.Records, err = shard.Fetch(ctx, call.Fetch)
+		case call.Tags != nil:
+			reply.Tags, err = shard.Tags(ctx, call.Tags)
 		default:
 			err = errors.New("the request asks for nothing that this node knows")
 		}

@@ -2,6 +2,7 @@ package segment
 
 import (
 	"fmt"
+	"iter"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -15,10 +16,16 @@ import (
 // postings of a word are the union of its tags', made when the word is first
 // asked for and kept within a budget.
 type lists struct {
-	byTerm sync.Map // term → *postings.Set
+	byTerm sync.Map // term → *list
 	// spent is the memory of the unions, and budget its bound, in bytes.
 	spent  atomic.Int64
 	budget int64
+}
+
+// list is the records of a term, and for a whole tag its number in the vocabulary.
+type list struct {
+	*postings.Set
+	tag int
 }
 
 // term is what a list is the postings of.
@@ -43,7 +50,7 @@ func (l *lists) init(s *Segment) {
 			continue
 		}
 		for id, folded := range vocabulary.folded {
-			l.byTerm.Store(term{query.OpEqual, field, folded}, &vocabulary.holders[id])
+			l.byTerm.Store(term{query.OpEqual, field, folded}, &list{&vocabulary.holders[id], id})
 		}
 	}
 }
@@ -61,13 +68,13 @@ func (l *lists) keep(t term, set *postings.Set, bytes int) {
 		})
 	}
 	t.text = strings.Clone(t.text)
-	l.byTerm.Store(t, set)
+	l.byTerm.Store(t, &list{Set: set})
 }
 
 // list returns the records of a term, dead ones too.
 func (s *Segment) list(t term) (postings.Set, error) {
 	if set, found := s.lists.byTerm.Load(t); found {
-		return *set.(*postings.Set), nil
+		return *set.(*list).Set, nil
 	}
 	if t.op == query.OpEqual {
 		return postings.Set{}, nil
@@ -88,7 +95,8 @@ func (s *Segment) list(t term) (postings.Set, error) {
 func (s *Segment) members(t term) ([]postings.Set, error) {
 	vocabulary, column := s.tags[t.field], &s.columns[t.field]
 	var sets []postings.Set
-	var ids []int32
+	var candidates iter.Seq[int32]
+	var test func(tag string) bool
 	switch {
 	case t.op == query.OpLike:
 		pattern, err := query.Like(t.text)
@@ -96,7 +104,7 @@ func (s *Segment) members(t term) ([]postings.Set, error) {
 			return nil, err
 		}
 		if vocabulary != nil {
-			ids = vocabulary.passing(pattern.MatchString)
+			candidates, test = vocabulary.all(), pattern.MatchString
 			break
 		}
 		for code, value := range column.Values {
@@ -104,6 +112,7 @@ func (s *Segment) members(t term) ([]postings.Set, error) {
 				sets = append(sets, s.enums[t.field].holders[code])
 			}
 		}
+		return sets, nil
 	case vocabulary != nil && t.op == query.OpNull:
 		var bare []uint64
 		for place, posting := range s.space.Postings {
@@ -111,14 +120,20 @@ func (s *Segment) members(t term) ([]postings.Set, error) {
 				bare = append(bare, posting)
 			}
 		}
-		sets = append(sets, s.space.NewSet(bare))
+		return []postings.Set{s.space.NewSet(bare)}, nil
 	case vocabulary != nil && (t.op == query.OpContains || t.op == query.OpPrefix):
-		ids = vocabulary.containing(t.text, t.op == query.OpPrefix)
+		prefix := t.op == query.OpPrefix
+		// The candidates for a single character or word are just the tags that hold it.
+		_, sure := vocabulary.pieces[t.text]
+		candidates = vocabulary.candidates(t.text, prefix)
+		test = func(tag string) bool { return sure && !prefix || query.Find(tag, t.text, prefix, 0) >= 0 }
 	default:
 		return nil, fmt.Errorf("%q does not apply to the field %s", t.op, s.collection.Fields[t.field].Name)
 	}
-	for _, id := range ids {
-		sets = append(sets, vocabulary.holders[id])
+	for id := range candidates {
+		if test(vocabulary.folded[id]) {
+			sets = append(sets, vocabulary.holders[id])
+		}
 	}
 	return sets, nil
 }

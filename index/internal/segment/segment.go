@@ -17,6 +17,8 @@ type Segment struct {
 	space      *postings.Space
 	hashes     []uint64
 	columns    []column
+	// counts has, by field, how many records hold each code.
+	counts [][]int
 	// enums and tags have an entry, by field, for the fields of their type.
 	enums []*enum
 	tags  []*vocabulary
@@ -49,18 +51,19 @@ func newSegment(collection *schema.Collection, c content) *Segment {
 	}
 	for i := range s.columns {
 		column := &s.columns[i]
+		s.counts = append(s.counts, codeCounts(column))
 		if enum := s.enums[i]; enum != nil {
 			identity := make([]int32, len(column.Values))
 			for code, value := range column.Values {
 				enum.codes[value], identity[code] = uint32(code), int32(code)
 			}
-			enum.holders = s.invert(column, identity, codeCounts(column))
+			enum.holders = s.invert(column, identity, s.counts[i])
 			for direction := range enum.sorted {
 				enum.sorted[direction] = sync.OnceValue(func() []uint32 { return s.sortCodes(i, direction == 1) })
 			}
 			continue
 		}
-		s.tags[i] = newVocabulary(column)
+		s.tags[i] = newVocabulary(column, s.counts[i])
 		s.tags[i].holders = s.invert(column, s.tags[i].tagOf, s.tags[i].counts)
 	}
 	s.lists.init(s)
@@ -100,6 +103,10 @@ func (s *Segment) invert(c *column, groupOf []int32, counts []int) []postings.Se
 type Part struct {
 	*Segment
 	live postings.Set
+
+	// lessDead is the segment's counts without the dead records, made on first use.
+	lessDead  [][]int
+	countOnce sync.Once
 }
 
 // Whole returns the part that has all of the segment's records.

@@ -2,7 +2,9 @@ package segment
 
 import (
 	"cmp"
+	"iter"
 	"slices"
+	"sync"
 	"unicode/utf8"
 
 	"bole/common/fold"
@@ -19,16 +21,20 @@ type vocabulary struct {
 	holders []postings.Set
 	// tagOf has the tag of each of the column's codes, which are spellings.
 	tagOf []int32
+	// spellings has the codes of each tag.
+	spellings [][]uint32
 	// pieces has the tags that hold each Chinese character and each Latin word.
 	// It is nil where there are so few tags that all can be tried.
 	pieces map[string][]int32
+	// openings is indexOpenings, run on first use.
+	openings func() map[string][]int32
 }
 
 // fewTags can all be tried in a few microseconds, which spares the small
 // segments that every update builds an index of their own.
 const fewTags = 256
 
-func newVocabulary(c *column) *vocabulary {
+func newVocabulary(c *column, codeCounts []int) *vocabulary {
 	type tag struct {
 		folded string
 		count  int
@@ -36,7 +42,7 @@ func newVocabulary(c *column) *vocabulary {
 	}
 	var tags []*tag
 	byText, byCode := make(map[string]*tag, len(c.Values)), make([]*tag, len(c.Values))
-	for code, count := range codeCounts(c) {
+	for code, count := range codeCounts {
 		folded := fold.String(c.Values[code])
 		if byText[folded] == nil {
 			byText[folded] = &tag{folded: folded}
@@ -51,8 +57,9 @@ func newVocabulary(c *column) *vocabulary {
 	for id, tag := range tags {
 		tag.id, v.folded[id], v.counts[id] = int32(id), tag.folded, tag.count
 	}
+	v.spellings, v.openings = make([][]uint32, len(tags)), sync.OnceValue(v.indexOpenings)
 	for code, tag := range byCode {
-		v.tagOf[code] = tag.id
+		v.tagOf[code], v.spellings[tag.id] = tag.id, append(v.spellings[tag.id], uint32(code))
 	}
 	if len(tags) > fewTags {
 		v.indexPieces()
@@ -63,17 +70,20 @@ func newVocabulary(c *column) *vocabulary {
 func (v *vocabulary) indexPieces() {
 	v.pieces = make(map[string][]int32, len(v.folded)/2)
 	for id, text := range v.folded {
-		add := func(piece string) {
-			if ids := v.pieces[piece]; len(ids) == 0 || ids[len(ids)-1] != int32(id) {
-				v.pieces[piece] = append(ids, int32(id))
-			}
-		}
+		add := func(piece string) { post(v.pieces, piece, int32(id)) }
 		for run := range query.Runs(text) {
 			eachPiece(text, run, add)
 			if run.Stem < run.End {
 				add(text[run.Start:run.Stem])
 			}
 		}
+	}
+}
+
+// post adds a tag to an index, to which tags are added in ascending order.
+func post(index map[string][]int32, key string, id int32) {
+	if ids := index[key]; len(ids) == 0 || ids[len(ids)-1] != id {
+		index[key] = append(ids, id)
 	}
 }
 
@@ -87,14 +97,9 @@ func eachPiece(text string, run query.Run, use func(string)) {
 	}
 }
 
-// containing returns the tags in which query.Find finds the term, ascending. The
-// caller must not change them.
-func (v *vocabulary) containing(term string, prefix bool) []int32 {
-	if ids, isPiece := v.pieces[term]; isPiece && !prefix {
-		return ids
-	}
-	test := func(tag string) bool { return query.Find(tag, term, prefix, 0) >= 0 }
-	var candidates []int32
+// candidates yields, in ascending order, at least the tags in which query.Find finds the term.
+func (v *vocabulary) candidates(term string, prefix bool) iter.Seq[int32] {
+	var fewest []int32
 	narrowed := false
 	for run := range query.Runs(term) {
 		if v.pieces == nil || prefix && !run.Chinese && run.End >= len(term)-1 {
@@ -102,24 +107,23 @@ func (v *vocabulary) containing(term string, prefix bool) []int32 {
 			break
 		}
 		eachPiece(term, run, func(piece string) {
-			if ids := v.pieces[piece]; !narrowed || len(ids) < len(candidates) {
-				candidates, narrowed = ids, true
+			if ids := v.pieces[piece]; !narrowed || len(ids) < len(fewest) {
+				fewest, narrowed = ids, true
 			}
 		})
 	}
 	if !narrowed {
-		return v.passing(test)
+		return v.all()
 	}
-	return slices.DeleteFunc(slices.Clone(candidates), func(id int32) bool { return !test(v.folded[id]) })
+	return slices.Values(fewest)
 }
 
-// passing returns the tags that pass a test, ascending.
-func (v *vocabulary) passing(test func(folded string) bool) []int32 {
-	var ids []int32
-	for id, tag := range v.folded {
-		if test(tag) {
-			ids = append(ids, int32(id))
+func (v *vocabulary) all() iter.Seq[int32] {
+	return func(yield func(int32) bool) {
+		for id := range int32(len(v.folded)) {
+			if !yield(id) {
+				return
+			}
 		}
 	}
-	return ids
 }

@@ -4,9 +4,12 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
+	"fmt"
+	"slices"
 
 	"github.com/cespare/xxhash/v2"
 
+	"bole/common/schema"
 	"bole/common/search"
 	"bole/index/internal/segment"
 )
@@ -16,6 +19,12 @@ func (s *Shard) Search(ctx context.Context, request *search.Request) (*search.Re
 	order, err := search.NewOrder(s.collection, request.Order)
 	if err != nil {
 		return nil, err
+	}
+	facets := make([]int, len(request.Facets))
+	for i, name := range request.Facets {
+		if _, facets[i], err = s.collection.Find(name); err != nil || facets[i] == schema.KeyIndex {
+			return nil, fmt.Errorf("the field %q cannot be counted", name)
+		}
 	}
 	if request.Limit < 0 || request.After != nil && len(request.After.Sort) != len(order) {
 		return nil, errors.New("the limit or the cursor does not fit the search")
@@ -27,7 +36,7 @@ func (s *Shard) Search(ctx context.Context, request *search.Request) (*search.Re
 	if request.Hold {
 		snapshot.hold(longHold)
 	}
-	result := &search.Result{At: make(search.Versions, s.number+1)}
+	result := &search.Result{At: make(search.Versions, s.number+1), Facets: make([]search.Counts, len(facets))}
 	result.At[s.number] = snapshot.version
 
 	work := s.workspaces.Get().(*segment.Workspace)
@@ -38,6 +47,9 @@ func (s *Shard) Search(ctx context.Context, request *search.Request) (*search.Re
 			return nil, err
 		}
 		result.Total += matches.Len()
+		for f, field := range facets {
+			result.Facets[f].List = matches.Count(result.Facets[f].List, field)
+		}
 		if hits[i], err = matches.Top(ctx, &request.Query, order, request.After, request.Limit); err != nil {
 			return nil, err
 		}
@@ -45,11 +57,38 @@ func (s *Shard) Search(ctx context.Context, request *search.Request) (*search.Re
 	// Only a workspace whose search ran to its end is known to be clean.
 	work.Release()
 	s.workspaces.Put(work)
+	for f := range result.Facets {
+		result.Facets[f] = result.Facets[f].Top(request.FacetLimit)
+	}
 	result.Hits = order.Merge(hits, request.Limit)
 	if len(result.Hits) <= request.Eager {
-		err = search.Complete(ctx, s, result)
+		err = search.FetchMissing(ctx, s, result)
 	}
 	return result, err
+}
+
+// Tags implements search.Searcher.
+func (s *Shard) Tags(_ context.Context, request *search.TagRequest) (*search.TagResult, error) {
+	snapshot, err := s.snapshot(nil)
+	if err != nil {
+		return nil, err
+	}
+	result := new(search.TagResult)
+	var tags []string
+	for _, part := range snapshot.parts {
+		near, rest, err := part.NearTags(request)
+		if err != nil {
+			return nil, err
+		}
+		tags, result.Rest = append(tags, near...), result.Rest+rest
+	}
+	slices.Sort(tags)
+	for _, tag := range slices.Compact(tags) {
+		for _, part := range snapshot.parts {
+			result.List = part.CountTag(result.List, tag)
+		}
+	}
+	return result, nil
 }
 
 // errDamaged means that Badger does not hold the record that the postings describe.

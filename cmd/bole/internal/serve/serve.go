@@ -74,12 +74,12 @@ func Run(ctx context.Context, o Options) (err error) {
 		err = errors.Join(err, nodeErr)
 	}()
 
-	cutter, err := index.NewCutter(filepath.Join(dir, "jieba"), nil)
+	cutter, err := index.NewCutter(filepath.Join(dir, "jieba"), settings.Words)
 	if err != nil {
 		return fmt.Errorf("load the dictionary: %w", err)
 	}
 	glog.Infof("node %d of %d: http://%s, peers on %s, %s", o.Number, len(o.Peers), users.Addr(), peers.Addr(), db)
-	handler := httpserver.New(httpserver.Options{Node: node, Collections: settings.Collections, Queries: query.NewParser(cutter)})
+	handler := httpserver.New(httpserver.Options{Node: node, Collections: settings.Collections, Queries: query.NewParser(cutter, settings.Synonyms)})
 	return serveHTTP(ctx, users, handler, nodeDone)
 }
 

@@ -1,0 +1,121 @@
+package search
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// Count is how many records hold a value, spelled just so.
+type Count struct {
+	Value string `json:"v"`
+	Count int    `json:"n"`
+	// Group is the folded tag that Value is a spelling of, if that differs from Value.
+	Group string `json:"g,omitempty"`
+}
+
+// Counts has the most used values of a field, in no order. A value may stand
+// several times, and its counts add up. A group is there whole or not at all.
+type Counts struct {
+	List []Count `json:"list,omitempty"`
+	// Rest bounds the total of any group that is not in List.
+	Rest int `json:"rest,omitempty"`
+}
+
+// group is the spellings of one value.
+type group struct {
+	spellings []Count
+	// shown is the most used spelling, with the total of all.
+	shown Count
+	// unknown bounds what the sources that left the group out would add to it.
+	unknown int
+	// source is the last source that had the group, counting from 1.
+	source int
+}
+
+// tally returns the groups of all sources by count and then value, and the sum of their Rests.
+func tally(sources ...Counts) (groups []*group, rest int) {
+	longest := 0
+	for _, source := range sources {
+		rest, longest = rest+source.Rest, max(longest, len(source.List))
+	}
+	byName := make(map[string]*group, longest)
+	for i, source := range sources {
+		for _, count := range source.List {
+			name := cmp.Or(count.Group, count.Value)
+			g := byName[name]
+			if g == nil {
+				g = &group{unknown: rest}
+				byName[name], groups = g, append(groups, g)
+			}
+			if g.source != i+1 {
+				g.source, g.unknown = i+1, g.unknown-source.Rest
+			}
+			g.shown.Count += count.Count
+			if at := slices.IndexFunc(g.spellings, func(c Count) bool { return c.Value == count.Value }); at >= 0 {
+				g.spellings[at].Count += count.Count
+			} else {
+				g.spellings = append(g.spellings, count)
+			}
+		}
+	}
+	for _, g := range groups {
+		g.shown.Value = slices.MinFunc(g.spellings, byUse).Value
+	}
+	slices.SortFunc(groups, func(a, b *group) int { return byUse(a.shown, b.shown) })
+	return groups, rest
+}
+
+func byUse(a, b Count) int {
+	if a.Count != b.Count {
+		return b.Count - a.Count
+	}
+	return strings.Compare(a.Value, b.Value)
+}
+
+// cut keeps the first limit groups.
+func cut(groups []*group, rest, limit int) Counts {
+	kept := Counts{Rest: rest}
+	for i, g := range groups {
+		if i < limit {
+			kept.List = append(kept.List, g.spellings...)
+		} else {
+			kept.Rest = max(kept.Rest, g.shown.Count+g.unknown)
+		}
+	}
+	return kept
+}
+
+// Top keeps the limit most used groups.
+func (c Counts) Top(limit int) Counts {
+	if len(c.List) <= limit {
+		return c
+	}
+	groups, rest := tally(c)
+	return cut(groups, rest, limit)
+}
+
+// MergeCounts returns the limit most used groups of all shards. It reports false
+// if what the shards left out could change them, so that they must be asked for more.
+func MergeCounts(shards []Counts, limit int) (merged Counts, exact bool) {
+	groups, rest := tally(shards...)
+	if limit == 0 {
+		return cut(groups, rest, 0), true
+	}
+	least := 1
+	if len(groups) >= limit {
+		least = groups[limit-1].shown.Count
+	}
+	doubtful := func(g *group) bool { return g.unknown > 0 && g.shown.Count+g.unknown >= least }
+	return cut(groups, rest, limit), rest < least && !slices.ContainsFunc(groups, doubtful)
+}
+
+// Shown returns each group once, in its most used spelling, by count and then value.
+func (c Counts) Shown() []Count {
+	groups, _ := tally(c)
+	shown := make([]Count, len(groups))
+	for i, g := range groups {
+		shown[i] = g.shown
+	}
+	return shown
+}

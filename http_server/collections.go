@@ -1,0 +1,44 @@
+package httpserver
+
+import (
+	"github.com/gin-gonic/gin"
+
+	"bole/common/query"
+	"bole/common/schema"
+	"bole/common/search"
+)
+
+type collectionReply struct {
+	Name   string       `json:"name"`
+	Key    string       `json:"key"`
+	Fields []fieldReply `json:"fields"`
+	// Records leaves out those of MissingShards.
+	Records       int   `json:"records"`
+	MissingShards []int `json:"missing_shards"`
+}
+
+type fieldReply struct {
+	Name  string      `json:"name"`
+	Type  schema.Type `json:"type"`
+	Order []string    `json:"order,omitempty"`
+}
+
+// listCollections answers while shards are missing, since the page is built from it.
+func (s *server) listCollections(c *gin.Context) error {
+	if p := readParams(c); p.err != nil {
+		return p.err
+	}
+	var replies []collectionReply
+	for _, known := range s.Collections {
+		all, err := s.Node.Searcher(known.Name).Search(c.Request.Context(), &search.Request{Query: query.Query{Match: query.And()}, Partial: true})
+		if err != nil {
+			return err
+		}
+		reply := collectionReply{Name: known.Name, Key: known.Key.Name, Records: all.Total, MissingShards: append([]int{}, all.Missing...)}
+		for _, field := range append([]schema.Field{known.Key}, known.Fields...) {
+			reply.Fields = append(reply.Fields, fieldReply{field.Name, field.Type, field.Order})
+		}
+		replies = append(replies, reply)
+	}
+	return sendJSON(c, gin.H{"collections": replies})
+}

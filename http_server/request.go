@@ -1,0 +1,110 @@
+package httpserver
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/cespare/xxhash/v2"
+
+	"bole/common/query"
+	"bole/common/schema"
+	"bole/common/search"
+)
+
+// selection is the parameters that say which records, in which order, and with
+// which fields. Searches and exports share it.
+type selection struct {
+	q, filterText string
+	mode          query.Mode
+	// typed is q alone, without the filter.
+	typed  query.Query
+	filter query.Node
+	order  []search.SortKey
+	// fields has the indexes of the fields to show. Nil means all.
+	fields []int
+}
+
+// readSelection comes after every other read of p, for it reports p's first mistake.
+func (s *server) readSelection(p *params, target collection) (*selection, error) {
+	sel := &selection{q: p.text("q"), filterText: p.text("filter")}
+	if p.choice("match", "all", "any") == "any" {
+		sel.mode = query.MatchAny
+	}
+	for _, item := range p.list("sort") {
+		name, direction, _ := strings.Cut(strings.ToLower(item), ":")
+		if direction != "" && direction != "asc" && direction != "desc" {
+			p.refuse("sort has %.40q; write field:asc or field:desc", item)
+		}
+		sel.order = append(sel.order, search.SortKey{Field: name, Descending: direction == "desc"})
+	}
+	if _, err := search.NewOrder(target.Collection, sel.order); err != nil {
+		p.refuse("sort: %v", err)
+	}
+	for _, name := range p.list("fields") {
+		_, index, err := target.Find(name)
+		if err != nil {
+			p.refuse("fields: %v", err)
+		}
+		sel.fields = append(sel.fields, index)
+	}
+	if p.err != nil {
+		return nil, p.err
+	}
+	var err error
+	if sel.typed, err = s.Queries.Parse(sel.q, sel.mode); err != nil {
+		return nil, badRequest("bad_query", "%v", err)
+	}
+	if sel.filter, err = s.filters.Parse(target.Collection, sel.filterText); err != nil {
+		return nil, badRequest("bad_filter", "%v", err)
+	}
+	return sel, nil
+}
+
+func (sel *selection) request() search.Request {
+	return search.Request{Query: sel.typed.Where(sel.filter), Order: sel.order}
+}
+
+// project returns a record's JSON with the chosen fields.
+func (sel *selection) project(collection *schema.Collection, stored *search.Stored) (json.RawMessage, error) {
+	if sel.fields == nil {
+		return stored.JSON, nil
+	}
+	record, err := collection.DecodeJSON(stored.JSON)
+	if err != nil {
+		return nil, err
+	}
+	return collection.AppendJSON(nil, record, sel.fields), nil
+}
+
+// cursor is a place in one search's order. It names no node and no snapshot, so
+// it works everywhere and never expires.
+type cursor struct {
+	Key    uint64   `json:"k"`
+	Score  float64  `json:"s,omitempty"`
+	Sort   []string `json:"o,omitempty"`
+	Search uint32   `json:"h"`
+}
+
+// digest names the search, so that a cursor is not used on another by mistake.
+func (sel *selection) digest() uint32 {
+	return uint32(xxhash.Sum64String(fmt.Sprint(sel.q, "\x00", sel.filterText, "\x00", sel.mode, sel.order)))
+}
+
+func (sel *selection) cursorAfter(hit search.Hit) string {
+	text, _ := json.Marshal(cursor{hit.Key, hit.Score, hit.Sort, sel.digest()})
+	return base64.RawURLEncoding.EncodeToString(text)
+}
+
+func (sel *selection) readCursor(encoded string) (*search.Hit, error) {
+	var c cursor
+	text, err := base64.RawURLEncoding.DecodeString(encoded)
+	if err != nil || json.Unmarshal(text, &c) != nil {
+		return nil, badRequest("bad_cursor", "the cursor is malformed; pass a reply's next_cursor unchanged")
+	}
+	if c.Search != sel.digest() || len(c.Sort) != len(sel.order) {
+		return nil, badRequest("bad_cursor", "the cursor belongs to another search; repeat its q, match, filter and sort, or start without a cursor")
+	}
+	return &search.Hit{Key: c.Key, Score: c.Score, Sort: c.Sort}, nil
+}

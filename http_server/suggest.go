@@ -1,0 +1,33 @@
+package httpserver
+
+import (
+	"github.com/gin-gonic/gin"
+
+	"bole/common/fold"
+	"bole/common/query"
+	"bole/common/schema"
+	"bole/common/search"
+)
+
+const defaultSuggestions = 10
+
+func (s *server) suggest(c *gin.Context, target collection) error {
+	p := readParams(c, "q", "limit", "allow_partial")
+	q := p.text("q")
+	request := search.TagRequest{Way: search.Complete, Limit: p.number("limit", defaultSuggestions, maxLimit), Partial: p.flag("allow_partial")}
+	if p.err != nil {
+		return p.err
+	}
+	if err := query.CheckLength(q); err != nil {
+		return badRequest("bad_query", "%v", err)
+	}
+	request.Text = fold.String(schema.Trim(q))
+	found, err := target.Tags(c.Request.Context(), &request)
+	if err != nil {
+		return err
+	}
+	return sendJSON(c, &struct {
+		Suggestions   []countReply `json:"suggestions"`
+		MissingShards []int        `json:"missing_shards"`
+	}{countReplies(found.Counts), append([]int{}, found.Missing...)})
+}

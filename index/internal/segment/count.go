@@ -1,0 +1,76 @@
+package segment
+
+import (
+	"slices"
+
+	"bole/common/search"
+	"bole/index/internal/postings"
+)
+
+// Count appends how many matches hold each value of a field, leaving out unknown.
+func (m Matches) Count(out []search.Count, field int) []search.Count {
+	var counts []int
+	if m.Len() == m.part.Len() {
+		counts = m.part.liveCounts(field)
+	} else {
+		counts = m.part.countCodes(m.set, field)
+	}
+	for code, count := range counts {
+		out = m.part.appendCount(out, field, uint32(code), count)
+	}
+	return out
+}
+
+func (s *Segment) appendCount(out []search.Count, field int, code uint32, count int) []search.Count {
+	if count == 0 || s.columns[field].Values[code] == "" {
+		return out
+	}
+	entry := search.Count{Value: s.columns[field].Values[code], Count: count}
+	if v := s.tags[field]; v != nil && v.folded[v.tagOf[code]] != entry.Value {
+		entry.Group = v.folded[v.tagOf[code]]
+	}
+	return append(out, entry)
+}
+
+// countCodes returns how many records of set hold each code of a field.
+func (s *Segment) countCodes(set postings.Set, field int) []int {
+	column, enum := &s.columns[field], s.enums[field]
+	counts := make([]int, len(column.Values))
+	switch list, listed := set.List(); {
+	case enum == nil:
+		for place := range s.space.Places(set, 0) {
+			for _, code := range column.of(place) {
+				counts[code]++
+			}
+		}
+	case listed && enum.packed:
+		for _, posting := range list {
+			counts[enum.bits.Code(posting)]++
+		}
+	default:
+		for place := range s.space.Places(set, 0) {
+			counts[column.Codes[place]]++
+		}
+	}
+	return counts
+}
+
+// liveCounts returns how many live records hold each code of a field. The caller
+// must not change them.
+func (p *Part) liveCounts(field int) []int {
+	if p.Len() == p.Size() {
+		return p.counts[field]
+	}
+	p.countOnce.Do(func() {
+		scratch := postings.Scratch{Space: p.space}
+		dead := scratch.AndNot(p.space.All(), p.live)
+		for i := range p.columns {
+			counts := slices.Clone(p.counts[i])
+			for code, count := range p.countCodes(dead, i) {
+				counts[code] -= count
+			}
+			p.lessDead = append(p.lessDead, counts)
+		}
+	})
+	return p.lessDead[field]
+}

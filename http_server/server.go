@@ -2,6 +2,7 @@
 package httpserver
 
 import (
+	_ "embed"
 	"fmt"
 	"net/http"
 	"runtime/debug"
@@ -15,6 +16,9 @@ import (
 	"bole/common/schema"
 	"bole/common/search"
 )
+
+//go:embed openapi.yaml
+var description string
 
 // Node is what the routes need of the index.
 type Node interface {
@@ -56,6 +60,7 @@ func New(o Options) http.Handler {
 	})
 	servePage(router)
 	router.GET("/healthz", func(c *gin.Context) { c.String(http.StatusOK, "ok\n") })
+	router.GET("/openapi.yaml", func(c *gin.Context) { c.Data(http.StatusOK, "application/yaml; charset=utf-8", []byte(description)) })
 	router.GET("/readyz", s.ready)
 	router.GET("/search", s.shortSearch)
 

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode"
 
+	"bole/common/fold"
 	"bole/common/proctest"
 	"bole/common/schema"
 	"bole/common/table"
@@ -18,8 +19,12 @@ import (
 const checkedQueries = 200
 
 type answer struct {
-	Total int
-	Hits  []struct{ Record json.RawMessage }
+	Total       int
+	Hits        []struct{ Record json.RawMessage }
+	Suggestions []struct {
+		Value string
+		Count int
+	}
 }
 
 // checkEmpty keeps the benchmark's import from overwriting anyone's rows.
@@ -64,6 +69,14 @@ func checkClass(ctx context.Context, cluster *proctest.Cluster, c class, queries
 		if err := proctest.GetJSON(ctx, url, &got); err != nil {
 			return 0, err
 		}
+		if c.suggest {
+			if len(got.Suggestions) == 0 {
+				return 0, fmt.Errorf("%s: no suggestion", url)
+			}
+			// The first suggestion is checked as a search for its whole tag.
+			q = query{tags: []*tag{{folded: fold.String(got.Suggestions[0].Value)}}}
+			got.Total = got.Suggestions[0].Count
+		}
 		if err := c.check(q, got, q.count(rows)); err != nil {
 			return 0, fmt.Errorf("%s: %w", url, err)
 		}
@@ -79,7 +92,7 @@ func (c class) check(q query, got answer, scanned int) error {
 		return fmt.Errorf("total is %d, but a plain scan finds %d", got.Total, scanned)
 	case c.typed && got.Total < scanned && !slices.ContainsFunc(q.tags, mayNotFindItself):
 		return fmt.Errorf("total is %d, but a plain scan finds %d with these very tags", got.Total, scanned)
-	case len(got.Hits) != min(got.Total, pageSize):
+	case !c.suggest && len(got.Hits) != min(got.Total, pageSize):
 		return fmt.Errorf("%d hits for a total of %d", len(got.Hits), got.Total)
 	}
 	for _, hit := range got.Hits {

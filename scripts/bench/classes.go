@@ -10,8 +10,9 @@ import (
 )
 
 const (
-	searchPath = "/v1/collections/users/search"
-	pageSize   = 20
+	searchPath  = "/v1/collections/users/search"
+	suggestPath = "/v1/collections/users/suggest"
+	pageSize    = 20
 )
 
 // class is one line of the report. Classes with the same draw get the same queries.
@@ -21,12 +22,21 @@ type class struct {
 	draw func(*rand.Rand, row) query
 	// typed sends the tags as words in q, which finds more than the whole tags do.
 	typed bool
+	// facets asks for every city, degree and gender count.
+	facets bool
+	// suggest asks to complete the start of the first tag, instead of searching.
+	suggest bool
 }
 
 func classes() []class {
 	return []class{
 		{name: "city, whole tags", draw: inCity},
 		{name: "city, typed in q", draw: inCity, typed: true},
+		{name: "nationwide, whole tags", draw: anywhere(2)},
+		{name: "nationwide, typed in q", draw: anywhere(2), typed: true},
+		{name: "facets, whole tags", draw: anywhere(1), facets: true},
+		{name: "facets, typed in q", draw: anywhere(1), facets: true, typed: true},
+		{name: "suggest", draw: startOfTag, suggest: true},
 	}
 }
 
@@ -44,6 +54,17 @@ func inCity(random *rand.Rand, r row) query {
 		q.gender = r.gender
 	}
 	return q
+}
+
+// anywhere asks for so many tags or one more.
+func anywhere(tags int) func(*rand.Rand, row) query {
+	return func(random *rand.Rand, r row) query { return query{tags: someTags(random, r, tags+random.IntN(2))} }
+}
+
+// startOfTag takes the first one to four characters of a tag.
+func startOfTag(random *rand.Rand, r row) query {
+	characters := []rune(someTags(random, r, 1)[0].text)
+	return query{tags: []*tag{{text: string(characters[:1+random.IntN(min(len(characters), 4))])}}}
 }
 
 func someTags(random *rand.Rand, r row, count int) []*tag {
@@ -70,6 +91,9 @@ func (c class) queries(rows []row, seed uint64, count int) ([]query, error) {
 
 // path returns the request for a query, from the slash on.
 func (c class) path(q query) string {
+	if c.suggest {
+		return suggestPath + "?q=" + url.QueryEscape(q.tags[0].text)
+	}
 	var words, conditions []string
 	equal := func(field, value string) {
 		if value != "" {
@@ -88,6 +112,10 @@ func (c class) path(q query) string {
 	equal("gender", q.gender)
 
 	values := url.Values{"limit": {strconv.Itoa(pageSize)}}
+	if c.facets {
+		values.Set("facets", "city,degree,gender")
+		values.Set("facet_limit", "1000")
+	}
 	if len(words) > 0 {
 		values.Set("q", strings.Join(words, " "))
 	}

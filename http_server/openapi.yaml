@@ -1,0 +1,244 @@
+openapi: 3.0.3
+info:
+  title: Bole
+  description: Search over an SQL table. Every node answers every route.
+  version: "1"
+  license: {name: Apache-2.0}
+paths:
+  /search:
+    get:
+      operationId: shortSearch
+      summary: Every matching person in a city, streamed, best first.
+      parameters:
+        - {name: query, in: query, required: true, schema: {type: string}}
+        - {name: city, in: query, required: true, schema: {type: string}}
+        - {name: gender, in: query, schema: {type: string}}
+        - {name: degree, in: query, schema: {type: string}}
+      responses:
+        "200":
+          description: The matches.
+          headers:
+            X-Missing-Shards:
+              description: The shards that are left out, parted by commas. Absent if there are none.
+              schema: {type: string}
+          content:
+            application/json:
+              schema: {type: array, items: {$ref: "#/components/schemas/User"}}
+        default: {$ref: "#/components/responses/Text"}
+  /v1/collections:
+    get:
+      operationId: listCollections
+      summary: Each collection with its fields and record count.
+      responses:
+        "200":
+          description: The collections.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [collections]
+                properties:
+                  collections: {type: array, items: {$ref: "#/components/schemas/Collection"}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/collections/{name}/search:
+    parameters: [{$ref: "#/components/parameters/name"}]
+    get:
+      operationId: search
+      summary: A page of matches, with the exact total and facets.
+      parameters:
+        - $ref: "#/components/parameters/q"
+        - $ref: "#/components/parameters/match"
+        - $ref: "#/components/parameters/filter"
+        - $ref: "#/components/parameters/sort"
+        - $ref: "#/components/parameters/fields"
+        - $ref: "#/components/parameters/allow_partial"
+        - {name: limit, in: query, schema: {$ref: "#/components/schemas/Limit"}}
+        - {name: offset, in: query, schema: {$ref: "#/components/schemas/Offset"}}
+        - {name: cursor, in: query, description: A reply's next_cursor., schema: {type: string}}
+        - {name: facets, in: query, explode: false, schema: {$ref: "#/components/schemas/Names"}}
+        - {name: facet_limit, in: query, schema: {$ref: "#/components/schemas/Limit"}}
+        - {name: highlight, in: query, schema: {type: boolean}}
+      responses:
+        "200": {$ref: "#/components/responses/Search"}
+        default: {$ref: "#/components/responses/Error"}
+    post:
+      operationId: searchByBody
+      summary: The same search, with the parameters in a JSON body.
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                q: {type: string}
+                match: {$ref: "#/components/schemas/Match"}
+                filter: {type: string}
+                sort: {$ref: "#/components/schemas/Names"}
+                fields: {$ref: "#/components/schemas/Names"}
+                allow_partial: {type: boolean}
+                limit: {$ref: "#/components/schemas/Limit"}
+                offset: {$ref: "#/components/schemas/Offset"}
+                cursor: {type: string}
+                facets: {$ref: "#/components/schemas/Names"}
+                facet_limit: {$ref: "#/components/schemas/Limit"}
+                highlight: {type: boolean}
+      responses:
+        "200": {$ref: "#/components/responses/Search"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/collections/{name}/suggest:
+    parameters: [{$ref: "#/components/parameters/name"}]
+    get:
+      operationId: suggest
+      summary: The most used tags that complete some text.
+      parameters:
+        - {name: q, in: query, description: "The start of a tag or of a word in it, its pinyin, or its initials.", schema: {type: string}}
+        - {name: limit, in: query, schema: {type: integer, minimum: 0, maximum: 1000, default: 10}}
+        - $ref: "#/components/parameters/allow_partial"
+      responses:
+        "200":
+          description: The tags, each with the number of records that hold it.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [suggestions, missing_shards]
+                properties:
+                  suggestions: {$ref: "#/components/schemas/Counts"}
+                  missing_shards: {$ref: "#/components/schemas/MissingShards"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/collections/{name}/export:
+    parameters: [{$ref: "#/components/parameters/name"}]
+    get:
+      operationId: export
+      summary: Every match, streamed. The connection breaks if a shard is lost midway.
+      parameters:
+        - $ref: "#/components/parameters/q"
+        - $ref: "#/components/parameters/match"
+        - $ref: "#/components/parameters/filter"
+        - $ref: "#/components/parameters/sort"
+        - $ref: "#/components/parameters/fields"
+        - {name: format, in: query, schema: {type: string, enum: [csv, jsonl], default: csv}}
+      responses:
+        "200":
+          description: The records.
+          content:
+            text/csv: {}
+            application/x-ndjson: {}
+        default: {$ref: "#/components/responses/Error"}
+  /healthz:
+    get:
+      operationId: health
+      summary: Answers 200 while the process lives.
+      responses:
+        "200": {$ref: "#/components/responses/Text"}
+  /readyz:
+    get:
+      operationId: ready
+      summary: Answers 200 once this node's shards are ready, and until then 503 with the reason.
+      responses:
+        "200": {$ref: "#/components/responses/Text"}
+        "503": {$ref: "#/components/responses/Text"}
+components:
+  parameters:
+    name: {name: name, in: path, required: true, schema: {type: string, example: users}}
+    q: {name: q, in: query, description: What a person types. Empty matches everything., schema: {type: string, example: java开发}}
+    match: {name: match, in: query, schema: {$ref: "#/components/schemas/Match"}}
+    filter: {name: filter, in: query, schema: {type: string, example: "city in ('北京','上海') and degree >= '本科'"}}
+    sort: {name: sort, in: query, explode: false, description: "Steps such as degree:desc.", schema: {$ref: "#/components/schemas/Names"}}
+    fields: {name: fields, in: query, explode: false, description: The fields that records carry beside the key., schema: {$ref: "#/components/schemas/Names"}}
+    allow_partial: {name: allow_partial, in: query, description: Accepts an answer without the shards that have no live copy., schema: {type: boolean}}
+  responses:
+    Text:
+      description: A line of text.
+      content:
+        text/plain: {schema: {type: string}}
+    Error:
+      description: The cause, and how to mend it.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [error]
+            properties:
+              error:
+                type: object
+                required: [code, message]
+                properties: {code: {type: string}, message: {type: string}}
+    Search:
+      description: A page of matches.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [total, hits, facets, missing_shards, took_ms]
+            properties:
+              total: {type: integer}
+              hits: {type: array, items: {$ref: "#/components/schemas/Hit"}}
+              facets: {type: object, additionalProperties: {$ref: "#/components/schemas/Counts"}}
+              next_cursor: {type: string, description: Absent on the last page.}
+              corrected_q: {type: string, description: What was searched because q found nothing.}
+              missing_shards: {$ref: "#/components/schemas/MissingShards"}
+              took_ms: {type: number}
+  schemas:
+    Match: {type: string, enum: [all, any], default: all}
+    Names: {type: array, items: {type: string}}
+    Limit: {type: integer, minimum: 0, maximum: 1000, default: 20}
+    Offset: {type: integer, minimum: 0, maximum: 10000, description: offset + limit is at most 10000.}
+    MissingShards: {type: array, items: {type: integer}}
+    Counts:
+      type: array
+      items:
+        type: object
+        required: [value, count]
+        properties: {value: {type: string}, count: {type: integer}}
+    Record:
+      type: object
+      description: The key and the fields, by name. Tags are an array, and an unknown enum value is "".
+      additionalProperties: true
+      example: {uid: 7, keywords: [Java开发, 后端], gender: 女, degree: 本科, city: 北京}
+    Hit:
+      type: object
+      required: [id, score, record]
+      properties:
+        id: {type: integer, minimum: 0}
+        score: {type: number}
+        record: {$ref: "#/components/schemas/Record"}
+        highlights:
+          type: object
+          description: By field, the tags that matched, each in pieces of its stored text.
+          additionalProperties:
+            type: array
+            items:
+              type: array
+              items:
+                type: object
+                required: [text]
+                properties: {text: {type: string}, match: {type: boolean}}
+    User:
+      type: object
+      required: [Id, Uid, Keywords, Degree, Gender, City]
+      properties:
+        Id: {type: integer, description: The SQL row's id.}
+        Uid: {type: integer}
+        Keywords: {type: string, description: "The tags, parted by |."}
+        Degree: {type: string}
+        Gender: {type: string}
+        City: {type: string}
+    Collection:
+      type: object
+      required: [name, key, fields, records, missing_shards]
+      properties:
+        name: {type: string}
+        key: {type: string}
+        records: {type: integer, description: Leaves out those of missing_shards.}
+        missing_shards: {$ref: "#/components/schemas/MissingShards"}
+        fields:
+          type: array
+          items:
+            type: object
+            required: [name, type]
+            properties:
+              name: {type: string}
+              type: {type: string, example: enum}
+              order: {type: array, items: {type: string}, description: "The values that can be compared, least first."}

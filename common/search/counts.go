@@ -25,6 +25,8 @@ type Counts struct {
 // group is the spellings of one value.
 type group struct {
 	spellings []Count
+	// only is the room for spellings while there is one, as there usually is.
+	only [1]Count
 	// shown is the most used spelling, with the total of all.
 	shown Count
 	// unknown bounds what the sources that left the group out would add to it.
@@ -40,12 +42,14 @@ func tally(sources ...Counts) (groups []*group, rest int) {
 		rest, longest = rest+source.Rest, max(longest, len(source.List))
 	}
 	byName := make(map[string]*group, longest)
+	groups = make([]*group, 0, longest)
 	for i, source := range sources {
 		for _, count := range source.List {
 			name := cmp.Or(count.Group, count.Value)
 			g := byName[name]
 			if g == nil {
 				g = &group{unknown: rest}
+				g.spellings = g.only[:0]
 				byName[name], groups = g, append(groups, g)
 			}
 			if g.source != i+1 {
@@ -75,7 +79,7 @@ func byUse(a, b Count) int {
 
 // cut keeps the first limit groups.
 func cut(groups []*group, rest, limit int) Counts {
-	kept := Counts{Rest: rest}
+	kept := Counts{List: make([]Count, 0, min(limit, len(groups))), Rest: rest}
 	for i, g := range groups {
 		if i < limit {
 			kept.List = append(kept.List, g.spellings...)

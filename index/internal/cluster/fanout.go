@@ -73,7 +73,7 @@ func gather[T any](ctx context.Context, f *Fanout, at search.Versions, partial b
 
 // A value that leads overall may lead on no shard. So each is asked for more
 // values than are wanted, and for many more again until the leaders are certain.
-func firstDepth(limit int) int { return 2*limit + 12 }
+func firstDepth(limit int) int { return limit + limit/2 + 8 }
 
 const deeper = 8
 

@@ -15,6 +15,7 @@ func (m Matches) Count(out []search.Count, field int) []search.Count {
 	} else {
 		counts = m.part.countCodes(m.set, field)
 	}
+	out = slices.Grow(out, min(len(counts), m.Len()))
 	for code, count := range counts {
 		out = m.part.appendCount(out, field, uint32(code), count)
 	}

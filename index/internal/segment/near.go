@@ -14,9 +14,17 @@ import (
 	"bole/index/internal/sound"
 )
 
+// Tag is a folded tag, as one segment knows it.
+type Tag struct {
+	Folded string
+	// in and id spare that segment a lookup.
+	in *vocabulary
+	id int
+}
+
 // NearTags returns the limit most used folded tags that a request finds, and
 // bounds the count of any other that it finds. Dead records count here.
-func (s *Segment) NearTags(request *search.TagRequest) (tags []string, rest int, err error) {
+func (s *Segment) NearTags(request *search.TagRequest) (tags []Tag, rest int, err error) {
 	for _, v := range s.tags {
 		if v == nil {
 			continue
@@ -34,19 +42,28 @@ func (s *Segment) NearTags(request *search.TagRequest) (tags []string, rest int,
 				rest += v.counts[id]
 				break
 			}
-			tags = append(tags, v.folded[id])
+			tags = append(tags, Tag{v.folded[id], v, int(id)})
 		}
 	}
 	return tags, rest, nil
 }
 
 // CountTag appends how many live records hold each spelling of a folded tag.
-func (p *Part) CountTag(out []search.Count, folded string) []search.Count {
+func (p *Part) CountTag(out []search.Count, tag Tag) []search.Count {
 	for field, v := range p.tags {
-		if entry, found := p.lists.byTerm.Load(term{query.OpEqual, field, folded}); found {
-			for _, code := range v.spellings[entry.(*list).tag] {
-				out = p.appendCount(out, field, code, p.liveCounts(field)[code])
+		if v == nil {
+			continue
+		}
+		id := tag.id
+		if v != tag.in {
+			entry, found := p.lists.byTerm.Load(term{query.OpEqual, field, tag.Folded})
+			if !found {
+				continue
 			}
+			id = entry.(*list).tag
+		}
+		for _, code := range v.spellings[id] {
+			out = p.appendCount(out, field, code, p.liveCounts(field)[code])
 		}
 	}
 	return out

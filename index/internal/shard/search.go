@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -74,7 +73,7 @@ func (s *Shard) Tags(_ context.Context, request *search.TagRequest) (*search.Tag
 		return nil, err
 	}
 	result := new(search.TagResult)
-	var tags []string
+	var tags []segment.Tag
 	for _, part := range snapshot.parts {
 		near, rest, err := part.NearTags(request)
 		if err != nil {
@@ -82,8 +81,12 @@ func (s *Shard) Tags(_ context.Context, request *search.TagRequest) (*search.Tag
 		}
 		tags, result.Rest = append(tags, near...), result.Rest+rest
 	}
-	slices.Sort(tags)
-	for _, tag := range slices.Compact(tags) {
+	counted := make(map[string]bool, len(tags))
+	for _, tag := range tags {
+		if counted[tag.Folded] {
+			continue
+		}
+		counted[tag.Folded] = true
 		for _, part := range snapshot.parts {
 			result.List = part.CountTag(result.List, tag)
 		}

@@ -1,0 +1,102 @@
+// What the page says beside or in place of results. Each notice offers a next step.
+
+/** @import { Answer } from './answer.js' */
+/** @import { Child } from './dom.js' */
+/** @import { Controls } from './state.js' */
+import { Refusal } from './api.js';
+import { button, byId, el, refill } from './dom.js';
+import { fieldsOf } from './fields.js';
+import { isBlank } from './state.js';
+import { figure, words } from './words.js';
+
+const main = byId('main', HTMLElement);
+const welcome = byId('welcome', HTMLElement);
+const alerts = byId('alerts', HTMLElement);
+const notices = byId('notices', HTMLElement);
+
+const POPULAR_TAGS = 14;
+
+/**
+ * @param {string} kind
+ * @param {string} title
+ * @param {string} help
+ * @param {Child[]} actions
+ * @param {string} [detail]
+ */
+function panel(kind, title, help, actions, detail) {
+  return el('section', { className: `panel ${kind}` }, el('h2', {}, title), el('p', {}, help),
+    detail !== undefined && el('p', { className: 'detail', lang: 'en' }, detail), el('div', { className: 'actions' }, ...actions));
+}
+
+/**
+ * @param {Controls} controls
+ * @param {string} collection
+ */
+function startOver(controls, collection = controls.state().collection) {
+  return button(words().startOver, () => controls.change({ collection, q: '', match: '', sort: '', chosen: new Map() }));
+}
+
+/**
+ * @param {Answer} answer
+ * @param {Controls} controls
+ */
+function greeting({ collection, counts }, controls) {
+  const tags = fieldsOf(collection, 'tags').flatMap(({ name }) =>
+    (counts.get(name) ?? []).slice(0, POPULAR_TAGS).map(({ value, count }) =>
+      el('button', { type: 'button', value, onclick: () => controls.choose(name, [value]) }, value, ' ', el('small', {}, figure(count)))));
+  return [
+    el('h2', {}, words().welcome),
+    el('p', {}, words().welcomeHelp),
+    el('div', { className: 'popular' }, ...tags),
+    el('ul', { className: 'tips' }, ...words().tips.map(([example, meaning]) => el('li', {}, el('code', {}, example), ' ', meaning))),
+  ];
+}
+
+/** @param {Controls} controls */
+function nothingFound(controls) {
+  const state = controls.state();
+  if (isBlank(state)) return panel('nothing', words().noRecords, words().noRecordsHelp, [button(words().retry, controls.retry)]);
+  return panel('nothing', words().nothing, words().nothingHelp, [
+    state.chosen.size > 0 && button(words().clearFilters, () => controls.change({ chosen: new Map() })),
+    state.q.trim() !== '' && state.match !== 'any' && button(words().tryAny, () => controls.change({ match: 'any' })),
+    startOver(controls),
+  ]);
+}
+
+/**
+ * @param {Answer} answer
+ * @param {Controls} controls
+ */
+export function showNotices(answer, controls) {
+  const { total, missing, corrected, question } = answer;
+  const greet = isBlank(controls.state()) && total > 0;
+  refill(welcome, greet ? greeting(answer, controls) : [], main);
+  welcome.hidden = !greet;
+  refill(alerts, [
+    missing.length > 0 && panel('missing', words().missing, words().missingHelp(missing.join(', ')), [button(words().retry, controls.retry)]),
+  ], main);
+  refill(notices, [
+    corrected !== undefined && el('p', { className: 'corrected' }, words().correctedTo,
+      button(corrected, () => controls.change({ q: corrected }), 'link'), ' ', el('span', {}, words().correctedFrom(question.q.trim()))),
+    // The matches may all be on a missing shard.
+    !total && !missing.length && nothingFound(controls),
+  ], main);
+}
+
+/**
+ * @param {unknown} error
+ * @param {Controls} controls
+ */
+export function showError(error, controls) {
+  const retry = [button(words().retry, controls.retry, 'button primary')];
+  let notice = panel('error', words().unreachable, words().failedHelp, retry);
+  if (error instanceof Refusal) {
+    notice = [400, 404, 413, 414, 431].includes(error.status)
+      ? panel('error', words().refused, words().refusedHelp, [startOver(controls, error.status === 404 ? '' : undefined)], error.message)
+      : panel('error', words().failed, words().failedHelp, retry, error.message);
+  }
+  refill(welcome, [], main);
+  welcome.hidden = true;
+  refill(notices, [], main);
+  refill(alerts, [notice], main);
+}

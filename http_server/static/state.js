@@ -1,0 +1,77 @@
+// What the page shows, and its form in the URL. People keep and share these
+// links, so the parameters' names must not change.
+
+/**
+ * @typedef {object} State Never changed in place. An empty text is the default.
+ * @property {string} collection
+ * @property {string} q
+ * @property {string} match
+ * @property {string} sort
+ * @property {string} lang
+ * @property {Map<string, string[]>} chosen Each filtered field's values, at least one.
+ * @property {number} shown How many results to list.
+ *
+ * @typedef {object} Controls What the parts of the page may ask of it.
+ * @property {() => State} state
+ * @property {(changes: Partial<State>) => void} change Searches anew, as one step of the history.
+ * @property {(field: string, values: string[]) => void} choose Replaces a field's chosen values.
+ * @property {() => void} retry
+ */
+
+export const PAGE_SIZE = 20;
+
+const TEXTS = /** @type {const} */ (['collection', 'q', 'match', 'sort', 'lang']);
+
+/** Keeps a field named `sort` apart from the parameter: `f.city=北京&f.city=上海`. */
+const FIELD_PREFIX = 'f.';
+
+/**
+ * @param {string} search A URL's query.
+ * @returns {State}
+ */
+export function readState(search) {
+  const parameters = new URLSearchParams(search);
+  const shown = Math.max(PAGE_SIZE, parseInt(parameters.get('shown') ?? '') || 0);
+  const state = { collection: '', q: '', match: '', sort: '', lang: '', chosen: new Map(), shown };
+  for (const name of TEXTS) state[name] = parameters.get(name) ?? '';
+  for (const name of parameters.keys()) {
+    if (name.startsWith(FIELD_PREFIX)) state.chosen.set(name.slice(FIELD_PREFIX.length), [...new Set(parameters.getAll(name))]);
+  }
+  return state;
+}
+
+/** @param {State} state */
+export function linkTo(state) {
+  const parameters = new URLSearchParams();
+  for (const name of TEXTS) if (state[name]) parameters.set(name, state[name]);
+  for (const [field, values] of state.chosen) for (const value of values) parameters.append(FIELD_PREFIX + field, value);
+  if (state.shown > PAGE_SIZE) parameters.set('shown', String(state.shown));
+  const query = String(parameters);
+  return location.pathname + (query && `?${query}`);
+}
+
+/**
+ * @param {State} state
+ * @param {string} field
+ * @param {string[]} values
+ */
+export function chosenWith(state, field, values) {
+  const chosen = new Map(state.chosen).set(field, values);
+  if (!values.length) chosen.delete(field);
+  return chosen;
+}
+
+/**
+ * Returns the least of the values if they are all of an order from there up.
+ * @param {string[]} values
+ * @param {string[]} [order]
+ */
+export function floorOf(values, order = []) {
+  const top = order.slice(-values.length);
+  return values.length > 1 && top.length === values.length && top.every((value) => values.includes(value)) ? top[0] : undefined;
+}
+
+/** @param {State} state */
+export function isBlank(state) {
+  return !state.q.trim() && !state.chosen.size;
+}

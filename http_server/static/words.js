@@ -1,0 +1,145 @@
+// Everything that the page says, in Chinese and English.
+
+/** @param {number} count */
+export const figure = (count) => count.toLocaleString('en');
+
+const zh = {
+  code: 'zh-CN',
+  other: { code: 'en', name: 'English' },
+  /** Texts that home.html names in data-text and data-label. */
+  fixed: {
+    skip: '跳到搜索结果', search: '搜索', suggestions: '搜索建议', collection: '数据集', filters: '筛选', chosen: '已选条件',
+    match: '匹配方式', matchAll: '包含全部词', matchAny: '包含任一词', sort: '排序', share: '复制链接', export: '导出 CSV',
+    results: '搜索结果',
+  },
+  /** Other fields go by their own names. */
+  fields: new Map([['uid', '编号'], ['keywords', '标签'], ['city', '城市'], ['degree', '学历'], ['gender', '性别']]),
+  placeholder: '搜索职位、技能或拼音，如 java 后端 -外包',
+  loading: '正在搜索，请稍候…',
+  /** @type {(count: number) => string} */
+  found: () => ' 条结果',
+  incomplete: '（不完整）',
+  /** @type {(count: number) => string} */
+  showResults: (count) => `查看 ${figure(count)} 条结果`,
+  close: '关闭',
+  /** @type {(shown: number, total: number) => string} */
+  more: (shown, total) => `显示更多（${figure(shown)} / ${figure(total)}）`,
+  bestMatch: '最相关优先',
+  /** @type {(field: string) => string} */
+  descending: (field) => `${field}从高到低`,
+  /** @type {(field: string) => string} */
+  ascending: (field) => `${field}从低到高`,
+  copied: '链接已复制，同事打开即可看到同样的结果',
+  notCopied: '浏览器不允许复制，请直接复制地址栏中的链接',
+  clear: '清除',
+  clearFilters: '清除筛选',
+  /** @type {(label: string) => string} */
+  remove: (label) => `移除 ${label}`,
+  /** @type {(value: string) => string} */
+  orMore: (value) => `${value}及以上`,
+  /** @type {(field: string) => string} */
+  findValue: (field) => `查找${field}`,
+  /** @type {(count: number) => string} */
+  allValues: (count) => `展开 ${figure(count)} 项`,
+  fewerValues: '收起',
+  noValues: '没有可选项',
+  /** @type {(count: number) => string} */
+  onlyCommonest: (count) => `只列出最常见的 ${figure(count)} 项。其他的请输入全名后按回车。`,
+  welcome: '千里马，从这里找起',
+  welcomeHelp: '输入职位或技能，也可以先筛选，或从最常用的标签开始。',
+  tips: [['"机器学习"', '完整词组'], ['-外包', '排除'], ['java OR go', '任选其一'], ['py*', '前缀'], ['jqxx', '拼音或首字母']],
+  noRecords: '这里还没有数据',
+  noRecordsHelp: '请用 doc2db 导入文件，然后重试。',
+  nothing: '没有符合条件的结果',
+  nothingHelp: '请检查拼写，减少搜索词，或放宽筛选条件。',
+  tryAny: '改为包含任一词',
+  startOver: '重新开始',
+  correctedTo: '以下是这个词的结果：',
+  /** @type {(q: string) => string} */
+  correctedFrom: (q) => `没有找到“${q}”。`,
+  missing: '结果不完整',
+  /** @type {(shards: string) => string} */
+  missingHelp: (shards) => `分片 ${shards} 没有响应，结果和计数缺少其中的记录，导出暂不可用。请稍后重试；若一直如此，请联系管理员。`,
+  refused: '无法执行这次搜索',
+  refusedHelp: '请按下面的说明修改搜索词或筛选条件。',
+  failed: '搜索服务出错了',
+  unreachable: '连接不上搜索服务',
+  failedHelp: '请稍后重试；若一直如此，请检查网络或联系管理员。',
+  retry: '重试',
+};
+
+/** @type {typeof zh} */
+const en = {
+  code: 'en',
+  other: { code: 'zh-CN', name: '中文' },
+  fixed: {
+    skip: 'Skip to results', search: 'Search', suggestions: 'Suggestions', collection: 'Collection', filters: 'Filters',
+    chosen: 'Chosen filters', match: 'Words to match', matchAll: 'All words', matchAny: 'Any word', sort: 'Sort',
+    share: 'Copy link', export: 'Export CSV', results: 'Results',
+  },
+  fields: new Map([['uid', 'ID'], ['keywords', 'Tags'], ['city', 'City'], ['degree', 'Degree'], ['gender', 'Gender']]),
+  placeholder: 'Role, skill or pinyin: java 后端 -外包',
+  loading: 'Searching, one moment…',
+  found: (count) => (count === 1 ? ' result' : ' results'),
+  incomplete: ' (incomplete)',
+  showResults: (count) => `Show ${figure(count)}${en.found(count)}`,
+  close: 'Close',
+  more: (shown, total) => `Show more (${figure(shown)} of ${figure(total)})`,
+  bestMatch: 'Best match',
+  descending: (field) => `${field}, high to low`,
+  ascending: (field) => `${field}, low to high`,
+  copied: 'Link copied. It opens this same search.',
+  notCopied: 'The browser would not copy. Copy the link from the address bar.',
+  clear: 'Clear',
+  clearFilters: 'Clear filters',
+  remove: (label) => `Remove ${label}`,
+  orMore: (value) => `${value} or more`,
+  findValue: (field) => `Find ${field.toLowerCase()}`,
+  allValues: (count) => `Show ${figure(count)} choices`,
+  fewerValues: 'Show fewer',
+  noValues: 'Nothing to choose',
+  onlyCommonest: (count) => `Only the ${figure(count)} most common are listed. For another, type it in full and press Enter.`,
+  welcome: 'Who are you looking for?',
+  welcomeHelp: 'Type a role or a skill, choose filters first, or start from the most used tags.',
+  tips: [['"机器学习"', 'exact phrase'], ['-外包', 'leave out'], ['java OR go', 'either'], ['py*', 'prefix'], ['jqxx', 'pinyin or initials']],
+  noRecords: 'There are no records yet',
+  noRecordsHelp: 'Import a file with doc2db, then try again.',
+  nothing: 'Nothing matches',
+  nothingHelp: 'Check the spelling, use fewer words, or loosen the filters.',
+  tryAny: 'Match any word',
+  startOver: 'Start over',
+  correctedTo: 'Showing results for ',
+  correctedFrom: (q) => `Nothing matched “${q}”.`,
+  missing: 'These results are incomplete',
+  missingHelp: (shards) => `No answer from shard ${shards}. Results and counts lack its records, and export is off. ` +
+    'Try again shortly; if this lasts, tell your administrator.',
+  refused: 'This search cannot be run',
+  refusedHelp: 'Change the words or the filters as this message says.',
+  failed: 'The search service failed',
+  unreachable: 'The search service cannot be reached',
+  failedHelp: 'Try again shortly. If this lasts, check your connection or tell your administrator.',
+  retry: 'Try again',
+};
+
+/** The words of the language that the page is in. */
+export function words() {
+  return document.documentElement.lang === en.code ? en : zh;
+}
+
+/** @param {string} name */
+export function fieldLabel(name) {
+  return words().fields.get(name) ?? name;
+}
+
+/**
+ * Sets the page's language and rewrites the texts of home.html.
+ * @param {string} lang Empty for the browser's.
+ */
+export function speak(lang) {
+  const language = (lang || navigator.language).startsWith('zh') ? zh : en;
+  document.documentElement.lang = language.code;
+  for (const [key, text] of Object.entries(language.fixed)) {
+    for (const element of document.querySelectorAll(`[data-text="${key}"]`)) element.textContent = text;
+    for (const element of document.querySelectorAll(`[data-label="${key}"]`)) element.ariaLabel = text;
+  }
+}

@@ -18,6 +18,7 @@ BENCHFLAGS =
 
 GOLANGCI_VERSION := v2.15.0
 GOLANGCI_LINT    ?= .tools/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
+TSC              := scripts/tsc/node_modules/.bin/tsc
 
 # gojieba is C++ and the SQLite driver is C.
 export CGO_ENABLED := 1
@@ -73,12 +74,18 @@ endif
 test: dict
 	$(GO) test -tags $(TAGS) -race -count=1 -timeout 30m $(TESTFLAGS) ./...
 
-lint: dict $(filter .tools/%,$(GOLANGCI_LINT))
+lint: dict $(TSC) $(filter .tools/%,$(GOLANGCI_LINT))
+	$(TSC) -p scripts/tsc
 	$(GO) vet -tags $(TAGS) ./...
 	$(GOLANGCI_LINT) run
 
 .tools/golangci-lint-%/golangci-lint:
 	GOBIN='$(CURDIR)/$(@D)' $(GO) install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$*
+
+$(TSC): scripts/tsc/package-lock.json
+	@command -v npm >/dev/null || { echo "checking the page's types needs npm (on Debian, apt-get install npm)" >&2; exit 1; }
+	cd scripts/tsc && npm ci --ignore-scripts --no-audit --no-fund
+	@touch $@
 
 fuzz: dict
 	GO='$(GO)' sh scripts/fuzz.sh $(TAGS) $(FUZZTIME)
@@ -102,4 +109,4 @@ dist: build
 
 # The data folder stays: it may hold the only copy of imported rows.
 clean:
-	rm -rf bin dist .tools $(DICT_DIR)
+	rm -rf bin dist .tools scripts/tsc/node_modules $(DICT_DIR)

@@ -10,6 +10,7 @@ VERSION ?= $(or $(shell test -e .git && git describe --tags --always --dirty 2>/
 DATA       = bole-data
 FILE       =
 DSN        =
+CONFIG     = data/bole.yaml
 HTTP       =
 ROWS       = 1000000
 FUZZTIME   = 10s
@@ -68,7 +69,7 @@ ifneq ($(value FILE),)
 else ifeq ($(value DSN)$(value BOLE_DSN),)
 	@test -e '$(DATA)/bole.db' || bin/doc2db $(call option,-data_dir,DATA) data/doc.txt
 endif
-	@exec bin/bole up $(call option,-data_dir,DATA) $(call option,-dsn,DSN) $(call option,-http,HTTP)
+	@exec bin/bole up $(call option,-data_dir,DATA) $(call option,-dsn,DSN) $(call option,-config,CONFIG) $(call option,-http,HTTP)
 
 # The test cache cannot see the sources of the programs that process tests build.
 test: dict

@@ -61,6 +61,7 @@ func TestTheExamplesOfSearching(t *testing.T) {
 		check(s)
 	}
 	_, filters, _ := strings.Cut(page, "## Filters")
+	filters, _, _ = strings.Cut(filters, "\n## ")
 	examples := captures("(?m)^\\| "+quoted, filters)
 	require.NotEmpty(t, examples)
 	for _, filter := range examples {

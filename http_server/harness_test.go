@@ -54,7 +54,7 @@ func startSite(t testing.TB, db *table.DB, settings *config.Config, nodes int) *
 	settings = s.Options[0].Config
 	for _, node := range s.Nodes {
 		server := httptest.NewServer(httpserver.New(httpserver.Options{
-			Node: node, Collections: settings.Collections, Queries: query.NewParser(jieba(), settings.Synonyms),
+			Node: node, DB: db, Collections: settings.Collections, Queries: query.NewParser(jieba(), settings.Synonyms),
 		}))
 		t.Cleanup(server.Close)
 		s.urls = append(s.urls, server.URL)

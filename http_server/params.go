@@ -2,6 +2,7 @@ package httpserver
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -54,12 +55,16 @@ func readParams(c *gin.Context, known ...string) *params {
 			p.addJSON(body)
 		}
 	}
+	p.refuseUnknown(known...)
+	return p
+}
+
+func (p *params) refuseUnknown(known ...string) {
 	for name := range p.values {
 		if !slices.Contains(known, name) {
-			p.refuse("unknown parameter %.60q; this route takes: %s", name, strings.Join(known, ", "))
+			p.refuse("unknown parameter %.60q; this route takes %s", name, cmp.Or(strings.Join(known, ", "), "none"))
 		}
 	}
-	return p
 }
 
 func readBody(c *gin.Context, limit int64) ([]byte, error) {

@@ -2,6 +2,7 @@
 package httpserver
 
 import (
+	"context"
 	_ "embed"
 	"fmt"
 	"net/http"
@@ -15,6 +16,8 @@ import (
 	"bole/common/query"
 	"bole/common/schema"
 	"bole/common/search"
+	"bole/common/status"
+	"bole/common/table"
 )
 
 //go:embed openapi.yaml
@@ -26,11 +29,16 @@ type Node interface {
 	Searcher(collection string) search.Searcher
 	// Ready says why this node's own shards cannot be searched, if they cannot.
 	Ready() error
+	// Refresh returns once searches see the rows with those keys as they are now,
+	// or else the shards on which they may not.
+	Refresh(ctx context.Context, collection string, keys []uint64) *search.MissingError
+	Status(ctx context.Context) status.Cluster
 }
 
 // Options has the parts that a handler is made of.
 type Options struct {
 	Node        Node
+	DB          *table.DB
 	Collections []*schema.Collection
 	Queries     *query.Parser
 }
@@ -65,11 +73,16 @@ func New(o Options) http.Handler {
 	router.GET("/search", s.shortSearch)
 
 	router.GET("/v1/collections", route(s.listCollections))
+	router.GET("/v1/cluster", route(s.cluster))
 	one := router.Group("/v1/collections/:name")
 	one.GET("/search", s.on(s.search))
 	one.POST("/search", s.on(s.search))
 	one.GET("/suggest", s.on(s.suggest))
 	one.GET("/export", s.on(s.export))
+	one.POST("/records", s.onTable(s.postRecords))
+	one.GET("/records/:id", s.onTable(s.getRecord))
+	one.PUT("/records/:id", s.onTable(s.putRecord))
+	one.DELETE("/records/:id", s.onTable(s.deleteRecord))
 	return router
 }
 
@@ -117,6 +130,13 @@ func (s *server) collection(name string) (collection, error) {
 	}
 	return collection{}, &apiError{http.StatusNotFound, "unknown_collection",
 		fmt.Sprintf("unknown collection %.60q; the collections are %s", name, strings.Join(names, ", "))}
+}
+
+func (s *server) cluster(c *gin.Context) error {
+	if p := readParams(c); p.err != nil {
+		return p.err
+	}
+	return sendJSON(c, s.Node.Status(c.Request.Context()))
 }
 
 func (s *server) ready(c *gin.Context) {

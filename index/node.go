@@ -11,15 +11,17 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/gofrs/flock"
-	"golang.org/x/sync/errgroup"
 
 	"bole/common/config"
 	"bole/common/query"
+	"bole/common/schema"
 	"bole/common/search"
+	"bole/common/status"
 	"bole/common/table"
 	"bole/index/internal/analysis"
 	"bole/index/internal/cluster"
@@ -28,7 +30,7 @@ import (
 )
 
 // Format is the version of what a node keeps on disk.
-const Format = 1
+const Format = shard.Format
 
 // Options says which node to be.
 type Options struct {
@@ -39,6 +41,8 @@ type Options struct {
 	// Peers has every node's TCP address, in shard order. Number is this node's place.
 	Peers  []string
 	Number int
+	// CompareInterval is the least pause between routine comparisons with the table.
+	CompareInterval time.Duration
 }
 
 // Node holds shard Number of every collection.
@@ -52,14 +56,21 @@ type Node struct {
 	lastCall atomic.Int64
 }
 
-// held is this node's part in one collection.
+// held is this node's copy of one collection's shard. It is a cluster.Copy.
 type held struct {
-	table  *table.Table
-	shard  *shard.Shard
-	fanout *cluster.Fanout
+	*shard.Shard
+	follower *follow.Follower
+	fanout   *cluster.Fanout
 }
 
-// Open claims the node's folder and checks its tables. Run then loads them.
+func (h *held) Refresh(ctx context.Context, keys []uint64) error {
+	return h.follower.Refresh(ctx, keys)
+}
+
+func (h *held) Status(context.Context) (*status.Shard, error) { return new(h.follower.Status()), nil }
+
+// Open claims the node's folder and reads its saved shards. It needs the database
+// only for a shard that has not been saved.
 func Open(ctx context.Context, o Options) (_ *Node, err error) {
 	if err := os.MkdirAll(o.Dir, 0o700); err != nil {
 		return nil, fmt.Errorf("make the data folder: %w", err)
@@ -76,25 +87,35 @@ func Open(ctx context.Context, o Options) (_ *Node, err error) {
 		}
 	}()
 	n.hello = cluster.Hello{Protocol: cluster.Protocol, Node: o.Number, Shards: len(o.Peers), Schema: digest(o.Config)}
-	for node, address := range o.Peers {
-		n.peers = append(n.peers, cluster.NewPeer(node, address, n.hello))
-	}
+	n.peers = cluster.NewPeers(o.Peers, n.hello)
 	for _, collection := range o.Config.Collections {
-		h := &held{fanout: &cluster.Fanout{Collection: collection, Local: o.Number}}
-		if h.table, err = o.DB.Table(ctx, collection); err != nil {
+		if err := n.hold(ctx, collection); err != nil {
 			return nil, err
 		}
-		dir := filepath.Join(o.Dir, collection.Name, fmt.Sprint("shard", o.Number))
-		if h.shard, err = shard.Open(dir, collection, o.Number); err != nil {
-			return nil, err
-		}
-		n.held[collection.Name] = h
-		for number, peer := range n.peers {
-			h.fanout.Shards = append(h.fanout.Shards, peer.Shard(collection.Name, number))
-		}
-		h.fanout.Shards[o.Number] = h.shard
 	}
 	return n, nil
+}
+
+func (n *Node) hold(ctx context.Context, collection *schema.Collection) error {
+	o := n.options
+	dir := filepath.Join(o.Dir, collection.Name, fmt.Sprint("shard", o.Number))
+	identity := shard.Identity{Shards: len(o.Peers), Database: o.DB.Identity(), Schema: digest(collection), Dictionary: digest(o.Config.Words)}
+	// A mistaken -dsn must not cost the saved index, so it is refused before that is opened.
+	_, tableErr := o.DB.Table(ctx, collection)
+	if tableErr != nil && (!table.Unreachable(tableErr) || !shard.Saved(dir, identity)) {
+		return tableErr
+	}
+	opened, err := shard.Open(dir, collection, o.Number, identity)
+	if err != nil {
+		return err
+	}
+	h := &held{Shard: opened, fanout: cluster.NewFanout(collection, n.peers)}
+	h.follower = follow.New(follow.Options{
+		DB: o.DB, Collection: collection, Slice: table.Slice{Shard: o.Number, Of: len(o.Peers)}, Shard: opened, CompareInterval: o.CompareInterval,
+	})
+	h.fanout.Shards[o.Number], h.fanout.Local = h, o.Number
+	n.held[collection.Name] = h
+	return nil
 }
 
 // digest names plain data.
@@ -109,21 +130,14 @@ func NewCutter(scratch string, words []string) (query.Cutter, error) {
 	return analysis.NewJieba(scratch, words)
 }
 
-// Run loads the shards, and answers peers on listener, until ctx ends or a load fails.
-func (n *Node) Run(ctx context.Context, listener net.Listener) error {
-	group, running := errgroup.WithContext(ctx)
-	group.Go(func() error {
-		cluster.Serve(running, listener, n.hello, n.local)
-		return nil
-	})
-	slice := table.Slice{Shard: n.options.Number, Of: len(n.options.Peers)}
+// Run follows the tables, and answers peers on listener, until ctx ends.
+func (n *Node) Run(ctx context.Context, listener net.Listener) {
+	var followers sync.WaitGroup
 	for _, h := range n.held {
-		group.Go(func() error { return follow.Load(running, h.table, slice, h.shard) })
+		followers.Go(func() { h.follower.Run(ctx) })
 	}
-	if err := group.Wait(); ctx.Err() == nil {
-		return err
-	}
-	return nil
+	cluster.Serve(ctx, listener, n.hello, n.local)
+	followers.Wait()
 }
 
 // Linger returns once no peer has called for a moment, or after a few seconds.
@@ -135,10 +149,10 @@ func (n *Node) Linger() {
 	}
 }
 
-func (n *Node) local(collection string, number int) (search.Searcher, error) {
+func (n *Node) local(collection string, number int) (cluster.Copy, error) {
 	n.lastCall.Store(time.Now().UnixNano())
 	if h := n.held[collection]; h != nil && number == n.options.Number {
-		return h.shard, nil
+		return h, nil
 	}
 	return nil, fmt.Errorf("node %d does not hold shard %d of %q", n.options.Number, number, collection)
 }
@@ -146,11 +160,33 @@ func (n *Node) local(collection string, number int) (search.Searcher, error) {
 // Searcher returns the whole of one of the config's collections.
 func (n *Node) Searcher(collection string) search.Searcher { return n.held[collection].fanout }
 
-// Ready says why the node's own shards cannot be searched yet, if they cannot.
+// Refresh returns once searches on every node see the rows with those keys as
+// they are now. It reports the shards that could not bring that about.
+func (n *Node) Refresh(ctx context.Context, collection string, keys []uint64) *search.MissingError {
+	return n.held[collection].fanout.Refresh(ctx, keys)
+}
+
+// Status asks every node for its shards.
+func (n *Node) Status(ctx context.Context) status.Cluster {
+	all := status.Cluster{Node: n.options.Number}
+	for number, address := range n.options.Peers {
+		all.Nodes = append(all.Nodes, status.Node{Node: number, Address: address})
+	}
+	for _, collection := range n.options.Config.Collections {
+		for _, one := range n.held[collection.Name].fanout.Status(ctx) {
+			all.Shards = append(all.Shards, one)
+			all.Nodes[one.Node].Up = all.Nodes[one.Node].Up || one.State != status.Down
+		}
+	}
+	return all
+}
+
+// Ready says why the node's own shards are not loaded, or lack what the database
+// held when the node started. While the database is unreachable a saved shard will do.
 func (n *Node) Ready() error {
-	for name, h := range n.held {
-		if !h.shard.Whole() {
-			return fmt.Errorf("shard %d of %s: %w", n.options.Number, name, shard.ErrLoading)
+	for _, h := range n.held {
+		if err := h.follower.Ready(); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -163,7 +199,7 @@ func (n *Node) Close() error {
 		peer.Close()
 	}
 	for _, h := range n.held {
-		errs = append(errs, h.shard.Close())
+		errs = append(errs, h.Close())
 	}
 	return errors.Join(append(errs, n.lock.Close())...)
 }

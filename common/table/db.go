@@ -21,7 +21,11 @@ import (
 // SQLite file that would hold it, does not exist.
 var ErrNoTable = errors.New("no table")
 
-const sqlitePrefix = "sqlite:"
+const (
+	sqlitePrefix = "sqlite:"
+	// keptConnections serve following, comparing and a few writes without a new handshake.
+	keptConnections = 8
+)
 
 // ResolveDSN returns the -dsn flag, else $BOLE_DSN, else the SQLite file in the data folder.
 func ResolveDSN(flagValue, dataDir string) string {
@@ -30,10 +34,10 @@ func ResolveDSN(flagValue, dataDir string) string {
 
 // DB is a pool of connections to one database. It is safe for concurrent use.
 type DB struct {
-	pool  *sql.DB
-	orm   *gorm.DB
-	mysql *mysql.Config
-	name  string
+	pool           *sql.DB
+	orm            *gorm.DB
+	mysql          *mysql.Config
+	name, identity string
 }
 
 // Open parses the DSN and does not connect. With create, the first connection
@@ -50,6 +54,7 @@ func Open(dsn string, create bool) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
+	db.pool.SetMaxIdleConns(keptConnections)
 	db.orm, err = gorm.Open(dialector, &gorm.Config{Logger: logger.Discard, DisableAutomaticPing: true, SkipDefaultTransaction: true})
 	if err != nil {
 		return nil, errors.Join(db.wrap(err), db.Close())
@@ -65,6 +70,9 @@ func (db *DB) Ping(ctx context.Context) error { return db.wrap(db.pool.PingConte
 
 // String names the database, without the password.
 func (db *DB) String() string { return db.name }
+
+// Identity names the database whoever connects to it.
+func (db *DB) Identity() string { return db.identity }
 
 // SQL returns the pool, which db keeps owning.
 func (db *DB) SQL() *sql.DB { return db.pool }

@@ -45,6 +45,7 @@ func (db *DB) useMySQL(dsn string) (gorm.Dialector, error) {
 	}
 	db.mysql = config
 	db.name = fmt.Sprintf("%s@%s(%s)/%s", config.User, config.Net, config.Addr, config.DBName)
+	db.identity = fmt.Sprintf("%s(%s)/%s", config.Net, config.Addr, config.DBName)
 	db.pool = sql.OpenDB(boundedConnector{connector, config.Timeout})
 	return gormmysql.New(gormmysql.Config{Conn: db.pool, SkipInitializeWithVersion: true}), nil
 }
@@ -61,7 +62,7 @@ func (c boundedConnector) Connect(ctx context.Context) (driver.Conn, error) {
 	defer cancel()
 	conn, err := c.Connector.Connect(bounded)
 	if err != nil && ctx.Err() == nil && bounded.Err() != nil {
-		return nil, fmt.Errorf("no answer within %s", c.timeout)
+		return nil, fmt.Errorf("%w within %s", errSilent, c.timeout)
 	}
 	return conn, err
 }
@@ -116,15 +117,25 @@ const mysqlUniqueColumns = `SELECT MIN(column_name) FROM information_schema.stat
 	WHERE table_schema = DATABASE() AND table_name = ? AND non_unique = 0
 	GROUP BY index_name HAVING COUNT(*) = 1 AND COUNT(column_name) = 1`
 
-// Error numbers that MySQL and MariaDB share.
+// Error numbers of MySQL and MariaDB.
 const (
-	errDuplicate     = 1062
-	errNoSuchTable   = 1146
-	errDeadlock      = 1213
-	errTruncated     = 1265
-	errBadString     = 1366
-	errSignal        = 1644
-	errCheckViolated = 3819
+	errReadOnlyTable       = 1036
+	errTooManyConnections  = 1040
+	errShuttingDown        = 1053
+	errDuplicate           = 1062
+	errSyntax              = 1064
+	errTableDenied         = 1142
+	errColumnDenied        = 1143
+	errNoSuchTable         = 1146
+	errLockTimeout         = 1205
+	errDeadlock            = 1213
+	errTruncated           = 1265
+	errReadOnlyServer      = 1290
+	errBadString           = 1366
+	errSignal              = 1644
+	errReadOnlyTransaction = 1792
+	errLockNoWait          = 3572
+	errCheckViolated       = 3819
 )
 
 func mysqlError(err error, numbers ...uint16) bool {

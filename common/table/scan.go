@@ -55,7 +55,9 @@ func (t *Table) Scan(ctx context.Context, slice Slice, visit func(schema.Record)
 	}
 	orm, id, inSlice := t.db.orm.WithContext(ctx), t.db.ident(t.row.name), t.sliceCondition(slice)
 	for next := gorm.Expr("? IS NOT NULL", id); ; {
-		page, last, err := t.read(orm, gorm.Expr("? AND ? ORDER BY ? LIMIT ?", next, inSlice, id, pageRows), pageRows)
+		bounded, cancel := context.WithTimeout(ctx, queryTimeout)
+		page, last, err := t.read(orm.WithContext(bounded), gorm.Expr("? AND ? ORDER BY ? LIMIT ?", next, inSlice, id, pageRows), pageRows)
+		cancel()
 		if err != nil {
 			return skipped, t.wrap(err)
 		}

@@ -13,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/mattn/go-sqlite3"
 	"gorm.io/driver/sqlite"
@@ -29,7 +30,12 @@ func (db *DB) useSQLite(path string, create bool) (gorm.Dialector, error) {
 		return nil, err
 	}
 	db.name = sqlitePrefix + path
+	db.identity = db.name
 	db.pool = sql.OpenDB(sqliteConnector{path, create})
+	if !create {
+		// A connection would go on reading a file that has been deleted and made anew.
+		db.pool.SetConnMaxLifetime(2 * time.Second)
+	}
 	return sqliteDialector{sqlite.Dialector{Conn: db.pool}}, nil
 }
 

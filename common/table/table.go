@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 
 	"bole/common/schema"
 )
@@ -20,6 +21,8 @@ type Table struct {
 	row, key column
 	// values are in the order of the collection's Fields.
 	values []column
+	// lockingForm counts the forms of a locking read that the server has turned down.
+	lockingForm atomic.Int32
 }
 
 func (db *DB) columns(ctx context.Context, table string) ([]column, error) {
@@ -72,6 +75,8 @@ func byColumnOrder(a, b schema.Field) int {
 
 // Table looks at the collection's table, and refuses one that cannot serve it.
 func (db *DB) Table(ctx context.Context, coll *schema.Collection) (*Table, error) {
+	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
+	defer cancel()
 	columns, err := db.columns(ctx, coll.Table)
 	if err != nil {
 		return nil, db.wrap(err)

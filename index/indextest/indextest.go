@@ -21,6 +21,9 @@ import (
 // Patience is how long a test waits for what must happen. It is no measure of speed.
 const Patience = 2 * time.Minute
 
+// compareInterval is so long that no routine comparison hides a fault in following.
+const compareInterval = time.Hour
+
 // SQLite returns a new database whose user table holds the records.
 func SQLite(t testing.TB, records []schema.Record) *table.DB {
 	t.Helper()
@@ -61,7 +64,7 @@ func Start(t testing.TB, db *table.DB, settings *config.Config, nodes int) *Clus
 	for i := range nodes {
 		listeners[i] = c.listen("127.0.0.1:0")
 		peers[i] = listeners[i].Addr().String()
-		c.Options = append(c.Options, index.Options{Dir: filepath.Join(dir, fmt.Sprint("index", i)), DB: db, Config: settings, Peers: peers, Number: i})
+		c.Options = append(c.Options, index.Options{Dir: filepath.Join(dir, fmt.Sprint("index", i)), DB: db, Config: settings, Peers: peers, Number: i, CompareInterval: compareInterval})
 	}
 	for i := range nodes {
 		c.run(i, listeners[i])
@@ -82,11 +85,11 @@ func (c *Cluster) run(i int, listener net.Listener) {
 	node, err := index.Open(c.t.Context(), c.Options[i])
 	require.NoError(c.t, err)
 	ctx, cancel := context.WithCancel(context.Background())
-	done := make(chan error)
-	go func() { done <- node.Run(ctx, listener) }()
+	var running sync.WaitGroup
+	running.Go(func() { node.Run(ctx, listener) })
 	c.Nodes[i], c.stops[i] = node, sync.OnceFunc(func() {
 		cancel()
-		require.NoError(c.t, <-done)
+		running.Wait()
 		require.NoError(c.t, node.Close())
 	})
 	c.t.Cleanup(c.stops[i])

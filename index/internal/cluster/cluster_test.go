@@ -36,7 +36,7 @@ func FuzzReadFrame(f *testing.F) {
 
 // stub is a shard whose Search runs a function.
 type stub struct {
-	search.Searcher
+	Copy
 	search func(context.Context) (*search.Result, error)
 }
 
@@ -50,14 +50,14 @@ func serveStub(t *testing.T, hello Hello, run func(context.Context) (*search.Res
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		Serve(t.Context(), listener, hello, func(string, int) (search.Searcher, error) { return stub{search: run}, nil })
+		Serve(t.Context(), listener, hello, func(string, int) (Copy, error) { return stub{search: run}, nil })
 	}()
 	t.Cleanup(func() { <-done })
 	return listener.Addr().String()
 }
 
 func ask(ctx context.Context, address string, hello Hello) (*search.Result, error) {
-	peer := NewPeer(1, address, hello)
+	peer := NewPeers([]string{"", address}, hello)[1]
 	defer peer.Close()
 	return peer.Shard("users", 1).Search(ctx, new(search.Request))
 }

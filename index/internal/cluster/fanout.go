@@ -6,14 +6,24 @@ import (
 
 	"bole/common/schema"
 	"bole/common/search"
+	"bole/common/status"
 )
 
 // Fanout is the search.Searcher of a whole collection.
 type Fanout struct {
 	Collection *schema.Collection
-	// Shards has a Searcher for each shard. Local is the one in this process.
-	Shards []search.Searcher
+	// Shards has a copy of each shard. Local is the one in this process, if one is.
+	Shards []Copy
 	Local  int
+}
+
+// NewFanout asks each peer for the shard of its number.
+func NewFanout(collection *schema.Collection, peers []*Peer) *Fanout {
+	f := &Fanout{Collection: collection}
+	for shard, peer := range peers {
+		f.Shards = append(f.Shards, peer.Shard(collection.Name, shard))
+	}
+	return f
 }
 
 // each asks the wanted shards at once, and reports those that fail. The local
@@ -140,10 +150,7 @@ func (f *Fanout) Tags(ctx context.Context, request *search.TagRequest) (*search.
 // Fetch implements search.Searcher.
 func (f *Fanout) Fetch(ctx context.Context, request *search.FetchRequest) ([]search.Stored, error) {
 	count := uint64(len(f.Shards))
-	keys, found := make([][]uint64, count), make([][]search.Stored, count)
-	for _, key := range request.Keys {
-		keys[key%count] = append(keys[key%count], key)
-	}
+	keys, found := f.byShard(request.Keys), make([][]search.Stored, count)
 	missing := f.each(
 		func(shard int) bool { return keys[shard] != nil },
 		func(shard int) (err error) {
@@ -158,4 +165,40 @@ func (f *Fanout) Fetch(ctx context.Context, request *search.FetchRequest) ([]sea
 		records[i], found[key%count] = found[key%count][0], found[key%count][1:]
 	}
 	return records, nil
+}
+
+func (f *Fanout) byShard(keys []uint64) [][]uint64 {
+	parted := make([][]uint64, len(f.Shards))
+	for _, key := range keys {
+		shard := key % uint64(len(parted))
+		parted[shard] = append(parted[shard], key)
+	}
+	return parted
+}
+
+// Refresh has each key's shard read its row, and reports the shards that did not.
+func (f *Fanout) Refresh(ctx context.Context, keys []uint64) *search.MissingError {
+	parted := f.byShard(keys)
+	return f.each(
+		func(shard int) bool { return parted[shard] != nil },
+		func(shard int) error {
+			ctx, cancel := context.WithTimeout(ctx, (&request{Refresh: parted[shard]}).timeout())
+			defer cancel()
+			return f.Shards[shard].Refresh(ctx, parted[shard])
+		})
+}
+
+// Status describes every shard, those that do not answer too.
+func (f *Fanout) Status(ctx context.Context) []status.Shard {
+	all := make([]status.Shard, len(f.Shards))
+	_ = f.each(func(int) bool { return true }, func(shard int) error {
+		one, err := f.Shards[shard].Status(ctx)
+		if err != nil {
+			one = &status.Shard{Collection: f.Collection.Name, Shard: shard, State: status.Down, Detail: err.Error()}
+		}
+		one.Node = shard
+		all[shard] = *one
+		return nil
+	})
+	return all
 }

@@ -29,9 +29,13 @@ type Peer struct {
 	down bool
 }
 
-// NewPeer returns the node at a place in the list of peers. hello is this node's own.
-func NewPeer(node int, address string, hello Hello) *Peer {
-	return &Peer{node: node, address: address, hello: hello}
+// NewPeers returns the node at each address. hello is the caller's own.
+func NewPeers(addresses []string, hello Hello) []*Peer {
+	peers := make([]*Peer, len(addresses))
+	for node, address := range addresses {
+		peers[node] = &Peer{node: node, address: address, hello: hello}
+	}
+	return peers
 }
 
 // Close closes the kept connections.
@@ -78,7 +82,7 @@ func (p *Peer) succeeded(w *wire) {
 // failed drops the kept connections too, since they lead to the same process.
 func (p *Peer) failed(err error) error {
 	if errors.Is(err, os.ErrDeadlineExceeded) {
-		err = fmt.Errorf("no answer within %v", callTimeout)
+		err = errors.New("no answer in time")
 	}
 	err = fmt.Errorf("node %d at %s: %w", p.node, p.address, err)
 	p.mu.Lock()
@@ -129,9 +133,9 @@ func exchange(ctx context.Context, w *wire, deadline time.Time, out, in any, lim
 	return err
 }
 
-// call may send a request twice, so no request may change anything.
+// call may send a request twice, so that must do no harm.
 func (p *Peer) call(ctx context.Context, call *request) (*response, error) {
-	deadline := time.Now().Add(callTimeout)
+	deadline := time.Now().Add(call.timeout())
 	for w := p.take(); ; w = nil {
 		kept, reply := w != nil, new(response)
 		var err error

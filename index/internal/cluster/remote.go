@@ -5,10 +5,11 @@ import (
 	"errors"
 
 	"bole/common/search"
+	"bole/common/status"
 )
 
 // Shard returns the peer's copy of a shard.
-func (p *Peer) Shard(collection string, shard int) search.Searcher {
+func (p *Peer) Shard(collection string, shard int) Copy {
 	return &remote{p, collection, shard}
 }
 
@@ -56,4 +57,20 @@ func (r *remote) Tags(ctx context.Context, asked *search.TagRequest) (*search.Ta
 		return nil, errIncomplete
 	}
 	return reply.Tags, nil
+}
+
+func (r *remote) Refresh(ctx context.Context, keys []uint64) error {
+	_, err := r.call(ctx, request{Refresh: keys})
+	return err
+}
+
+func (r *remote) Status(ctx context.Context) (*status.Shard, error) {
+	reply, err := r.call(ctx, request{Status: true})
+	if err != nil {
+		return nil, err
+	}
+	if reply.Status == nil {
+		return nil, errIncomplete
+	}
+	return reply.Status, nil
 }

@@ -10,12 +10,10 @@ import (
 	"time"
 
 	"github.com/golang/glog"
-
-	"bole/common/search"
 )
 
 // Local finds this node's copy of a shard.
-type Local func(collection string, shard int) (search.Searcher, error)
+type Local func(collection string, shard int) (Copy, error)
 
 // Serve answers peers on listener until ctx ends. It then finishes the calls
 // that are open, and closes the listener.
@@ -59,7 +57,7 @@ func converse(ctx context.Context, w *wire, hello Hello, local Local) error {
 			return err
 		}
 		// Past the deadline the caller has given up.
-		deadline := time.Now().Add(callTimeout)
+		deadline := time.Now().Add(call.timeout())
 		callCtx, cancel := context.WithDeadline(context.Background(), deadline)
 		reply := answer(callCtx, &call, local)
 		cancel()
@@ -85,6 +83,10 @@ func answer(ctx context.Context, call *request, local Local) *response {
 			reply.Records, err = shard.Fetch(ctx, call.Fetch)
 		case call.Tags != nil:
 			reply.Tags, err = shard.Tags(ctx, call.Tags)
+		case call.Refresh != nil:
+			err = shard.Refresh(ctx, call.Refresh)
+		case call.Status:
+			reply.Status, err = shard.Status(ctx)
 		default:
 			err = errors.New("the request asks for nothing that this node knows")
 		}

@@ -17,16 +17,22 @@ type Store struct {
 	db *badger.DB
 }
 
-// Open opens the store in dir, or makes an empty one.
-func Open(dir string) (*Store, error) {
-	db, err := badger.OpenManaged(badger.DefaultOptions(dir).
+const blockSize = 1 << 10
+
+func settings(dir string) badger.Options {
+	return badger.DefaultOptions(dir).
 		WithLogger(logger{}).WithMetricsEnabled(false).WithDetectConflicts(false).
 		// Reads are of single small records, straight from the mapped file.
-		WithCompression(options.None).WithBlockCacheSize(0).WithBlockSize(1 << 10).
+		WithCompression(options.None).WithBlockCacheSize(0).WithBlockSize(blockSize).
 		WithMemTableSize(16 << 20).WithNumMemtables(2).WithNumCompactors(2).
 		WithNumLevelZeroTables(2).WithCompactL0OnClose(true).WithBaseLevelSize(64 << 20).WithBaseTableSize(16 << 20).
 		// Only a record above 1 MB goes to the value log.
-		WithValueLogFileSize(64 << 20))
+		WithValueLogFileSize(64 << 20)
+}
+
+// Open opens the store in dir, or makes an empty one.
+func Open(dir string) (*Store, error) {
+	db, err := badger.OpenManaged(settings(dir))
 	if err != nil {
 		return nil, fmt.Errorf("open the record store: %w", err)
 	}
@@ -46,6 +52,9 @@ func (s *Store) Settle() error {
 	}
 	return err
 }
+
+// Sync returns when what was flushed is on disk.
+func (s *Store) Sync() error { return s.db.Sync() }
 
 // Close writes everything to disk.
 func (s *Store) Close() error { return s.db.Close() }

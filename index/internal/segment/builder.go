@@ -10,8 +10,11 @@ import (
 )
 
 // content is a segment's records, from which all its lists and bitmaps follow.
+// The names of its fields, and of a column's, are part of the format on disk.
 type content struct {
 	Keys []uint64
+	// Rows has the id of each record's SQL row.
+	Rows []int64
 	// Hashes has a digest of each record, to tell whether a row has changed.
 	Hashes  []uint64
 	Columns []column
@@ -103,7 +106,7 @@ func (b *Builder) repeats(field int, code uint32) bool {
 
 // Add adds a record with its digest.
 func (b *Builder) Add(record schema.Record, hash uint64) {
-	b.Keys, b.Hashes = append(b.Keys, record.Key), append(b.Hashes, hash)
+	b.Keys, b.Rows, b.Hashes = append(b.Keys, record.Key), append(b.Rows, record.Row), append(b.Hashes, hash)
 	for i, value := range record.Values {
 		field, column := &b.collection.Fields[i], &b.Columns[i]
 		if field.Type != schema.Tags {
@@ -126,7 +129,7 @@ func (b *Builder) Add(record schema.Record, hash uint64) {
 func (b *Builder) AddPart(part *Part) {
 	places := slices.AppendSeq(make([]int, 0, part.Len()), part.space.Places(part.live, 0))
 	for _, place := range places {
-		b.Keys, b.Hashes = append(b.Keys, part.space.Key(place)), append(b.Hashes, part.hashes[place])
+		b.Keys, b.Rows, b.Hashes = append(b.Keys, part.space.Key(place)), append(b.Rows, part.rows[place]), append(b.Hashes, part.hashes[place])
 	}
 	for i := range b.Columns {
 		copyColumn(&b.Columns[i], &part.columns[i], places, func(value string) uint32 { return b.code(i, value) })
@@ -163,9 +166,10 @@ func (b *Builder) Build() *Segment {
 	slices.SortFunc(places, func(i, j int) int { return cmp.Or(cmp.Compare(b.Keys[i], b.Keys[j]), j-i) })
 	places = slices.CompactFunc(places, func(i, j int) bool { return b.Keys[i] == b.Keys[j] })
 
-	sorted := content{Keys: make([]uint64, len(places)), Hashes: make([]uint64, len(places)), Columns: make([]column, len(b.Columns))}
+	n := len(places)
+	sorted := content{Keys: make([]uint64, n), Rows: make([]int64, n), Hashes: make([]uint64, n), Columns: make([]column, len(b.Columns))}
 	for i, place := range places {
-		sorted.Keys[i], sorted.Hashes[i] = b.Keys[place], b.Hashes[place]
+		sorted.Keys[i], sorted.Rows[i], sorted.Hashes[i] = b.Keys[place], b.Rows[place], b.Hashes[place]
 	}
 	for i := range b.Columns {
 		column := &sorted.Columns[i]

@@ -63,8 +63,7 @@ func (p *Part) liveCounts(field int) []int {
 		return p.counts[field]
 	}
 	p.countOnce.Do(func() {
-		scratch := postings.Scratch{Space: p.space}
-		dead := scratch.AndNot(p.space.All(), p.live)
+		dead := p.dead()
 		for i := range p.columns {
 			counts := slices.Clone(p.counts[i])
 			for code, count := range p.countCodes(dead, i) {

@@ -3,7 +3,6 @@
 package segment
 
 import (
-	"iter"
 	"slices"
 	"sync"
 
@@ -15,6 +14,7 @@ import (
 type Segment struct {
 	collection *schema.Collection
 	space      *postings.Space
+	rows       []int64
 	hashes     []uint64
 	columns    []column
 	// counts has, by field, how many records hold each code.
@@ -23,6 +23,8 @@ type Segment struct {
 	enums []*enum
 	tags  []*vocabulary
 	lists lists
+	// byRow is sortByRow, run on first use. Only a log with minimal row images needs it.
+	byRow func() []int32
 }
 
 // enum is the index of an enum field.
@@ -39,7 +41,7 @@ type enum struct {
 
 func newSegment(collection *schema.Collection, c content) *Segment {
 	s := &Segment{
-		collection: collection, space: postings.NewSpace(c.Keys), hashes: c.Hashes, columns: c.Columns,
+		collection: collection, space: postings.NewSpace(c.Keys), rows: c.Rows, hashes: c.Hashes, columns: c.Columns,
 		enums: make([]*enum, len(c.Columns)), tags: make([]*vocabulary, len(c.Columns)),
 	}
 	// Lists copy the postings, so every attribute is packed before the first is made.
@@ -67,6 +69,7 @@ func newSegment(collection *schema.Collection, c content) *Segment {
 		s.tags[i].holders = s.invert(column, s.tags[i].tagOf, s.tags[i].counts)
 	}
 	s.lists.init(s)
+	s.byRow = sync.OnceValue(s.sortByRow)
 	return s
 }
 
@@ -96,63 +99,4 @@ func (s *Segment) invert(c *column, groupOf []int32, counts []int) []postings.Se
 		sets[group] = s.space.NewSet(slices.Clip(all[int(next[group])-count : next[group]]))
 	}
 	return sets
-}
-
-// Part is a segment less the records that were replaced or deleted since it was
-// built. It is immutable.
-type Part struct {
-	*Segment
-	live postings.Set
-
-	// lessDead is the segment's counts without the dead records, made on first use.
-	lessDead  [][]int
-	countOnce sync.Once
-}
-
-// Whole returns the part that has all of the segment's records.
-func (s *Segment) Whole() *Part { return &Part{Segment: s, live: s.space.All()} }
-
-// Size returns the number of records that the segment was built with.
-func (s *Segment) Size() int { return s.space.Len() }
-
-// Len returns the number of live records.
-func (p *Part) Len() int { return p.live.Len() }
-
-func (p *Part) find(key uint64) (place int, live bool) {
-	place, found := p.space.Seek(key)
-	return place, found && p.space.Has(p.live, place)
-}
-
-// Hash returns the digest of the live record with that key, if there is one.
-func (p *Part) Hash(key uint64) (uint64, bool) {
-	if place, live := p.find(key); live {
-		return p.hashes[place], true
-	}
-	return 0, false
-}
-
-// Keys yields the keys of the live records, ascending.
-func (p *Part) Keys() iter.Seq[uint64] {
-	return func(yield func(uint64) bool) {
-		for place := range p.space.Places(p.live, 0) {
-			if !yield(p.space.Key(place)) {
-				return
-			}
-		}
-	}
-}
-
-// Without returns the part less the records with those keys.
-func (p *Part) Without(keys []uint64) *Part {
-	var places []int
-	for _, key := range keys {
-		if place, live := p.find(key); live {
-			places = append(places, place)
-		}
-	}
-	if places == nil {
-		return p
-	}
-	slices.Sort(places)
-	return &Part{Segment: p.Segment, live: p.space.Without(p.live, slices.Compact(places))}
 }

@@ -103,14 +103,24 @@ func (s *Shard) Fetch(_ context.Context, request *search.FetchRequest) ([]search
 	if err != nil {
 		return nil, err
 	}
+	hashes := make([]uint64, len(request.Keys))
+	for i, key := range request.Keys {
+		var live bool
+		if hashes[i], live = snapshot.hash(key); !live {
+			return nil, fmt.Errorf("the snapshot has no record %d", key)
+		}
+	}
 	records := make([]search.Stored, len(request.Keys))
 	err = s.store.Read(snapshot.version, request.Keys, func(i int, value []byte) error {
-		if hash, _ := snapshot.hash(request.Keys[i]); hash != xxhash.Sum64(value) {
+		if hashes[i] != xxhash.Sum64(value) {
 			return errDamaged
 		}
 		row, size := binary.Varint(value)
 		records[i] = search.Stored{Row: row, JSON: append([]byte(nil), value[size:]...)}
 		return nil
 	})
+	if err != nil && snapshot == s.current.Load() {
+		s.damaged.Store(true)
+	}
 	return records, err
 }

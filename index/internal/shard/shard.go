@@ -4,8 +4,6 @@ package shard
 
 import (
 	"errors"
-	"os"
-	"path/filepath"
 	"runtime/debug"
 	"slices"
 	"sync"
@@ -58,32 +56,42 @@ func (s *snapshot) hash(key uint64) (uint64, bool) {
 type Shard struct {
 	collection *schema.Collection
 	number     int
+	dir        string
+	identity   Identity
 	store      *forward.Store
 	workspaces sync.Pool
 
 	current atomic.Pointer[snapshot]
 	// whole says that a load has ended, so that current may be searched.
 	whole atomic.Bool
+	// damaged says that a read found a record in Badger that is not what was put there.
+	damaged atomic.Bool
+
+	// saved is the version in the manifest. files and note belong to Save.
+	saved atomic.Uint64
+	files map[*segment.Segment]string
+	note  []byte
 
 	mu sync.Mutex
 	// replaced has the earlier snapshots that are still held, oldest first.
 	replaced []*snapshot
 }
 
-// Open makes an empty shard in dir, which it owns.
-func Open(dir string, collection *schema.Collection, number int) (*Shard, error) {
-	if err := os.RemoveAll(dir); err != nil {
-		return nil, err
-	}
-	store, err := forward.Open(filepath.Join(dir, "records"))
-	if err != nil {
-		return nil, err
-	}
-	s := &Shard{collection: collection, number: number, store: store}
+// Open returns the shard that was saved in dir, which it owns. If there is none
+// that fits identity and is sound, the shard is empty and not Whole.
+func Open(dir string, collection *schema.Collection, number int, identity Identity) (*Shard, error) {
+	s := &Shard{collection: collection, number: number, dir: dir, identity: identity}
 	s.workspaces.New = func() any { return new(segment.Workspace) }
-	s.current.Store(new(snapshot))
+	if err := s.restore(); err != nil {
+		return nil, err
+	}
 	return s, nil
 }
+
+func nextVersion(last uint64) uint64 { return max(last+1, uint64(time.Now().UnixMicro())) }
+
+// Damaged reports whether records must be written again, by an Update that is Thorough.
+func (s *Shard) Damaged() bool { return s.damaged.Load() }
 
 // Close must come after the last search and update.
 func (s *Shard) Close() error { return s.store.Close() }
@@ -134,12 +142,24 @@ func (s *Shard) snapshot(versions search.Versions) (*snapshot, error) {
 	return nil, search.ErrExpired
 }
 
+// install replaces the current snapshot, unless next is nil, and lets go of those
+// that nothing holds any more.
 func (s *Shard) install(next *snapshot) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	last := s.current.Swap(next)
-	last.hold(briefHold)
+	if next != nil {
+		last := s.current.Swap(next)
+		last.hold(briefHold)
+		s.replaced = append(s.replaced, last)
+	}
 	now := time.Now().UnixNano()
-	s.replaced = slices.DeleteFunc(append(s.replaced, last), func(r *snapshot) bool { return r.heldUntil.Load() < now })
-	s.store.Forget(s.replaced[0].version)
+	s.replaced = slices.DeleteFunc(s.replaced, func(r *snapshot) bool { return r.heldUntil.Load() < now })
+	// After a crash, Badger must still have what the saved snapshot reads.
+	oldest := s.saved.Load()
+	if len(s.replaced) > 0 {
+		oldest = min(oldest, s.replaced[0].version)
+	}
+	if s.Whole() {
+		s.store.Forget(oldest)
+	}
 }

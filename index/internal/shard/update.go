@@ -3,7 +3,6 @@ package shard
 import (
 	"bytes"
 	"encoding/binary"
-	"time"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -22,16 +21,24 @@ type Update struct {
 	batch   *forward.Batch
 	added   *segment.Builder
 	// gone has the keys whose records in base are replaced or deleted.
-	gone   []uint64
-	buffer []byte
+	gone     []uint64
+	buffer   []byte
+	thorough bool
 }
 
 // Update starts from the current snapshot.
 func (s *Shard) Update() *Update {
 	base := s.current.Load()
-	version := max(base.version+1, uint64(time.Now().UnixMicro()))
+	version := nextVersion(base.version)
 	return &Update{shard: s, base: base, version: version, batch: s.store.Write(version), added: segment.NewBuilder(s.collection)}
 }
+
+// Thorough makes Put write even the records that seem to be there, which mends a
+// Damaged shard.
+func (u *Update) Thorough() { u.thorough = true }
+
+// Incomplete says that a Thorough update did not reach every record.
+func (u *Update) Incomplete() { u.thorough = false }
 
 // appendStored appends a record as Badger holds it: its row id as a varint, then its JSON.
 func appendStored(out []byte, collection *schema.Collection, record schema.Record) []byte {
@@ -42,7 +49,7 @@ func appendStored(out []byte, collection *schema.Collection, record schema.Recor
 func (u *Update) Put(record schema.Record) error {
 	u.buffer = appendStored(u.buffer[:0], u.shard.collection, record)
 	hash := xxhash.Sum64(u.buffer)
-	if old, live := u.base.hash(record.Key); live && old == hash {
+	if old, live := u.base.hash(record.Key); live && old == hash && !u.thorough {
 		return nil
 	} else if live {
 		u.gone = append(u.gone, record.Key)
@@ -63,9 +70,10 @@ func (u *Update) Delete(key uint64) error {
 // Commit installs the next snapshot.
 func (u *Update) Commit() error {
 	if err := u.batch.Flush(); err != nil {
+		u.shard.damaged.Store(true)
 		return err
 	}
-	if u.added.Len() == 0 && len(u.gone) == 0 && u.base.version != 0 {
+	if u.added.Len() == 0 && len(u.gone) == 0 && !u.thorough && u.base.version != 0 {
 		return nil
 	}
 	parts := make([]*segment.Part, 0, len(u.base.parts)+1)
@@ -78,6 +86,9 @@ func (u *Update) Commit() error {
 		parts = append(parts, u.added.Build().Whole())
 	}
 	u.shard.install(&snapshot{version: u.version, parts: merge(u.shard.collection, parts)})
+	if u.thorough {
+		u.shard.damaged.Store(false)
+	}
 	return nil
 }
 

@@ -22,6 +22,7 @@ const usage = `Usage: bole COMMAND [flags]
 
   up       run every node on this machine, until Ctrl-C
   serve    run one node
+  verify   compare the running nodes with the table
   version  print the program's version and its on-disk format
 
 bole COMMAND -h lists a command's flags.
@@ -44,6 +45,8 @@ func Run(ctx context.Context, version string, args []string, stdout, stderr io.W
 		err = runServe(ctx, rest, stdout)
 	case "up":
 		err = runUp(ctx, rest, stdout, stderr)
+	case "verify":
+		err = runVerify(ctx, rest, stdout)
 	case "version":
 		_, err = fmt.Fprintf(stdout, "bole %s\nindex format %d\n", version, index.Format)
 	case "help", "-h", "-help", "--help":
@@ -62,7 +65,7 @@ func Run(ctx context.Context, version string, args []string, stdout, stderr io.W
 }
 
 func runServe(ctx context.Context, args []string, stdout io.Writer) error {
-	f := newFlags("serve")
+	f := newNodeFlags("serve")
 	number := f.Int("index_num", -1, "this node's place in -peers, from 0 (required)")
 	if err := f.parse(args, stdout); err != nil {
 		return err
@@ -72,11 +75,12 @@ func runServe(ctx context.Context, args []string, stdout io.Writer) error {
 	}
 	return serve.Run(ctx, serve.Options{
 		DataDir: f.dataDir, DSN: f.dsn, Config: f.config, Peers: f.peers, Number: *number, HTTP: f.httpOf(*number),
+		CompareInterval: f.compareInterval,
 	})
 }
 
 func runUp(ctx context.Context, args []string, stdout, stderr io.Writer) error {
-	f := newFlags("up")
+	f := newNodeFlags("up")
 	if err := f.parse(args, stdout); err != nil {
 		return err
 	}

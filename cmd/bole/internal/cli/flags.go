@@ -8,6 +8,7 @@ import (
 	"net"
 	"slices"
 	"strings"
+	"time"
 
 	"bole/common/logflags"
 )
@@ -23,16 +24,24 @@ type flags struct {
 	*flag.FlagSet
 	dataDir, dsn, config, http, peerList string
 	peers                                []string
+	compareInterval                      time.Duration
 }
 
 func newFlags(command string) *flags {
-	f := &flags{FlagSet: flag.NewFlagSet("bole "+command, flag.ContinueOnError)}
+	f := &flags{FlagSet: flag.NewFlagSet("bole "+command, flag.ContinueOnError), compareInterval: 5 * time.Second}
 	f.StringVar(&f.dataDir, "data_dir", "bole-data", "folder of the indexes, and of the default database")
 	f.StringVar(&f.dsn, "dsn", "", "sqlite:PATH, or MySQL as user:pw@tcp(host:3306)/db (default $BOLE_DSN, else sqlite:<data_dir>/bole.db)")
 	f.StringVar(&f.config, "config", "", "YAML file with synonyms and dictionary words")
 	f.StringVar(&f.peerList, "peers", defaultPeers, "every node's TCP address, in shard order")
-	f.StringVar(&f.http, "http", "", "HTTP address; on up it is node 0's, and the others take the next ports (default 127.0.0.1:<4678+index_num>)")
 	logflags.Add(f.FlagSet)
+	return f
+}
+
+// newNodeFlags adds the flags of the commands that run nodes.
+func newNodeFlags(command string) *flags {
+	f := newFlags(command)
+	f.StringVar(&f.http, "http", "", "HTTP address; on up it is node 0's, and the others take the next ports (default 127.0.0.1:<4678+index_num>)")
+	f.DurationVar(&f.compareInterval, "compare_interval", f.compareInterval, "least pause between routine comparisons of the index with the whole table")
 	return f
 }
 
@@ -46,6 +55,8 @@ func (f *flags) parse(args []string, help io.Writer) error {
 		return err
 	case err != nil:
 		return usageError{fmt.Errorf("%w; %s -h lists the flags", err, f.Name())}
+	case f.compareInterval <= 0:
+		return usageError{errors.New("-compare_interval must be above zero, such as 30s")}
 	case f.NArg() > 0:
 		return usageError{fmt.Errorf("%s takes only flags; %s -h lists them", f.Name(), f.Name())}
 	}

@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"path/filepath"
+	"sync"
 	"syscall"
 	"time"
 
@@ -25,6 +26,7 @@ type Options struct {
 	DataDir, DSN, Config, HTTP string
 	Peers                      []string
 	Number                     int
+	CompareInterval            time.Duration
 }
 
 // drainTimeout is how long open requests may go on after a signal.
@@ -42,7 +44,7 @@ func Run(ctx context.Context, o Options) (err error) {
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
 	dir := filepath.Join(o.DataDir, fmt.Sprint("index", o.Number))
-	node, err := index.Open(ctx, index.Options{Dir: dir, DB: db, Config: settings, Peers: o.Peers, Number: o.Number})
+	node, err := index.Open(ctx, index.Options{Dir: dir, DB: db, Config: settings, Peers: o.Peers, Number: o.Number, CompareInterval: o.CompareInterval})
 	if err != nil {
 		return err
 	}
@@ -61,17 +63,12 @@ func Run(ctx context.Context, o Options) (err error) {
 
 	// The node outlives ctx, for open requests still need it.
 	nodeCtx, stopNode := context.WithCancel(context.WithoutCancel(ctx))
-	var nodeErr error
-	nodeDone := make(chan struct{})
-	go func() {
-		defer close(nodeDone)
-		nodeErr = node.Run(nodeCtx, peers)
-	}()
+	var running sync.WaitGroup
+	running.Go(func() { node.Run(nodeCtx, peers) })
 	defer func() {
 		node.Linger()
 		stopNode()
-		<-nodeDone
-		err = errors.Join(err, nodeErr)
+		running.Wait()
 	}()
 
 	cutter, err := index.NewCutter(filepath.Join(dir, "jieba"), settings.Words)
@@ -79,12 +76,12 @@ func Run(ctx context.Context, o Options) (err error) {
 		return fmt.Errorf("load the dictionary: %w", err)
 	}
 	glog.Infof("node %d of %d: http://%s, peers on %s, %s", o.Number, len(o.Peers), users.Addr(), peers.Addr(), db)
-	handler := httpserver.New(httpserver.Options{Node: node, Collections: settings.Collections, Queries: query.NewParser(cutter, settings.Synonyms)})
-	return serveHTTP(ctx, users, handler, nodeDone)
+	handler := httpserver.New(httpserver.Options{Node: node, DB: db, Collections: settings.Collections, Queries: query.NewParser(cutter, settings.Synonyms)})
+	return serveHTTP(ctx, users, handler)
 }
 
-// serveHTTP serves until ctx ends or failed is closed.
-func serveHTTP(ctx context.Context, listener net.Listener, handler http.Handler, failed <-chan struct{}) error {
+// serveHTTP serves until ctx ends.
+func serveHTTP(ctx context.Context, listener net.Listener, handler http.Handler) error {
 	server := &http.Server{
 		Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
 		ErrorLog: glog.NewStandardLogger("WARNING"),
@@ -95,7 +92,6 @@ func serveHTTP(ctx context.Context, listener net.Listener, handler http.Handler,
 	case err := <-served:
 		return err
 	case <-ctx.Done():
-	case <-failed:
 	}
 	draining, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout)
 	defer cancel()

@@ -1,0 +1,56 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"bole/common/config"
+	"bole/common/table"
+	"bole/index"
+)
+
+func runVerify(ctx context.Context, args []string, stdout io.Writer) (err error) {
+	f := newFlags("verify")
+	if err := f.parse(args, stdout); err != nil {
+		return err
+	}
+	settings, err := config.Load(f.config)
+	if err != nil {
+		return err
+	}
+	db, err := table.Open(table.ResolveDSN(f.dsn, f.dataDir), false)
+	if err != nil {
+		return err
+	}
+	// The writer keeps its first error for Flush.
+	out := bufio.NewWriter(stdout)
+	defer func() { err = errors.Join(err, out.Flush(), db.Close()) }()
+	differing := 0
+	for _, collection := range settings.Collections {
+		verdict, err := index.Verify(ctx, db, collection, f.peers)
+		if err != nil {
+			return fmt.Errorf("verify needs the database, and every node of -peers running: %w", err)
+		}
+		for _, row := range verdict.Skipped {
+			fmt.Fprintf(out, "%s: the row with id %d is left out: %s\n", collection.Name, row.Row, row.Cause)
+		}
+		for _, mismatch := range verdict.Mismatches {
+			how := "differs between the table and the index"
+			if !mismatch.InIndex {
+				how = "is in the table but not in the index"
+			} else if !mismatch.InTable {
+				how = "is in the index but not in the table"
+			}
+			fmt.Fprintf(out, "%s: %s %d %s\n", collection.Name, collection.Key.Name, mismatch.Key, how)
+		}
+		fmt.Fprintf(out, "%s: %d rows in the table, %d keys differ\n", collection.Name, verdict.Rows, len(verdict.Mismatches))
+		differing += len(verdict.Mismatches)
+	}
+	if differing > 0 {
+		return fmt.Errorf("the index differs from the table in %d keys", differing)
+	}
+	return nil
+}

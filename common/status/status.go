@@ -1,0 +1,48 @@
+// Package status is what nodes report about their shards.
+package status
+
+// State says whether a shard's answers can be relied on.
+type State string
+
+const (
+	// Ready follows the table as closely as its way of following allows.
+	Ready State = "ready"
+	// Behind answers, but may lack recent changes.
+	Behind State = "behind"
+	// Loading does not answer yet.
+	Loading State = "loading"
+	// Down is on a node that does not answer.
+	Down State = "down"
+)
+
+// Shard is one node's copy of one shard.
+type Shard struct {
+	Collection string `json:"collection"`
+	Shard      int    `json:"shard"`
+	Node       int    `json:"node"`
+	State      State  `json:"state"`
+	Records    int    `json:"records"`
+	// Skipped counts the table's rows that have no usable key. Only shard 0 does.
+	Skipped int `json:"skipped_rows"`
+	// Following is binlog, change_table or comparison, or empty while that is not known.
+	Following string `json:"following,omitempty"`
+	// LagMS is how long ago the shard last held all that it knows of.
+	LagMS int64 `json:"lag_ms"`
+	// Detail is the cause of a state other than Ready, or a setting that would help.
+	Detail string `json:"detail,omitempty"`
+}
+
+// Node is one of the peers.
+type Node struct {
+	Node    int    `json:"node"`
+	Address string `json:"address"`
+	Up      bool   `json:"up"`
+}
+
+// Cluster is every node and shard, as one node sees them.
+type Cluster struct {
+	// Node is the one that answers.
+	Node   int     `json:"node"`
+	Nodes  []Node  `json:"nodes"`
+	Shards []Shard `json:"shards"`
+}

@@ -1,0 +1,33 @@
+package table
+
+import (
+	"context"
+	"database/sql/driver"
+	"errors"
+	"io"
+	"net"
+
+	"github.com/go-sql-driver/mysql"
+	"github.com/mattn/go-sqlite3"
+)
+
+// errSilent means that a server took a connection and said nothing.
+var errSilent = errors.New("no answer")
+
+// Unreachable reports whether err means that the database could not be asked just now.
+func Unreachable(err error) bool {
+	for _, cause := range []error{errSilent, driver.ErrBadConn, mysql.ErrInvalidConn, io.EOF, context.DeadlineExceeded} {
+		if errors.Is(err, cause) {
+			return true
+		}
+	}
+	_, broken := errors.AsType[net.Error](err)
+	lite, _ := errors.AsType[sqlite3.Error](err)
+	return broken || lite.Code == sqlite3.ErrBusy || mysqlError(err, errTooManyConnections, errShuttingDown, errLockTimeout)
+}
+
+// Denied reports whether err means that this user, or anyone, may not write to the database.
+func Denied(err error) bool {
+	lite, _ := errors.AsType[sqlite3.Error](err)
+	return lite.Code == sqlite3.ErrReadonly || mysqlError(err, errTableDenied, errColumnDenied, errReadOnlyServer, errReadOnlyTable, errReadOnlyTransaction)
+}

@@ -1,0 +1,193 @@
+package httpserver
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/gin-gonic/gin"
+
+	"bole/common/schema"
+	"bole/common/table"
+)
+
+const (
+	// maxRecordBody holds the largest record, even with every character escaped.
+	maxRecordBody = 1 << 20
+	// A batch is one transaction, and is held in memory whole.
+	maxBatchBody    = 32 << 20
+	maxBatchRecords = 100_000
+	// writeTimeout outlasts the wait for a row lock, which is 50 s in MySQL.
+	writeTimeout = time.Minute
+)
+
+type writeReply struct {
+	Added     int `json:"added"`
+	Updated   int `json:"updated"`
+	Unchanged int `json:"unchanged"`
+	Deleted   int `json:"deleted"`
+	// Searchable says that a search on any node now sees the write.
+	Searchable    bool   `json:"searchable"`
+	MissingShards []int  `json:"missing_shards"`
+	Message       string `json:"message,omitempty"`
+}
+
+// access is the table that a request reads or writes, and the key in its path.
+type access struct {
+	collection
+	*table.Table
+	key uint64
+}
+
+// onTable makes a route of a handler that goes to SQL.
+func (s *server) onTable(handle func(*gin.Context, access) error) gin.HandlerFunc {
+	browsers := http.NewCrossOriginProtection()
+	return s.on(func(c *gin.Context, collection collection) (err error) {
+		if browsers.Check(c.Request) != nil {
+			return &apiError{http.StatusForbidden, "forbidden", "a page of another site may not write to this node"}
+		}
+		p := urlParams(c)
+		if p.refuseUnknown(); p.err != nil {
+			return p.err
+		}
+		t := access{collection: collection}
+		if id, named := c.Params.Get("id"); named {
+			if t.key, err = collection.ParseKey(id); err != nil {
+				return badRequest("bad_record", "%v", err)
+			}
+		}
+		// The table's shape is read each time, as it may be altered at any moment.
+		if t.Table, err = s.DB.Table(c.Request.Context(), collection.Collection); err != nil {
+			return databaseError(err)
+		}
+		return databaseError(handle(c, t))
+	})
+}
+
+func databaseError(err error) error {
+	switch _, refused := errors.AsType[*table.RefusedRecord](err); {
+	case refused, errors.Is(err, table.ErrNoTransactions):
+		return badRequest("bad_record", "%v", err)
+	case table.Denied(err):
+		return &apiError{http.StatusForbidden, "forbidden", fmt.Sprintf("%v; to write through Bole, its user needs INSERT, UPDATE and DELETE on a database that is not read-only", err)}
+	case table.Unreachable(err), errors.Is(err, table.ErrNoTable):
+		return &apiError{http.StatusServiceUnavailable, "database_unavailable", fmt.Sprintf("%v; send the request again later, which is safe even if it was stored", err)}
+	}
+	return err
+}
+
+func (t access) notFound() error {
+	return &apiError{http.StatusNotFound, "unknown_record", fmt.Sprintf("no record has the %s %d", t.Key.Name, t.key)}
+}
+
+func (s *server) getRecord(c *gin.Context, t access) error {
+	records, err := t.Lookup(c.Request.Context(), table.ByKey, []uint64{t.key})
+	if err != nil || len(records) == 0 {
+		return cmp.Or(err, t.notFound())
+	}
+	c.Data(http.StatusOK, jsonType, t.AppendJSON(nil, records[0], nil))
+	return nil
+}
+
+func (s *server) putRecord(c *gin.Context, t access) error {
+	body, err := readBody(c, maxRecordBody)
+	if err != nil {
+		return err
+	}
+	key, values, err := t.SplitJSON(body)
+	var record schema.Record
+	if err == nil {
+		record, err = t.NewRecord(cmp.Or(key, strconv.FormatUint(t.key, 10)), values)
+	}
+	if err != nil {
+		return badRequest("bad_record", "%v", err)
+	}
+	if record.Key != t.key {
+		return badRequest("bad_record", "the record's %s is %d and the path's is %d; make them the same, or leave it out of the record", t.Key.Name, record.Key, t.key)
+	}
+	return s.put(c, t, []schema.Record{record})
+}
+
+func (s *server) postRecords(c *gin.Context, t access) error {
+	body, err := readBody(c, maxBatchBody)
+	if err != nil {
+		return err
+	}
+	badLine := func(line int, cause error) error {
+		return badRequest("bad_record", "line %d: %v; nothing was stored", line, cause)
+	}
+	var records []schema.Record
+	var lines []int
+	number := 0
+	for line := range bytes.Lines(body) {
+		if number++; len(bytes.TrimSpace(line)) == 0 {
+			continue
+		}
+		if len(records) == maxBatchRecords {
+			return &apiError{http.StatusRequestEntityTooLarge, "too_large", fmt.Sprintf("the batch has more than the limit of %d records; send fewer at a time", maxBatchRecords)}
+		}
+		key, values, err := t.SplitJSON(line)
+		if err != nil {
+			return badLine(number, err)
+		}
+		record, err := t.NewRecord(key, values)
+		if err != nil {
+			return badLine(number, err)
+		}
+		records, lines = append(records, record), append(lines, number)
+	}
+	if records == nil {
+		return badRequest("bad_body", "the body has no record; send one JSON object on each line")
+	}
+	err = s.put(c, t, records)
+	if refused, ok := errors.AsType[*table.RefusedRecord](err); ok {
+		return badLine(lines[refused.Index], refused)
+	}
+	return err
+}
+
+func (s *server) put(c *gin.Context, t access, records []schema.Record) error {
+	ctx, cancel := context.WithTimeout(c.Request.Context(), writeTimeout)
+	defer cancel()
+	counts, err := t.Put(ctx, records)
+	if err != nil {
+		return err
+	}
+	keys := make([]uint64, len(records))
+	for i, record := range records {
+		keys[i] = record.Key
+	}
+	return s.written(c, t, keys, writeReply{Added: counts.Added, Updated: counts.Updated, Unchanged: counts.Unchanged})
+}
+
+func (s *server) deleteRecord(c *gin.Context, t access) error {
+	ctx, cancel := context.WithTimeout(c.Request.Context(), writeTimeout)
+	defer cancel()
+	found, err := t.Delete(ctx, t.key)
+	if err != nil {
+		return err
+	}
+	if !found {
+		// Another client may have just deleted it, and no search should find it after this reply.
+		_ = s.Node.Refresh(ctx, t.Name, []uint64{t.key})
+		return t.notFound()
+	}
+	return s.written(c, t, []uint64{t.key}, writeReply{Deleted: 1})
+}
+
+// written answers a write that is committed, once its shards have read it.
+func (s *server) written(c *gin.Context, t access, keys []uint64, reply writeReply) error {
+	status := http.StatusOK
+	reply.Searchable, reply.MissingShards = true, []int{}
+	if missing := s.Node.Refresh(c.Request.Context(), t.Name, keys); missing != nil {
+		status, reply.Searchable, reply.MissingShards = http.StatusAccepted, false, missing.Shards
+		reply.Message = fmt.Sprintf("stored, but not yet searchable: %v; it will be, without another write", missing)
+	}
+	c.JSON(status, reply)
+	return nil
+}

@@ -1,0 +1,70 @@
+// Package changelog tells which rows of a table were committed to: from MySQL's
+// binlog, or from a table that SQLite's triggers fill. It never tells what the
+// rows hold. They are read again by key, so that one decoder serves the first
+// load and every change, whatever the log's row image.
+package changelog
+
+import (
+	"context"
+	"errors"
+
+	"bole/common/schema"
+	"bole/common/table"
+)
+
+// Position is a place in a log, just after a commit. The zero Position is none.
+type Position struct {
+	// File is the binlog's name.
+	File   string `json:"file,omitempty"`
+	Offset uint64 `json:"offset,omitempty"`
+	// Origin tells this log from another that has the same name and offsets.
+	Origin string `json:"origin,omitempty"`
+}
+
+// Commit is what one or more transactions did to the table.
+type Commit struct {
+	Keys []uint64
+	// Rows has the row ids of changes whose key the log left out.
+	Rows []uint64
+	// Compare is set, to the cause, if rows that are not named may have changed.
+	Compare  string
+	Position Position
+	// Current says that all that was committed before Open has been told.
+	Current bool
+}
+
+// Log is an open change log.
+type Log interface {
+	// Kind names the way of following.
+	Kind() string
+	// Advice is a setting that would make following quicker, or empty.
+	Advice() string
+	// Next waits for a commit. It fails within seconds if the database falls silent.
+	// If Open could not start where it was asked to, the first commit has Compare set.
+	Next(ctx context.Context) (Commit, error)
+	// Passed says that the follower will never again ask for what lies before a
+	// position. It may be called during Next.
+	Passed(ctx context.Context, position Position) error
+	Close()
+}
+
+// ErrLost is in the chain of an error after which the log cannot be read from the
+// same position.
+var ErrLost = errors.New("the log cannot be read from where the index left off")
+
+// UnavailableError says that the database answers but gives no log, and which
+// setting or grant would change that.
+type UnavailableError struct{ Mend string }
+
+func (e *UnavailableError) Error() string { return e.Mend }
+
+// Open starts to read at from, or at the log's end if from is zero or gone. name
+// is the follower's, and stays the same over restarts.
+func Open(ctx context.Context, db *table.DB, collection *schema.Collection, name string, from Position) (Log, error) {
+	if db.MySQL() != nil {
+		return openBinlog(ctx, db, collection, from)
+	}
+	return openChangeTable(ctx, db, collection, name, from)
+}
+
+const noPosition = "the index has no position in the log"

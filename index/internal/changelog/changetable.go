@@ -1,0 +1,208 @@
+package changelog
+
+import (
+	"context"
+	"crypto/rand"
+	"database/sql"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"bole/common/schema"
+	"bole/common/table"
+)
+
+const (
+	pollInterval = 20 * time.Millisecond
+	// A follower that is silent for forgetAfter no longer keeps changes from being
+	// trimmed. If it comes back, it compares.
+	forgetAfter = time.Hour
+)
+
+// changeTable reads the keys that triggers write to a table beside an SQLite table.
+// Its sequence has no gaps, since SQLite has one writer and takes back a
+// rolled-back number; so a gap shows that changes were trimmed.
+type changeTable struct {
+	db   *table.DB
+	name string
+	// changes and followers are the quoted names of the two tables. The follower
+	// with no name has the log's Origin.
+	changes, followers string
+	// objects has the statement that makes each table and trigger, in order.
+	objects [][2]string
+
+	position Position
+	// schemaVersion is what it was when the objects were last seen in place.
+	schemaVersion int64
+	compare       string
+	started       bool
+
+	passed   Position
+	passedAt time.Time
+}
+
+func openChangeTable(ctx context.Context, db *table.DB, collection *schema.Collection, name string, from Position) (Log, error) {
+	prefix := "bole_" + collection.Table + "_"
+	c := &changeTable{db: db, name: name, changes: db.Quote(prefix + "changes"), followers: db.Quote(prefix + "followers"), position: from}
+	c.objects = [][2]string{
+		{prefix + "changes", "CREATE TABLE " + c.changes + " (seq INTEGER PRIMARY KEY AUTOINCREMENT, changed_key)"},
+		{prefix + "followers", "CREATE TABLE " + c.followers + " (name TEXT PRIMARY KEY, seq, seen INTEGER)"},
+	}
+	names := strings.NewReplacer("{table}", db.Quote(collection.Table), "{key}", db.Quote(collection.Key.Column), "{id}", db.Quote(collection.RowColumn))
+	// OR REPLACE deletes the row that has the same id without a DELETE trigger.
+	const replaced = "SELECT {key} FROM {table} WHERE {id} = NEW.{id}"
+	for _, trigger := range [][3]string{
+		{"insert", "AFTER INSERT", "VALUES (NEW.{key})"},
+		{"update", "AFTER UPDATE", "SELECT OLD.{key} UNION SELECT NEW.{key}"},
+		{"delete", "AFTER DELETE", "VALUES (OLD.{key})"},
+		{"insert_over", "BEFORE INSERT", replaced},
+		{"update_over", "BEFORE UPDATE OF {id}", replaced},
+	} {
+		c.objects = append(c.objects, [2]string{prefix + trigger[0], fmt.Sprintf("CREATE TRIGGER %s %s BEGIN INSERT INTO %s (changed_key) %s; END",
+			db.Quote(prefix+trigger[0]), names.Replace(trigger[1]+" ON {table}"), c.changes, names.Replace(trigger[2]))})
+	}
+	if err := c.install(ctx); table.Denied(err) {
+		return nil, &UnavailableError{"the SQLite file is read-only, so no triggers can be added; make the file and its folder writable"}
+	} else if err != nil {
+		return nil, err
+	}
+	if from.Origin == "" {
+		c.compare = noPosition
+	}
+	return c, nil
+}
+
+type querier interface {
+	QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row
+}
+
+// intact reports whether every object is as it was made. A table that is dropped
+// or renamed takes its triggers along.
+func (c *changeTable) intact(ctx context.Context, q querier) (bool, error) {
+	if err := q.QueryRowContext(ctx, "PRAGMA schema_version").Scan(&c.schemaVersion); err != nil {
+		return false, err
+	}
+	for _, object := range c.objects {
+		var found bool
+		if err := q.QueryRowContext(ctx, "SELECT count(*) FROM sqlite_master WHERE name = ? AND sql = ?", object[0], object[1]).Scan(&found); !found {
+			return false, err
+		}
+	}
+	var hasOrigin bool
+	err := q.QueryRowContext(ctx, "SELECT count(*) FROM "+c.followers+" WHERE name = ''").Scan(&hasOrigin)
+	return hasOrigin, err
+}
+
+// install makes a new log, with a new Origin, unless the old one is intact.
+func (c *changeTable) install(ctx context.Context) error {
+	if intact, err := c.intact(ctx, c.db.SQL()); intact || err != nil {
+		return err
+	}
+	tx, err := c.db.SQL().BeginTx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	defer tx.Rollback() //nolint:errcheck // After Commit it does nothing.
+	// Another node may have been first.
+	if intact, err := c.intact(ctx, tx); intact || err != nil {
+		return err
+	}
+	for _, object := range c.objects {
+		kind := strings.Fields(object[1])[1]
+		if _, err := tx.ExecContext(ctx, "DROP "+kind+" IF EXISTS "+c.db.Quote(object[0])+"; "+object[1]); err != nil {
+			return err
+		}
+	}
+	if _, err := tx.ExecContext(ctx, "INSERT INTO "+c.followers+" (name, seq) VALUES ('', ?)", rand.Text()); err != nil {
+		return err
+	}
+	return tx.Commit()
+}
+
+// head returns the log's end, and mends the log if the database's schema has changed.
+func (c *changeTable) head(ctx context.Context) (head Position, err error) {
+	var version int64
+	if err := c.db.SQL().QueryRowContext(ctx, "PRAGMA schema_version").Scan(&version); err != nil {
+		return head, err
+	}
+	if version != c.schemaVersion {
+		if err := c.install(ctx); err != nil {
+			return head, err
+		}
+	}
+	err = c.db.SQL().QueryRowContext(ctx, "SELECT seq, coalesce((SELECT seq FROM sqlite_sequence WHERE name = ?), 0) FROM "+c.followers+" WHERE name = ''",
+		c.objects[0][0]).Scan(&head.Origin, &head.Offset)
+	return head, err
+}
+
+func (c *changeTable) Next(ctx context.Context) (Commit, error) {
+	for {
+		if c.started {
+			select {
+			case <-ctx.Done():
+				return Commit{}, ctx.Err()
+			case <-time.After(pollInterval):
+			}
+		}
+		head, err := c.head(ctx)
+		if err != nil {
+			return Commit{}, err
+		}
+		if c.started && head == c.position {
+			continue
+		}
+		commit := Commit{Position: head, Current: true, Compare: c.compare}
+		switch {
+		case commit.Compare != "":
+		case head.Origin != c.position.Origin || head.Offset < c.position.Offset:
+			commit.Compare = "the table or the database was replaced"
+		default:
+			if commit.Keys, err = c.keys(ctx, head); err != nil {
+				return Commit{}, err
+			}
+			if uint64(len(commit.Keys)) != head.Offset-c.position.Offset {
+				commit.Keys, commit.Compare = nil, "the changes since the index's position have been trimmed"
+			}
+		}
+		c.position, c.compare, c.started = head, "", true
+		return commit, nil
+	}
+}
+
+// keys returns one number for each change up to head. One that is no key does no harm.
+func (c *changeTable) keys(ctx context.Context, head Position) (keys []uint64, _ error) {
+	rows, err := c.db.SQL().QueryContext(ctx, "SELECT coalesce(CAST(changed_key AS INTEGER), 0) FROM "+c.changes+" WHERE seq > ? AND seq <= ?", c.position.Offset, head.Offset)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		var key int64
+		if err := rows.Scan(&key); err != nil {
+			return nil, err
+		}
+		keys = append(keys, uint64(key))
+	}
+	return keys, rows.Err()
+}
+
+// Passed trims the changes that every recent follower has passed.
+func (c *changeTable) Passed(ctx context.Context, position Position) error {
+	now := time.Now()
+	if position == c.passed && now.Sub(c.passedAt) < forgetAfter/4 {
+		return nil
+	}
+	_, registerErr := c.db.SQL().ExecContext(ctx, "REPLACE INTO "+c.followers+" SELECT ?, ?, ? FROM "+c.followers+" WHERE name = '' AND seq = ?",
+		c.name, position.Offset, now.Unix(), position.Origin)
+	_, trimErr := c.db.SQL().ExecContext(ctx, "DELETE FROM "+c.changes+" WHERE seq <= (SELECT min(seq) FROM "+c.followers+" WHERE seen > ?)",
+		now.Add(-forgetAfter).Unix())
+	if registerErr == nil && trimErr == nil {
+		c.passed, c.passedAt = position, now
+	}
+	return errors.Join(registerErr, trimErr)
+}
+
+func (c *changeTable) Kind() string   { return "change_table" }
+func (c *changeTable) Advice() string { return "" }
+func (c *changeTable) Close()         {}

@@ -1,0 +1,144 @@
+package follow
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/golang/glog"
+
+	"bole/common/schema"
+	"bole/common/table"
+)
+
+// The pause after a comparison, as a multiple of its work, bounds the share of
+// time that comparing takes on a large table.
+const (
+	pauseAfterNeeded = 1
+	pauseWithoutLog  = 4
+	pauseBesideLog   = 100
+	// Beside a log, a routine comparison also rests three times as long as it works.
+	slowness    = 3
+	restedEvery = 5000
+)
+
+// comparer decides when the shard is compared with the whole table. A comparison
+// is needed when the index may be wrong, and routine when nothing says so.
+type comparer struct {
+	// cause says why a comparison is needed that has not begun.
+	cause string
+	// A needed comparison may begin at neededAt, and a routine one at routineAt.
+	neededAt, routineAt time.Time
+	running             *comparison
+	// exactAt is when the last whole scan began.
+	exactAt time.Time
+	// logged and loggedAt keep a stream of statements from filling the log.
+	logged   string
+	loggedAt time.Time
+}
+
+// comparison is one scan. Its goroutine fills in the rest, and then mails it.
+type comparison struct {
+	cause  string
+	cancel context.CancelFunc
+
+	began   time.Time
+	work    time.Duration
+	table   *table.Table
+	keys    []uint64
+	skipped []table.Skipped
+	err     error
+}
+
+func (c *comparer) need(cause string) {
+	c.cause = cmp.Or(c.cause, cause)
+	if cause != "" && c.running != nil && c.running.cause == "" {
+		c.running.cancel()
+		c.running = nil
+	}
+}
+
+// pending returns the cause of a needed comparison that has not ended.
+func (c *comparer) pending() string {
+	if c.running != nil {
+		return cmp.Or(c.cause, c.running.cause)
+	}
+	return c.cause
+}
+
+func (c *comparer) due() time.Time {
+	switch {
+	case c.running != nil:
+		return time.Now().Add(time.Hour)
+	case c.cause != "":
+		return c.neededAt
+	}
+	return c.routineAt
+}
+
+func (s *session) startComparison(ctx context.Context) {
+	c := &s.compare
+	if time.Now().Before(c.due()) {
+		return
+	}
+	if c.cause != "" && (c.cause != c.logged || time.Since(c.loggedAt) > time.Minute) {
+		c.logged, c.loggedAt = c.cause, time.Now()
+		glog.Infof("%v: comparing with the whole table, because %s", s, c.cause)
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	run, difference := &comparison{cause: c.cause, cancel: cancel}, s.Shard.Difference()
+	c.running, c.cause = run, ""
+	slow := run.cause == "" && s.log != nil
+	s.workers.Go(func() {
+		defer cancel()
+		if run.cause != "" {
+			sleep(ctx, settle)
+		}
+		run.began = time.Now()
+		seen, resumed := 0, run.began
+		// The table may have another shape by now.
+		if run.table, run.err = s.DB.Table(ctx, s.Collection); run.err == nil {
+			run.skipped, run.err = run.table.Scan(ctx, s.Slice, func(record schema.Record) error {
+				difference.See(record)
+				if seen++; slow && seen%restedEvery == 0 {
+					worked := time.Since(resumed)
+					sleep(ctx, slowness*worked)
+					run.work, resumed = run.work+worked, time.Now()
+				}
+				return nil
+			})
+		}
+		run.keys, run.work = difference.Keys(), run.work+time.Since(resumed)
+		// One that was cancelled must not take the place of its successor in the mail.
+		s.inbox.put(func(m *mail) {
+			if ctx.Err() == nil {
+				m.compared = run
+			}
+		})
+	})
+}
+
+// takeComparison makes a comparison's differences owed. They are read again, since
+// the table has moved on during the scan.
+func (s *session) takeComparison(run *comparison) error {
+	c := &s.compare
+	if run == nil || run != c.running {
+		return nil
+	}
+	if run.err != nil {
+		return run.err
+	}
+	s.table, c.running, c.exactAt = run.table, nil, run.began
+	s.owed.add(table.ByKey, run.keys, false)
+	s.noteSkipped(run.skipped)
+	var pause time.Duration
+	if s.log == nil {
+		pause = pauseWithoutLog * run.work
+	} else if run.cause == "" {
+		pause = pauseBesideLog * run.work
+	}
+	if c.routineAt = time.Now().Add(max(pause, s.CompareInterval)); run.cause != "" {
+		c.neededAt = time.Now().Add(pauseAfterNeeded * run.work)
+	}
+	return nil
+}

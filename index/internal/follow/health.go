@@ -1,0 +1,142 @@
+package follow
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/golang/glog"
+
+	"bole/common/status"
+	"bole/index/internal/changelog"
+	"bole/index/internal/shard"
+)
+
+const (
+	byComparison = "comparison"
+	// lagBehind is the lag from which a shard that follows a log calls itself behind.
+	lagBehind = 2 * time.Second
+)
+
+// health is what the follower says of itself.
+type health struct {
+	following, advice string
+	// fault is why there is no session, and comparing why a comparison is needed.
+	fault, comparing string
+	// catchingUp holds from a session's start until it has all that was committed before.
+	catchingUp bool
+	// ready stays true once the shard has caught up or the database has failed.
+	ready bool
+	// since is when the shard last held all that it knows of, or zero if it does now.
+	since time.Time
+}
+
+func (h *health) behindSince(t time.Time) {
+	if h.since.IsZero() {
+		h.since = t
+	}
+}
+
+// rested follows a round. exactAt is when the last whole scan began.
+func (h *health) rested(current bool, comparing string, exactAt time.Time) {
+	h.fault, h.comparing = "", comparing
+	h.catchingUp = h.catchingUp && (!current || comparing != "")
+	h.ready = h.ready || !h.catchingUp
+	switch {
+	case h.catchingUp || comparing != "":
+		h.behindSince(time.Now())
+	case h.following == byComparison:
+		h.since = exactAt
+	default:
+		h.since = time.Time{}
+	}
+}
+
+func (f *Follower) setLog(log changelog.Log) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.log = log
+}
+
+// working starts a round on changes that were first heard of at a time, if on any.
+func (f *Follower) working(heard time.Time) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.health.behindSince(heard)
+}
+
+func (f *Follower) connected(following, advice string) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	h := &f.health
+	if advice != "" && advice != h.advice {
+		glog.Warningf("%v: %s", f, advice)
+	}
+	if h.fault != "" || following != h.following {
+		glog.Infof("%v: following %s by %s", f, f.DB, following)
+	}
+	h.following, h.advice = following, advice
+}
+
+func (f *Follower) failed(err error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	h := &f.health
+	h.catchingUp = true
+	h.behindSince(time.Now())
+	if errors.Is(err, errLogAppeared) {
+		return
+	}
+	// A lost position is no fault of the database, which the next session compares with.
+	h.ready = h.ready || f.Shard.Whole() && !errors.Is(err, changelog.ErrLost)
+	if err.Error() != h.fault {
+		h.fault = err.Error()
+		meanwhile := "the shard does not answer"
+		if f.Shard.Whole() {
+			meanwhile = "searches use the index as it is"
+		}
+		glog.Warningf("%v: %v; trying again, and meanwhile %s", f, err, meanwhile)
+	}
+}
+
+// Ready says why the shard may lack what the database held when the node started, if it may.
+func (f *Follower) Ready() error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	switch {
+	case !f.Shard.Whole():
+		return fmt.Errorf("%v: %w", f, shard.ErrLoading)
+	case !f.health.ready:
+		return fmt.Errorf("%v: it is catching up with the database", f)
+	}
+	return nil
+}
+
+// Status describes the shard. It leaves Node to the caller.
+func (f *Follower) Status() status.Shard {
+	waiting := f.inbox.oldest()
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	h := f.health
+	h.behindSince(waiting)
+	s := status.Shard{
+		Collection: f.Collection.Name, Shard: f.Slice.Shard, State: status.Behind,
+		Records: f.Shard.Len(), Skipped: f.checkpoint.Skipped, Following: h.following,
+	}
+	if !h.since.IsZero() {
+		s.LagMS = time.Since(h.since).Milliseconds()
+	}
+	switch {
+	case !f.Shard.Whole():
+		s.State, s.Detail = status.Loading, h.fault
+	case h.fault != "":
+		s.Detail = h.fault
+	case h.comparing != "":
+		s.Detail = "comparing with the whole table, because " + h.comparing
+	case h.catchingUp, h.following != byComparison && s.LagMS > lagBehind.Milliseconds():
+		s.Detail = "catching up with the database"
+	default:
+		s.State, s.Detail = status.Ready, h.advice
+	}
+	return s
+}

@@ -1,0 +1,240 @@
+package follow
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/golang/glog"
+
+	"bole/common/table"
+	"bole/index/internal/changelog"
+)
+
+const (
+	// roundGap is the least time from one round of changes to the next. Each round
+	// costs a query and a small segment whatever its size, so a busy table is
+	// taken in batches.
+	roundGap = 60 * time.Millisecond
+	// settle lets the commits that the log has already told become visible before a
+	// scan. One that takes longer is found by the comparison that soon follows.
+	settle = 100 * time.Millisecond
+)
+
+// session follows the table from one connection to the next failure. All that
+// outlives it is in the follower's checkpoint.
+type session struct {
+	*Follower
+	table *table.Table
+	// log is nil if the database gives none.
+	log      changelog.Log
+	position changelog.Position
+	// current says that the log has told all that was committed before the session.
+	current bool
+	skipped int
+	owed    owed
+	compare comparer
+	// workers are the goroutines that read the log and compare.
+	workers sync.WaitGroup
+}
+
+// errLogAppeared ends a session that had no log.
+var errLogAppeared = errors.New("the log can now be read")
+
+// follow runs one session, and returns why it ended.
+func (f *Follower) follow(ctx context.Context) error {
+	f.mu.Lock()
+	from := f.checkpoint
+	f.mu.Unlock()
+	s := &session{Follower: f, position: from.Position, skipped: from.Skipped, owed: newOwed()}
+	s.owed.add(table.ByKey, from.Keys, true)
+	s.owed.add(table.ByRow, from.Rows, true)
+	// What the log cannot tell, such as a restore, happens mostly while no one listens.
+	s.compare = comparer{cause: from.Compare, routineAt: time.Now().Add(f.CompareInterval)}
+
+	var err error
+	if s.table, err = f.DB.Table(ctx, f.Collection); err != nil {
+		return err
+	}
+	ctx, fail := context.WithCancelCause(ctx)
+	defer func() {
+		fail(nil)
+		s.workers.Wait()
+		f.setLog(nil)
+		if s.log != nil {
+			s.log.Close()
+		}
+	}()
+	if err := s.openLog(ctx, fail); err != nil {
+		return err
+	}
+	err = s.run(ctx)
+	if err = cmp.Or(context.Cause(ctx), err); errors.Is(err, changelog.ErrLost) {
+		f.mu.Lock()
+		f.checkpoint.Position = changelog.Position{}
+		f.mu.Unlock()
+	}
+	return err
+}
+
+func (s *session) open(ctx context.Context, from changelog.Position) (changelog.Log, error) {
+	return changelog.Open(ctx, s.DB, s.Collection, fmt.Sprintf("%d/%d", s.Slice.Shard, s.Slice.Of), from)
+}
+
+func (s *session) openLog(ctx context.Context, fail context.CancelCauseFunc) error {
+	log, err := s.open(ctx, s.position)
+	if unavailable, ok := errors.AsType[*changelog.UnavailableError](err); ok {
+		s.position, s.current, s.compare.cause = changelog.Position{}, true, "there is no log to follow"
+		s.connected(byComparison, fmt.Sprintf("comparing with the whole table every %v or so, because %s", s.CompareInterval, unavailable.Mend))
+		s.workers.Go(func() { fail(s.awaitLog(ctx)) })
+		return nil
+	} else if err != nil {
+		return err
+	}
+	// The first commit has the position at which a load may begin.
+	first, err := log.Next(ctx)
+	if s.log = log; err != nil {
+		return err
+	}
+	s.setLog(log)
+	s.connected(log.Kind(), log.Advice())
+	s.hear(first)
+	s.workers.Go(func() {
+		for {
+			commit, err := log.Next(ctx)
+			if err != nil {
+				fail(fmt.Errorf("database %s: reading its log: %w", s.DB, err))
+				return
+			}
+			s.hear(commit)
+		}
+	})
+	return nil
+}
+
+func (s *session) hear(commit changelog.Commit) {
+	commit.Keys = slices.DeleteFunc(commit.Keys, func(key uint64) bool { return !s.holds(key) })
+	s.inbox.log(commit)
+}
+
+func (s *session) holds(key uint64) bool { return key%uint64(s.Slice.Of) == uint64(s.Slice.Shard) }
+
+// awaitLog returns when the missing setting or grant has been given, or the database fails.
+func (s *session) awaitLog(ctx context.Context) error {
+	for {
+		sleep(ctx, s.CompareInterval)
+		log, err := s.open(ctx, changelog.Position{})
+		if err == nil {
+			log.Close()
+			return errLogAppeared
+		}
+		if _, still := errors.AsType[*changelog.UnavailableError](err); !still {
+			return err
+		}
+	}
+}
+
+func (s *session) run(ctx context.Context) error {
+	for ctx.Err() == nil {
+		began := time.Now()
+		if err := s.round(ctx); err != nil {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+		case <-s.inbox.urgent:
+			continue
+		case <-time.After(roundGap - time.Since(began)):
+		}
+		select {
+		case <-ctx.Done():
+		case <-s.inbox.wake:
+		case <-time.After(min(time.Until(s.compare.due()), s.owed.wait())):
+		}
+	}
+	return ctx.Err()
+}
+
+// round takes the mail, and does all that is due.
+func (s *session) round(ctx context.Context) (err error) {
+	mail := s.inbox.take()
+	defer func() { mail.answer(err) }()
+	s.working(mail.heard)
+	if logged := mail.logged; logged.Position != (changelog.Position{}) {
+		s.position, s.current = logged.Position, s.current || logged.Current
+		s.owed.add(table.ByKey, logged.Keys, true)
+		s.owed.add(table.ByRow, logged.Rows, true)
+		s.compare.need(logged.Compare)
+	}
+	s.owed.add(table.ByKey, mail.asked, false)
+	if err := s.takeComparison(mail.compared); err != nil {
+		return err
+	}
+	if !s.Shard.Whole() || s.Shard.Damaged() {
+		if err := s.load(ctx); err != nil {
+			return err
+		}
+	}
+	if err := s.readOwed(ctx); err != nil {
+		return err
+	}
+	s.startComparison(ctx)
+	s.publish()
+	if !s.Shard.Whole() {
+		return s.Shard.MarkWhole()
+	}
+	return nil
+}
+
+// load puts the whole slice in the shard.
+func (s *session) load(ctx context.Context) error {
+	sleep(ctx, settle)
+	began, wasEmpty, update := time.Now(), s.Shard.Len() == 0, s.Shard.Update()
+	if s.Shard.Damaged() {
+		glog.Warningf("%v: rebuilding from SQL, because a stored record is damaged", s)
+		update.Thorough()
+	}
+	skipped, err := s.table.Scan(ctx, s.Slice, update.Put)
+	if err != nil {
+		update.Incomplete()
+	}
+	if err := errors.Join(err, update.Commit()); err != nil {
+		return err
+	}
+	s.noteSkipped(skipped)
+	glog.Infof("%v: loaded %d records in %v", s, s.Shard.Len(), time.Since(began).Round(time.Millisecond))
+	s.compare.routineAt, s.compare.exactAt = time.Now().Add(s.CompareInterval), began
+	if s.compare.cause = ""; !wasEmpty {
+		s.compare.need("rows may have been deleted during the rebuild")
+	}
+	return nil
+}
+
+// loggedSkips bounds the log lines for rows without a usable key.
+const loggedSkips = 100
+
+func (s *session) noteSkipped(skipped []table.Skipped) {
+	if len(skipped) != s.skipped && len(skipped) > 0 {
+		glog.Warningf("%v: left out %d rows that have no usable key", s, len(skipped))
+		for _, row := range skipped[:min(len(skipped), loggedSkips)] {
+			glog.Warningf("left out the row with id %d: %s", row.Row, row.Cause)
+		}
+	}
+	s.skipped = len(skipped)
+}
+
+// publish follows a round's commit to the shard.
+func (s *session) publish() {
+	next := checkpoint{
+		Position: s.position, Keys: s.owed.numbers(table.ByKey), Rows: s.owed.numbers(table.ByRow),
+		Compare: s.compare.pending(), Skipped: s.skipped,
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.checkpoint = next
+	s.health.rested(s.current, next.Compare, s.compare.exactAt)
+}

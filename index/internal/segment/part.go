@@ -1,0 +1,101 @@
+package segment
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+	"sync"
+
+	"bole/index/internal/postings"
+)
+
+// Part is a segment less the records that were replaced or deleted since it was
+// built. It is immutable.
+type Part struct {
+	*Segment
+	live postings.Set
+
+	// lessDead is the segment's counts without the dead records, made on first use.
+	lessDead  [][]int
+	countOnce sync.Once
+}
+
+// Whole returns the part that has all of the segment's records.
+func (s *Segment) Whole() *Part { return &Part{Segment: s, live: s.space.All()} }
+
+// Size returns the number of records that the segment was built with.
+func (s *Segment) Size() int { return s.space.Len() }
+
+// Len returns the number of live records.
+func (p *Part) Len() int { return p.live.Len() }
+
+func (p *Part) find(key uint64) (place int, live bool) {
+	place, found := p.space.Seek(key)
+	return place, found && p.space.Has(p.live, place)
+}
+
+// Hash returns the digest of the live record with that key, if there is one.
+func (p *Part) Hash(key uint64) (uint64, bool) {
+	if place, live := p.find(key); live {
+		return p.hashes[place], true
+	}
+	return 0, false
+}
+
+// Keys yields the keys of the live records, ascending.
+func (p *Part) Keys() iter.Seq[uint64] {
+	return func(yield func(uint64) bool) {
+		for place := range p.space.Places(p.live, 0) {
+			if !yield(p.space.Key(place)) {
+				return
+			}
+		}
+	}
+}
+
+// Without returns the part less the records with those keys.
+func (p *Part) Without(keys []uint64) *Part {
+	var places []int
+	for _, key := range keys {
+		if place, live := p.find(key); live {
+			places = append(places, place)
+		}
+	}
+	if places == nil {
+		return p
+	}
+	slices.Sort(places)
+	return &Part{Segment: p.Segment, live: p.space.Without(p.live, slices.Compact(places))}
+}
+
+// SumOfHashes adds up the digests of the live records.
+func (p *Part) SumOfHashes() (sum uint64) {
+	for place := range p.space.Places(p.live, 0) {
+		sum += p.hashes[place]
+	}
+	return sum
+}
+
+// KeysOfRow appends the keys of the live records that came from an SQL row.
+func (p *Part) KeysOfRow(keys []uint64, row int64) []uint64 {
+	places := p.byRow()
+	first, _ := slices.BinarySearchFunc(places, row, func(place int32, row int64) int { return cmp.Compare(p.rows[place], row) })
+	for _, place := range places[first:] {
+		if p.rows[place] != row {
+			break
+		}
+		if p.space.Has(p.live, int(place)) {
+			keys = append(keys, p.space.Key(int(place)))
+		}
+	}
+	return keys
+}
+
+func (s *Segment) sortByRow() []int32 {
+	places := make([]int32, s.Size())
+	for i := range places {
+		places[i] = int32(i)
+	}
+	slices.SortFunc(places, func(a, b int32) int { return cmp.Compare(s.rows[a], s.rows[b]) })
+	return places
+}

@@ -1,0 +1,116 @@
+package index
+
+import (
+	"context"
+	"errors"
+	"io"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+
+	"bole/common/query"
+	"bole/common/schema"
+	"bole/common/search"
+	"bole/common/table"
+	"bole/index/internal/cluster"
+)
+
+// Mismatch is a key on which the index and the table disagree. If it is in both, its records differ.
+type Mismatch struct {
+	Key              uint64
+	InIndex, InTable bool
+}
+
+// Verdict is the outcome of Verify.
+type Verdict struct {
+	// Rows counts the table's rows that have a usable key, and Skipped has the others.
+	Rows       int
+	Skipped    []table.Skipped
+	Mismatches []Mismatch
+}
+
+// A key that differs is looked at again, since a change may be on its way to the index.
+const (
+	rechecks     = 4
+	recheckPause = 400 * time.Millisecond
+	// maxRechecked is more than are on their way at once, short of a bulk change.
+	maxRechecked = 200_000
+)
+
+// digests has a digest of each record of one side.
+type digests map[uint64]uint64
+
+func digestOf(row int64, json []byte) uint64 { return xxhash.Sum64(json) + uint64(row) }
+
+// Verify compares the running nodes at peers with the table. It mends nothing.
+func Verify(ctx context.Context, db *table.DB, collection *schema.Collection, peers []string) (v Verdict, err error) {
+	source, err := db.Table(ctx, collection)
+	if err != nil {
+		return v, err
+	}
+	nodes := cluster.NewPeers(peers, cluster.Hello{Protocol: cluster.Protocol, Node: cluster.Visitor, Shards: len(peers)})
+	for _, node := range nodes {
+		defer node.Close()
+	}
+	index, indexed, stored := cluster.NewFanout(collection, nodes), digests{}, digests{}
+	note := func(record schema.Record) error {
+		stored[record.Key] = digestOf(record.Row, collection.AppendJSON(nil, record, nil))
+		return nil
+	}
+	if err := indexed.read(ctx, index, query.And()); err != nil {
+		return v, err
+	}
+	if v.Skipped, err = source.Scan(ctx, table.Slice{Of: 1}, note); err != nil {
+		return v, err
+	}
+	v.Rows, v.Mismatches = len(stored), mismatches(indexed, stored)
+	for i := 0; i < rechecks && len(v.Mismatches) > 0 && len(v.Mismatches) <= maxRechecked; i++ {
+		time.Sleep(recheckPause)
+		indexed, stored = digests{}, digests{}
+		for some := range slices.Chunk(v.Mismatches, table.LookupSize) {
+			keys, conditions := make([]uint64, len(some)), make([]query.Node, len(some))
+			for j, mismatch := range some {
+				keys[j], conditions[j] = mismatch.Key, query.Node{Op: query.OpKeys, Min: mismatch.Key, Max: mismatch.Key}
+			}
+			records, err := source.Lookup(ctx, table.ByKey, keys)
+			for _, record := range records {
+				_ = note(record)
+			}
+			if err := errors.Join(err, indexed.read(ctx, index, query.Or(conditions...))); err != nil {
+				return v, err
+			}
+		}
+		v.Mismatches = mismatches(indexed, stored)
+	}
+	return v, nil
+}
+
+// read adds the records that match. A shard checks each against its postings as it reads it.
+func (d digests) read(ctx context.Context, index search.Searcher, match query.Node) error {
+	for pages := search.NewStream(index, search.Request{Query: query.Query{Match: match}}); ; {
+		page, err := pages.Next(ctx)
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		for _, hit := range page.Hits {
+			d[hit.Key] = digestOf(hit.Record.Row, hit.Record.JSON)
+		}
+	}
+}
+
+// mismatches goes by key.
+func mismatches(indexed, stored digests) (found []Mismatch) {
+	keys := slices.AppendSeq(slices.Collect(maps.Keys(indexed)), maps.Keys(stored))
+	slices.Sort(keys)
+	for _, key := range slices.Compact(keys) {
+		a, inIndex := indexed[key]
+		if b, inTable := stored[key]; a != b || inIndex != inTable {
+			found = append(found, Mismatch{key, inIndex, inTable})
+		}
+	}
+	return found
+}

@@ -1,0 +1,70 @@
+package sqltest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"testing"
+)
+
+// ErrNotInstalled is Standalone's error where MariaDB would skip a test.
+var ErrNotInstalled = errors.New("no server to start")
+
+// Standalone is MariaDB for a program that is not a test. It returns the DSN,
+// and a function that kills the server and removes its files.
+func Standalone() (dsn string, stop func(), err error) {
+	o := &owner{}
+	apart(func() { dsn = MariaDB(o).DSN })
+	if err := o.err; err != nil {
+		o.cleanUp()
+		return "", nil, err
+	}
+	return dsn, o.cleanUp, nil
+}
+
+// owner has the part of testing.TB that starting a server uses. As in a test, a
+// fatal error ends the goroutine that reports it.
+type owner struct {
+	testing.TB
+	cleanups []func()
+	err      error
+}
+
+func (*owner) Helper()                  {}
+func (*owner) Name() string             { return "Standalone" }
+func (*owner) Context() context.Context { return context.Background() }
+func (*owner) Logf(string, ...any)      {}
+func (*owner) FailNow()                 { runtime.Goexit() }
+func (o *owner) Failed() bool           { return o.err != nil }
+func (o *owner) Cleanup(f func())       { o.cleanups = append(o.cleanups, f) }
+
+func (o *owner) Errorf(format string, args ...any) {
+	o.err = errors.Join(o.err, fmt.Errorf(format, args...))
+}
+
+func (o *owner) Fatalf(format string, args ...any) {
+	o.Errorf(format, args...)
+	o.FailNow()
+}
+
+func (o *owner) Skipf(format string, args ...any) {
+	o.Fatalf("%w: %s", ErrNotInstalled, fmt.Sprintf(format, args...))
+}
+
+func (o *owner) cleanUp() {
+	for _, f := range slices.Backward(o.cleanups) {
+		apart(f)
+	}
+}
+
+// apart runs f to its end, in a goroutine that f may exit.
+func apart(f func()) {
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		f()
+	}()
+	<-done
+}

@@ -162,7 +162,7 @@ func TestRepliesFitTheOpenAPIDescription(t *testing.T) {
 	}
 	s.Stop(2)
 	for _, path := range []string{
-		"/healthz", "/readyz", "/search", "/search?query=java&city=北京", "/v1/collections", searchPath, searchPath + "?allow_partial=true&limit=1&facets=keywords",
+		"/healthz", "/readyz", "/search", "/search?query=java&city=北京", "/v1/collections", "/v1/cluster", searchPath, searchPath + "?allow_partial=true&limit=1&facets=keywords",
 	} {
 		check(example{method: http.MethodGet, path: path})
 	}

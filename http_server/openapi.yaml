@@ -126,6 +126,59 @@ paths:
             text/csv: {}
             application/x-ndjson: {}
         default: {$ref: "#/components/responses/Error"}
+  /v1/collections/{name}/records:
+    parameters: [{$ref: "#/components/parameters/name"}]
+    post:
+      operationId: putRecords
+      summary: Adds or replaces many records, all or none.
+      requestBody:
+        description: One record on each line.
+        content:
+          application/x-ndjson: {}
+      responses:
+        "200": {$ref: "#/components/responses/Written"}
+        "202": {$ref: "#/components/responses/Written"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/collections/{name}/records/{id}:
+    parameters:
+      - $ref: "#/components/parameters/name"
+      - {name: id, in: path, required: true, description: The record's key., schema: {type: integer, minimum: 0}}
+    get:
+      operationId: getRecord
+      summary: One record, as the table has it.
+      responses:
+        "200":
+          description: The record.
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/Record"}}
+        default: {$ref: "#/components/responses/Error"}
+    put:
+      operationId: putRecord
+      summary: Adds a record, or replaces it whole.
+      requestBody:
+        content:
+          application/json: {schema: {$ref: "#/components/schemas/Record"}}
+      responses:
+        "200": {$ref: "#/components/responses/Written"}
+        "202": {$ref: "#/components/responses/Written"}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      operationId: deleteRecord
+      summary: Deletes a record.
+      responses:
+        "200": {$ref: "#/components/responses/Written"}
+        "202": {$ref: "#/components/responses/Written"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/cluster:
+    get:
+      operationId: cluster
+      summary: The nodes, and each shard's state.
+      responses:
+        "200":
+          description: The cluster as this node sees it.
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/Cluster"}}
+        default: {$ref: "#/components/responses/Error"}
   /healthz:
     get:
       operationId: health
@@ -165,6 +218,21 @@ components:
                 type: object
                 required: [code, message]
                 properties: {code: {type: string}, message: {type: string}}
+    Written:
+      description: The write is committed. With 200 every search sees it; with 202 some shard has yet to read it.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [added, updated, unchanged, deleted, searchable, missing_shards]
+            properties:
+              added: {type: integer}
+              updated: {type: integer}
+              unchanged: {type: integer}
+              deleted: {type: integer}
+              searchable: {type: boolean}
+              missing_shards: {$ref: "#/components/schemas/MissingShards"}
+              message: {type: string}
     Search:
       description: A page of matches.
       content:
@@ -242,3 +310,29 @@ components:
               name: {type: string}
               type: {type: string, example: enum}
               order: {type: array, items: {type: string}, description: "The values that can be compared, least first."}
+    Cluster:
+      type: object
+      required: [node, nodes, shards]
+      properties:
+        node: {type: integer, description: The node that answers.}
+        nodes:
+          type: array
+          items:
+            type: object
+            required: [node, address, up]
+            properties: {node: {type: integer}, address: {type: string}, up: {type: boolean}}
+        shards:
+          type: array
+          items:
+            type: object
+            required: [collection, shard, node, state, records, skipped_rows, lag_ms]
+            properties:
+              collection: {type: string}
+              shard: {type: integer}
+              node: {type: integer}
+              state: {type: string, enum: [ready, behind, loading, down]}
+              records: {type: integer}
+              skipped_rows: {type: integer}
+              following: {type: string, enum: [binlog, change_table, comparison]}
+              lag_ms: {type: integer}
+              detail: {type: string}

@@ -120,7 +120,7 @@ func (s *site) compareCursors(d dice, want []scored, params ...string) {
 	}
 	sort := d.pick(append(slices.Sorted(maps.Keys(orders)), "")...)
 	want = slices.SortedFunc(slices.Values(want), func(a, b scored) int { return cmp.Or(orders[sort](a, b), cmp.Compare(a.Key, b.Key)) })
-	limit, got := strconv.Itoa(1+len(want)/(4+d.IntN(4))), []uint64{}
+	limit, got := strconv.Itoa(min(1+len(want)/(4+d.IntN(4)), 1000)), []uint64{}
 	for cursor, more := "", true; more; more = cursor != "" {
 		page := s.search(d.IntN(len(s.urls)), append(params, "sort", sort, "limit", limit, "cursor", cursor, "fields", "uid")...)
 		require.Equal(s.t, len(want), page.Total)

@@ -17,7 +17,7 @@ import (
 // Reopen opens a store that an earlier process left, and brings it back to how it
 // was at the version saved, by writing at the version next. It calls check with
 // each record, and fails if the store is damaged.
-func Reopen(dir string, saved, next uint64, check func(value []byte)) (s *Store, err error) {
+func Reopen(dir string, saved, next uint64, check func(key uint64, value []byte)) (s *Store, err error) {
 	// Badger panics on some damage, and reads its files through mapped memory.
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
@@ -39,7 +39,7 @@ func Reopen(dir string, saved, next uint64, check func(value []byte)) (s *Store,
 	}
 	err = s.each(saved, badger.IteratorOptions{}, func(item *badger.Item) error {
 		return item.Value(func(value []byte) error {
-			check(value)
+			check(binary.BigEndian.Uint64(item.Key()), value)
 			return nil
 		})
 	})
@@ -63,14 +63,13 @@ func checkTables(dir string) error {
 	}
 	for id := range manifest.Tables {
 		mapped, err := z.OpenMmapFile(table.NewFilename(id, dir), os.O_RDONLY, 0)
+		if err == nil {
+			_, err = table.OpenTable(mapped, table.Options{BlockSize: blockSize, ChkMode: options.NoVerification})
+		}
 		if err != nil {
-			return err
+			return fmt.Errorf("table %d of the record store is missing or damaged", id)
 		}
 		// The table's own way to close would delete the file.
-		_, err = table.OpenTable(mapped, table.Options{BlockSize: blockSize, ChkMode: options.NoVerification})
-		if err != nil {
-			return fmt.Errorf("table %d of the record store is damaged", id)
-		}
 		if err := mapped.Close(-1); err != nil {
 			return err
 		}

@@ -42,17 +42,6 @@ func (p *Part) Hash(key uint64) (uint64, bool) {
 	return 0, false
 }
 
-// Keys yields the keys of the live records, ascending.
-func (p *Part) Keys() iter.Seq[uint64] {
-	return func(yield func(uint64) bool) {
-		for place := range p.space.Places(p.live, 0) {
-			if !yield(p.space.Key(place)) {
-				return
-			}
-		}
-	}
-}
-
 // Without returns the part less the records with those keys.
 func (p *Part) Without(keys []uint64) *Part {
 	var places []int
@@ -68,12 +57,15 @@ func (p *Part) Without(keys []uint64) *Part {
 	return &Part{Segment: p.Segment, live: p.space.Without(p.live, slices.Compact(places))}
 }
 
-// SumOfHashes adds up the digests of the live records.
-func (p *Part) SumOfHashes() (sum uint64) {
-	for place := range p.space.Places(p.live, 0) {
-		sum += p.hashes[place]
+// Hashes yields the key and the digest of each live record, by key.
+func (p *Part) Hashes() iter.Seq2[uint64, uint64] {
+	return func(yield func(uint64, uint64) bool) {
+		for place := range p.space.Places(p.live, 0) {
+			if !yield(p.space.Key(place), p.hashes[place]) {
+				return
+			}
+		}
 	}
-	return sum
 }
 
 // KeysOfRow appends the keys of the live records that came from an SQL row.

@@ -40,7 +40,7 @@ func (d *Difference) Keys() []uint64 {
 	keys := slices.Clone(d.changed)
 	for _, part := range d.base.parts {
 		seen := d.seen
-		for key := range part.Keys() {
+		for key := range part.Hashes() {
 			for len(seen) > 0 && seen[0] < key {
 				seen = seen[1:]
 			}

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/cespare/xxhash/v2"
 	"github.com/golang/glog"
@@ -109,7 +110,8 @@ func (s *Shard) restore() (err error) {
 		return nil
 	}
 	if _, statErr := os.Stat(s.dir); !errors.Is(statErr, fs.ErrNotExist) {
-		glog.Warningf("%s, shard %d: rebuilding from SQL, because the saved index cannot be used: %v", s.collection.Name, s.number, err)
+		glog.Warningf("%s, shard %d: rebuilding from SQL, because the saved index cannot be used: %v", s.collection.Name, s.number,
+			strings.Join(strings.Fields(err.Error()), " "))
 	}
 	if err := os.RemoveAll(s.dir); err != nil {
 		return err
@@ -146,6 +148,7 @@ func (s *Shard) readSaved() error {
 	restored, files := &snapshot{version: nextVersion(saved.Version)}, map[*segment.Segment]string{}
 	// The sums of the digests in the postings and in Badger must cancel out.
 	var balance uint64
+	weigh := func(key, hash uint64) uint64 { return hash * (2*key + 1) }
 	for _, part := range saved.Parts {
 		content, err := readFile(filepath.Join(s.dir, part.File))
 		if err != nil {
@@ -156,9 +159,14 @@ func (s *Shard) readSaved() error {
 			return err
 		}
 		live := decoded.Less(part.Dead)
-		restored.parts, files[decoded], balance = append(restored.parts, live), part.File, balance+live.SumOfHashes()
+		restored.parts, files[decoded] = append(restored.parts, live), part.File
+		for key, hash := range live.Hashes() {
+			balance += weigh(key, hash)
+		}
 	}
-	store, err := forward.Reopen(filepath.Join(s.dir, recordsName), saved.Version, restored.version, func(value []byte) { balance -= xxhash.Sum64(value) })
+	store, err := forward.Reopen(filepath.Join(s.dir, recordsName), saved.Version, restored.version, func(key uint64, value []byte) {
+		balance -= weigh(key, xxhash.Sum64(value))
+	})
 	if err != nil {
 		return err
 	}

@@ -1,0 +1,274 @@
+package shard
+
+import (
+	"flag"
+	"fmt"
+	"io/fs"
+	"maps"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"bole/common/query"
+	"bole/common/schema"
+	"bole/common/search"
+)
+
+var writeFixture = flag.Bool("write_fixture", false, "write the test data of this Format, which must not exist yet")
+
+func TestMain(m *testing.M) {
+	_ = flag.Set("logtostderr", "true")
+	os.Exit(m.Run())
+}
+
+func identity() Identity { return Identity{Shards: 1, Database: "db", Schema: "s", Dictionary: "d"} }
+
+// model is a shard beside the plain map that it must equal.
+type model struct {
+	*Shard
+	t       *testing.T
+	random  *rand.Rand
+	records map[uint64]schema.Record
+}
+
+func newModel(t *testing.T, dir string, records int) *model {
+	m := &model{t: t, random: rand.New(rand.NewPCG(3, 4)), records: map[uint64]schema.Record{}}
+	m.open(dir, identity())
+	m.change(records, 4*records)
+	require.NoError(t, m.MarkWhole())
+	return m
+}
+
+func (m *model) open(dir string, id Identity) {
+	var err error
+	m.Shard, err = Open(dir, schema.Users(), 0, id)
+	require.NoError(m.t, err)
+}
+
+// change puts or deletes n of the first keys keys.
+func (m *model) change(n, keys int) {
+	update := m.Update()
+	for _, i := range m.random.Perm(keys)[:n] {
+		key := uint64(i) * 99_991
+		if m.random.IntN(4) == 0 {
+			delete(m.records, key)
+			require.NoError(m.t, update.Delete(key))
+			continue
+		}
+		m.records[key] = schema.Record{Key: key, Row: int64(i), Values: []string{
+			fmt.Sprintf("工程师%d|t%d", m.random.IntN(400), m.random.IntN(3)), "女", "", fmt.Sprint("城", m.random.IntN(9))}}
+		require.NoError(m.t, update.Put(m.records[key]))
+	}
+	require.NoError(m.t, update.Commit())
+}
+
+func read(t *testing.T, s *Shard, request search.Request) map[uint64]schema.Record {
+	request.Limit = 1 << 20
+	page, err := search.ReadPage(t.Context(), s, request, 0)
+	require.NoError(t, err)
+	records := map[uint64]schema.Record{}
+	for _, hit := range page.Hits {
+		record, err := schema.Users().DecodeJSON(hit.Record.JSON)
+		require.NoError(t, err)
+		record.Row = hit.Record.Row
+		records[hit.Key] = record
+	}
+	require.Len(t, records, page.Total)
+	return records
+}
+
+func everything() search.Request { return search.Request{Query: query.Query{Match: query.And()}} }
+
+func (m *model) check() {
+	require.Equal(m.t, m.records, read(m.t, m.Shard, everything()))
+	want := maps.Clone(m.records)
+	maps.DeleteFunc(want, func(_ uint64, r schema.Record) bool { return !strings.HasSuffix(r.Values[0], "t1") })
+	require.Equal(m.t, want, read(m.t, m.Shard, search.Request{Query: query.Query{Match: query.Node{Op: query.OpContains, Text: "t1"}}}))
+	tags, err := m.Tags(m.t.Context(), &search.TagRequest{Way: search.Complete, Text: "t1", Limit: 5})
+	require.NoError(m.t, err)
+	require.Equal(m.t, []search.Count{{Value: "t1", Count: len(want)}}, tags.Shown())
+}
+
+func TestRandomChangesAgreeWithAMap(t *testing.T) {
+	dir := t.TempDir()
+	m, mostParts := newModel(t, dir, 5000), 0
+	for round := range 60 {
+		m.change([]int{1, 3, 20, 150, 1500}[m.random.IntN(1+m.random.IntN(5))], 20_000)
+		mostParts = max(mostParts, len(m.current.Load().parts))
+		if round%10 == 9 {
+			m.check()
+			require.NoError(t, m.Save([]byte{byte(round)}))
+			require.NoError(t, m.Close())
+			m.open(dir, identity())
+			require.Equal(t, []byte{byte(round)}, m.Note())
+			m.check()
+		}
+	}
+	require.Contains(t, []int{2, 3, 4}, mostParts)
+	require.NoError(t, m.Close())
+}
+
+func TestARecordIsFetchedAsItWasWhenItMatched(t *testing.T) {
+	m := newModel(t, t.TempDir(), 100)
+	defer m.Close()
+	before, request := maps.Clone(m.records), everything()
+	result, err := m.Search(t.Context(), &request)
+	require.NoError(t, err)
+	m.change(400, 400)
+	request.At = result.At
+	require.Equal(t, before, read(t, m.Shard, request))
+	request.At = search.Versions{1}
+	_, err = m.Search(t.Context(), &request)
+	require.ErrorIs(t, err, search.ErrExpired)
+}
+
+func TestWhatFollowedTheLastSaveIsTakenBack(t *testing.T) {
+	dir := t.TempDir()
+	m := newModel(t, dir, 300)
+	require.NoError(t, m.Save(nil))
+	saved := maps.Clone(m.records)
+	for range 2 {
+		m.change(600, 1200)
+		require.NoError(t, m.Close())
+		m.open(dir, identity())
+		m.records = maps.Clone(saved)
+		m.check()
+		m.change(1, 1200)
+		m.check()
+	}
+	require.NoError(t, m.Close())
+}
+
+func TestAnotherIdentityMeansARebuild(t *testing.T) {
+	for cause, change := range map[string]func(*Identity){
+		"shard count": func(id *Identity) { id.Shards = 2 }, "another database": func(id *Identity) { id.Database = "x" },
+		"schema": func(id *Identity) { id.Schema = "x" }, "dictionary": func(id *Identity) { id.Dictionary = "x" },
+	} {
+		dir, other := t.TempDir(), identity()
+		m := newModel(t, dir, 10)
+		require.NoError(t, m.Save(nil))
+		require.NoError(t, m.Close())
+		change(&other)
+		_, err := readManifest(dir, other)
+		require.ErrorContains(t, err, cause)
+		m.open(dir, other)
+		require.False(t, m.Whole())
+		require.Zero(t, m.Len())
+		require.NoError(t, m.Close())
+	}
+}
+
+func TestDamageMeansARebuildOrNothing(t *testing.T) {
+	sound := t.TempDir()
+	m := newModel(t, sound, 2000)
+	m.change(30, 8000)
+	require.NoError(t, m.Save(nil))
+	require.NoError(t, m.Close())
+	var files []string
+	require.NoError(t, fs.WalkDir(os.DirFS(sound), ".", func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			files = append(files, path)
+		}
+		return err
+	}))
+	flip := func(at func(size int) int) func([]byte) []byte {
+		return func(data []byte) []byte {
+			data[max(at(len(data)), 0)] ^= 0x55
+			return data
+		}
+	}
+	rebuilt := 0
+	for _, file := range files {
+		for name, damage := range map[string]func([]byte) []byte{
+			"removed": nil, "emptied": func([]byte) []byte { return nil }, "halved": func(data []byte) []byte { return data[:len(data)/2] },
+			"zeroed":     func(data []byte) []byte { return make([]byte, len(data)) },
+			"garbage":    func(data []byte) []byte { return slices.Repeat([]byte{0xfe}, len(data)) },
+			"first byte": flip(func(int) int { return 0 }), "middle byte": flip(func(size int) int { return size / 2 }),
+			"last byte": flip(func(size int) int { return size - 1 }), "late byte": flip(func(size int) int { return size - 40 }),
+		} {
+			t.Run(file+" "+name, func(t *testing.T) {
+				dir := t.TempDir()
+				require.NoError(t, os.CopyFS(dir, os.DirFS(sound)))
+				path := filepath.Join(dir, file)
+				data, err := os.ReadFile(path)
+				require.NoError(t, err)
+				if require.NoError(t, os.Remove(path)); damage != nil {
+					require.NoError(t, os.WriteFile(path, damage(data), 0o600))
+				}
+				damaged := model{t: t, random: m.random, records: maps.Clone(m.records)}
+				if damaged.open(dir, identity()); !damaged.Whole() {
+					rebuilt++
+					clear(damaged.records)
+					damaged.change(50, 50)
+					require.NoError(t, damaged.MarkWhole())
+				}
+				damaged.check()
+				require.NoError(t, damaged.Close())
+			})
+		}
+	}
+	require.Greater(t, rebuilt, 30)
+}
+
+// Each folder under testdata was written by a release, and must never be changed.
+func TestReleasedFormatsOpenWhole(t *testing.T) {
+	records := []schema.Record{
+		{Key: 0, Row: 1, Values: []string{"Java开发|後端", "男", "本科", "北京"}},
+		{Key: 7, Row: 2, Values: []string{"", "", "", ""}},
+		{Key: 1<<32 - 1, Row: 3, Values: []string{"Go|🚀", "女", "高中", "乌鲁木齐"}},
+	}
+	if dir := fmt.Sprint("testdata/format", Format); *writeFixture {
+		require.NoDirExists(t, dir)
+		s, err := Open(dir, schema.Users(), 0, identity())
+		require.NoError(t, err)
+		update := s.Update()
+		for _, record := range append(records, schema.Record{Key: 9, Values: records[0].Values}) {
+			require.NoError(t, update.Put(record))
+		}
+		require.NoError(t, update.Commit())
+		require.NoError(t, s.MarkWhole())
+		update = s.Update()
+		require.NoError(t, update.Delete(9))
+		require.NoError(t, update.Commit())
+		require.NoError(t, s.Save([]byte("note")))
+		require.NoError(t, s.Close())
+		// Badger makes this megabyte of statistics anew.
+		require.NoError(t, os.Remove(filepath.Join(dir, recordsName, "DISCARD")))
+	}
+	for format := 1; format <= Format; format++ {
+		dir := t.TempDir()
+		require.NoError(t, os.CopyFS(dir, os.DirFS(fmt.Sprint("testdata/format", format))))
+		s, err := Open(dir, schema.Users(), 0, identity())
+		require.NoError(t, err)
+		require.True(t, s.Whole())
+		require.Equal(t, "note", string(s.Note()))
+		require.ElementsMatch(t, records, slices.Collect(maps.Values(read(t, s, everything()))))
+		require.Len(t, read(t, s, search.Request{Query: query.Query{Match: query.Node{Op: query.OpContains, Text: "后端"}}}), 1)
+		require.NoError(t, s.Close())
+	}
+}
+
+func TestAThoroughUpdateMendsADamagedRecord(t *testing.T) {
+	m := newModel(t, t.TempDir(), 50)
+	defer m.Close()
+	key := slices.Min(slices.Collect(maps.Keys(m.records)))
+	batch := m.store.Write(m.current.Load().version)
+	require.NoError(t, batch.Put(key, []byte("rot")))
+	require.NoError(t, batch.Flush())
+	_, err := m.Fetch(t.Context(), &search.FetchRequest{Keys: []uint64{key}})
+	require.ErrorIs(t, err, errDamaged)
+	require.True(t, m.Damaged())
+	update := m.Update()
+	update.Thorough()
+	for _, record := range m.records {
+		require.NoError(t, update.Put(record))
+	}
+	require.NoError(t, update.Commit())
+	require.False(t, m.Damaged())
+	m.check()
+}

@@ -49,7 +49,7 @@ func Reopen(dir string, saved, next uint64, check func(key uint64, value []byte)
 	return s, s.rollBack(saved, next)
 }
 
-// checkTables opens each table on this goroutine, where a panic can be recovered.
+// checkTables verifies each table on this goroutine, where a panic can be recovered.
 // Badger opens them on its own.
 func checkTables(dir string) error {
 	file, err := os.Open(filepath.Join(dir, badger.ManifestFilename))
@@ -64,7 +64,7 @@ func checkTables(dir string) error {
 	for id := range manifest.Tables {
 		mapped, err := z.OpenMmapFile(table.NewFilename(id, dir), os.O_RDONLY, 0)
 		if err == nil {
-			_, err = table.OpenTable(mapped, table.Options{BlockSize: blockSize, ChkMode: options.NoVerification})
+			_, err = table.OpenTable(mapped, table.Options{BlockSize: blockSize, ChkMode: options.OnTableRead})
 		}
 		if err != nil {
 			return fmt.Errorf("table %d of the record store is missing or damaged", id)

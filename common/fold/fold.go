@@ -16,18 +16,16 @@ import (
 //go:embed simplified.txt
 var pairs string
 
-// simplified is never written after initialisation.
-var simplified = func() map[rune]rune {
-	table := map[rune]rune{}
+// simplified has the simplified form of each traditional character, and 0 for any
+// other. It is never written after initialisation.
+var simplified = func() (table []rune) {
 	for line := range strings.Lines(pairs) {
 		pair := []rune(line)
+		table = append(table, make([]rune, max(int(pair[0])+1-len(table), 0))...)
 		table[pair[0]] = pair[1]
 	}
 	return table
 }()
-
-// firstHan is below every character that the table holds.
-const firstHan = 0x3400
 
 // String folds text. It works character by character, so that a part of a text
 // folds as it does in the whole.
@@ -36,10 +34,12 @@ func String(text string) string {
 }
 
 func character(r rune) rune {
-	if r >= firstHan {
-		if simple, ok := simplified[r]; ok {
-			return simple
-		}
+	switch {
+	case int(r) < len(simplified) && simplified[r] != 0:
+		return simplified[r]
+	case 0x4e00 <= r && r <= 0x9fff:
+		// Most characters are these, which have no case to search for.
+		return r
 	}
 	return unicode.ToLower(r)
 }

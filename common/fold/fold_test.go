@@ -1,6 +1,7 @@
 package fold
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -22,10 +23,9 @@ func TestString(t *testing.T) {
 }
 
 func TestFoldingTwiceChangesNothing(t *testing.T) {
-	require.Greater(t, len(simplified), 4000)
-	for traditional := range simplified {
-		require.GreaterOrEqual(t, traditional, rune(firstHan))
-		once := String(string(traditional))
+	for line := range strings.Lines(pairs) {
+		once := String(line)
+		require.NotEqual(t, line, once)
 		require.Equal(t, once, String(once))
 	}
 }

@@ -49,8 +49,10 @@ func (l *lists) init(s *Segment) {
 		if vocabulary == nil {
 			continue
 		}
+		entries := make([]list, len(vocabulary.folded))
 		for id, folded := range vocabulary.folded {
-			l.byTerm.Store(term{query.OpEqual, field, folded}, &list{&vocabulary.holders[id], id})
+			entries[id] = list{&vocabulary.holders[id], id}
+			l.byTerm.Store(term{query.OpEqual, field, folded}, &entries[id])
 		}
 	}
 }
@@ -124,7 +126,7 @@ func (s *Segment) members(t term) ([]postings.Set, error) {
 	case vocabulary != nil && (t.op == query.OpContains || t.op == query.OpPrefix):
 		prefix := t.op == query.OpPrefix
 		// The candidates for a single character or word are just the tags that hold it.
-		_, sure := vocabulary.pieces[t.text]
+		_, sure := vocabulary.pieces()[t.text]
 		candidates = vocabulary.candidates(t.text, prefix)
 		test = func(tag string) bool { return sure && !prefix || query.Find(tag, t.text, prefix, 0) >= 0 }
 	default:

@@ -24,10 +24,8 @@ type vocabulary struct {
 	// spellings has the codes of each tag.
 	spellings [][]uint32
 	// pieces has the tags that hold each Chinese character and each Latin word.
-	// It is nil where there are so few tags that all can be tried.
-	pieces map[string][]int32
-	// openings is indexOpenings, run on first use.
-	openings func() map[string][]int32
+	// It and openings are made on first use, which most small segments never see.
+	pieces, openings func() map[string][]int32
 }
 
 // fewTags can all be tried in a few microseconds, which spares the small
@@ -40,15 +38,15 @@ func newVocabulary(c *column, codeCounts []int) *vocabulary {
 		count  int
 		id     int32
 	}
-	var tags []*tag
+	// One allocation each holds all the tags and their first spellings.
+	tags, room, firsts := make([]*tag, 0, len(c.Values)), make([]tag, len(c.Values)), make([]uint32, len(c.Values))
 	byText, byCode := make(map[string]*tag, len(c.Values)), make([]*tag, len(c.Values))
 	for code, count := range codeCounts {
 		folded := fold.String(c.Values[code])
-		if byText[folded] == nil {
-			byText[folded] = &tag{folded: folded}
-			tags = append(tags, byText[folded])
+		if byCode[code] = byText[folded]; byCode[code] == nil {
+			room[code].folded, byCode[code] = folded, &room[code]
+			byText[folded], tags = byCode[code], append(tags, byCode[code])
 		}
-		byCode[code] = byText[folded]
 		byCode[code].count += count
 	}
 	slices.SortFunc(tags, func(a, b *tag) int { return cmp.Compare(b.count, a.count) })
@@ -59,18 +57,23 @@ func newVocabulary(c *column, codeCounts []int) *vocabulary {
 	}
 	v.spellings, v.openings = make([][]uint32, len(tags)), sync.OnceValue(v.indexOpenings)
 	for code, tag := range byCode {
+		if v.spellings[tag.id] == nil {
+			v.spellings[tag.id] = firsts[code : code : code+1]
+		}
 		v.tagOf[code], v.spellings[tag.id] = tag.id, append(v.spellings[tag.id], uint32(code))
 	}
-	if len(tags) > fewTags {
-		v.indexPieces()
-	}
+	v.pieces = sync.OnceValue(v.indexPieces)
 	return v
 }
 
-func (v *vocabulary) indexPieces() {
-	v.pieces = make(map[string][]int32, len(v.folded)/2)
+// indexPieces returns nil where there are so few tags that all can be tried.
+func (v *vocabulary) indexPieces() map[string][]int32 {
+	if len(v.folded) <= fewTags {
+		return nil
+	}
+	pieces := make(map[string][]int32, len(v.folded)/2)
 	for id, text := range v.folded {
-		add := func(piece string) { post(v.pieces, piece, int32(id)) }
+		add := func(piece string) { post(pieces, piece, int32(id)) }
 		for run := range query.Runs(text) {
 			eachPiece(text, run, add)
 			if run.Stem < run.End {
@@ -78,6 +81,7 @@ func (v *vocabulary) indexPieces() {
 			}
 		}
 	}
+	return pieces
 }
 
 // post adds a tag to an index, to which tags are added in ascending order.
@@ -100,14 +104,14 @@ func eachPiece(text string, run query.Run, use func(string)) {
 // candidates yields, in ascending order, at least the tags in which query.Find finds the term.
 func (v *vocabulary) candidates(term string, prefix bool) iter.Seq[int32] {
 	var fewest []int32
-	narrowed := false
+	pieces, narrowed := v.pieces(), false
 	for run := range query.Runs(term) {
-		if v.pieces == nil || prefix && !run.Chinese && run.End >= len(term)-1 {
+		if pieces == nil || prefix && !run.Chinese && run.End >= len(term)-1 {
 			// The tag's word may be longer; that holds for c+ and c++ too.
 			break
 		}
 		eachPiece(term, run, func(piece string) {
-			if ids := v.pieces[piece]; !narrowed || len(ids) < len(fewest) {
+			if ids := pieces[piece]; !narrowed || len(ids) < len(fewest) {
 				fewest, narrowed = ids, true
 			}
 		})

@@ -109,7 +109,7 @@ func TestRandomChangesAgreeWithAMap(t *testing.T) {
 			m.check()
 		}
 	}
-	require.Contains(t, []int{2, 3, 4}, mostParts)
+	require.Contains(t, []int{3, 4, 5}, mostParts)
 	require.NoError(t, m.Close())
 }
 

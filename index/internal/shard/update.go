@@ -95,9 +95,9 @@ func (u *Update) Commit() error {
 const (
 	// Each part is at least mergeRatio times the size of all that follow it. A
 	// search then visits few parts, and a record is copied few times.
-	mergeRatio = 24
+	mergeRatio = 8
 	// A part below smallPart records is merged at once; that takes under a millisecond.
-	smallPart = 128
+	smallPart = 32
 )
 
 // merge joins the newest parts, as far back as the first that is too small or

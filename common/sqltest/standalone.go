@@ -53,6 +53,9 @@ func (o *owner) Skipf(format string, args ...any) {
 	o.Fatalf("%w: %s", ErrNotInstalled, fmt.Sprintf(format, args...))
 }
 
+func (o *owner) Fatal(args ...any) { o.Fatalf("%s", fmt.Sprint(args...)) }
+func (o *owner) Skip(args ...any)  { o.Skipf("%s", fmt.Sprint(args...)) }
+
 func (o *owner) cleanUp() {
 	for _, f := range slices.Backward(o.cleanups) {
 		apart(f)

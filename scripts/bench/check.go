@@ -34,7 +34,15 @@ func checkEmpty(ctx context.Context, dsn string) error {
 		return err
 	}
 	defer db.Close()
-	users := schema.Users()
+	copied := schema.Users()
+	copied.Table = copyTable
+	if err := checkNoRows(ctx, db, copied); err != nil {
+		return err
+	}
+	return checkNoRows(ctx, db, schema.Users())
+}
+
+func checkNoRows(ctx context.Context, db *table.DB, users *schema.Collection) error {
 	t, err := db.Table(ctx, users)
 	if errors.Is(err, table.ErrNoTable) {
 		return nil

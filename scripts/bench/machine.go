@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"strconv"
 	"strings"
+	"time"
 
 	"bole/common/proctest"
 )
@@ -30,6 +32,25 @@ func (m memory) String() string {
 		return "not measured on this system"
 	}
 	return fmt.Sprintf("%d MB private, %d MB resident", m.private*1024/1e6, m.resident*1024/1e6)
+}
+
+// cpuTime is the user and system time of a process or thread, named as under
+// /proc. It is zero where that cannot be read.
+func cpuTime(process string) time.Duration {
+	// Linux counts in USER_HZ, which is 100 on every architecture that Go supports.
+	const tick = 10 * time.Millisecond
+	text, err := os.ReadFile("/proc/" + process + "/stat")
+	if process == "" || err != nil {
+		return 0
+	}
+	// The program's name, in brackets, may hold spaces. utime and stime are the 12th and 13th fields after it.
+	line := string(text)
+	var sum time.Duration
+	for _, field := range strings.Fields(line[strings.LastIndexByte(line, ')')+1:])[11:13] {
+		ticks, _ := strconv.Atoi(field)
+		sum += time.Duration(ticks) * tick
+	}
+	return sum
 }
 
 func hardware() string {

@@ -2,54 +2,33 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"io"
 	"slices"
-	"strconv"
-	"strings"
-	"text/tabwriter"
-	"time"
 )
 
-type report struct {
-	options              options
-	records              int
-	importTime, loadTime time.Duration
-	// loaded and served are the nodes' memory before and after the queries.
-	loaded, served memory
-	gin            *subject
-	classes        []*subject
+// setUp reports what all sections share.
+func (b *bench) setUp(ctx context.Context, out io.Writer) error {
+	shards, err := b.shards(ctx)
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(out, "\nmachine\t%s\n", hardware())
+	fmt.Fprintf(out, "data\t%d profiles (%s), seed %d\n", b.records, cmp.Or(b.file, "made up"), b.seed)
+	fmt.Fprintf(out, "database\t%s; %d nodes follow it by %s\n", b.database, nodes, shards[0].Following)
+	fmt.Fprintf(out, "import\t%.1f s\n", b.importTime.Seconds())
+	fmt.Fprintf(out, "load\t%.1f s\n", b.loadTime.Seconds())
+	fmt.Fprintf(out, "memory, loaded\t%s\n", b.loaded)
+	return nil
 }
 
-func (r report) print(out io.Writer) error {
-	o := r.options
-	database := "MySQL"
-	if o.dsn == "" || strings.HasPrefix(o.dsn, "sqlite:") {
-		database = "SQLite"
-	}
-	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintf(w, "\nmachine\t%s\n", hardware())
-	fmt.Fprintf(w, "data\t%d profiles (%s) in %s, seed %d\n", r.records, cmp.Or(o.file, "made up"), database, o.seed)
-	fmt.Fprintf(w, "method\t%d nodes, %d connections, %d queries a class, median of %d rounds\n", nodes, o.connections, o.queries, o.rounds)
-	fmt.Fprintf(w, "import\t%.1f s\n", r.importTime.Seconds())
-	fmt.Fprintf(w, "load\t%.1f s\n", r.loadTime.Seconds())
-	fmt.Fprintf(w, "memory, loaded\t%s\n", r.loaded)
-	fmt.Fprintf(w, "memory, at the end\t%s\n\n", r.served)
-
-	fmt.Fprintln(w, "class\tqueries/s\tleast–most\tratio to gin\tp50 ms\tp99 ms\treply bytes\tmatches")
-	r.printLine(w, r.gin, "-")
-	for _, s := range r.classes {
-		r.printLine(w, s, strconv.Itoa(s.matches))
-	}
-	return w.Flush()
-}
-
-// printLine takes the ratio within each round, where both rates met the same machine.
-func (r report) printLine(w io.Writer, s *subject, matches string) {
+// print takes the ratio within each round, where both rates met the same machine.
+func (s *subject) print(w io.Writer, gin *subject, matches string) {
 	var rates, ratios, p50s, p99s []float64
 	for i, result := range s.rounds {
 		rates = append(rates, result.rate)
-		ratios = append(ratios, result.rate/r.gin.rounds[i].rate)
+		ratios = append(ratios, result.rate/gin.rounds[i].rate)
 		p50s = append(p50s, result.p50.Seconds()*1000)
 		p99s = append(p99s, result.p99.Seconds()*1000)
 	}

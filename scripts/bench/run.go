@@ -2,27 +2,59 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io"
+	"net/http"
 	"os"
 	"path/filepath"
 	"runtime/debug"
+	"slices"
+	"text/tabwriter"
 	"time"
 
 	"bole/common/proctest"
+	"bole/common/table"
 )
 
 const nodes = 3
 
-// subject is a load and what was measured of it.
-type subject struct {
+// section is one part of the report. What it writes is aligned at its tabs.
+type section struct {
 	name string
-	load load
-	// matches is the median total of the checked queries.
-	matches int
-	rounds  []round
+	run  func(*bench, context.Context, io.Writer) error
 }
 
-func run(ctx context.Context, o options) error {
+// sections are in the order in which they run: those that change the rows come last.
+func sections() []section {
+	return []section{
+		{"search", (*bench).search},
+		{"restart", (*bench).restart},
+		{"following", (*bench).following},
+		{"rewriting", (*bench).rewriting},
+	}
+}
+
+// bench is a loaded cluster, and what was measured on the way to it.
+type bench struct {
+	options
+	cluster               *proctest.Cluster
+	db                    *table.DB
+	database, databasePID string
+	// client keeps its connections, which makes asking for a marker cheap.
+	client *http.Client
+	writer *writer
+
+	records              int
+	importTime, loadTime time.Duration
+	loaded               memory
+	// bare has the seconds of each start on a table of one row.
+	bare []float64
+	// classes begins with the city class in whole tags.
+	classes []*subject
+}
+
+func run(ctx context.Context, o options, out io.Writer) error {
 	programs, err := proctest.In(o.bin)
 	if err != nil {
 		return err
@@ -32,22 +64,46 @@ func run(ctx context.Context, o options) error {
 		return err
 	}
 	defer os.RemoveAll(folder)
-	cluster, err := proctest.NewCluster(programs, filepath.Join(folder, "data"), nodes)
+	dsn, stopDatabase, err := chooseDatabase(o.dsn, folder)
 	if err != nil {
 		return err
 	}
-	defer cluster.Close()
-	if cluster.DSN = o.dsn; o.dsn != "" {
-		if err := checkEmpty(ctx, o.dsn); err != nil {
-			return err
+	defer stopDatabase()
+	if err := checkEmpty(ctx, dsn); err != nil {
+		return err
+	}
+	b := &bench{options: o, client: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 64}}}
+	if b.db, err = table.Open(dsn, false); err != nil {
+		return err
+	}
+	defer b.db.Close()
+	if b.cluster, err = proctest.NewCluster(programs, filepath.Join(folder, "data"), nodes); err != nil {
+		return err
+	}
+	defer b.cluster.Close()
+	b.cluster.DSN = dsn
+	if err := b.start(ctx, folder); err != nil {
+		return err
+	}
+	// The rows are garbage now, and are not to be collected during a round.
+	debug.FreeOSMemory()
+
+	chosen := slices.DeleteFunc(sections(), func(s section) bool { return !slices.Contains(o.sections, s.name) })
+	for _, s := range append([]section{{"set-up", (*bench).setUp}}, chosen...) {
+		w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+		if err := errors.Join(s.run(b, ctx, w), w.Flush()); err != nil {
+			return fmt.Errorf("%s: %w", s.name, err)
 		}
 	}
+	return nil
+}
 
-	r := report{options: o}
-	file := o.file
+// start imports the profiles, loads the nodes and checks their answers.
+func (b *bench) start(ctx context.Context, folder string) error {
+	file := b.file
 	if file == "" {
 		file = filepath.Join(folder, "profiles.csv")
-		if err := writeCorpus(file, o.seed, o.rows); err != nil {
+		if err := writeCorpus(file, b.seed, b.rows); err != nil {
 			return err
 		}
 	}
@@ -55,84 +111,25 @@ func run(ctx context.Context, o options) error {
 	if err != nil {
 		return err
 	}
-	r.records = len(rows)
-	if r.importTime, err = timed("importing", func() error { return cluster.Import(ctx, file) }); err != nil {
+	b.records = len(rows)
+	if slices.Contains(b.sections, "restart") {
+		if b.bare, err = b.bareStarts(ctx, folder); err != nil {
+			return err
+		}
+	}
+	if b.importTime, err = timed("importing", func() error { return b.cluster.Import(ctx, file) }); err != nil {
 		return err
 	}
-	if r.loadTime, err = timed("loading the nodes", func() error { return cluster.StartAll(ctx) }); err != nil {
+	if b.database, b.databasePID, err = describe(ctx, b.db); err != nil {
 		return err
 	}
-	r.loaded = memoryOf(cluster.Nodes)
-
+	if b.loadTime, err = timed("loading the nodes", func() error { return b.cluster.StartAll(ctx) }); err != nil {
+		return err
+	}
+	b.loaded = memoryOf(b.cluster.Nodes)
 	progress("checking against a plain scan")
-	if r.classes, err = prepare(ctx, o, cluster, rows); err != nil {
-		return err
-	}
-	// The rows are garbage now, and are not to be collected during a round.
-	debug.FreeOSMemory()
-
-	port, err := proctest.Reserve(1)
-	if err != nil {
-		return err
-	}
-	defer port.Release()
-	constant, err := startConstant(ctx, port.Addresses[0])
-	if err != nil {
-		return err
-	}
-	defer constant.Kill()
-	r.gin = &subject{name: "gin, constant 4 KB", load: load{addresses: port.Addresses, requests: r.classes[0].load.requests}}
-
-	if err := measure(ctx, o, append([]*subject{r.gin}, r.classes...)); err != nil {
-		return err
-	}
-	r.served = memoryOf(cluster.Nodes)
-	return r.print(os.Stdout)
-}
-
-// prepare draws each class's queries and checks the cluster's answers to some.
-func prepare(ctx context.Context, o options, cluster *proctest.Cluster, rows []row) ([]*subject, error) {
-	if err := checkCount(ctx, cluster, len(rows)); err != nil {
-		return nil, err
-	}
-	var subjects []*subject
-	for _, c := range classes() {
-		queries, err := c.queries(rows, o.seed, o.queries)
-		if err != nil {
-			return nil, err
-		}
-		matches, err := checkClass(ctx, cluster, c, queries, rows)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", c.name, err)
-		}
-		paths := make([]string, len(queries))
-		for i, q := range queries {
-			paths[i] = c.path(q)
-		}
-		subjects = append(subjects, &subject{name: c.name, load: newLoad(cluster.HTTP, paths), matches: matches})
-	}
-	return subjects, nil
-}
-
-// measure lets the subjects take turns, so that a slow spell of the machine falls on all.
-func measure(ctx context.Context, o options, subjects []*subject) error {
-	for number := 0; number <= o.rounds; number++ {
-		if number == 0 {
-			progress("warming up")
-		} else {
-			progress(fmt.Sprintf("round %d of %d", number, o.rounds))
-		}
-		for _, s := range subjects {
-			result, err := s.load.run(ctx, o.connections)
-			if err != nil {
-				return fmt.Errorf("%s: %w", s.name, err)
-			}
-			if number > 0 {
-				s.rounds = append(s.rounds, result)
-			}
-		}
-	}
-	return nil
+	b.classes, err = prepare(ctx, b.options, b.cluster, rows)
+	return err
 }
 
 func timed(step string, do func() error) (time.Duration, error) {

@@ -1,0 +1,168 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"bole/common/schema"
+)
+
+// copyTable is a copy of the profiles that no node follows.
+const copyTable = "bench_unfollowed"
+
+// setting is what happens beside the searches, and what was measured of it.
+type setting struct {
+	name string
+	// writer is nil for no writes.
+	writer   *writer
+	followed bool
+	spells   []spell
+}
+
+// spell is one setting's turn in a round. CPU is in cores.
+type spell struct {
+	searchRate, writeRate            float64
+	writerCPU, databaseCPU, nodesCPU float64
+	delays                           []time.Duration
+}
+
+func (b *bench) following(ctx context.Context, out io.Writer) (err error) {
+	progress("following: copying the table")
+	copied := schema.Users()
+	copied.Table = copyTable
+	if err := b.db.Create(ctx, copied); err != nil {
+		return err
+	}
+	defer func() {
+		_, dropped := b.db.SQL().ExecContext(context.WithoutCancel(ctx), "DROP TABLE "+copyTable)
+		err = errors.Join(err, dropped)
+	}()
+	if _, err := b.db.SQL().ExecContext(ctx, "INSERT INTO "+copyTable+" SELECT * FROM "+b.db.Quote(usersTable)); err != nil {
+		return err
+	}
+	idle, unfollowed, followed := &setting{name: "none"}, &setting{name: "to an unfollowed copy"}, &setting{name: "to the table", followed: true}
+	if unfollowed.writer, err = newWriter(ctx, b.db, copyTable, b.seed); err != nil {
+		return err
+	}
+	if followed.writer, err = b.tableWriter(ctx); err != nil {
+		return err
+	}
+	settings := []*setting{idle, unfollowed, followed}
+
+	progress("following: warming up")
+	if _, err := b.spellOf(ctx, followed); err != nil {
+		return err
+	}
+	for number := range b.rounds {
+		progress(fmt.Sprintf("following: round %d of %d", number+1, b.rounds))
+		// The order turns, so that no setting always inherits another's unfinished work.
+		for i := range settings {
+			s := settings[(number+i)%len(settings)]
+			result, err := b.spellOf(ctx, s)
+			if err != nil {
+				return fmt.Errorf("writes %s: %w", s.name, err)
+			}
+			s.spells = append(s.spells, result)
+		}
+	}
+
+	fmt.Fprintf(out, "\nFollowing: %s on %d connections; transactions of %d rows (%d updates, 1 insert, 1 delete); median of %d rounds of %s\n",
+		b.classes[0].name, b.connections, transactionRows, transactionRows-2, b.rounds, b.spell)
+	fmt.Fprintln(out, "writes\trows/s\tqueries/s\tshare of idle\tleast–most\twriter CPU\tdatabase CPU\tnodes CPU")
+	for _, s := range settings {
+		s.print(out, idle)
+	}
+	var delays []time.Duration
+	for _, s := range followed.spells {
+		delays = append(delays, s.delays...)
+	}
+	if len(delays) == 0 {
+		return errors.New("no marker was written; give a longer -spell")
+	}
+	slices.Sort(delays)
+	ms := func(place int) float64 { return delays[place].Seconds() * 1000 }
+	fmt.Fprintf(out, "commit to searchable: p50 %.0f ms, p99 %.0f ms, maximum %.0f ms, of %d markers\n",
+		ms(len(delays)/2), ms(len(delays)*99/100), ms(len(delays)-1), len(delays))
+	return nil
+}
+
+// spellOf searches for at least the time of a spell, with the setting's writer beside it.
+func (b *bench) spellOf(ctx context.Context, s *setting) (result spell, err error) {
+	if err := b.catchUp(ctx); err != nil {
+		return result, err
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	stop := make(chan struct{})
+	if s.writer != nil {
+		var mu sync.Mutex
+		var marked func(marker)
+		if s.followed {
+			// Each marker is awaited apart, so that a stall counts against all that fall into it.
+			marked = func(m marker) {
+				group.Go(func() error {
+					delay, err := b.await(ctx, m)
+					mu.Lock()
+					defer mu.Unlock()
+					result.delays = append(result.delays, delay)
+					return err
+				})
+			}
+		}
+		group.Go(func() error {
+			w, err := s.writer.run(ctx, stop, marked)
+			result.writeRate, result.writerCPU = float64(w.rows)/w.elapsed.Seconds(), w.cpu.Seconds()/w.elapsed.Seconds()
+			return err
+		})
+	}
+	group.Go(func() error {
+		defer close(stop)
+		city, searches := b.classes[0].load, 0
+		start, database, serving := time.Now(), cpuTime(b.databasePID), b.nodesCPU()
+		for time.Since(start) < b.spell {
+			if _, err := city.run(ctx, b.connections); err != nil {
+				return err
+			}
+			searches += len(city.requests)
+		}
+		seconds := time.Since(start).Seconds()
+		result.searchRate = float64(searches) / seconds
+		result.databaseCPU = (cpuTime(b.databasePID) - database).Seconds() / seconds
+		result.nodesCPU = (b.nodesCPU() - serving).Seconds() / seconds
+		return nil
+	})
+	err = group.Wait()
+	return result, err
+}
+
+func (b *bench) nodesCPU() (sum time.Duration) {
+	for _, p := range b.cluster.Nodes {
+		sum += cpuTime(strconv.Itoa(p.PID()))
+	}
+	return sum
+}
+
+// print takes the share within each round, where both rates met the same machine.
+func (s *setting) print(out io.Writer, idle *setting) {
+	var writes, rates, shares, writer, database, serving []float64
+	for i, result := range s.spells {
+		writes, rates = append(writes, result.writeRate), append(rates, result.searchRate)
+		shares = append(shares, 100*result.searchRate/idle.spells[i].searchRate)
+		writer, database, serving = append(writer, result.writerCPU), append(database, result.databaseCPU), append(serving, result.nodesCPU)
+	}
+	cores := func(values []float64) string {
+		if slices.Max(values) == 0 {
+			return "-"
+		}
+		return fmt.Sprintf("%.2f cores", median(values))
+	}
+	fmt.Fprintf(out, "%s\t%.0f\t%.0f\t%.0f%%\t%.0f–%.0f%%\t%s\t%s\t%s\n", s.name, median(writes), median(rates),
+		median(shares), slices.Min(shares), slices.Max(shares), cores(writer), cores(database), cores(serving))
+}

@@ -39,8 +39,9 @@ func (b *bench) await(ctx context.Context, m marker) (time.Duration, error) {
 	defer cancel()
 	address := b.cluster.URL(int(m.key+1)%nodes, searchPath+"?limit=0&filter="+url.QueryEscape("keywords = '"+m.tag+"'"))
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
-	for total := 0; err == nil; {
+	for err == nil {
 		time.Sleep(max(leastPause, time.Since(m.committed)/10))
+		var total int
 		if total, err = b.total(request); total > 0 {
 			return time.Since(m.committed), nil
 		}

@@ -32,7 +32,7 @@ func (s site) open(t *testing.T, query string) *tab {
 
 func TestPage(t *testing.T) {
 	s := site{browser: startBrowser(t), people: makePeople()}
-	s.cluster = startCluster(t, s.people)
+	s.cluster = startCluster(t, s.people, "")
 	t.Run("narrow, share and export", s.narrowShareExport)
 	t.Run("filters before typing", s.filtersBeforeTyping)
 	t.Run("popular tags", s.popularTags)

@@ -54,7 +54,8 @@ func having(people []person, tag string) []person {
 	return where(people, func(p person) bool { return p.has(tag) })
 }
 
-func startCluster(t *testing.T, people []person) *proctest.Cluster {
+// startCluster uses SQLite if dsn is empty.
+func startCluster(t *testing.T, people []person, dsn string) *proctest.Cluster {
 	var rows strings.Builder
 	writer := csv.NewWriter(&rows)
 	for _, p := range people {
@@ -65,6 +66,7 @@ func startCluster(t *testing.T, people []person) *proctest.Cluster {
 	require.NoError(t, os.WriteFile(file, []byte(rows.String()), 0o600))
 
 	cluster := proctest.New(t, 3)
+	cluster.DSN = dsn
 	require.NoError(t, cluster.Import(proctest.Context(t), file))
 	require.NoError(t, cluster.StartAll(proctest.Context(t)))
 	return cluster

@@ -6,6 +6,7 @@
  * @typedef {{value: string, count: number}} Count
  * @typedef {{text: string, match?: boolean}[]} Fragment
  * @typedef {{id: number, record: Record<string, unknown>, highlights?: Record<string, Fragment[]>}} Hit
+ * @typedef {{collection: string, shard: number, state: string, lag_ms: number, detail?: string}} Shard
  * @typedef {{q: string, filter: string, match: string, sort: string}} Question
  *
  * @typedef {object} Reply
@@ -40,7 +41,7 @@ export class Refusal extends Error {
  * @param {AbortSignal} signal
  */
 async function get(url, signal) {
-  const response = await fetch(url, { signal });
+  const response = await fetch(url, { signal, cache: 'no-store' });
   if (!response.ok) {
     // A proxy's error is not JSON.
     const body = await response.json().catch(() => null);
@@ -68,6 +69,14 @@ function address(collection, route, parameters) {
  */
 export async function collections(signal) {
   return (await get('/v1/collections', signal)).collections;
+}
+
+/**
+ * @param {AbortSignal} signal
+ * @returns {Promise<Shard[]>}
+ */
+export async function shards(signal) {
+  return (await get('/v1/cluster', signal)).shards;
 }
 
 /**

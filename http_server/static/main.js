@@ -5,6 +5,7 @@
 /** @import { Controls, State } from './state.js' */
 import { ask, extend } from './answer.js';
 import * as api from './api.js';
+import { Behind } from './behind.js';
 import { Box } from './box.js';
 import { showChips } from './chips.js';
 import { byId } from './dom.js';
@@ -37,6 +38,7 @@ const controls = {
 };
 
 const sidebar = new Sidebar(controls);
+const behind = new Behind(() => collection().name, search);
 const box = new Box({
   search(q, done) {
     if (q !== state.q) {
@@ -70,6 +72,7 @@ function go(changes) {
 function showControls() {
   showChoices(state, collections, collection());
   showChips(collection(), controls);
+  behind.show();
 }
 
 function refresh() {
@@ -78,6 +81,11 @@ function refresh() {
   box.show(state.q);
   showControls();
   if (!answer) clearSummary(words().loading);
+  search();
+}
+
+/** Leaves the box alone, where a word may be half typed. */
+function search() {
   load(0, async (signal) => {
     if (!collections.length) {
       collections = await api.collections(signal);

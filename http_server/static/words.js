@@ -10,7 +10,8 @@ const zh = {
   fixed: {
     skip: '跳到搜索结果', search: '搜索', suggestions: '搜索建议', collection: '数据集', filters: '筛选', chosen: '已选条件',
     match: '匹配方式', matchAll: '包含全部词', matchAny: '包含任一词', sort: '排序', share: '复制链接', export: '导出 CSV',
-    results: '搜索结果',
+    results: '搜索结果', behind: '结果可能不是最新的',
+    behindHelp: '最近的改动可能还搜不到。可以继续搜索，同步后结果会自动更新；若一直如此，请把下面的说明告诉管理员。',
   },
   /** Other fields go by their own names. */
   fields: new Map([['uid', '编号'], ['keywords', '标签'], ['city', '城市'], ['degree', '学历'], ['gender', '性别']]),
@@ -60,6 +61,8 @@ const zh = {
   missing: '结果不完整',
   /** @type {(shards: string) => string} */
   missingHelp: (shards) => `分片 ${shards} 没有响应，结果和计数缺少其中的记录，导出暂不可用。请稍后重试；若一直如此，请联系管理员。`,
+  /** @type {(shards: string, lag: string) => string} */
+  behindBy: (shards, lag) => `分片 ${shards} 比数据库落后约 ${lag}。`,
   refused: '无法执行这次搜索',
   refusedHelp: '请按下面的说明修改搜索词或筛选条件。',
   failed: '搜索服务出错了',
@@ -75,7 +78,9 @@ const en = {
   fixed: {
     skip: 'Skip to results', search: 'Search', suggestions: 'Suggestions', collection: 'Collection', filters: 'Filters',
     chosen: 'Chosen filters', match: 'Words to match', matchAll: 'All words', matchAny: 'Any word', sort: 'Sort',
-    share: 'Copy link', export: 'Export CSV', results: 'Results',
+    share: 'Copy link', export: 'Export CSV', results: 'Results', behind: 'These results may be out of date',
+    behindHelp: 'Recent changes may not show yet. You can keep searching, and the results will update by themselves. ' +
+      'If this lasts, give your administrator the message below.',
   },
   fields: new Map([['uid', 'ID'], ['keywords', 'Tags'], ['city', 'City'], ['degree', 'Degree'], ['gender', 'Gender']]),
   placeholder: 'Role, skill or pinyin: java 后端 -外包',
@@ -113,6 +118,7 @@ const en = {
   missing: 'These results are incomplete',
   missingHelp: (shards) => `No answer from shard ${shards}. Results and counts lack its records, and export is off. ` +
     'Try again shortly; if this lasts, tell your administrator.',
+  behindBy: (shards, lag) => `Shard ${shards}: about ${lag} behind the database.`,
   refused: 'This search cannot be run',
   refusedHelp: 'Change the words or the filters as this message says.',
   failed: 'The search service failed',

@@ -21,6 +21,8 @@ import (
 
 const (
 	connectTimeout = 5 * time.Second
+	// connectionLife bounds the wait for a GRANT, which an open connection may never see.
+	connectionLife = time.Minute
 	// STRICT_ALL_TABLES, unlike the default mode, refuses a cut value in MyISAM
 	// too. Replacing the server's mode also drops those that change what text means.
 	sqlMode = "'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION'"
@@ -47,6 +49,7 @@ func (db *DB) useMySQL(dsn string) (gorm.Dialector, error) {
 	db.name = fmt.Sprintf("%s@%s(%s)/%s", config.User, config.Net, config.Addr, config.DBName)
 	db.identity = fmt.Sprintf("%s(%s)/%s", config.Net, config.Addr, config.DBName)
 	db.pool = sql.OpenDB(boundedConnector{connector, config.Timeout})
+	db.pool.SetConnMaxLifetime(connectionLife)
 	return gormmysql.New(gormmysql.Config{Conn: db.pool, SkipInitializeWithVersion: true}), nil
 }
 

@@ -13,7 +13,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"github.com/mattn/go-sqlite3"
 	"gorm.io/driver/sqlite"
@@ -32,10 +31,6 @@ func (db *DB) useSQLite(path string, create bool) (gorm.Dialector, error) {
 	db.name = sqlitePrefix + path
 	db.identity = db.name
 	db.pool = sql.OpenDB(sqliteConnector{path, create})
-	if !create {
-		// A connection would go on reading a file that has been deleted and made anew.
-		db.pool.SetConnMaxLifetime(2 * time.Second)
-	}
 	return sqliteDialector{sqlite.Dialector{Conn: db.pool}}, nil
 }
 
@@ -56,6 +51,8 @@ func (c sqliteConnector) Connect(context.Context) (driver.Conn, error) {
 	// A deferred transaction that reads and then writes fails at once when
 	// another has written meanwhile; an immediate one waits its turn.
 	options := "_journal_mode=WAL&_busy_timeout=30000&_txlock=immediate"
+	// Taken before opening, so a file swapped in between costs only the connection.
+	file, err := os.Stat(c.path)
 	if c.create {
 		// 64 MiB of cache holds the key's index for some millions of rows.
 		options += "&mode=rwc&_cache_size=-65536"
@@ -64,11 +61,31 @@ func (c sqliteConnector) Connect(context.Context) (driver.Conn, error) {
 		}
 	} else {
 		options += "&mode=rw"
-		if _, err := os.Stat(c.path); errors.Is(err, fs.ErrNotExist) {
+		if errors.Is(err, fs.ErrNotExist) {
 			return nil, fmt.Errorf("%w: the file does not exist; doc2db creates it", ErrNoTable)
 		}
 	}
-	return c.Driver().Open((&url.URL{Scheme: "file", Path: c.path, RawQuery: options}).String())
+	conn, err := c.Driver().Open((&url.URL{Scheme: "file", Path: c.path, RawQuery: options}).String())
+	if err != nil {
+		return nil, err
+	}
+	return sqliteConn{conn.(*sqlite3.SQLiteConn), c.path, file}, nil
+}
+
+// sqliteConn leaves the pool once its file is deleted or replaced. SQLite would go
+// on reading the old one.
+type sqliteConn struct {
+	*sqlite3.SQLiteConn
+	path string
+	// file is nil if this connection made it.
+	file fs.FileInfo
+}
+
+func (c sqliteConn) ResetSession(context.Context) error {
+	if now, err := os.Stat(c.path); err != nil || !os.SameFile(now, c.file) {
+		return driver.ErrBadConn
+	}
+	return nil
 }
 
 // sqliteDialector is gorm's without its query for the version, which would open the file.

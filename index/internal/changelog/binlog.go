@@ -2,30 +2,21 @@ package changelog
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"log/slog"
 	"math/rand/v2"
 	"net"
-	"slices"
-	"strconv"
-	"strings"
-	"time"
 
 	gomysql "github.com/go-mysql-org/go-mysql/mysql"
 	"github.com/go-mysql-org/go-mysql/replication"
-	"github.com/go-sql-driver/mysql"
 
 	"bole/common/schema"
 	"bole/common/table"
 )
 
-const (
-	// An idle server sends heartbeats, so silence means that it is frozen or cut off.
-	heartbeat = time.Second
-	silence   = 5 * time.Second
-)
+// silence means that a server is frozen or cut off, since an idle one sends heartbeats.
+const silence = 5 * Heartbeat
 
 // binlog reads the log as a replica would.
 type binlog struct {
@@ -55,110 +46,30 @@ func openBinlog(ctx context.Context, db *table.DB, collection *schema.Collection
 	if b.first.Compare != "" {
 		err = b.start(ctx, db, server, server.head)
 	}
-	if err != nil {
-		return nil, err
+	if err == nil {
+		return b, nil
 	}
-	return b, nil
-}
-
-// server is what a binlog's reader must know of it.
-type server struct {
-	flavor string
-	head   Position
-	// grant is the statement that gives the rights to read the log.
-	grant, advice string
-}
-
-func inspect(ctx context.Context, db *table.DB) (s server, _ error) {
-	ctx, cancel := context.WithTimeout(ctx, 2*silence)
-	defer cancel()
-	var version, format, user string
-	var logging bool
-	err := db.SQL().QueryRowContext(ctx, "SELECT VERSION(), @@global.log_bin, @@global.binlog_format, CURRENT_USER()").Scan(&version, &logging, &format, &user)
-	if err != nil {
-		return s, err
+	// A proxy, or a way of logging in that only the SQL driver knows, must not keep the index empty.
+	if _, told := errors.AsType[*UnavailableError](err); !told {
+		if _, gone := inspect(ctx, db); gone == nil {
+			err = &UnavailableError{fmt.Sprint("the server answers SQL but does not send its binlog: ", err)}
+		}
 	}
-	if !logging {
-		return s, &UnavailableError{"the server writes no binlog; start it with log_bin=binlog, binlog_format=ROW and server_id=1"}
-	}
-	if s.flavor = gomysql.MySQLFlavor; strings.Contains(version, "MariaDB") {
-		s.flavor = gomysql.MariaDBFlavor
-	}
-	if format != "ROW" {
-		s.advice = fmt.Sprintf("binlog_format is %s, so a write may cost a comparison with the whole table; set binlog_format=ROW", format)
-	}
-	at := strings.LastIndex(user, "@")
-	s.grant = fmt.Sprintf("GRANT REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO '%s'@'%s'", user[:max(at, 0)], user[at+1:])
-	// MySQL has had only the first since 8.4, and MariaDB 10 has only the second.
-	status, err := firstRow(ctx, db.SQL(), "SHOW BINARY LOG STATUS")
-	if errorNumber(err) == gomysql.ER_PARSE_ERROR {
-		status, err = firstRow(ctx, db.SQL(), "SHOW MASTER STATUS")
-	}
-	if err != nil {
-		return s, s.explain(err)
-	}
-	name, only, ignored := db.MySQL().DBName, status[2], status[3]
-	if only != "" && !slices.Contains(strings.Split(only, ","), name) || slices.Contains(strings.Split(ignored, ","), name) {
-		return s, &UnavailableError{fmt.Sprintf("the binlog leaves out the database %s; change binlog_do_db or binlog_ignore_db", name)}
-	}
-	s.head.File = status[0]
-	s.head.Offset, err = strconv.ParseUint(status[1], 10, 64)
-	return s, err
-}
-
-// firstRow takes a row of any width, since servers differ in their later columns.
-func firstRow(ctx context.Context, db *sql.DB, query string) ([]string, error) {
-	rows, err := db.QueryContext(ctx, query)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	names, err := rows.Columns()
-	if err != nil || !rows.Next() {
-		return nil, errors.Join(err, rows.Err(), fmt.Errorf("%s gave no row", query))
-	}
-	texts, targets := make([]string, len(names)), make([]any, len(names))
-	for i := range texts {
-		targets[i] = &texts[i]
-	}
-	return texts, rows.Scan(targets...)
-}
-
-// errorNumber returns the server's number for an error of either client library, or 0.
-func errorNumber(err error) uint16 {
-	if refused, ok := errors.AsType[*mysql.MySQLError](err); ok {
-		return refused.Number
-	}
-	if refused, ok := errors.AsType[*gomysql.MyError](err); ok {
-		return refused.Code
-	}
-	return 0
-}
-
-// explain tells apart a missing right, a position that is no good, and a passing fault.
-func (s server) explain(err error) error {
-	switch number := errorNumber(err); {
-	case number == gomysql.ER_SPECIFIC_ACCESS_DENIED_ERROR, number == gomysql.ER_ACCESS_DENIED_ERROR:
-		return &UnavailableError{"this user may not read the binlog; run " + s.grant}
-	case number == gomysql.ER_MASTER_FATAL_ERROR_READING_BINLOG:
-		return fmt.Errorf("%w: %w", ErrLost, err)
-	}
-	// The library's message for an event that it cannot parse holds the event's rows.
-	if unparsed, ok := errors.AsType[*replication.EventError](err); ok {
-		return fmt.Errorf("%w: a %v cannot be parsed", ErrLost, unparsed.Header.EventType)
-	}
-	return err
+	return nil, err
 }
 
 // start connects, and reads up to the description that opens every log file.
 func (b *binlog) start(ctx context.Context, db *table.DB, s server, from Position) (err error) {
 	config, dialed := db.MySQL(), false
+	if config.AllowFallbackToPlaintext && !s.encrypted {
+		config.TLS = nil
+	}
 	ctx, b.hangUp = context.WithCancel(ctx)
 	b.syncer = replication.NewBinlogSyncer(replication.BinlogSyncerConfig{
 		// Two readers with one id throw each other off. Real replicas have small ones.
 		ServerID: 1<<31 | rand.Uint32(), Localhost: "bole", Flavor: s.flavor,
 		Host: config.Addr, User: config.User, Password: config.Passwd, TLSConfig: config.TLS,
-		HeartbeatPeriod: heartbeat, ReadTimeout: silence, DisableRetrySync: true, FillZeroLogPos: true,
+		HeartbeatPeriod: Heartbeat, ReadTimeout: silence, DisableRetrySync: true, FillZeroLogPos: true,
 		RowsEventDecodeFunc: b.events.decodeRows, EventCacheCount: 256, Logger: slog.New(slog.DiscardHandler),
 		Dialer: func(dialing context.Context, _, _ string) (net.Conn, error) {
 			// On Close the library dials again to KILL its connection's id, which after

@@ -7,10 +7,14 @@ package changelog
 import (
 	"context"
 	"errors"
+	"time"
 
 	"bole/common/schema"
 	"bole/common/table"
 )
+
+// Heartbeat is how often an idle log tells an empty commit.
+const Heartbeat = time.Second
 
 // Position is a place in a log, just after a commit. The zero Position is none.
 type Position struct {
@@ -39,7 +43,7 @@ type Log interface {
 	Kind() string
 	// Advice is a setting that would make following quicker, or empty.
 	Advice() string
-	// Next waits for a commit. It fails within seconds if the database falls silent.
+	// Next waits for a commit or a Heartbeat. It fails within seconds if the database falls silent.
 	// If Open could not start where it was asked to, the first commit has Compare set.
 	Next(ctx context.Context) (Commit, error)
 	// Passed says that the follower will never again ask for what lies before a

@@ -18,6 +18,8 @@ const (
 	// A follower that is silent for forgetAfter no longer keeps changes from being
 	// trimmed. If it comes back, it compares.
 	forgetAfter = time.Hour
+	// sequenceEnd is the number that SQLite goes on from in an empty table, given its name.
+	sequenceEnd = "coalesce((SELECT seq FROM sqlite_sequence WHERE name = ?), 0)"
 )
 
 // changeTable reads the keys that triggers write to a table beside an SQLite table.
@@ -131,13 +133,14 @@ func (c *changeTable) head(ctx context.Context) (head Position, err error) {
 			return head, err
 		}
 	}
-	err = c.db.SQL().QueryRowContext(ctx, "SELECT seq, coalesce((SELECT seq FROM sqlite_sequence WHERE name = ?), 0) FROM "+c.followers+" WHERE name = ''",
+	// A statement that ends by OR FAIL keeps its rows, but leaves sqlite_sequence as it was.
+	err = c.db.SQL().QueryRowContext(ctx, "SELECT seq, max("+sequenceEnd+", (SELECT coalesce(max(seq), 0) FROM "+c.changes+")) FROM "+c.followers+" WHERE name = ''",
 		c.objects[0][0]).Scan(&head.Origin, &head.Offset)
 	return head, err
 }
 
 func (c *changeTable) Next(ctx context.Context) (Commit, error) {
-	for {
+	for began := time.Now(); ; {
 		if c.started {
 			select {
 			case <-ctx.Done():
@@ -149,7 +152,7 @@ func (c *changeTable) Next(ctx context.Context) (Commit, error) {
 		if err != nil {
 			return Commit{}, err
 		}
-		if c.started && head == c.position {
+		if c.started && head == c.position && time.Since(began) < Heartbeat {
 			continue
 		}
 		commit := Commit{Position: head, Current: true, Compare: c.compare}
@@ -195,8 +198,8 @@ func (c *changeTable) Passed(ctx context.Context, position Position) error {
 	}
 	_, registerErr := c.db.SQL().ExecContext(ctx, "REPLACE INTO "+c.followers+" SELECT ?, ?, ? FROM "+c.followers+" WHERE name = '' AND seq = ?",
 		c.name, position.Offset, now.Unix(), position.Origin)
-	_, trimErr := c.db.SQL().ExecContext(ctx, "DELETE FROM "+c.changes+" WHERE seq <= (SELECT min(seq) FROM "+c.followers+" WHERE seen > ?)",
-		now.Add(-forgetAfter).Unix())
+	_, trimErr := c.db.SQL().ExecContext(ctx, "DELETE FROM "+c.changes+" WHERE seq <= (SELECT min(seq) FROM "+c.followers+" WHERE seen > ?) AND seq <= "+sequenceEnd,
+		now.Add(-forgetAfter).Unix(), c.objects[0][0])
 	if registerErr == nil && trimErr == nil {
 		c.passed, c.passedAt = position, now
 	}

@@ -28,7 +28,13 @@ type events struct {
 
 	open          Commit
 	inTransaction bool
+	// prepared has what each XA transaction will change when it commits, by its id.
+	prepared map[string]Commit
 }
+
+// maxPrepared bounds the ids of XA transactions that end without an XA statement,
+// as those of one phase do. To forget one costs a comparison at most.
+const maxPrepared = 10_000
 
 // column is an integer column as events have it.
 type column struct {
@@ -92,7 +98,6 @@ func (e *events) read(ctx context.Context, event *replication.BinlogEvent) {
 		e.open.Compare = "LOAD DATA was logged as a statement"
 	default:
 		if event.Header.EventType == replication.XA_PREPARE_LOG_EVENT {
-			// Its rows stay locked, and so are read again, until it commits.
 			e.inTransaction = false
 		} else if event.Header.EventType == replication.INCIDENT_EVENT {
 			e.open.Compare = "the server says that its log lacks some changes"
@@ -107,10 +112,31 @@ func (e *events) readStatement(database, statement string) {
 		e.inTransaction = true
 	case start == "COMMIT", start == "ROLLBACK":
 		e.inTransaction = false
+	case strings.HasPrefix(start, "XA "):
+		e.readXA(statement)
 	case e.namesTable.MatchString(statement) && (strings.EqualFold(database, e.database) || e.namesDatabase.MatchString(statement)),
 		strings.HasPrefix(start, "DROP") && e.namesDatabase.MatchString(statement):
 		// The statement itself may hold a profile, so it stays out of the message.
 		e.open.Compare = "the log has a statement on the table, such as DDL or TRUNCATE, without its rows"
+	}
+}
+
+// readXA tells a transaction's rows again when it commits: the log has them where it was prepared.
+func (e *events) readXA(statement string) {
+	switch verb, id, _ := strings.Cut(statement[len("XA "):], " "); verb {
+	case "END":
+		if e.prepared == nil || len(e.prepared) == maxPrepared {
+			e.prepared = map[string]Commit{}
+		}
+		e.prepared[id] = Commit{Keys: slices.Clone(e.open.Keys), Rows: slices.Clone(e.open.Rows), Compare: e.open.Compare}
+	case "COMMIT":
+		var known bool
+		if e.open, known = e.prepared[id]; !known {
+			e.open.Compare = "an XA transaction has committed that was prepared before the log was opened"
+		}
+		fallthrough
+	case "ROLLBACK":
+		delete(e.prepared, id)
 	}
 }
 

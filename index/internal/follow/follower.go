@@ -7,6 +7,7 @@
 package follow
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -48,6 +49,8 @@ type checkpoint struct {
 	Rows     []uint64           `json:"rows,omitempty"`
 	Compare  string             `json:"compare,omitempty"`
 	Skipped  int                `json:"skipped,omitempty"`
+	// Since is a time at which the snapshot was not behind. After a restart the lag counts from it.
+	Since time.Time `json:"since,omitzero"`
 }
 
 // Follower is the one writer of a shard.
@@ -66,10 +69,10 @@ type Follower struct {
 // New returns a follower that goes on from the shard's last save.
 func New(o Options) *Follower {
 	f := &Follower{Options: o, inbox: inbox{wake: make(chan struct{}, 1), urgent: make(chan struct{}, 1)}}
-	f.health = health{since: time.Now(), catchingUp: true}
 	if o.Shard.Whole() && json.Unmarshal(o.Shard.Note(), &f.checkpoint) != nil {
 		f.checkpoint = checkpoint{}
 	}
+	f.health = health{since: cmp.Or(f.checkpoint.Since, time.Now()), catchingUp: true}
 	return f
 }
 

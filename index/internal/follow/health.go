@@ -1,6 +1,7 @@
 package follow
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"time"
@@ -16,6 +17,8 @@ const (
 	byComparison = "comparison"
 	// lagBehind is the lag from which a shard that follows a log calls itself behind.
 	lagBehind = 2 * time.Second
+	// A log that is silent for quietBehind may be keeping changes back.
+	quietBehind = changelog.Heartbeat + lagBehind
 )
 
 // health is what the follower says of itself.
@@ -32,19 +35,23 @@ type health struct {
 }
 
 func (h *health) behindSince(t time.Time) {
-	if h.since.IsZero() {
+	if h.since.IsZero() || !t.IsZero() && t.Before(h.since) {
 		h.since = t
 	}
 }
 
-// rested follows a round. exactAt is when the last whole scan began.
-func (h *health) rested(current bool, comparing string, exactAt time.Time) {
+// rested follows a round. currentAt is when the log had told all that came before
+// the session, or zero, and exactAt is when the last whole scan began. A stream of
+// statements always needs one more comparison, so each that ends counts as progress.
+func (h *health) rested(currentAt time.Time, comparing string, exactAt time.Time) {
 	h.fault, h.comparing = "", comparing
-	h.catchingUp = h.catchingUp && (!current || comparing != "")
+	h.catchingUp = h.catchingUp && (currentAt.IsZero() || comparing != "" && exactAt.Before(currentAt))
 	h.ready = h.ready || !h.catchingUp
 	switch {
 	case h.catchingUp || comparing != "":
-		h.behindSince(time.Now())
+		if h.behindSince(time.Now()); exactAt.After(h.since) {
+			h.since = exactAt
+		}
 	case h.following == byComparison:
 		h.since = exactAt
 	default:
@@ -79,11 +86,15 @@ func (f *Follower) connected(following, advice string) {
 }
 
 func (f *Follower) failed(err error) {
+	oldest, told := f.inbox.times()
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	h := &f.health
+	if !h.catchingUp && h.following != byComparison {
+		h.behindSince(told)
+	}
 	h.catchingUp = true
-	h.behindSince(time.Now())
+	h.behindSince(cmp.Or(oldest, time.Now()))
 	if errors.Is(err, errLogAppeared) {
 		return
 	}
@@ -114,11 +125,15 @@ func (f *Follower) Ready() error {
 
 // Status describes the shard. It leaves Node to the caller.
 func (f *Follower) Status() status.Shard {
-	waiting := f.inbox.oldest()
+	waiting, told := f.inbox.times()
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	h := f.health
 	h.behindSince(waiting)
+	silent := f.log != nil && !h.catchingUp && time.Since(told) > quietBehind
+	if silent {
+		h.behindSince(told)
+	}
 	s := status.Shard{
 		Collection: f.Collection.Name, Shard: f.Slice.Shard, State: status.Behind,
 		Records: f.Shard.Len(), Skipped: f.checkpoint.Skipped, Following: h.following,
@@ -131,6 +146,10 @@ func (f *Follower) Status() status.Shard {
 		s.State, s.Detail = status.Loading, h.fault
 	case h.fault != "":
 		s.Detail = h.fault
+	case silent:
+		s.Detail = "the database has fallen silent"
+	case f.Shard.Damaged():
+		s.Detail = "rebuilding from SQL, because a stored record is damaged"
 	case h.comparing != "":
 		s.Detail = "comparing with the whole table, because " + h.comparing
 	case h.catchingUp, h.following != byComparison && s.LagMS > lagBehind.Milliseconds():

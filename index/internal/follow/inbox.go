@@ -28,6 +28,8 @@ type mail struct {
 type inbox struct {
 	mu   sync.Mutex
 	mail mail
+	// told is when the log last said anything.
+	told time.Time
 	// wake has a token when there is mail, and urgent when a caller waits for it.
 	wake, urgent chan struct{}
 }
@@ -54,15 +56,17 @@ func (in *inbox) take() mail {
 	return taken
 }
 
-// oldest returns when the oldest change that has not been taken was heard of, or zero.
-func (in *inbox) oldest() time.Time {
+// times returns when the oldest change that has not been taken was heard of, and
+// when the log last said anything. Either may be zero.
+func (in *inbox) times() (oldest, told time.Time) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	return in.mail.heard
+	return in.mail.heard, in.told
 }
 
 func (in *inbox) log(commit changelog.Commit) {
 	in.put(func(m *mail) {
+		in.told = time.Now()
 		all := &m.logged
 		all.Keys, all.Rows = append(all.Keys, commit.Keys...), append(all.Rows, commit.Rows...)
 		all.Compare, all.Position, all.Current = cmp.Or(all.Compare, commit.Compare), commit.Position, all.Current || commit.Current

@@ -23,6 +23,8 @@ const (
 	// settle lets the commits that the log has already told become visible before a
 	// scan. One that takes longer is found by the comparison that soon follows.
 	settle = 100 * time.Millisecond
+	// idleSave is how often the passing of time alone makes a new checkpoint.
+	idleSave = time.Minute
 )
 
 // session follows the table from one connection to the next failure. All that
@@ -33,11 +35,11 @@ type session struct {
 	// log is nil if the database gives none.
 	log      changelog.Log
 	position changelog.Position
-	// current says that the log has told all that was committed before the session.
-	current bool
-	skipped int
-	owed    owed
-	compare comparer
+	// currentAt is when the log had told all that was committed before the session, or zero.
+	currentAt time.Time
+	skipped   int
+	owed      owed
+	compare   comparer
 	// workers are the goroutines that read the log and compare.
 	workers sync.WaitGroup
 }
@@ -88,7 +90,7 @@ func (s *session) open(ctx context.Context, from changelog.Position) (changelog.
 func (s *session) openLog(ctx context.Context, fail context.CancelCauseFunc) error {
 	log, err := s.open(ctx, s.position)
 	if unavailable, ok := errors.AsType[*changelog.UnavailableError](err); ok {
-		s.position, s.current, s.compare.cause = changelog.Position{}, true, "there is no log to follow"
+		s.position, s.currentAt, s.compare.cause = changelog.Position{}, time.Now(), "there is no log to follow"
 		s.connected(byComparison, fmt.Sprintf("comparing with the whole table every %v or so, because %s", s.CompareInterval, unavailable.Mend))
 		s.workers.Go(func() { fail(s.awaitLog(ctx)) })
 		return nil
@@ -165,7 +167,9 @@ func (s *session) round(ctx context.Context) (err error) {
 	defer func() { mail.answer(err) }()
 	s.working(mail.heard)
 	if logged := mail.logged; logged.Position != (changelog.Position{}) {
-		s.position, s.current = logged.Position, s.current || logged.Current
+		if s.position = logged.Position; logged.Current && s.currentAt.IsZero() {
+			s.currentAt = time.Now()
+		}
 		s.owed.add(table.ByKey, logged.Keys, true)
 		s.owed.add(table.ByRow, logged.Rows, true)
 		s.compare.need(logged.Compare)
@@ -196,6 +200,7 @@ func (s *session) load(ctx context.Context) error {
 	began, wasEmpty, update := time.Now(), s.Shard.Len() == 0, s.Shard.Update()
 	if s.Shard.Damaged() {
 		glog.Warningf("%v: rebuilding from SQL, because a stored record is damaged", s)
+		s.working(began)
 		update.Thorough()
 	}
 	skipped, err := s.table.Scan(ctx, s.Slice, update.Put)
@@ -235,6 +240,10 @@ func (s *session) publish() {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.health.rested(s.currentAt, next.Compare, s.compare.exactAt)
+	next.Since = cmp.Or(s.health.since, time.Now())
+	if last := s.checkpoint; next.Position == last.Position && next.Since.Sub(last.Since) < idleSave {
+		next.Since = last.Since
+	}
 	s.checkpoint = next
-	s.health.rested(s.current, next.Compare, s.compare.exactAt)
 }

@@ -19,6 +19,7 @@ BENCHFLAGS =
 
 GOLANGCI_VERSION := v2.15.0
 GOLANGCI_LINT    ?= .tools/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
+MYSQL_BIN        ?= .tools/mysql/bin
 TSC              := scripts/tsc/node_modules/.bin/tsc
 
 # gojieba is C++ and the SQLite driver is C.
@@ -48,7 +49,7 @@ ARCHIVE  := bole-$(VERSION)-$(GOOS)-$(GOARCH)
 option = $(if $(value $2),$1 '$(subst ','\'',$(value $2))')
 unexport DSN FILE
 
-.PHONY: build dict run test lint fuzz bench install dist clean
+.PHONY: build dict run test test-mysql lint fuzz bench install dist clean
 .DELETE_ON_ERROR:
 
 build: dict
@@ -74,6 +75,13 @@ endif
 # The test cache cannot see the sources of the programs that process tests build.
 test: dict
 	$(GO) test -tags $(TAGS) -race -count=1 -timeout 30m $(TESTFLAGS) ./...
+
+test-mysql: dict $(MYSQL_BIN)/mysqld
+	BOLE_TEST_MYSQL='$(abspath $(MYSQL_BIN))' $(GO) test -tags $(TAGS) -race -count=1 -timeout 30m -run '^TestFollow' $(TESTFLAGS) ./index ./cmd/bole
+
+.tools/mysql/bin/mysqld:
+	@command -v micromamba >/dev/null || { echo "install micromamba, which fetches MySQL, or set MYSQL_BIN to a folder that has mysqld and mysqldump" >&2; exit 1; }
+	micromamba create -y -q -p '$(CURDIR)/.tools/mysql' -c conda-forge mysql-server mysql-client
 
 lint: dict $(TSC) $(filter .tools/%,$(GOLANGCI_LINT))
 	$(TSC) -p scripts/tsc

@@ -3,16 +3,20 @@ package sqltest
 
 import (
 	"database/sql"
-	"fmt"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
 	"testing"
 	"time"
 
 	"github.com/go-sql-driver/mysql"
 	"github.com/stretchr/testify/require"
+
+	"bole/common/proctest"
 )
 
 // startTimeout only ends a hung test; a server is usually up in a second.
@@ -24,42 +28,99 @@ type Server struct {
 	DSN string
 	// DB is a pool on DSN, with the server's own settings.
 	DB *sql.DB
+	// Address and Socket are where the server listens.
+	Address, Socket string
+	// MySQL says that it is not MariaDB.
+	MySQL bool
+
+	// mysqlFolder has MySQL's programs, and dir the server's files.
+	mysqlFolder, dir string
+	process          *os.Process
+	exited           chan struct{}
+}
+
+// Start is MariaDB, unless $BOLE_TEST_MYSQL names a folder that has MySQL's mysqld and mysqldump.
+func Start(t testing.TB) *Server {
+	t.Helper()
+	return start(t, os.Getenv("BOLE_TEST_MYSQL"))
 }
 
 // MariaDB starts a server that lives until the test ends. Where MariaDB is not
 // installed it skips the test, or fails it if $CI is set.
 func MariaDB(t testing.TB) *Server {
 	t.Helper()
-	install, daemon := program(t, "mariadb-install-db"), program(t, "mariadbd")
+	return start(t, "")
+}
+
+func start(t testing.TB, mysqlFolder string) *Server {
+	t.Helper()
 	// t.TempDir can be longer than the 107 bytes that a socket's path may have.
 	dir, err := os.MkdirTemp("", "bole-sql")
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, os.RemoveAll(dir)) })
+	ports, err := proctest.Reserve(1)
+	require.NoError(t, err)
+	t.Cleanup(ports.Release)
+	s := &Server{Address: ports.Addresses[0], Socket: filepath.Join(dir, "socket"), MySQL: mysqlFolder != "", mysqlFolder: mysqlFolder, dir: dir}
+	t.Cleanup(s.Kill)
+	s.Recreate(t)
+	s.DSN = "root@tcp(" + s.Address + ")/bole"
+	s.DB = Connect(t, s.DSN)
+	return s
+}
 
+func (s *Server) options(more ...string) []string {
 	// Servers that share a tmpdir delete each other's temporary tables as they start.
-	options := []string{"--no-defaults", "--datadir=" + filepath.Join(dir, "data"), "--tmpdir=" + dir, "--innodb-log-file-size=16M"}
+	options := []string{"--no-defaults", "--datadir=" + filepath.Join(s.dir, "data"), "--tmpdir=" + s.dir}
+	if !s.MySQL {
+		options = append(options, "--innodb-log-file-size=16M")
+	}
 	if os.Geteuid() == 0 {
 		options = append(options, "--user=root")
 	}
-	output, err := exec.Command(install, append(options, "--auth-root-authentication-method=normal", "--skip-test-db")...).CombinedOutput()
-	require.NoError(t, err, "%s", output)
+	return append(options, more...)
+}
 
-	port, socket, log := freePort(t), filepath.Join(dir, "socket"), filepath.Join(dir, "error.log")
-	process := exec.Command(daemon, append(options, "--socket="+socket, "--log-error="+log, "--bind-address=127.0.0.1",
-		fmt.Sprint("--port=", port), "--server-id=1", "--log-bin=binlog", "--binlog-format=ROW")...)
-	require.NoError(t, process.Start())
-	exited := make(chan struct{})
+// Recreate replaces the server with a new one at the same address.
+func (s *Server) Recreate(t testing.TB) {
+	t.Helper()
+	s.Kill()
+	require.NoError(t, os.RemoveAll(filepath.Join(s.dir, "data")))
+	options := s.options("--auth-root-authentication-method=normal", "--skip-test-db")
+	if s.MySQL {
+		options = s.options("--initialize-insecure")
+	}
+	output, err := exec.Command(s.program(t, "mariadb-install-db", "mysqld"), options...).CombinedOutput()
+	require.NoError(t, err, "%s", output)
+	s.Restart(t)
+	_, err = Connect(t, "root@unix("+s.Socket+")/").Exec("CREATE DATABASE bole")
+	require.NoError(t, err)
+}
+
+// Restart shuts the server down if it runs, and starts it on the same data. The
+// options override the usual ones until the next Restart.
+func (s *Server) Restart(t testing.TB, options ...string) {
+	t.Helper()
+	if s.process != nil {
+		_ = s.process.Signal(syscall.SIGTERM)
+		<-s.exited
+	}
+	host, port, _ := net.SplitHostPort(s.Address)
+	log := filepath.Join(s.dir, "error.log")
+	usual := s.options("--socket="+s.Socket, "--log-error="+log, "--bind-address="+host, "--port="+port, "--server-id=1", "--binlog-format=ROW", "--loose-mysqlx=OFF")
+	if !slices.Contains(options, "--skip-log-bin") {
+		usual = append(usual, "--log-bin=binlog")
+	}
+	command, exited := exec.Command(s.program(t, "mariadbd", "mysqld"), append(usual, options...)...), make(chan struct{})
+	require.NoError(t, command.Start())
+	s.process, s.exited = command.Process, exited
 	go func() {
-		_ = process.Wait()
+		_ = command.Wait()
 		close(exited)
 	}()
-	t.Cleanup(func() {
-		_ = process.Process.Kill()
-		<-exited
-	})
 
 	// The socket is surely this server's, while another could have taken the port.
-	admin, deadline := connect(t, "root@unix("+socket+")/"), time.After(startTimeout)
+	admin, deadline := Connect(t, "root@unix("+s.Socket+")/"), time.After(startTimeout)
 	for admin.Ping() != nil {
 		select {
 		case <-time.After(20 * time.Millisecond):
@@ -67,13 +128,24 @@ func MariaDB(t testing.TB) *Server {
 		case <-exited:
 		case <-deadline:
 		}
-		output, _ = os.ReadFile(log)
-		t.Fatalf("MariaDB did not start:\n%s", output)
+		output, _ := os.ReadFile(log)
+		t.Fatalf("the database server did not start:\n%s", output)
 	}
-	_, err = admin.Exec("CREATE DATABASE bole")
-	require.NoError(t, err)
-	dsn := fmt.Sprintf("root@tcp(127.0.0.1:%d)/bole", port)
-	return &Server{DSN: dsn, DB: connect(t, dsn)}
+}
+
+// Kill ends the server at once, if it runs.
+func (s *Server) Kill() {
+	if s.process != nil {
+		_ = s.process.Kill()
+		<-s.exited
+	}
+}
+
+// Freeze stops the server, whose connections stay open, until thaw is called.
+func (s *Server) Freeze(t testing.TB) (thaw func()) {
+	t.Helper()
+	require.NoError(t, s.process.Signal(syscall.SIGSTOP))
+	return func() { require.NoError(t, s.process.Signal(syscall.SIGCONT)) }
 }
 
 // Exec runs one statement, and fails the test if the server refuses it.
@@ -83,9 +155,24 @@ func (s *Server) Exec(t testing.TB, statement string, args ...any) {
 	require.NoError(t, err, statement)
 }
 
-func program(t testing.TB, name string) string {
+// Dump returns the statements with which the server's own tool restores a database.
+func (s *Server) Dump(t testing.TB, database string) string {
 	t.Helper()
-	for _, candidate := range []string{name, "/usr/sbin/" + name} {
+	command, complaints := exec.Command(s.program(t, "mariadb-dump", "mysqldump"), "--no-defaults", "--user=root", "--socket="+s.Socket, database), new(strings.Builder)
+	if command.Stderr = complaints; s.MySQL {
+		command.Args = append(command.Args, "--set-gtid-purged=OFF")
+	}
+	dump, err := command.Output()
+	require.NoError(t, err, complaints)
+	return string(dump)
+}
+
+func (s *Server) program(t testing.TB, ofMariaDB, ofMySQL string) string {
+	t.Helper()
+	if s.MySQL {
+		return filepath.Join(s.mysqlFolder, ofMySQL)
+	}
+	for _, candidate := range []string{ofMariaDB, "/usr/sbin/" + ofMariaDB} {
 		if path, err := exec.LookPath(candidate); err == nil {
 			return path
 		}
@@ -94,19 +181,12 @@ func program(t testing.TB, name string) string {
 	if os.Getenv("CI") != "" {
 		stop = t.Fatalf
 	}
-	stop("%s is missing: install MariaDB (on Debian, apt-get install mariadb-server)", name)
+	stop("%s is missing: install MariaDB (on Debian, apt-get install mariadb-server)", ofMariaDB)
 	return ""
 }
 
-func freePort(t testing.TB) int {
-	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	require.NoError(t, listener.Close())
-	return listener.Addr().(*net.TCPAddr).Port
-}
-
-func connect(t testing.TB, dsn string) *sql.DB {
+// Connect returns a pool that lives until the test ends.
+func Connect(t testing.TB, dsn string) *sql.DB {
 	t.Helper()
 	config, err := mysql.ParseDSN(dsn)
 	require.NoError(t, err)

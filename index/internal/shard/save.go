@@ -61,7 +61,7 @@ type savedPart struct {
 // than the shard held before the call. It writes only the segments that are new.
 // One goroutine at a time may call it, beside searches and updates.
 func (s *Shard) Save(note []byte) error {
-	s.install(nil)
+	s.release()
 	current := s.current.Load()
 	if !s.Whole() || current.version == s.saved.Load() && slices.Equal(note, s.note) {
 		return nil

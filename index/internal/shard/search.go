@@ -1,6 +1,7 @@
 package shard
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -28,12 +29,9 @@ func (s *Shard) Search(ctx context.Context, request *search.Request) (*search.Re
 	if request.Limit < 0 || request.After != nil && len(request.After.Sort) != len(order) {
 		return nil, errors.New("the limit or the cursor does not fit the search")
 	}
-	snapshot, err := s.snapshot(request.At)
+	snapshot, err := s.snapshot(request.At, request.Hold)
 	if err != nil {
 		return nil, err
-	}
-	if request.Hold {
-		snapshot.hold(longHold)
 	}
 	result := &search.Result{At: make(search.Versions, s.number+1), Facets: make([]search.Counts, len(facets))}
 	result.At[s.number] = snapshot.version
@@ -68,7 +66,7 @@ func (s *Shard) Search(ctx context.Context, request *search.Request) (*search.Re
 
 // Tags implements search.Searcher.
 func (s *Shard) Tags(_ context.Context, request *search.TagRequest) (*search.TagResult, error) {
-	snapshot, err := s.snapshot(nil)
+	snapshot, err := s.snapshot(nil, false)
 	if err != nil {
 		return nil, err
 	}
@@ -99,19 +97,16 @@ var errDamaged = errors.New("the stored record is damaged")
 
 // Fetch implements search.Searcher.
 func (s *Shard) Fetch(_ context.Context, request *search.FetchRequest) ([]search.Stored, error) {
-	snapshot, err := s.snapshot(request.At)
+	if !s.Whole() {
+		return nil, ErrLoading
+	}
+	version := cmp.Or(request.At.Of(s.number), s.current.Load().version)
+	hashes, err := s.hashes(version, request.Keys)
 	if err != nil {
 		return nil, err
 	}
-	hashes := make([]uint64, len(request.Keys))
-	for i, key := range request.Keys {
-		var live bool
-		if hashes[i], live = snapshot.hash(key); !live {
-			return nil, fmt.Errorf("the snapshot has no record %d", key)
-		}
-	}
 	records := make([]search.Stored, len(request.Keys))
-	err = s.store.Read(snapshot.version, request.Keys, func(i int, value []byte) error {
+	err = s.store.Read(version, request.Keys, func(i int, value []byte) error {
 		if hashes[i] != xxhash.Sum64(value) {
 			return errDamaged
 		}
@@ -119,7 +114,7 @@ func (s *Shard) Fetch(_ context.Context, request *search.FetchRequest) ([]search
 		records[i] = search.Stored{Row: row, JSON: append([]byte(nil), value[size:]...)}
 		return nil
 	})
-	if err != nil && snapshot == s.current.Load() {
+	if err != nil && version == s.current.Load().version {
 		s.damaged.Store(true)
 	}
 	return records, err

@@ -117,14 +117,33 @@ func TestARecordIsFetchedAsItWasWhenItMatched(t *testing.T) {
 	m := newModel(t, t.TempDir(), 100)
 	defer m.Close()
 	before, request := maps.Clone(m.records), everything()
+	request.Limit = 100
+	result, err := m.Search(t.Context(), &request)
+	require.NoError(t, err)
+	for range 3 {
+		m.change(150, 400)
+	}
+	require.NoError(t, search.FetchMissing(t.Context(), m, result))
+	require.Len(t, result.Hits, len(before))
+	for _, hit := range result.Hits {
+		require.Equal(t, string(schema.Users().AppendJSON(nil, before[hit.Key], nil)), string(hit.Record.JSON))
+	}
+	request.At = result.At
+	_, err = m.Search(t.Context(), &request)
+	require.ErrorIs(t, err, search.ErrExpired, "nothing holds the segments of a replaced snapshot")
+}
+
+func TestAHeldSnapshotCanBeSearchedAgain(t *testing.T) {
+	m := newModel(t, t.TempDir(), 100)
+	defer m.Close()
+	before, request := maps.Clone(m.records), everything()
+	request.Hold = true
 	result, err := m.Search(t.Context(), &request)
 	require.NoError(t, err)
 	m.change(400, 400)
+	require.NoError(t, m.Save(nil))
 	request.At = result.At
 	require.Equal(t, before, read(t, m.Shard, request))
-	request.At = search.Versions{1}
-	_, err = m.Search(t.Context(), &request)
-	require.ErrorIs(t, err, search.ErrExpired)
 }
 
 func TestWhatFollowedTheLastSaveIsTakenBack(t *testing.T) {

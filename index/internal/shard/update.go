@@ -3,6 +3,8 @@ package shard
 import (
 	"bytes"
 	"encoding/binary"
+	"maps"
+	"slices"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -20,8 +22,8 @@ type Update struct {
 	version uint64
 	batch   *forward.Batch
 	added   *segment.Builder
-	// gone has the keys whose records in base are replaced or deleted.
-	gone     []uint64
+	// gone has the digests of the records in base that are replaced or deleted, by key.
+	gone     map[uint64]uint64
 	buffer   []byte
 	thorough bool
 }
@@ -30,7 +32,7 @@ type Update struct {
 func (s *Shard) Update() *Update {
 	base := s.current.Load()
 	version := nextVersion(base.version)
-	return &Update{shard: s, base: base, version: version, batch: s.store.Write(version), added: segment.NewBuilder(s.collection)}
+	return &Update{shard: s, base: base, version: version, batch: s.store.Write(version), added: segment.NewBuilder(s.collection), gone: map[uint64]uint64{}}
 }
 
 // Thorough makes Put write even the records that seem to be there, which mends a
@@ -52,7 +54,7 @@ func (u *Update) Put(record schema.Record) error {
 	if old, live := u.base.hash(record.Key); live && old == hash && !u.thorough {
 		return nil
 	} else if live {
-		u.gone = append(u.gone, record.Key)
+		u.gone[record.Key] = old
 	}
 	u.added.Add(record, hash)
 	return u.batch.Put(record.Key, bytes.Clone(u.buffer))
@@ -60,10 +62,11 @@ func (u *Update) Put(record schema.Record) error {
 
 // Delete removes a record, if it is there.
 func (u *Update) Delete(key uint64) error {
-	if _, live := u.base.hash(key); !live {
+	old, live := u.base.hash(key)
+	if !live {
 		return nil
 	}
-	u.gone = append(u.gone, key)
+	u.gone[key] = old
 	return u.batch.Delete(key)
 }
 
@@ -76,16 +79,16 @@ func (u *Update) Commit() error {
 	if u.added.Len() == 0 && len(u.gone) == 0 && !u.thorough && u.base.version != 0 {
 		return nil
 	}
-	parts := make([]*segment.Part, 0, len(u.base.parts)+1)
+	parts, gone := make([]*segment.Part, 0, len(u.base.parts)+1), slices.Collect(maps.Keys(u.gone))
 	for _, part := range u.base.parts {
-		if part = part.Without(u.gone); part.Len() > 0 {
+		if part = part.Without(gone); part.Len() > 0 {
 			parts = append(parts, part)
 		}
 	}
 	if u.added.Len() > 0 {
 		parts = append(parts, u.added.Build().Whole())
 	}
-	u.shard.install(&snapshot{version: u.version, parts: merge(u.shard.collection, parts)})
+	u.shard.install(&snapshot{version: u.version, parts: merge(u.shard.collection, parts)}, u.gone)
 	if u.thorough {
 		u.shard.damaged.Store(false)
 	}

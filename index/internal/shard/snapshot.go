@@ -1,0 +1,131 @@
+package shard
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"bole/common/search"
+	"bole/index/internal/segment"
+)
+
+const (
+	// briefHold is how long the records of a replaced snapshot can be fetched. It
+	// covers a search's two steps, with the wait for a frozen peer between.
+	briefHold = 8 * time.Second
+	// longHold covers a client that is slow to take one page of a stream.
+	longHold = 2 * time.Minute
+)
+
+// snapshot is the shard at one moment. No key is live in two of its parts.
+type snapshot struct {
+	// version is the time of making, in microseconds, so no restart repeats one.
+	version uint64
+	// parts go from the oldest and largest to the newest.
+	parts []*segment.Part
+}
+
+func (s *snapshot) hash(key uint64) (uint64, bool) {
+	for _, part := range s.parts {
+		if hash, live := part.Hash(key); live {
+			return hash, true
+		}
+	}
+	return 0, false
+}
+
+// replaced is enough of a snapshot to fetch from it. It keeps no segment, for a
+// busy table makes the same records into new ones many times a second.
+type replaced struct {
+	version uint64
+	until   time.Time
+	// gone has the digests of the records that the next snapshot changed or deleted.
+	gone map[uint64]uint64
+}
+
+// pin keeps a whole snapshot for a stream, which searches it again for each page.
+type pin struct {
+	*snapshot
+	until time.Time
+}
+
+// snapshot returns the one that versions names, or else the current one. With
+// hold it can be asked for again after it is replaced.
+func (s *Shard) snapshot(versions search.Versions, hold bool) (*snapshot, error) {
+	if !s.Whole() {
+		return nil, ErrLoading
+	}
+	version, found := versions.Of(s.number), s.current.Load()
+	isCurrent := version == 0 || version == found.version
+	if isCurrent && !hold {
+		return found, nil
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !isCurrent {
+		if found = s.pinned[version].snapshot; found == nil {
+			return nil, search.ErrExpired
+		}
+	}
+	s.pinned[found.version] = pin{found, time.Now().Add(longHold)}
+	return found, nil
+}
+
+// hashes returns the digests that the records with those keys had at a version.
+func (s *Shard) hashes(version uint64, keys []uint64) ([]uint64, error) {
+	base := s.current.Load()
+	var since []replaced
+	if version != base.version {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if pinned := s.pinned[version].snapshot; pinned != nil {
+			base = pinned
+		} else if at := slices.IndexFunc(s.past, func(r replaced) bool { return r.version == version }); at >= 0 {
+			base, since = s.current.Load(), s.past[at:]
+		} else {
+			return nil, search.ErrExpired
+		}
+	}
+	hashes := make([]uint64, len(keys))
+	for i, key := range keys {
+		var live bool
+		for j := 0; j < len(since) && !live; j++ {
+			hashes[i], live = since[j].gone[key]
+		}
+		if !live {
+			hashes[i], live = base.hash(key)
+		}
+		if !live {
+			return nil, fmt.Errorf("the snapshot has no record %d", key)
+		}
+	}
+	return hashes, nil
+}
+
+// install replaces the current snapshot.
+func (s *Shard) install(next *snapshot, gone map[uint64]uint64) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.past = append(s.past, replaced{s.current.Swap(next).version, time.Now().Add(briefHold), gone})
+}
+
+// release lets go of the snapshots that nothing holds any more.
+func (s *Shard) release() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	now := time.Now()
+	s.past = slices.DeleteFunc(s.past, func(r replaced) bool { return r.until.Before(now) })
+	maps.DeleteFunc(s.pinned, func(_ uint64, p pin) bool { return p.until.Before(now) })
+	// After a crash, Badger must still have what the saved snapshot reads.
+	oldest := s.saved.Load()
+	if len(s.past) > 0 {
+		oldest = min(oldest, s.past[0].version)
+	}
+	for version := range s.pinned {
+		oldest = min(oldest, version)
+	}
+	if s.Whole() {
+		s.store.Forget(oldest)
+	}
+}

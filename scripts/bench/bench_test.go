@@ -22,7 +22,7 @@ func TestQueriesAreScannedAndSpelled(t *testing.T) {
 	require.Len(t, rows, 4)
 
 	q := query{tags: rows[0].tags, city: "北京", degree: "本科"}
-	require.Equal(t, 2, q.count(rows))
+	require.Equal(t, []int{2}, count([]query{q}, rows))
 	require.ErrorContains(t, class{}.check(q, answer{Total: 3}, 2), "plain scan finds 2")
 	require.ErrorContains(t, class{}.check(q, answer{Total: 2}, 2), "0 hits")
 

@@ -71,7 +71,9 @@ func checkCount(ctx context.Context, cluster *proctest.Cluster, rows int) error 
 // checkClass holds a sample of answers against a plain scan, and returns their median total.
 func checkClass(ctx context.Context, cluster *proctest.Cluster, c class, queries []query, rows []row) (int, error) {
 	var totals []int
-	for i, q := range queries[:min(checkedQueries, len(queries))] {
+	queries = slices.Clone(queries[:min(checkedQueries, len(queries))])
+	answers, urls := make([]answer, len(queries)), make([]string, len(queries))
+	for i, q := range queries {
 		url := cluster.URL(i%len(cluster.Nodes), c.path(q))
 		var got answer
 		if err := proctest.GetJSON(ctx, url, &got); err != nil {
@@ -82,13 +84,15 @@ func checkClass(ctx context.Context, cluster *proctest.Cluster, c class, queries
 				return 0, fmt.Errorf("%s: no suggestion", url)
 			}
 			// The first suggestion is checked as a search for its whole tag.
-			q = query{tags: []*tag{{folded: fold.String(got.Suggestions[0].Value)}}}
+			queries[i] = query{tags: []*tag{{folded: fold.String(got.Suggestions[0].Value)}}}
 			got.Total = got.Suggestions[0].Count
 		}
-		if err := c.check(q, got, q.count(rows)); err != nil {
-			return 0, fmt.Errorf("%s: %w", url, err)
+		answers[i], urls[i], totals = got, url, append(totals, got.Total)
+	}
+	for i, scanned := range count(queries, rows) {
+		if err := c.check(queries[i], answers[i], scanned); err != nil {
+			return 0, fmt.Errorf("%s: %w", urls[i], err)
 		}
-		totals = append(totals, got.Total)
 	}
 	return median(totals), nil
 }
@@ -116,17 +120,28 @@ func mayNotFindItself(t *tag) bool {
 	return strings.ContainsFunc(t.folded, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 }
 
-// count is the plain scan: the number of rows with all of the query's tags and attributes.
-func (q query) count(rows []row) int {
+// count is the plain scan: for each query, the number of rows with all its tags and
+// attributes. It reads the rows once, since they are far larger than any cache.
+func count(queries []query, rows []row) []int {
+	totals, byFirstTag := make([]int, len(queries)), map[string][]int{}
+	for i, q := range queries {
+		byFirstTag[q.tags[0].folded] = append(byFirstTag[q.tags[0].folded], i)
+	}
 	allows := func(wanted, value string) bool { return wanted == "" || wanted == value }
-	total := 0
-	for _, r := range rows {
+	// counted has the last row that each query counted, plus one. A row may repeat a tag.
+	counted := make([]int, len(queries))
+	for number, r := range rows {
 		lacks := func(wanted *tag) bool {
 			return !slices.ContainsFunc(r.tags, func(t *tag) bool { return t.folded == wanted.folded })
 		}
-		if allows(q.city, r.city) && allows(q.degree, r.degree) && allows(q.gender, r.gender) && !slices.ContainsFunc(q.tags, lacks) {
-			total++
+		for _, t := range r.tags {
+			for _, i := range byFirstTag[t.folded] {
+				q := &queries[i]
+				if counted[i] <= number && allows(q.city, r.city) && allows(q.degree, r.degree) && allows(q.gender, r.gender) && !slices.ContainsFunc(q.tags[1:], lacks) {
+					totals[i], counted[i] = totals[i]+1, number+1
+				}
+			}
 		}
 	}
-	return total
+	return totals
 }

@@ -20,6 +20,7 @@ import (
 
 // Config is what every program of one cluster must agree on.
 type Config struct {
+	// Collections has those of the file, in its order, and then the built-in ones that they leave room for.
 	Collections []*schema.Collection
 	// Synonyms are groups of terms that find each other's records.
 	Synonyms [][]string
@@ -34,6 +35,7 @@ const maxWordChars = 16
 type file struct {
 	Synonyms    []yaml.Node `yaml:"synonyms"`
 	Words       []yaml.Node `yaml:"words"`
+	TimeZone    yaml.Node   `yaml:"time_zone"`
 	Collections yaml.Node   `yaml:"collections"`
 }
 
@@ -64,10 +66,11 @@ func Parse(text []byte) (*Config, error) {
 	if second := new(yaml.Node); !errors.Is(decoder.Decode(second), io.EOF) {
 		return nil, errors.New("a --- line starts a second document; remove it")
 	}
-	if len(written.Collections.Content) > 0 {
-		return nil, fmt.Errorf("line %d: this release serves only the built-in collection users; remove collections", written.Collections.Line)
+	collections, err := readCollections(&written.Collections, &written.TimeZone)
+	if err != nil {
+		return nil, err
 	}
-	config := &Config{Collections: []*schema.Collection{schema.Users()}}
+	config := &Config{Collections: collections}
 	for _, node := range written.Synonyms {
 		group, err := synonyms(&node)
 		if err != nil {
@@ -105,7 +108,7 @@ func synonyms(node *yaml.Node) ([]string, error) {
 // reword puts the library's message on one line, without its Go types.
 func reword(err error) error {
 	message := strings.Join(strings.Fields(err.Error()), " ")
-	message = regexp.MustCompile(`field (\S+) not found in type \S+`).ReplaceAllString(message, "unknown setting $1; the settings are synonyms and words")
+	message = regexp.MustCompile(`field (\S+) not found in type \S+`).ReplaceAllString(message, "unknown setting $1; the settings are collections, synonyms, words and time_zone")
 	return errors.New(strings.NewReplacer(
 		"yaml: unmarshal errors: ", "", "yaml: ", "", "[]yaml.Node", "a list", "config.file", "settings such as synonyms: [[k8s, kubernetes]]",
 		"invalid leading UTF-8 octet", "the file is not UTF-8; save it as UTF-8", "invalid trailing UTF-8 octet", "the file is not UTF-8; save it as UTF-8",

@@ -28,3 +28,57 @@ func TestAMistakeIsNamedWithItsLine(t *testing.T) {
 		require.ErrorContains(t, err, want)
 	}
 }
+
+func TestCollections(t *testing.T) {
+	config, err := Parse([]byte(`
+time_zone: Europe/Berlin
+collections:
+  jobs:
+    table: job
+    key: job id
+    key_from: content
+    fields:
+      title: &prose {type: text, weight: 3, header: [职位, 岗位]}
+      body: *prose
+      技能: {type: tags, separator: " "}
+      degree: {type: enum, order: [学士, 硕士], aliases: {本科: [学士, BA]}}
+      pay: {type: number, column: pay_k}
+      posted: {type: time}
+`))
+	require.NoError(t, err)
+	require.Len(t, config.Collections, 2)
+	jobs := config.Collections[0]
+	require.Equal(t, []string{"id", "title", "body", "技能", "degree", "pay", "posted"}, jobs.Names())
+	require.Equal(t, []string{"job", "job id", "pay_k"}, []string{jobs.Table, jobs.Key.Column, jobs.Fields[4].Column})
+	require.True(t, jobs.ContentKeys)
+	require.Equal(t, []string{"本科", "硕士"}, jobs.Fields[3].Order)
+	record, err := jobs.NewRecord("18446744073709551615", []string{" 后端 ", "", "Go\u3000SQL", "ba", "1,200.50", "2026/3/1"})
+	require.NoError(t, err)
+	require.Equal(t, `{"id":18446744073709551615,"title":"后端","body":"","技能":["Go","SQL"],"degree":"本科","pay":1200.5,"posted":"2026-03-01T00:00:00+01:00"}`,
+		string(jobs.AppendJSON(nil, record, nil)))
+}
+
+func TestAMistakeInACollectionIsNamedWithItsLine(t *testing.T) {
+	const start = "collections:\n  jobs:\n    fields:\n      a: {type: text}\n"
+	for text, want := range map[string]string{
+		"      b: {type: string}":                          `line 5: the type of b is "string"`,
+		"      b: {}":                                      `line 5: the type of b is ""`,
+		"      b: text":                                    "line 5: expected names with values",
+		"      b: {type:text}":                             "line 5: \"type:text\" needs a plain colon",
+		"      A: {type: enum}":                            "line 5: A stands on line 4 already",
+		"      id: {type: number}":                         "line 5: id is the key",
+		"      in: {type: enum}":                           "line 5: \"in\" cannot stand in a filter",
+		"      b: {type: text, weigth: 2}":                 "line 5: unknown setting weigth",
+		"      b: {type: text, weight: .nan}":              "line 5: weight must be",
+		"      b: {type: tags, weight: 2}":                 "line 5: weight is for text fields",
+		"      b: {type: enum, order: [低，高]}":              "line 5: \"低，高\" holds a full-width comma",
+		"      b: {type: enum, aliases: [[x, y], [z, Y]]}": "line 5: Y is an alias of x already",
+		"    key_from: hash":                               "line 5: key_from is",
+		"  ../up: {}":                                      "line 5: \"../up\" cannot name a collection",
+		"  bare: {table: t}":                               "line 5: the collection bare has no fields",
+		"time_zone: Beijing":                               "line 5: unknown time_zone",
+	} {
+		_, err := Parse([]byte(start + text))
+		require.ErrorContains(t, err, want)
+	}
+}

@@ -79,6 +79,12 @@ func (s *scanner) Next() (lexer.Token, error) {
 	return token, nil
 }
 
+// IsName reports whether a filter can name a field so.
+func IsName(name string) bool {
+	token, err := (&scanner{text: name}).Next()
+	return err == nil && token.Type == nameToken && token.Value == name
+}
+
 func isNamePart(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) || r == '_' }
 
 func lengthWhile(text string, test func(rune) bool) int {

@@ -25,22 +25,30 @@ func (c *Collection) AppendJSON(out []byte, record Record, only []int) []byte {
 		if only != nil && !slices.Contains(only, i) {
 			continue
 		}
-		field := &c.Fields[i]
-		out = append(appendString(append(out, ','), field.Name), ':')
-		if field.Type != Tags {
-			out = appendString(out, record.Values[i])
-			continue
-		}
-		out = append(out, '[')
-		if record.Values[i] != "" {
-			for tag := range strings.SplitSeq(record.Values[i], field.Separator) {
-				out = append(appendString(out, tag), ',')
-			}
-			out = out[:len(out)-1]
-		}
-		out = append(out, ']')
+		out = append(appendString(append(out, ','), c.Fields[i].Name), ':')
+		out = c.Fields[i].AppendJSON(out, record.Values[i])
 	}
 	return append(out, '}')
+}
+
+// AppendJSON appends a value from Parse. An unknown number or time is null.
+func (f *Field) AppendJSON(out []byte, value string) []byte {
+	switch {
+	case f.Type.Ranged() && value == "":
+		return append(out, "null"...)
+	case f.Type == Number:
+		return append(out, value...)
+	case f.Type != Tags:
+		return appendString(out, f.Format(value))
+	}
+	out = append(out, '[')
+	if value != "" {
+		for tag := range strings.SplitSeq(value, f.Separator) {
+			out = append(appendString(out, tag), ',')
+		}
+		out = out[:len(out)-1]
+	}
+	return append(out, ']')
 }
 
 func appendString(out []byte, text string) []byte {
@@ -55,6 +63,13 @@ func (c *Collection) DecodeJSON(data []byte) (Record, error) {
 	key, values, err := c.SplitJSON(data)
 	if err != nil {
 		return Record{}, err
+	}
+	for i := range c.Fields {
+		if c.Fields[i].Type == Time {
+			if values[i], err = c.Fields[i].Parse(values[i]); err != nil {
+				return Record{}, err
+			}
+		}
 	}
 	parsed, err := c.ParseKey(key)
 	return Record{Key: parsed, Values: values}, err

@@ -14,6 +14,8 @@ import (
 const (
 	MaxTagsBytes = 65535
 	MaxEnumChars = 191
+	// MaxTextBytes, doubled by escaping, fits MySQL's smallest default packet.
+	MaxTextBytes = 1 << 20
 )
 
 // Record is one row of a collection.
@@ -21,7 +23,7 @@ type Record struct {
 	Key uint64
 	// Row is the value of the collection's RowColumn, or 0 before the row is stored.
 	Row int64
-	// Values has the normalized text of each of the collection's Fields.
+	// Values has each of the collection's Fields, as Parse gives it.
 	Values []string
 }
 
@@ -55,7 +57,9 @@ func (c *Collection) NewRecord(key string, values []string) (Record, error) {
 		return Record{}, err
 	}
 	for i := range c.Fields {
-		values[i] = c.Fields[i].Normalize(values[i])
+		if values[i], err = c.Fields[i].Parse(values[i]); err != nil {
+			return Record{}, err
+		}
 		if err := c.Fields[i].check(values[i]); err != nil {
 			return Record{}, err
 		}
@@ -72,6 +76,8 @@ func (f *Field) check(value string) error {
 		fault = "holds a NUL character"
 	case f.Type == Tags && len(value) > MaxTagsBytes:
 		fault = fmt.Sprintf("has %d bytes; the limit is %d", len(value), MaxTagsBytes)
+	case f.Type == Text && len(value) > MaxTextBytes:
+		fault = fmt.Sprintf("has %d bytes; the limit is %d", len(value), MaxTextBytes)
 	case f.Type == Enum && utf8.RuneCountInString(value) > MaxEnumChars:
 		fault = fmt.Sprintf("has %d characters; the limit is %d", utf8.RuneCountInString(value), MaxEnumChars)
 	default:

@@ -5,11 +5,8 @@ package schema
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf8"
-
-	"bole/common/fold"
 )
 
 // Type says how a field is stored and searched.
@@ -22,9 +19,20 @@ const (
 	Tags Type = "tags"
 	// Enum is one value of an open set. The empty value is unknown.
 	Enum Type = "enum"
+	// Text is prose, which a query's words are looked for in and ranked by.
+	Text Type = "text"
+	// Number is an exact decimal, and Time a moment. The empty value of either is unknown.
+	Number Type = "number"
+	Time   Type = "time"
 )
 
+// Ranged reports whether the type's values lie on a line, so that they have ranges and histograms.
+func (t Type) Ranged() bool { return t == Number || t == Time }
+
 // Field is one part of a record. It is read-only once its collection is in use.
+//
+// A saved index is used only by a schema whose JSON is the same. So a setting that
+// is added to Field or Collection must be left out of the JSON where it is unset.
 type Field struct {
 	Name   string
 	Type   Type
@@ -32,31 +40,44 @@ type Field struct {
 	// Headers are the headings, beside Name, that the field has in imported files.
 	Headers []string `json:"-"`
 	// Separator stands between the tags in the column of a Tags field.
-	Separator string
+	Separator string `json:",omitempty"`
 	// Order lists the values of an Enum that can be compared, least first.
-	Order []string
+	Order []string `json:",omitempty"`
 	// Aliases maps a folded spelling of an Enum value to the form that is shown.
-	Aliases map[string]string
+	Aliases map[string]string `json:",omitempty"`
 	// Suffix is an optional ending of an Enum's values, which is left off.
-	Suffix string
+	Suffix string `json:",omitempty"`
+	// Weight multiplies what a Text field adds to a score.
+	Weight float64 `json:",omitempty"`
+	// Zone is where a Time field's values are shown, and where those that name no zone are.
+	Zone Zone `json:",omitzero"`
 }
 
 // Collection is one searchable table.
 type Collection struct {
 	Name  string
 	Table string
-	// RowColumn is the table's auto-increment primary key.
+	// RowColumn is the table's auto-increment primary key, or else the key's column.
 	RowColumn string
 	Key       Field
 	MaxKey    uint64
 	// Fields are in the order of a file without a header, after the key.
 	Fields []Field
+	// BuiltIn says that no config asked for the collection, so its table may be absent.
+	BuiltIn bool `json:"-"`
+	// ContentKeys says that an imported row without a key gets one made from its values.
+	ContentKeys bool `json:"-"`
+}
+
+// Has reports whether some field is of that type.
+func (c *Collection) Has(t Type) bool {
+	return slices.ContainsFunc(c.Fields, func(f Field) bool { return f.Type == t })
 }
 
 // Users returns the built-in collection of people's profiles.
 func Users() *Collection {
 	return &Collection{
-		Name: "users", Table: "user", RowColumn: "id", MaxKey: math.MaxUint32,
+		Name: "users", Table: "user", RowColumn: "id", MaxKey: math.MaxUint32, BuiltIn: true,
 		Key: Field{Name: "uid", Type: Key, Column: "uid", Headers: []string{
 			"user id", "用户ID", "用户编号", "用户号", "人才ID", "人才编号", "候选人ID", "编号", "id"}},
 		Fields: []Field{
@@ -108,54 +129,4 @@ func (c *Collection) Names() []string {
 		names = append(names, c.Fields[i].Name)
 	}
 	return names
-}
-
-// Normalize returns the form of a column's text that Bole stores and shows:
-// an enum's first spelling, or the tags with no empty ones and no space around them.
-func (f *Field) Normalize(text string) string {
-	if f.Type == Tags {
-		return strings.Join(f.Split(text), f.Separator)
-	}
-	text = Trim(text)
-	if len(f.Aliases) > 0 {
-		if f.Aliases[text] == text {
-			return text
-		}
-		if shown, ok := f.Aliases[fold.String(text)]; ok {
-			return shown
-		}
-	}
-	// A name of one character keeps its suffix: 芒市 is not 芒.
-	for f.Suffix != "" {
-		name, found := strings.CutSuffix(text, f.Suffix)
-		if name = Trim(name); !found || utf8.RuneCountInString(name) < 2 {
-			break
-		}
-		text = name
-	}
-	return text
-}
-
-// Split returns the tags in the text of a Tags field.
-func (f *Field) Split(text string) []string {
-	if f.Separator == "|" {
-		// A Chinese input method types the bar at full width.
-		text = strings.ReplaceAll(text, "｜", "|")
-	}
-	tags := strings.Split(text, f.Separator)
-	kept := tags[:0]
-	for _, tag := range tags {
-		if tag = Trim(tag); tag != "" {
-			kept = append(kept, tag)
-		}
-	}
-	return kept
-}
-
-// Trim removes white space around text, and the invisible marks that come along
-// when text is pasted.
-func Trim(text string) string {
-	return strings.TrimFunc(text, func(r rune) bool {
-		return unicode.IsSpace(r) || r == '\ufeff' || r == '\u200b'
-	})
 }

@@ -1,0 +1,147 @@
+package config
+
+import (
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+
+	"bole/common/filter"
+	"bole/common/fold"
+	"bole/common/schema"
+)
+
+const (
+	// DefaultZone is that of a config without time_zone.
+	DefaultZone = "Asia/Shanghai"
+	// maxWeight keeps scores far inside the precision of a float32.
+	maxWeight = 1000
+)
+
+// collectionName is safe as a folder's name and as a part of a URL.
+var collectionName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_-]{0,63}$`)
+
+func readCollections(node, zoneNode *yaml.Node) (collections []*schema.Collection, _ error) {
+	r := new(reader)
+	zone, err := time.LoadLocation(r.text(zoneNode, DefaultZone))
+	if err != nil || zone == time.Local {
+		r.refuse(zoneNode, "unknown time_zone %q; write a name such as %s or UTC", zoneNode.Value, DefaultZone)
+	}
+	for _, e := range r.entries(node, "jobs: {table: job, …}") {
+		collections = append(collections, r.collection(e, schema.Zone{Location: zone}))
+	}
+	for _, builtIn := range []*schema.Collection{schema.Users()} {
+		if !slices.ContainsFunc(collections, func(c *schema.Collection) bool { return strings.EqualFold(c.Name, builtIn.Name) }) {
+			collections = append(collections, builtIn)
+		}
+	}
+	return collections, r.err
+}
+
+func (r *reader) collection(e entry, zone schema.Zone) *schema.Collection {
+	if !collectionName.MatchString(e.name.Value) {
+		r.refuse(e.name, "%q cannot name a collection; use up to 64 letters, digits, _ and -", e.name.Value)
+	}
+	set := r.settings(e.value, "table: job", "table", "key", "key_header", "key_from", "fields")
+	key := r.text(set["key"], "id")
+	c := &schema.Collection{
+		Name: e.name.Value, Table: r.text(set["table"], e.name.Value), RowColumn: key, MaxKey: math.MaxUint64,
+		Key: schema.Field{Name: key, Type: schema.Key, Column: key, Headers: r.list(set["key_header"])},
+	}
+	if !filter.IsName(key) {
+		c.Key.Name, c.Key.Headers = "id", append(c.Key.Headers, key)
+	}
+	switch from := r.text(set["key_from"], "column"); from {
+	case "column", "content":
+		c.ContentKeys = from == "content"
+	default:
+		r.refuse(set["key_from"], "key_from is %q; it must be column or content", from)
+	}
+	for _, e := range r.entries(set["fields"], "title: {type: text}") {
+		field := r.field(e, zone)
+		if strings.EqualFold(field.Name, c.Key.Name) {
+			r.refuse(e.name, "%s is the key, which is always a field; remove it here", field.Name)
+		}
+		c.Fields = append(c.Fields, field)
+	}
+	if len(c.Fields) == 0 {
+		r.refuse(e.name, "the collection %s has no fields; add some under fields, such as title: {type: text}", c.Name)
+	}
+	return c
+}
+
+func (r *reader) field(e entry, zone schema.Zone) schema.Field {
+	if !filter.IsName(e.name.Value) {
+		r.refuse(e.name, "%q cannot stand in a filter, so it cannot name a field; use letters, digits and _, start with no digit, "+
+			"and give the SQL name as column", e.name.Value)
+	}
+	set := r.settings(e.value, "{type: text}", "type", "column", "header", "weight", "separator", "order", "aliases", "suffix")
+	f := schema.Field{
+		Name: e.name.Value, Type: schema.Type(r.text(set["type"], "")), Column: r.text(set["column"], e.name.Value), Headers: r.list(set["header"]),
+	}
+	switch f.Type {
+	case schema.Text:
+		var err error
+		if f.Weight, err = strconv.ParseFloat(r.text(set["weight"], "1"), 64); err != nil || !(f.Weight > 0 && f.Weight <= maxWeight) {
+			r.refuse(set["weight"], "weight must be a number above 0 and at most %d", maxWeight)
+		}
+	case schema.Tags:
+		f.Separator = r.text(set["separator"], "|")
+	case schema.Enum:
+		r.enum(&f, set)
+	case schema.Time:
+		f.Zone = zone
+	case schema.Number:
+	default:
+		at := e.name
+		if set["type"] != nil {
+			at = set["type"]
+		}
+		r.refuse(at, "the type of %s is %q; it must be text, tags, enum, number or time", f.Name, f.Type)
+	}
+	for _, only := range [][2]string{{"weight", "text"}, {"separator", "tags"}, {"order", "enum"}, {"aliases", "enum"}, {"suffix", "enum"}} {
+		if node := set[only[0]]; node != nil && string(f.Type) != only[1] {
+			r.refuse(node, "%s is for %s fields, and the type of %s is %s", only[0], only[1], f.Name, f.Type)
+		}
+	}
+	return f
+}
+
+// enum reads aliases as groups whose first spelling is shown: [[男, m]] or {男: [m]}.
+func (r *reader) enum(f *schema.Field, set map[string]*yaml.Node) {
+	f.Suffix = r.text(set["suffix"], "")
+	add := func(node *yaml.Node, group []string) {
+		if len(group) < 2 {
+			r.refuse(node, "a group of aliases is a list of two or more, such as [本科, 学士]")
+		}
+		for _, spelling := range group {
+			if shown, taken := f.Aliases[fold.String(spelling)]; taken && shown != group[0] {
+				r.refuse(node, "%s is an alias of %s already", spelling, shown)
+			}
+			f.Aliases[fold.String(spelling)] = group[0]
+		}
+	}
+	f.Aliases = map[string]string{}
+	if node := set["aliases"]; node != nil && node.Kind == yaml.SequenceNode {
+		for _, group := range node.Content {
+			add(group, r.list(group))
+		}
+	} else {
+		for _, e := range r.entries(node, "{本科: [学士]}") {
+			add(e.name, append(r.list(e.name), r.list(e.value)...))
+		}
+	}
+	for _, value := range r.list(set["order"]) {
+		if value = f.Normalize(value); slices.Contains(f.Order, value) {
+			r.refuse(set["order"], "%s stands twice in the order", value)
+		}
+		f.Order = append(f.Order, value)
+	}
+	if len(f.Order) == 1 {
+		r.refuse(set["order"], "order is a list of two or more values, least first, such as [本科, 硕士]")
+	}
+}

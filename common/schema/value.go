@@ -1,0 +1,93 @@
+package schema
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"bole/common/fold"
+)
+
+// Parse returns the one form that Bole keeps of a value, however it was written.
+// That form parses to itself, and is empty for unknown. Only a number or a time
+// can fail.
+func (f *Field) Parse(text string) (value string, err error) {
+	switch value = f.Normalize(text); {
+	case value == "":
+	case f.Type == Number:
+		value, err = parseNumber(value)
+	case f.Type == Time:
+		value, err = parseTime(value, f.Zone.Location)
+	}
+	if err != nil {
+		return "", fmt.Errorf("%s %q %w", f.Name, excerpt(text), err)
+	}
+	return value, nil
+}
+
+// Format returns a value from Parse as replies show it.
+func (f *Field) Format(value string) string {
+	if f.Type == Time && value != "" {
+		return formatTime(TimeOf(value), f.Zone.Location)
+	}
+	return value
+}
+
+// Compare orders two known values from Parse.
+func (f *Field) Compare(a, b string) int {
+	if f.Type == Number {
+		return compareNumbers(a, b)
+	}
+	return strings.Compare(a, b)
+}
+
+// Normalize is Parse for the types that take any text. It gives an enum's first
+// spelling, tags with no empty ones, and nothing with space around it.
+func (f *Field) Normalize(text string) string {
+	if f.Type == Tags {
+		return strings.Join(f.Split(text), f.Separator)
+	}
+	text = Trim(text)
+	if len(f.Aliases) > 0 {
+		if f.Aliases[text] == text {
+			return text
+		}
+		if shown, ok := f.Aliases[fold.String(text)]; ok {
+			return shown
+		}
+	}
+	// A name of one character keeps its suffix: 芒市 is not 芒.
+	for f.Suffix != "" {
+		name, found := strings.CutSuffix(text, f.Suffix)
+		if name = Trim(name); !found || utf8.RuneCountInString(name) < 2 {
+			break
+		}
+		text = name
+	}
+	return text
+}
+
+// Split returns the tags in the text of a Tags field.
+func (f *Field) Split(text string) []string {
+	// A Chinese input method types the separator at full width.
+	if wide := strings.Index("|,; ", f.Separator); wide >= 0 && len(f.Separator) == 1 {
+		text = strings.ReplaceAll(text, []string{"｜", "，", "；", "\u3000"}[wide], f.Separator)
+	}
+	tags := strings.Split(text, f.Separator)
+	kept := tags[:0]
+	for _, tag := range tags {
+		if tag = Trim(tag); tag != "" {
+			kept = append(kept, tag)
+		}
+	}
+	return kept
+}
+
+// Trim removes white space around text, and the invisible marks that come along
+// when text is pasted.
+func Trim(text string) string {
+	return strings.TrimFunc(text, func(r rune) bool {
+		return unicode.IsSpace(r) || r == '\ufeff' || r == '\u200b'
+	})
+}

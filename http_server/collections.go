@@ -21,6 +21,10 @@ type fieldReply struct {
 	Name  string      `json:"name"`
 	Type  schema.Type `json:"type"`
 	Order []string    `json:"order,omitempty"`
+	// Label is the field's first heading in the config.
+	Label    string  `json:"label,omitempty"`
+	Weight   float64 `json:"weight,omitempty"`
+	TimeZone string  `json:"time_zone,omitempty"`
 }
 
 // listCollections answers while shards are missing, since the page is built from it.
@@ -29,14 +33,21 @@ func (s *server) listCollections(c *gin.Context) error {
 		return p.err
 	}
 	var replies []collectionReply
-	for _, known := range s.Collections {
+	for _, known := range s.Node.Collections() {
 		all, err := s.Node.Searcher(known.Name).Search(c.Request.Context(), &search.Request{Query: query.Query{Match: query.And()}, Partial: true})
 		if err != nil {
 			return err
 		}
 		reply := collectionReply{Name: known.Name, Key: known.Key.Name, Records: all.Total, MissingShards: append([]int{}, all.Missing...)}
 		for _, field := range append([]schema.Field{known.Key}, known.Fields...) {
-			reply.Fields = append(reply.Fields, fieldReply{field.Name, field.Type, field.Order})
+			shown := fieldReply{Name: field.Name, Type: field.Type, Order: field.Order, Weight: field.Weight}
+			if len(field.Headers) > 0 && !known.BuiltIn {
+				shown.Label = field.Headers[0]
+			}
+			if field.Type == schema.Time {
+				shown.TimeZone = field.Zone.String()
+			}
+			reply.Fields = append(reply.Fields, shown)
 		}
 		replies = append(replies, reply)
 	}

@@ -6,9 +6,11 @@ import (
 	"mime"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/gin-gonic/gin"
 
+	"bole/common/schema"
 	"bole/common/search"
 	"bole/common/sheet"
 )
@@ -36,18 +38,37 @@ func (s *server) export(c *gin.Context, target collection) error {
 			},
 		})
 	}
-	rows := newCSVRows(sel.fields)
+	rows := newCSVRows(target.Collection, sel.fields)
 	return stream(c, target, sel.request(), streamFormat{
 		begin: func(search.Page) []byte {
 			download("text/csv; charset=utf-8")
 			// Without a byte order mark, Excel reads the file in the system's code page.
-			return rows.append([]byte("\ufeff"), target.Names())
+			return rows.append([]byte("\ufeff"), target.Key.Name, func(i int) string { return sheet.Guard(target.Fields[i].Name) })
 		},
 		record: func(out []byte, _ int, stored *search.Stored) ([]byte, error) {
 			record, err := target.DecodeJSON(stored.JSON)
-			return rows.append(out, append([]string{strconv.FormatUint(record.Key, 10)}, record.Values...)), err
+			if err != nil {
+				return nil, err
+			}
+			return rows.append(out, strconv.FormatUint(record.Key, 10), func(i int) string { return cell(&target.Fields[i], record.Values[i]) }), nil
 		},
 	})
+}
+
+// cell writes a value as a spreadsheet takes it, and as doc2db reads it back.
+func cell(field *schema.Field, value string) string {
+	switch {
+	case field.Type == schema.Number, value == "":
+		return value
+	case field.Type != schema.Time:
+		return sheet.Guard(value)
+	}
+	// A spreadsheet knows no zones. Only an hour that the clocks repeat needs one.
+	local := schema.TimeOf(value).In(field.Zone.Location).Format(time.DateTime + ".999999")
+	if again, _ := field.Parse(local); again != value {
+		return field.Format(value)
+	}
+	return local
 }
 
 // csvRows writes the key's cell and those of some fields.
@@ -57,19 +78,22 @@ type csvRows struct {
 	writer *csv.Writer
 }
 
-func newCSVRows(fields []int) *csvRows {
-	rows := &csvRows{fields: fields}
+// newCSVRows takes a nil only for every field.
+func newCSVRows(collection *schema.Collection, only []int) *csvRows {
+	rows := new(csvRows)
+	for i := range collection.Fields {
+		if only == nil || slices.Contains(only, i) {
+			rows.fields = append(rows.fields, i)
+		}
+	}
 	rows.writer = csv.NewWriter(&rows.buffer)
 	return rows
 }
 
-// append takes the key's cell and every field's.
-func (r *csvRows) append(out []byte, all []string) []byte {
-	cells := make([]string, 0, len(all))
-	for i, cell := range all {
-		if i == 0 || r.fields == nil || slices.Contains(r.fields, i-1) {
-			cells = append(cells, sheet.Guard(cell))
-		}
+func (r *csvRows) append(out []byte, key string, cell func(field int) string) []byte {
+	cells := append(make([]string, 0, 1+len(r.fields)), key)
+	for _, field := range r.fields {
+		cells = append(cells, cell(field))
 	}
 	// Writing to a buffer cannot fail.
 	_ = r.writer.Write(cells)

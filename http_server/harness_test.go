@@ -51,15 +51,19 @@ type site struct {
 
 func startSite(t testing.TB, db *table.DB, settings *config.Config, nodes int) *site {
 	s := &site{Cluster: indextest.Start(t, db, settings, nodes), t: t}
-	settings = s.Options[0].Config
-	for _, node := range s.Nodes {
-		server := httptest.NewServer(httpserver.New(httpserver.Options{
-			Node: node, DB: db, Collections: settings.Collections, Queries: query.NewParser(jieba(), settings.Synonyms),
-		}))
-		t.Cleanup(server.Close)
+	s.serve()
+	return s
+}
+
+// serve puts a new HTTP server on the latest of each node.
+func (s *site) serve() {
+	s.urls = nil
+	for i, node := range s.Nodes {
+		o := s.Options[i]
+		server := httptest.NewServer(httpserver.New(httpserver.Options{Node: node, DB: o.DB, Queries: query.NewParser(jieba(), o.Config.Synonyms)}))
+		s.t.Cleanup(server.Close)
 		s.urls = append(s.urls, server.URL)
 	}
-	return s
 }
 
 // withTags starts three nodes on men of 北京 with a bachelor's degree, whose uids count from 1.

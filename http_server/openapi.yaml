@@ -243,7 +243,9 @@ components:
             properties:
               total: {type: integer}
               hits: {type: array, items: {$ref: "#/components/schemas/Hit"}}
-              facets: {type: object, additionalProperties: {$ref: "#/components/schemas/Counts"}}
+              facets:
+                type: object
+                additionalProperties: {oneOf: [{$ref: "#/components/schemas/Counts"}, {$ref: "#/components/schemas/Spread"}]}
               next_cursor: {type: string, description: Absent on the last page.}
               corrected_q: {type: string, description: What was searched because q found nothing.}
               missing_shards: {$ref: "#/components/schemas/MissingShards"}
@@ -260,9 +262,30 @@ components:
         type: object
         required: [value, count]
         properties: {value: {type: string}, count: {type: integer}}
+    Point:
+      description: A number, or a time in RFC 3339. Null where no match has one.
+      nullable: true
+    Spread:
+      type: object
+      description: The facet of a number or a time.
+      required: [min, max, count, histogram]
+      properties:
+        min: {$ref: "#/components/schemas/Point"}
+        max: {$ref: "#/components/schemas/Point"}
+        count: {type: integer, description: The matches that have a value.}
+        histogram:
+          type: array
+          items:
+            type: object
+            description: The values that are at least from and less than to.
+            required: [from, to, count]
+            properties:
+              from: {$ref: "#/components/schemas/Point"}
+              to: {$ref: "#/components/schemas/Point"}
+              count: {type: integer}
     Record:
       type: object
-      description: The key and the fields, by name. Tags are an array, and an unknown enum value is "".
+      description: The key and the fields, by name. Tags are an array. An unknown enum value or text is "", and an unknown number or time null.
       additionalProperties: true
       example: {uid: 7, keywords: [Java开发, 后端], gender: 女, degree: 本科, city: 北京}
     Hit:
@@ -274,7 +297,7 @@ components:
         record: {$ref: "#/components/schemas/Record"}
         highlights:
           type: object
-          description: By field, the tags that matched, each in pieces of its stored text.
+          description: By field, the tags or the best passages that matched, each in pieces of its stored text.
           additionalProperties:
             type: array
             items:
@@ -308,7 +331,10 @@ components:
             required: [name, type]
             properties:
               name: {type: string}
-              type: {type: string, example: enum}
+              type: {type: string, enum: [key, text, tags, enum, number, time]}
+              label: {type: string, description: The field's first header in the config.}
+              weight: {type: number}
+              time_zone: {type: string}
               order: {type: array, items: {type: string}, description: "The values that can be compared, least first."}
     Cluster:
       type: object

@@ -17,8 +17,8 @@ import (
 )
 
 const (
-	// maxRecordBody holds the largest record, even with every character escaped.
-	maxRecordBody = 1 << 20
+	// maxRecordBody holds the longest text, even with every character escaped.
+	maxRecordBody = 8 << 20
 	// A batch is one transaction, and is held in memory whole.
 	maxBatchBody    = 32 << 20
 	maxBatchRecords = 100_000

@@ -53,7 +53,7 @@ func (s *server) readSelection(p *params, target collection) (*selection, error)
 		return nil, p.err
 	}
 	var err error
-	if sel.typed, err = s.Queries.Parse(sel.q, sel.mode); err != nil {
+	if sel.typed, err = target.queries.Parse(sel.q, sel.mode); err != nil {
 		return nil, badRequest("bad_query", "%v", err)
 	}
 	if sel.filter, err = s.filters.Parse(target.Collection, sel.filterText); err != nil {
@@ -82,9 +82,11 @@ func (sel *selection) project(collection *schema.Collection, stored *search.Stor
 // it works everywhere and never expires.
 type cursor struct {
 	Key    uint64   `json:"k"`
-	Score  float64  `json:"s,omitempty"`
+	Score  float32  `json:"s,omitempty"`
 	Sort   []string `json:"o,omitempty"`
 	Search uint32   `json:"h"`
+	// Stats are the first page's, so that a write elsewhere moves no text across the cursor.
+	Stats *search.Stats `json:"t,omitempty"`
 }
 
 // digest names the search, so that a cursor is not used on another by mistake.
@@ -92,19 +94,19 @@ func (sel *selection) digest() uint32 {
 	return uint32(xxhash.Sum64String(fmt.Sprint(sel.q, "\x00", sel.filterText, "\x00", sel.mode, sel.order)))
 }
 
-func (sel *selection) cursorAfter(hit search.Hit) string {
-	text, _ := json.Marshal(cursor{hit.Key, hit.Score, hit.Sort, sel.digest()})
+func (sel *selection) cursorAfter(hit search.Hit, stats *search.Stats) string {
+	text, _ := json.Marshal(cursor{hit.Key, hit.Score, hit.Sort, sel.digest(), stats})
 	return base64.RawURLEncoding.EncodeToString(text)
 }
 
-func (sel *selection) readCursor(encoded string) (*search.Hit, error) {
+func (sel *selection) readCursor(encoded string) (cursor, error) {
 	var c cursor
 	text, err := base64.RawURLEncoding.DecodeString(encoded)
 	if err != nil || json.Unmarshal(text, &c) != nil {
-		return nil, badRequest("bad_cursor", "the cursor is malformed; pass a reply's next_cursor unchanged")
+		return c, badRequest("bad_cursor", "the cursor is malformed; pass a reply's next_cursor unchanged")
 	}
 	if c.Search != sel.digest() || len(c.Sort) != len(sel.order) {
-		return nil, badRequest("bad_cursor", "the cursor belongs to another search; repeat its q, match, filter and sort, or start without a cursor")
+		return c, badRequest("bad_cursor", "the cursor belongs to another search; repeat its q, match, filter and sort, or start without a cursor")
 	}
-	return &search.Hit{Key: c.Key, Score: c.Score, Sort: c.Sort}, nil
+	return c, nil
 }

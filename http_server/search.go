@@ -1,10 +1,10 @@
 package httpserver
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"net/http"
-	"slices"
 	"time"
 
 	"github.com/bytedance/sonic/encoder"
@@ -23,35 +23,21 @@ const (
 )
 
 type searchReply struct {
-	Total         int                     `json:"total"`
-	Hits          []hitReply              `json:"hits"`
-	Facets        map[string][]countReply `json:"facets"`
-	NextCursor    string                  `json:"next_cursor,omitempty"`
-	CorrectedQ    string                  `json:"corrected_q,omitempty"`
-	MissingShards []int                   `json:"missing_shards"`
-	TookMS        float64                 `json:"took_ms"`
+	Total         int            `json:"total"`
+	Hits          []hitReply     `json:"hits"`
+	Facets        map[string]any `json:"facets"`
+	NextCursor    string         `json:"next_cursor,omitempty"`
+	CorrectedQ    string         `json:"corrected_q,omitempty"`
+	MissingShards []int          `json:"missing_shards"`
+	TookMS        float64        `json:"took_ms"`
 }
 
 type hitReply struct {
 	ID     uint64          `json:"id"`
-	Score  float64         `json:"score"`
+	Score  float32         `json:"score"`
 	Record json.RawMessage `json:"record"`
 	// Highlights is a pointer so that it is there when asked for, even if empty.
 	Highlights *map[string][]highlight.Fragment `json:"highlights,omitempty"`
-}
-
-type countReply struct {
-	Value string `json:"value"`
-	Count int    `json:"count"`
-}
-
-func countReplies(counts search.Counts) []countReply {
-	shown := counts.Shown()
-	replies := make([]countReply, len(shown))
-	for i, count := range shown {
-		replies[i] = countReply{count.Value, count.Count}
-	}
-	return replies
 }
 
 func (s *server) search(c *gin.Context, target collection) error {
@@ -69,21 +55,29 @@ func (s *server) search(c *gin.Context, target collection) error {
 	if err != nil {
 		return err
 	}
-	request := sel.request()
-	request.Limit, request.Facets, request.FacetLimit, request.Partial = limit, facets, facetLimit, partial
+	request := search.Request{Order: sel.order, Limit: limit, Facets: facets, FacetLimit: facetLimit, Partial: partial}
+	var stats *search.Stats
 	if cursor != "" {
-		if request.After, err = sel.readCursor(cursor); err != nil {
+		at, err := sel.readCursor(cursor)
+		if err != nil {
 			return err
 		}
+		request.After, stats = &search.Hit{Key: at.Key, Score: at.Score, Sort: at.Sort}, at.Stats
+	}
+	read := func() (search.Page, error) {
+		// After a correction the cursor's are those of the corrected query.
+		if request.Query, request.Stats = sel.request().Query, nil; stats != nil && stats.Fits(target.Collection, &request.Query) {
+			request.Stats = stats
+		}
+		return search.ReadPage(ctx, target, request, offset)
 	}
 
 	var reply searchReply
-	page, err := search.ReadPage(ctx, target, request, offset)
+	page, err := read()
 	// With a shard missing, no one can say that a term is unknown.
 	if err == nil && page.Total == 0 && page.Missing == nil {
 		if reply.CorrectedQ, err = s.correct(ctx, target, sel); reply.CorrectedQ != "" {
-			request.Query = sel.request().Query
-			page, err = search.ReadPage(ctx, target, request, offset)
+			page, err = read()
 		}
 	}
 	if err != nil {
@@ -92,30 +86,16 @@ func (s *server) search(c *gin.Context, target collection) error {
 	if reply.Hits, err = sel.hitReplies(target.Collection, page.Hits, highlighted); err != nil {
 		return err
 	}
-	reply.Total, reply.MissingShards, reply.Facets = page.Total, append([]int{}, page.Missing...), map[string][]countReply{}
+	reply.Total, reply.MissingShards, reply.Facets = page.Total, append([]int{}, page.Missing...), map[string]any{}
 	for i, name := range facets {
-		reply.Facets[name] = countReplies(page.Facets[i])
+		field, _, _ := target.Find(name)
+		reply.Facets[name] = facetReply(field, page.Facets[i], facetLimit)
 	}
 	if page.More {
-		reply.NextCursor = sel.cursorAfter(page.Hits[len(page.Hits)-1])
+		reply.NextCursor = sel.cursorAfter(page.Hits[len(page.Hits)-1], cmp.Or(request.Stats, page.Stats))
 	}
 	reply.TookMS = float64(time.Since(began).Microseconds()) / 1000
 	return sendJSON(c, &reply)
-}
-
-func readFacets(p *params, target collection) (names []string) {
-	for _, name := range p.list("facets") {
-		field, _, err := target.Find(name)
-		switch {
-		case err != nil:
-			p.refuse("facets: %v", err)
-		case field.Type == schema.Key:
-			p.refuse("facets: every record has its own %s, so there is nothing to count; name another field", field.Name)
-		case !slices.Contains(names, field.Name):
-			names = append(names, field.Name)
-		}
-	}
-	return names
 }
 
 // correct follows a search that found nothing. If q is to blame and has a
@@ -129,11 +109,11 @@ func (s *server) correct(ctx context.Context, target collection, sel *selection)
 			return "", err
 		}
 	}
-	corrected, err := search.Correct(ctx, target, s.Queries, sel.q)
+	corrected, err := search.Correct(ctx, target, target.queries, sel.q)
 	if corrected == "" {
 		return "", err
 	}
-	typed, err := s.Queries.Parse(corrected, sel.mode)
+	typed, err := target.queries.Parse(corrected, sel.mode)
 	if err != nil {
 		return "", nil //nolint:nilerr // The correction is past a limit, and the true answer to q stands.
 	}

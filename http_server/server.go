@@ -25,6 +25,7 @@ var description string
 
 // Node is what the routes need of the index.
 type Node interface {
+	Collections() []*schema.Collection
 	// Searcher returns the whole of a collection.
 	Searcher(collection string) search.Searcher
 	// Ready says why this node's own shards cannot be searched, if they cannot.
@@ -37,10 +38,9 @@ type Node interface {
 
 // Options has the parts that a handler is made of.
 type Options struct {
-	Node        Node
-	DB          *table.DB
-	Collections []*schema.Collection
-	Queries     *query.Parser
+	Node    Node
+	DB      *table.DB
+	Queries *query.Parser
 }
 
 type server struct {
@@ -52,6 +52,7 @@ type server struct {
 type collection struct {
 	*schema.Collection
 	search.Searcher
+	queries *query.Parser
 }
 
 // New returns the handler of every route.
@@ -122,9 +123,9 @@ func (s *server) on(handle func(*gin.Context, collection) error) gin.HandlerFunc
 
 func (s *server) collection(name string) (collection, error) {
 	var names []string
-	for _, known := range s.Collections {
+	for _, known := range s.Node.Collections() {
 		if known.Name == name {
-			return collection{known, s.Node.Searcher(name)}, nil
+			return collection{known, s.Node.Searcher(name), s.Queries.For(known.Has(schema.Text))}, nil
 		}
 		names = append(names, known.Name)
 	}

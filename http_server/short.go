@@ -43,6 +43,9 @@ func (s *server) streamUsers(c *gin.Context) error {
 	if err != nil {
 		return err
 	}
+	if !users.BuiltIn {
+		return &apiError{status: http.StatusNotFound, Message: "the config replaces the built-in collection users; use /v1/collections/users/search"}
+	}
 	p := urlParams(c)
 	q, city := p.text("query"), p.text("city")
 	var conditions []query.Node

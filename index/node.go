@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+	"github.com/golang/glog"
 
 	"bole/common/config"
 	"bole/common/query"
@@ -51,7 +52,9 @@ type Node struct {
 	lock    *flock.Flock
 	hello   cluster.Hello
 	peers   []*cluster.Peer
-	held    map[string]*held
+	// held has an entry for each collection of the config. A built-in one's is nil
+	// until its table appears.
+	held map[string]*atomic.Pointer[held]
 	// lastCall is when a peer last called, in Unix nanoseconds.
 	lastCall atomic.Int64
 }
@@ -75,7 +78,7 @@ func Open(ctx context.Context, o Options) (_ *Node, err error) {
 	if err := os.MkdirAll(o.Dir, 0o700); err != nil {
 		return nil, fmt.Errorf("make the data folder: %w", err)
 	}
-	n := &Node{options: o, lock: flock.New(filepath.Join(o.Dir, "lock")), held: map[string]*held{}}
+	n := &Node{options: o, lock: flock.New(filepath.Join(o.Dir, "lock")), held: map[string]*atomic.Pointer[held]{}}
 	if locked, err := n.lock.TryLock(); err != nil {
 		return nil, fmt.Errorf("lock the data folder: %w", err)
 	} else if !locked {
@@ -88,34 +91,98 @@ func Open(ctx context.Context, o Options) (_ *Node, err error) {
 	}()
 	n.hello = cluster.Hello{Protocol: cluster.Protocol, Node: o.Number, Shards: len(o.Peers), Schema: digest(o.Config)}
 	n.peers = cluster.NewPeers(o.Peers, n.hello)
+	var leftOut []error
 	for _, collection := range o.Config.Collections {
-		if err := n.hold(ctx, collection); err != nil {
+		n.held[collection.Name] = new(atomic.Pointer[held])
+		// A mistaken -dsn must not cost the saved index, so it is refused before that is opened.
+		if err := n.checkTable(ctx, collection); err != nil && collection.BuiltIn {
+			leftOut = append(leftOut, err)
+		} else if err != nil {
+			return nil, err
+		} else if _, err := n.hold(collection); err != nil {
 			return nil, err
 		}
+	}
+	if len(n.Collections()) == 0 {
+		return nil, leftOut[0]
 	}
 	return n, nil
 }
 
-func (n *Node) hold(ctx context.Context, collection *schema.Collection) error {
+// place returns the folder of a collection's shard, and what it must have been built from.
+func (n *Node) place(collection *schema.Collection) (string, shard.Identity) {
 	o := n.options
-	dir := filepath.Join(o.Dir, collection.Name, fmt.Sprint("shard", o.Number))
-	identity := shard.Identity{Shards: len(o.Peers), Database: o.DB.Identity(), Schema: digest(collection), Dictionary: digest(o.Config.Words)}
-	// A mistaken -dsn must not cost the saved index, so it is refused before that is opened.
-	_, tableErr := o.DB.Table(ctx, collection)
-	if tableErr != nil && (!table.Unreachable(tableErr) || !shard.Saved(dir, identity)) {
-		return tableErr
+	return filepath.Join(o.Dir, collection.Name, fmt.Sprint("shard", o.Number)),
+		shard.Identity{Shards: len(o.Peers), Database: o.DB.Identity(), Schema: digest(collection), Dictionary: digest(o.Config.Words)}
+}
+
+// checkTable says why the collection cannot be served. While the database is
+// unreachable, a saved shard will do.
+func (n *Node) checkTable(ctx context.Context, collection *schema.Collection) error {
+	_, err := n.options.DB.Table(ctx, collection)
+	if table.Unreachable(err) && shard.Saved(n.place(collection)) {
+		return nil
 	}
+	return err
+}
+
+func (n *Node) hold(collection *schema.Collection) (*held, error) {
+	o := n.options
+	dir, identity := n.place(collection)
 	opened, err := shard.Open(dir, collection, o.Number, identity)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	h := &held{Shard: opened, fanout: cluster.NewFanout(collection, n.peers)}
 	h.follower = follow.New(follow.Options{
 		DB: o.DB, Collection: collection, Slice: table.Slice{Shard: o.Number, Of: len(o.Peers)}, Shard: opened, CompareInterval: o.CompareInterval,
 	})
 	h.fanout.Shards[o.Number], h.fanout.Local = h, o.Number
-	n.held[collection.Name] = h
-	return nil
+	n.held[collection.Name].Store(h)
+	return h, nil
+}
+
+// tableWatch is how often a node looks for the table of a built-in collection.
+const tableWatch = time.Second
+
+// follow follows a collection, from when its table appears.
+func (n *Node) follow(ctx context.Context, collection *schema.Collection) {
+	h, logged := n.held[collection.Name].Load(), ""
+	for h == nil {
+		err := n.checkTable(ctx, collection)
+		if err == nil {
+			if h, err = n.hold(collection); err == nil {
+				break
+			}
+		}
+		if !errors.Is(err, table.ErrNoTable) && !table.Unreachable(err) && ctx.Err() == nil && err.Error() != logged {
+			logged = err.Error()
+			glog.Warningf("the built-in collection %s is left out: %v", collection.Name, err)
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(tableWatch):
+		}
+	}
+	h.follower.Run(ctx)
+}
+
+// all yields the collections that are served, in the config's order.
+func (n *Node) all(yield func(*held) bool) {
+	for _, collection := range n.options.Config.Collections {
+		if entry := n.held[collection.Name]; entry != nil && entry.Load() != nil && !yield(entry.Load()) {
+			return
+		}
+	}
+}
+
+// Collections returns those that are served. None ever leaves the list.
+func (n *Node) Collections() (served []*schema.Collection) {
+	for h := range n.all {
+		served = append(served, h.fanout.Collection)
+	}
+	return served
 }
 
 // digest names plain data.
@@ -133,8 +200,8 @@ func NewCutter(scratch string, words []string) (query.Cutter, error) {
 // Run follows the tables, and answers peers on listener, until ctx ends.
 func (n *Node) Run(ctx context.Context, listener net.Listener) {
 	var followers sync.WaitGroup
-	for _, h := range n.held {
-		followers.Go(func() { h.follower.Run(ctx) })
+	for _, collection := range n.options.Config.Collections {
+		followers.Go(func() { n.follow(ctx, collection) })
 	}
 	cluster.Serve(ctx, listener, n.hello, n.local)
 	followers.Wait()
@@ -151,19 +218,19 @@ func (n *Node) Linger() {
 
 func (n *Node) local(collection string, number int) (cluster.Copy, error) {
 	n.lastCall.Store(time.Now().UnixNano())
-	if h := n.held[collection]; h != nil && number == n.options.Number {
-		return h, nil
+	if h := n.held[collection]; h != nil && h.Load() != nil && number == n.options.Number {
+		return h.Load(), nil
 	}
 	return nil, fmt.Errorf("node %d does not hold shard %d of %q", n.options.Number, number, collection)
 }
 
-// Searcher returns the whole of one of the config's collections.
-func (n *Node) Searcher(collection string) search.Searcher { return n.held[collection].fanout }
+// Searcher returns the whole of one of Collections.
+func (n *Node) Searcher(collection string) search.Searcher { return n.held[collection].Load().fanout }
 
 // Refresh returns once searches on every node see the rows with those keys as
 // they are now. It reports the shards that could not bring that about.
 func (n *Node) Refresh(ctx context.Context, collection string, keys []uint64) *search.MissingError {
-	return n.held[collection].fanout.Refresh(ctx, keys)
+	return n.held[collection].Load().fanout.Refresh(ctx, keys)
 }
 
 // Status asks every node for its shards.
@@ -172,8 +239,8 @@ func (n *Node) Status(ctx context.Context) status.Cluster {
 	for number, address := range n.options.Peers {
 		all.Nodes = append(all.Nodes, status.Node{Node: number, Address: address})
 	}
-	for _, collection := range n.options.Config.Collections {
-		for _, one := range n.held[collection.Name].fanout.Status(ctx) {
+	for h := range n.all {
+		for _, one := range h.fanout.Status(ctx) {
 			all.Shards = append(all.Shards, one)
 			all.Nodes[one.Node].Up = all.Nodes[one.Node].Up || one.State != status.Down
 		}
@@ -184,7 +251,7 @@ func (n *Node) Status(ctx context.Context) status.Cluster {
 // Ready says why the node's own shards are not loaded, or lack what the database
 // held when the node started. While the database is unreachable a saved shard will do.
 func (n *Node) Ready() error {
-	for _, h := range n.held {
+	for h := range n.all {
 		if err := h.follower.Ready(); err != nil {
 			return err
 		}
@@ -198,7 +265,7 @@ func (n *Node) Close() error {
 	for _, peer := range n.peers {
 		peer.Close()
 	}
-	for _, h := range n.held {
+	for h := range n.all {
 		errs = append(errs, h.Close())
 	}
 	return errors.Join(append(errs, n.lock.Close())...)

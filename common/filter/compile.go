@@ -72,8 +72,10 @@ func (c *compiler) condition(cond *condition) (query.Node, error) {
 		return query.Or(), nil
 	case cond.Null:
 		return query.Node{Op: query.OpNull, Field: field.Name}, nil
-	case cond.Like != "" && field.Type == schema.Key:
-		return query.Node{}, fmt.Errorf("%s is a number, so like does not apply; use =, in or between", field.Name)
+	case field.Type == schema.Text:
+		return query.Node{}, fmt.Errorf("%s is text, so a filter can only ask whether it is null; search it with q, or make it an enum or tags", field.Name)
+	case cond.Like != "" && (field.Type == schema.Key || field.Type.Ranged()):
+		return query.Node{}, fmt.Errorf("%s is a number or a time, so like does not apply; use =, in or between", field.Name)
 	case cond.Like != "":
 		return query.Node{Op: query.OpLike, Field: field.Name, Text: unquote(cond.Like)}, nil
 	case cond.In != nil:
@@ -110,6 +112,8 @@ func compare(field *schema.Field, op, value string) (query.Node, error) {
 	switch {
 	case field.Type == schema.Key:
 		return compareKey(field, op, value)
+	case field.Type.Ranged():
+		return compareRanged(field, op, value)
 	case op == "=":
 		return Equal(field, value), nil
 	case len(field.Order) == 0:
@@ -127,6 +131,15 @@ func compare(field *schema.Field, op, value string) (query.Node, error) {
 		}
 	}
 	return query.Or(values...), nil
+}
+
+func compareRanged(field *schema.Field, op, text string) (query.Node, error) {
+	value, err := field.Parse(text)
+	if err == nil && value == "" {
+		err = fmt.Errorf("%s is compared with an empty value; to test for an unknown one, write is null", field.Name)
+	}
+	ops := map[string]query.Op{"=": query.OpIs, "<": query.OpBelow, "<=": query.OpAtMost, ">=": query.OpAtLeast, ">": query.OpAbove}
+	return query.Node{Op: ops[op], Field: field.Name, Text: value}, err
 }
 
 // compareKey takes any whole number, also one that no key can be.

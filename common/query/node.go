@@ -19,19 +19,24 @@ const (
 )
 
 // The ops that test one field. For the first three, Text is folded, and an empty
-// Field means any tags field.
+// Field means any tags or text field; in a Bonus, any tags field.
 const (
 	// OpEqual needs a tag equal to Text.
 	OpEqual Op = "equal"
-	// OpContains needs a tag in which Find finds Text.
+	// OpContains needs a tag or a text in which Find finds Text.
 	OpContains Op = "contains"
 	// OpPrefix is OpContains for a Text whose last word may go on.
 	OpPrefix Op = "prefix"
 	// OpLike needs a tag or an enum value that fits the SQL pattern in Text.
 	OpLike Op = "like"
-	// OpIs needs the enum value in Text.
+	// OpIs needs the enum value, number or time in Text.
 	OpIs Op = "is"
-	// OpNull needs an unknown enum value, or no tags.
+	// OpBelow, OpAtMost, OpAtLeast and OpAbove compare a number or a time with Text.
+	OpBelow   Op = "below"
+	OpAtMost  Op = "at_most"
+	OpAtLeast Op = "at_least"
+	OpAbove   Op = "above"
+	// OpNull needs an unknown value, no tags or no text.
 	OpNull Op = "null"
 	// OpKeys needs a key from Min to Max, both included.
 	OpKeys Op = "keys"
@@ -54,11 +59,13 @@ type Bonus struct {
 	Points int  `json:"points"`
 }
 
-// Query matches the records of Match. A record's score is Base plus its Bonuses.
+// Query matches the records of Match. A record's score is Base plus its Bonuses
+// and what its Phrases add.
 type Query struct {
-	Match   Node    `json:"match"`
-	Base    int     `json:"base,omitempty"`
-	Bonuses []Bonus `json:"bonuses,omitempty"`
+	Match   Node     `json:"match"`
+	Base    int      `json:"base,omitempty"`
+	Bonuses []Bonus  `json:"bonuses,omitempty"`
+	Phrases []Phrase `json:"phrases,omitempty"`
 }
 
 // Where returns the query narrowed by a filter, which changes no score.

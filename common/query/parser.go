@@ -19,7 +19,7 @@ type Mode int
 const (
 	// MatchAll needs every term.
 	MatchAll Mode = iota
-	// MatchAny needs one word, and ranks first by the number of words held.
+	// MatchAny needs one word, and where there are only tags ranks first by the number held.
 	MatchAny
 )
 
@@ -27,12 +27,22 @@ const (
 type Parser struct {
 	cutter   Cutter
 	synonyms synonyms
+	// text says that a word may be found in a text field, where it earns no tag's points.
+	text bool
 }
 
 // NewParser returns a parser that cuts Chinese with cutter, and widens each term
 // of a group of synonyms to the others.
 func NewParser(cutter Cutter, groups [][]string) *Parser {
 	return &Parser{cutter: cutter, synonyms: newSynonyms(groups)}
+}
+
+// For returns the parser for a collection, given whether it has a text field.
+func (p *Parser) For(text bool) *Parser {
+	if text == p.text {
+		return p
+	}
+	return &Parser{cutter: p.cutter, synonyms: p.synonyms, text: text}
 }
 
 // CheckLength refuses a query past MaxBytes.
@@ -67,20 +77,24 @@ func (p *Parser) Parse(q string, mode Mode) (Query, error) {
 	}
 	clauses := make([]clause, 0, len(terms))
 	synonyms := p.synonyms.of(terms)
+	var ranking phrases
 	for i, term := range terms {
 		if !term.Alternative {
 			clauses = append(clauses, clause{})
 		}
-		p.add(&clauses[len(clauses)-1], term, synonyms[i])
+		p.add(&clauses[len(clauses)-1], &ranking, term, synonyms[i])
 	}
+	parsed := p.allOf
 	if mode == MatchAny {
-		return anyOf(clauses), nil
+		parsed = p.anyOf
 	}
-	return allOf(clauses), nil
+	result := parsed(clauses)
+	result.Phrases = ranking.list
+	return result, nil
 }
 
 // add makes a term and its synonyms further alternatives of c.
-func (p *Parser) add(c *clause, term Term, synonyms []string) {
+func (p *Parser) add(c *clause, ranking *phrases, term Term, synonyms []string) {
 	found := contains(term.Text)
 	if term.Prefix {
 		found.Op = OpPrefix
@@ -102,6 +116,9 @@ func (p *Parser) add(c *clause, term Term, synonyms []string) {
 		words = p.widenedWords(term.Text)
 	}
 	others := p.matchEach(synonyms)
+	if p.text {
+		ranking.addTerm(term, words, others)
+	}
 	if len(c.match) > 0 {
 		// Alternatives count as their best one, not as their sum.
 		c.words = []Node{Or(slices.Concat(c.words, words, others)...)}
@@ -122,12 +139,12 @@ func (c *clause) tiers() []Bonus {
 	return []Bonus{{Or(c.contains...), 1}, {Or(c.equal...), 1}}
 }
 
-func allOf(clauses []clause) Query {
+func (p *Parser) allOf(clauses []clause) Query {
 	var q Query
 	match := make([]Node, 0, len(clauses))
 	for _, c := range clauses {
 		match = append(match, Or(append(c.excludes, c.match...)...))
-		if len(c.excludes) == 0 {
+		if len(c.excludes) == 0 && !p.text {
 			q.Base++
 		} else if len(c.match) > 0 {
 			q.Bonuses = append(q.Bonuses, Bonus{Or(c.match...), 1})
@@ -138,12 +155,16 @@ func allOf(clauses []clause) Query {
 	return q
 }
 
-func anyOf(clauses []clause) Query {
+func (p *Parser) anyOf(clauses []clause) Query {
 	var q Query
 	var required, enough []Node
 	seen := map[string]bool{}
 	// One more word outweighs all the points that the terms' tiers can give.
+	// Beside text it must not, for BM25 ranks better than a count of words.
 	perWord := 2*len(clauses) + 1
+	if p.text {
+		perWord = 1
+	}
 	for _, c := range clauses {
 		if len(c.match) == 0 {
 			required = append(required, Or(c.excludes...))

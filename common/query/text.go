@@ -102,6 +102,9 @@ func cuts(tag string, start, end int, prefix bool) bool {
 	if last, _ := utf8.DecodeLastRuneInString(tag[:end]); IsChinese(first) && IsChinese(last) {
 		return false
 	}
+	// No word reaches over a space or a Chinese character, which spares reading a long text from its start.
+	before := max(strings.LastIndexFunc(tag[:start], func(r rune) bool { return r == ' ' || IsChinese(r) }), 0)
+	tag, start, end = tag[before:], start-before, end-before
 	for word := range Runs(tag) {
 		switch {
 		case word.Start >= end:
@@ -113,6 +116,9 @@ func cuts(tag string, start, end int, prefix bool) bool {
 	}
 	return false
 }
+
+// Squeeze makes one space of each stretch of white space, as text fields are searched.
+func Squeeze(text string) string { return strings.Join(strings.Fields(text), " ") }
 
 // Like compiles an SQL pattern for use on folded text: % is any text, _ is one
 // character, and a backslash makes the next character plain.

@@ -20,6 +20,8 @@ type Counts struct {
 	List []Count `json:"list,omitempty"`
 	// Rest bounds the total of any group that is not in List.
 	Rest int `json:"rest,omitempty"`
+	// Greatest is set for a number or a time, whose List has the bars of a histogram.
+	Greatest string `json:"greatest,omitempty"`
 }
 
 // group is the spellings of one value.

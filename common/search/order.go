@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"bole/common/schema"
 )
@@ -37,6 +36,8 @@ func NewOrder(collection *schema.Collection, keys []SortKey) (Order, error) {
 			return nil, err
 		case field.Type == schema.Tags:
 			return nil, fmt.Errorf("%s holds several values, so it has no order; sort by another field", field.Name)
+		case field.Type == schema.Text:
+			return nil, fmt.Errorf("%s is text, which has no order; sort by an enum, a number or a time", field.Name)
 		case slices.ContainsFunc(order, func(step Step) bool { return step.Index == index }):
 			return nil, fmt.Errorf("%s is named twice; name it once", field.Name)
 		}
@@ -61,7 +62,7 @@ func (o Order) Compare(a, b Hit) int {
 	return cmp.Compare(a.Key, b.Key)
 }
 
-// Compare orders two values of an enum. In either direction the values that have
+// Compare orders two values of a field. In either direction the values that have
 // a place in the field's order come first, then the others, and unknown last.
 func (s Step) Compare(a, b string) int {
 	if a == b {
@@ -76,7 +77,7 @@ func (s Step) Compare(a, b string) int {
 	case j >= 0 || a == "":
 		return 1
 	}
-	return s.direct(strings.Compare(a, b))
+	return s.direct(s.Field.Compare(a, b))
 }
 
 func (s Step) direct(comparison int) int {

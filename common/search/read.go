@@ -1,6 +1,7 @@
 package search
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -93,6 +94,7 @@ func (s *Stream) Next(ctx context.Context) (Page, error) {
 		last := page.Hits[len(page.Hits)-1]
 		last.Record = nil
 		s.request.After, s.request.At, s.request.Partial = &last, page.At, false
+		s.request.Stats = cmp.Or(s.request.Stats, page.Stats)
 	}
 	return page, nil
 }

@@ -44,6 +44,10 @@ type Request struct {
 	// Facets names fields whose FacetLimit most used values are counted.
 	Facets     []string `json:"facets,omitempty"`
 	FacetLimit int      `json:"facet_limit,omitempty"`
+	// Stats are those by which to rank text. Without them the Searcher takes its own.
+	Stats *Stats `json:"stats,omitempty"`
+	// Survey asks for nothing but the Searcher's own Stats.
+	Survey bool `json:"survey,omitempty"`
 	// Eager lets a shard with at most this many hits send their records at once,
 	// which spares a narrow search its second step.
 	Eager int `json:"eager,omitempty"`
@@ -58,7 +62,7 @@ type Request struct {
 // Hit is a matching record's place in the order.
 type Hit struct {
 	Key   uint64  `json:"k"`
-	Score float64 `json:"s,omitempty"`
+	Score float32 `json:"s,omitempty"`
 	// Sort has the record's value for each of the request's Order; a key's is empty.
 	Sort []string `json:"o,omitempty"`
 	// Record is nil until it has been fetched.
@@ -72,7 +76,12 @@ type Result struct {
 	Facets  []Counts `json:"facets,omitempty"`
 	At      Versions `json:"at"`
 	Missing []int    `json:"missing,omitempty"`
+	// Stats are those that the Searcher took, if it did.
+	Stats *Stats `json:"stats,omitempty"`
 }
+
+// NeedsStats reports whether the request ranks text and does not say by which Stats.
+func (r *Request) NeedsStats() bool { return r.Stats == nil && r.Limit > 0 && len(r.Query.Phrases) > 0 }
 
 // FetchRequest asks for records out of the snapshots of a Result.
 type FetchRequest struct {

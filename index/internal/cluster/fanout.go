@@ -4,6 +4,7 @@ import (
 	"context"
 	"sync"
 
+	"bole/common/query"
 	"bole/common/schema"
 	"bole/common/search"
 	"bole/common/status"
@@ -94,6 +95,13 @@ func (f *Fanout) Search(ctx context.Context, request *search.Request) (*search.R
 		return nil, err
 	}
 	asked := *request
+	var stats *search.Stats
+	if request.Survey || request.NeedsStats() {
+		if stats, err = f.survey(ctx, request); err != nil || request.Survey {
+			return &search.Result{Stats: stats}, err
+		}
+		asked.Stats = stats
+	}
 	for asked.FacetLimit = firstDepth(request.FacetLimit); ; asked.FacetLimit *= deeper {
 		results, missing, err := gather(ctx, f, request.At, request.Partial, func(shard search.Searcher) (*search.Result, error) {
 			return shard.Search(ctx, &asked)
@@ -101,7 +109,7 @@ func (f *Fanout) Search(ctx context.Context, request *search.Request) (*search.R
 		if err != nil {
 			return nil, err
 		}
-		merged := &search.Result{At: make(search.Versions, len(results)), Missing: missing}
+		merged := &search.Result{At: make(search.Versions, len(results)), Missing: missing, Stats: stats}
 		hits, facets := make([][]search.Hit, len(results)), make([][]search.Counts, len(request.Facets))
 		for shard, result := range results {
 			if result == nil {
@@ -113,8 +121,8 @@ func (f *Fanout) Search(ctx context.Context, request *search.Request) (*search.R
 				facets[i] = append(facets[i], result.Facets[i])
 			}
 		}
-		for _, shards := range facets {
-			if counts, exact := search.MergeCounts(shards, request.FacetLimit); exact {
+		for i, shards := range facets {
+			if counts, exact := f.mergeFacet(request.Facets[i], shards, request.FacetLimit); exact {
 				merged.Facets = append(merged.Facets, counts)
 			}
 		}
@@ -123,6 +131,32 @@ func (f *Fanout) Search(ctx context.Context, request *search.Request) (*search.R
 			return merged, nil
 		}
 	}
+}
+
+// survey adds up the shards' Stats, so that all rank text alike.
+func (f *Fanout) survey(ctx context.Context, request *search.Request) (*search.Stats, error) {
+	asked := &search.Request{Query: query.Query{Phrases: request.Query.Phrases}, Survey: true, At: request.At}
+	results, _, err := gather(ctx, f, request.At, request.Partial, func(shard search.Searcher) (*search.Result, error) {
+		return shard.Search(ctx, asked)
+	})
+	stats := search.NewStats(f.Collection, &request.Query)
+	for _, result := range results {
+		if result != nil {
+			stats.Add(result.Stats)
+		}
+	}
+	return stats, err
+}
+
+func (f *Fanout) mergeFacet(name string, shards []search.Counts, limit int) (merged search.Counts, exact bool) {
+	field, _, err := f.Collection.Find(name)
+	if err != nil || !field.Type.Ranged() {
+		return search.MergeCounts(shards, limit)
+	}
+	for _, bars := range shards {
+		merged.AddBars(field, bars)
+	}
+	return merged, true
 }
 
 // Tags implements search.Searcher.

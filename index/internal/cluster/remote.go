@@ -31,7 +31,7 @@ func (r *remote) Search(ctx context.Context, asked *search.Request) (*search.Res
 	if err != nil {
 		return nil, err
 	}
-	if reply.Result == nil || len(reply.Result.Facets) != len(asked.Facets) {
+	if reply.Result == nil || len(reply.Result.Facets) != len(asked.Facets) || asked.Survey && reply.Result.Stats == nil {
 		return nil, errIncomplete
 	}
 	return reply.Result, nil

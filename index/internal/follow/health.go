@@ -148,8 +148,8 @@ func (f *Follower) Status() status.Shard {
 		s.Detail = h.fault
 	case silent:
 		s.Detail = "the database has fallen silent"
-	case f.Shard.Damaged():
-		s.Detail = "rebuilding from SQL, because a stored record is damaged"
+	case f.Shard.Stale() != "":
+		s.Detail = "rebuilding from SQL, because " + f.Shard.Stale()
 	case h.comparing != "":
 		s.Detail = "comparing with the whole table, because " + h.comparing
 	case h.catchingUp, h.following != byComparison && s.LagMS > lagBehind.Milliseconds():

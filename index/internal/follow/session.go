@@ -178,7 +178,7 @@ func (s *session) round(ctx context.Context) (err error) {
 	if err := s.takeComparison(mail.compared); err != nil {
 		return err
 	}
-	if !s.Shard.Whole() || s.Shard.Damaged() {
+	if !s.Shard.Whole() || s.Shard.Stale() != "" {
 		if err := s.load(ctx); err != nil {
 			return err
 		}
@@ -198,8 +198,8 @@ func (s *session) round(ctx context.Context) (err error) {
 func (s *session) load(ctx context.Context) error {
 	sleep(ctx, settle)
 	began, wasEmpty, update := time.Now(), s.Shard.Len() == 0, s.Shard.Update()
-	if s.Shard.Damaged() {
-		glog.Warningf("%v: rebuilding from SQL, because a stored record is damaged", s)
+	if cause := s.Shard.Stale(); cause != "" {
+		glog.Warningf("%v: rebuilding from SQL, because %s", s, cause)
 		s.working(began)
 		update.Thorough()
 	}

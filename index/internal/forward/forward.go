@@ -3,6 +3,7 @@ package forward
 
 import (
 	"encoding/binary"
+	"errors"
 	"fmt"
 
 	"github.com/dgraph-io/badger/v4"
@@ -55,6 +56,14 @@ func (s *Store) Settle() error {
 
 // Sync returns when what was flushed is on disk.
 func (s *Store) Sync() error { return s.db.Sync() }
+
+// Collect frees a file of the value log, if one is mostly replaced records.
+func (s *Store) Collect() error {
+	if err := s.db.RunValueLogGC(0.5); !errors.Is(err, badger.ErrNoRewrite) {
+		return err
+	}
+	return nil
+}
 
 // Close writes everything to disk.
 func (s *Store) Close() error { return s.db.Close() }

@@ -23,7 +23,7 @@ func randomSample(random *rand.Rand, space *Space) sample {
 			list = append(list, space.Postings[place])
 		}
 	}
-	forms := []Set{listSet(list), space.NewSet(list), space.Without(listSet(list), nil)}
+	forms := []Set{ListSet(list), space.NewSet(list), space.Without(ListSet(list), nil)}
 	return sample{forms[random.IntN(len(forms))], has}
 }
 

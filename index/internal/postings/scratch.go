@@ -29,8 +29,6 @@ func (s *Scratch) take(n int) []uint64 {
 	return s.arena[s.used-n : s.used : s.used]
 }
 
-func listSet(list []uint64) Set { return Set{list: list, count: len(list)} }
-
 // sparse reports whether to work through a set's list rather than its bitmap.
 func (s *Scratch) sparse(set Set) bool {
 	return set.bitmap == nil || set.list != nil && set.count*commonShare <= s.Len()
@@ -74,11 +72,11 @@ func (s *Scratch) And(a, b Set) Set {
 	case a.count == 0 || b.count == s.Len():
 		return a
 	case s.sparse(a) && b.bitmap != nil:
-		return listSet(s.probe(s.take(a.count), a.list, b.bitmap, 1))
+		return ListSet(s.probe(s.take(a.count), a.list, b.bitmap, 1))
 	case s.sparse(a):
-		return listSet(intersect(s.take(a.count), a.list, b.list))
+		return ListSet(intersect(s.take(a.count), a.list, b.list))
 	case b.bitmap == nil:
-		return listSet(s.probe(s.take(b.count), b.list, a.bitmap, 1))
+		return ListSet(s.probe(s.take(b.count), b.list, a.bitmap, 1))
 	}
 	bitmap := s.take(s.words())
 	return Set{bitmap: bitmap, count: and(bitmap, a.bitmap, b.bitmap)}
@@ -90,7 +88,7 @@ func (s *Scratch) AndNot(a, b Set) Set {
 	case a.count == 0 || b.count == 0:
 		return a
 	case s.sparse(a) && a.count*denseShare <= s.Len():
-		return listSet(s.probe(s.take(a.count), a.list, s.bitmapOf(b), 0))
+		return ListSet(s.probe(s.take(a.count), a.list, s.bitmapOf(b), 0))
 	}
 	bitmap := s.take(s.words())
 	return Set{bitmap: bitmap, count: andNot(bitmap, s.bitmapOf(a), s.bitmapOf(b))}
@@ -109,7 +107,7 @@ func (s *Scratch) Or(sets []Set) Set {
 		return largest
 	}
 	if total*commonShare <= s.Len() {
-		return listSet(s.mergeAll(sets))
+		return ListSet(s.mergeAll(sets))
 	}
 	bitmap := s.take(s.words())
 	clear(bitmap)
@@ -128,11 +126,31 @@ func (s *Scratch) mergeAll(sets []Set) []uint64 {
 	return unite(s.take(len(a)+len(b)), a, b)
 }
 
+// Unsorted returns the set of distinct postings that are in any order.
+func (s *Scratch) Unsorted(list []uint64) Set {
+	bitmap := s.take(s.words())
+	clear(bitmap)
+	s.mark(bitmap, list)
+	return Set{bitmap: bitmap, count: len(list)}
+}
+
+// Between returns the records of set whose code, by place, is from first up to, and without, end.
+func (s *Scratch) Between(set Set, codes []uint32, first, end uint32) Set {
+	kept := Set{bitmap: s.take(s.words())}
+	clear(kept.bitmap)
+	for place := range s.Places(set, 0) {
+		inside := one(codes[place]-first < end-first)
+		kept.bitmap[place>>6] |= uint64(inside) << (place & 63)
+		kept.count += inside
+	}
+	return s.Compact(kept)
+}
+
 // Having returns the records of set that have an attribute's code. holders is
 // all the records that have it.
 func (s *Scratch) Having(set Set, field Field, code uint32, holders Set) Set {
 	if !s.sparse(set) || set.count > holders.count {
 		return s.And(set, holders)
 	}
-	return listSet(masked(s.take(set.count), set.list, field.Mask, uint64(code)<<field.Shift))
+	return ListSet(masked(s.take(set.count), set.list, field.Mask, uint64(code)<<field.Shift))
 }

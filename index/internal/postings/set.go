@@ -23,6 +23,9 @@ const (
 	denseShare = 64
 )
 
+// ListSet takes over a sorted list of postings.
+func ListSet(list []uint64) Set { return Set{list: list, count: len(list)} }
+
 // Len returns the number of records in the set.
 func (s Set) Len() int { return s.count }
 
@@ -50,6 +53,15 @@ func (s *Space) NewSet(list []uint64) Set {
 	return set
 }
 
+// Smallest is NewSet for a set that keeps only one of its forms.
+func (s *Space) Smallest(list []uint64) Set {
+	set := s.NewSet(list)
+	if set.bitmap != nil {
+		set.list = nil
+	}
+	return set
+}
+
 // Union returns the records of all the sets, for a set that is kept.
 func (s *Space) Union(sets []Set) Set {
 	if len(sets) == 1 {
@@ -60,7 +72,7 @@ func (s *Space) Union(sets []Set) Set {
 	if union.count*commonShare > s.Len() {
 		return union
 	}
-	return listSet(scratch.List(union))
+	return ListSet(scratch.List(union))
 }
 
 // Without returns a copy of set that lacks the records at places, which it holds.

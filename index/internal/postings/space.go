@@ -2,7 +2,8 @@
 //
 // A posting is uid<<32|bits. The lowest of the bits lead to the record's place
 // among all records in uid order, which is its bit in a bitmap. The others hold
-// the codes of its attributes, so a filter on a list needs no lookup.
+// the codes of its attributes, so a filter on a list needs no lookup. Where keys
+// pass 32 bits, the place stands in for the uid.
 package postings
 
 import (
@@ -15,6 +16,8 @@ import (
 type Space struct {
 	// Postings has every record's posting, by place.
 	Postings []uint64
+	// keys has each record's key, if some do not fit a posting.
+	keys []uint64
 	// directory has the first place for each value of a posting's top bits.
 	directory []uint32
 	shift     uint
@@ -26,12 +29,19 @@ type Space struct {
 // an entry never takes more than 16 of a posting's bits.
 const maxDirectoryBits = 16
 
-// NewSpace takes distinct keys below 2^32, in ascending order.
+// NewSpace takes over distinct keys, in ascending order.
 func NewSpace(keys []uint64) *Space {
 	width := min(bits.Len(uint(len(keys))), maxDirectoryBits)
 	s := &Space{Postings: make([]uint64, len(keys)), directory: make([]uint32, 1<<width), shift: uint(64 - width)}
 	var within, widest uint64
+	if len(keys) > 0 && keys[len(keys)-1]>>32 != 0 {
+		s.keys = keys
+	}
 	for place, key := range keys {
+		if s.keys != nil {
+			// Spread over the upper half, few places share an entry of the directory.
+			key = uint64(place) << (32 - bits.Len(uint(len(keys))))
+		}
 		posting := key << 32
 		if within++; place == 0 || posting>>s.shift != s.Postings[place-1]>>s.shift {
 			s.directory[posting>>s.shift], within = uint32(place), 0
@@ -79,10 +89,18 @@ func (s *Space) Place(posting uint64) int {
 }
 
 // Key returns the key of the record at a place.
-func (s *Space) Key(place int) uint64 { return s.Postings[place] >> 32 }
+func (s *Space) Key(place int) uint64 {
+	if s.keys != nil {
+		return s.keys[place]
+	}
+	return s.Postings[place] >> 32
+}
 
 // Seek returns the first place whose key is key or greater, and whether it is key.
 func (s *Space) Seek(key uint64) (place int, found bool) {
+	if s.keys != nil {
+		return slices.BinarySearch(s.keys, key)
+	}
 	if key>>32 != 0 {
 		return len(s.Postings), false
 	}

@@ -7,6 +7,7 @@ import (
 
 	"bole/common/fold"
 	"bole/common/schema"
+	"bole/index/internal/prose"
 )
 
 // content is a segment's records, from which all its lists and bitmaps follow.
@@ -24,10 +25,12 @@ type content struct {
 type column struct {
 	// Values has the text of each code, as it was stored.
 	Values []string
-	// Codes has one code for each record of an enum. For tags it has those of
-	// record i from Ends[i-1] up to Ends[i].
+	// Codes has one code for each record, but for tags those of record i from
+	// Ends[i-1] up to Ends[i].
 	Codes []uint32
 	Ends  []uint32
+	// Text is all that a text field has.
+	Text *prose.Index
 }
 
 // of returns the codes of the record at place.
@@ -39,6 +42,14 @@ func (c *column) of(place int) []uint32 {
 		return c.Codes[:c.Ends[0]]
 	}
 	return c.Codes[c.Ends[place-1]:c.Ends[place]]
+}
+
+// empty reports whether the record at place has no text or no tags.
+func (c *column) empty(place int) bool {
+	if c.Text != nil {
+		return c.Text.Lengths[place] == 0
+	}
+	return len(c.of(place)) == 0
 }
 
 // Builder gathers records, in any order, into a Segment. Of two with the same
@@ -57,6 +68,8 @@ type coder struct {
 	folded map[string]uint32
 	// lastRecord has, for each group, the last record that held it, plus one.
 	lastRecord []int
+	// text takes the place of all these for a text field.
+	text prose.Builder
 }
 
 // NewBuilder returns an empty builder.
@@ -109,6 +122,10 @@ func (b *Builder) Add(record schema.Record, hash uint64) {
 	b.Keys, b.Rows, b.Hashes = append(b.Keys, record.Key), append(b.Rows, record.Row), append(b.Hashes, hash)
 	for i, value := range record.Values {
 		field, column := &b.collection.Fields[i], &b.Columns[i]
+		if field.Type == schema.Text {
+			b.coders[i].text.Add(value)
+			continue
+		}
 		if field.Type != schema.Tags {
 			column.Codes = append(column.Codes, b.code(i, value))
 			continue
@@ -132,6 +149,10 @@ func (b *Builder) AddPart(part *Part) {
 		b.Keys, b.Rows, b.Hashes = append(b.Keys, part.space.Key(place)), append(b.Rows, part.rows[place]), append(b.Hashes, part.hashes[place])
 	}
 	for i := range b.Columns {
+		if text := part.columns[i].Text; text != nil {
+			b.coders[i].text.AddIndex(text, places)
+			continue
+		}
 		copyColumn(&b.Columns[i], &part.columns[i], places, func(value string) uint32 { return b.code(i, value) })
 	}
 }
@@ -159,10 +180,7 @@ func copyColumn(to, from *column, places []int, recode func(value string) uint32
 
 // Build returns the segment. The builder must not be used again.
 func (b *Builder) Build() *Segment {
-	places := make([]int, b.Len())
-	for i := range places {
-		places[i] = i
-	}
+	places := numbers[int](b.Len())
 	slices.SortFunc(places, func(i, j int) int { return cmp.Or(cmp.Compare(b.Keys[i], b.Keys[j]), j-i) })
 	places = slices.CompactFunc(places, func(i, j int) bool { return b.Keys[i] == b.Keys[j] })
 
@@ -172,11 +190,18 @@ func (b *Builder) Build() *Segment {
 		sorted.Keys[i], sorted.Rows[i], sorted.Hashes[i] = b.Keys[place], b.Rows[place], b.Hashes[place]
 	}
 	for i := range b.Columns {
-		column := &sorted.Columns[i]
+		column, field := &sorted.Columns[i], &b.collection.Fields[i]
+		if field.Type == schema.Text {
+			column.Text = b.coders[i].text.Build(places)
+			continue
+		}
 		copyColumn(column, &b.Columns[i], places, func(value string) uint32 {
 			column.Values = append(column.Values, value)
 			return uint32(len(column.Values) - 1)
 		})
+		if field.Type.Ranged() {
+			sortValues(column, field)
+		}
 	}
 	return newSegment(b.collection, sorted)
 }

@@ -9,17 +9,20 @@ import (
 
 // Count appends how many matches hold each value of a field, leaving out unknown.
 func (m Matches) Count(out []search.Count, field int) []search.Count {
-	var counts []int
-	if m.Len() == m.part.Len() {
-		counts = m.part.liveCounts(field)
-	} else {
-		counts = m.part.countCodes(m.set, field)
-	}
+	counts := m.counts(field)
 	out = slices.Grow(out, min(len(counts), m.Len()))
 	for code, count := range counts {
 		out = m.part.appendCount(out, field, uint32(code), count)
 	}
 	return out
+}
+
+// counts returns how many matches hold each code of a field. The caller must not change them.
+func (m Matches) counts(field int) []int {
+	if m.Len() == m.part.Len() && m.part.counts[field] != nil {
+		return m.part.liveCounts(field)
+	}
+	return m.part.countCodes(m.set, field)
 }
 
 func (s *Segment) appendCount(out []search.Count, field int, code uint32, count int) []search.Count {
@@ -38,13 +41,13 @@ func (s *Segment) countCodes(set postings.Set, field int) []int {
 	column, enum := &s.columns[field], s.enums[field]
 	counts := make([]int, len(column.Values))
 	switch list, listed := set.List(); {
-	case enum == nil:
+	case column.Ends != nil:
 		for place := range s.space.Places(set, 0) {
 			for _, code := range column.of(place) {
 				counts[code]++
 			}
 		}
-	case listed && enum.packed:
+	case listed && enum != nil && enum.packed:
 		for _, posting := range list {
 			counts[enum.bits.Code(posting)]++
 		}
@@ -62,15 +65,13 @@ func (p *Part) liveCounts(field int) []int {
 	if p.Len() == p.Size() {
 		return p.counts[field]
 	}
-	p.countOnce.Do(func() {
-		dead := p.dead()
-		for i := range p.columns {
-			counts := slices.Clone(p.counts[i])
-			for code, count := range p.countCodes(dead, i) {
-				counts[code] -= count
-			}
-			p.lessDead = append(p.lessDead, counts)
-		}
-	})
-	return p.lessDead[field]
+	if counts, made := p.lessDead.Load(field); made {
+		return counts.([]int)
+	}
+	counts := p.countCodes(p.dead(), field)
+	for code, dead := range counts {
+		counts[code] = p.counts[field][code] - dead
+	}
+	p.lessDead.Store(field, counts)
+	return counts
 }

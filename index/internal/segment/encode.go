@@ -1,6 +1,7 @@
 package segment
 
 import (
+	"bytes"
 	"encoding/gob"
 	"io"
 	"slices"
@@ -16,14 +17,28 @@ func (s *Segment) Encode(w io.Writer) error {
 	for place := range c.Keys {
 		c.Keys[place] = s.space.Key(place)
 	}
-	return gob.NewEncoder(w).Encode(c)
+	err := gob.NewEncoder(w).Encode(c)
+	// These follow as they are, since gob would copy gigabytes twice.
+	for _, field := range s.texts {
+		if err == nil {
+			_, err = w.Write(s.columns[field].Text.Lists())
+		}
+	}
+	return err
 }
 
-// Decode reads what Encode wrote for the same collection. The caller vouches for the bytes.
-func Decode(r io.Reader, collection *schema.Collection) (*Segment, error) {
+// Decode takes over what Encode wrote for the same collection. The caller vouches for the bytes.
+func Decode(data []byte, collection *schema.Collection) (*Segment, error) {
 	var c content
-	if err := gob.NewDecoder(r).Decode(&c); err != nil {
+	rest := bytes.NewBuffer(data)
+	if err := gob.NewDecoder(rest).Decode(&c); err != nil {
 		return nil, err
+	}
+	data = rest.Bytes()
+	for _, column := range c.Columns {
+		if column.Text != nil {
+			data = column.Text.TakeLists(data)
+		}
 	}
 	return newSegment(collection, c), nil
 }

@@ -1,7 +1,6 @@
 package segment
 
 import (
-	"fmt"
 	"iter"
 	"strings"
 	"sync"
@@ -10,11 +9,12 @@ import (
 	"bole/common/fold"
 	"bole/common/query"
 	"bole/index/internal/postings"
+	"bole/index/internal/prose"
 )
 
 // lists is the inverted index. It always has each whole tag's postings. The
-// postings of a word are the union of its tags', made when the word is first
-// asked for and kept within a budget.
+// postings of a word are the union of its tags', or are decoded from a text's
+// positions. They are made when first asked for, and kept within a budget.
 type lists struct {
 	byTerm sync.Map // term → *list
 	// spent is the memory of the unions, and budget its bound, in bytes.
@@ -22,10 +22,13 @@ type lists struct {
 	budget int64
 }
 
-// list is the records of a term, and for a whole tag its number in the vocabulary.
+// list is the records of a term.
 type list struct {
 	*postings.Set
+	// tag is a whole tag's number in the vocabulary.
 	tag int
+	// hits has how often a phrase stands in each record's text.
+	hits []prose.Hit
 }
 
 // term is what a list is the postings of.
@@ -38,20 +41,25 @@ type term struct {
 const (
 	// budgetPerRecord holds the unions of every word of usual profiles.
 	budgetPerRecord = 96
-	minBudget       = 1 << 20
+	// Text adds a share of its own lists' size to the budget.
+	textShare = 4
+	minBudget = 1 << 20
 	// entryBytes is about what an entry costs beside its postings.
 	entryBytes = 200
 )
 
 func (l *lists) init(s *Segment) {
 	l.budget = minBudget + budgetPerRecord*int64(s.Size())
+	for _, field := range s.texts {
+		l.budget += int64(len(s.columns[field].Text.Lists()) / textShare)
+	}
 	for field, vocabulary := range s.tags {
 		if vocabulary == nil {
 			continue
 		}
 		entries := make([]list, len(vocabulary.folded))
 		for id, folded := range vocabulary.folded {
-			entries[id] = list{&vocabulary.holders[id], id}
+			entries[id] = list{Set: &vocabulary.holders[id], tag: id}
 			l.byTerm.Store(term{query.OpEqual, field, folded}, &entries[id])
 		}
 	}
@@ -59,18 +67,17 @@ func (l *lists) init(s *Segment) {
 
 // keep stores a union. When the budget is spent it drops them all: those in use
 // come back one by one, and no hit pays for bookkeeping.
-func (l *lists) keep(t term, set *postings.Set, bytes int) {
-	if l.spent.Add(int64(entryBytes+len(t.text)+bytes)) > l.budget {
+func (l *lists) keep(name any, made *list, bytes int) {
+	if l.spent.Add(int64(entryBytes+bytes)) > l.budget {
 		l.spent.Store(0)
 		l.byTerm.Range(func(key, _ any) bool {
-			if key.(term).op != query.OpEqual {
+			if t, _ := key.(term); t.op != query.OpEqual {
 				l.byTerm.Delete(key)
 			}
 			return true
 		})
 	}
-	t.text = strings.Clone(t.text)
-	l.byTerm.Store(t, &list{Set: set})
+	l.byTerm.Store(name, made)
 }
 
 // list returns the records of a term, dead ones too.
@@ -81,6 +88,9 @@ func (s *Segment) list(t term) (postings.Set, error) {
 	if t.op == query.OpEqual {
 		return postings.Set{}, nil
 	}
+	if s.columns[t.field].Text != nil && (t.op == query.OpContains || t.op == query.OpPrefix) {
+		return *s.phrase(t.field, query.Phrase{Text: t.text, Prefix: t.op == query.OpPrefix}).Set, nil
+	}
 	sets, err := s.members(t)
 	if err != nil {
 		return postings.Set{}, err
@@ -89,7 +99,8 @@ func (s *Segment) list(t term) (postings.Set, error) {
 	if len(sets) > 1 || t.op == query.OpNull {
 		bytes = union.Bytes()
 	}
-	s.lists.keep(t, &union, bytes)
+	// The text may be a piece of a large request.
+	s.lists.keep(term{t.op, t.field, strings.Clone(t.text)}, &list{Set: &union}, len(t.text)+bytes)
 	return union, nil
 }
 
@@ -100,7 +111,7 @@ func (s *Segment) members(t term) ([]postings.Set, error) {
 	var candidates iter.Seq[int32]
 	var test func(tag string) bool
 	switch {
-	case t.op == query.OpLike:
+	case t.op == query.OpLike && column.Text == nil:
 		pattern, err := query.Like(t.text)
 		if err != nil {
 			return nil, err
@@ -115,10 +126,10 @@ func (s *Segment) members(t term) ([]postings.Set, error) {
 			}
 		}
 		return sets, nil
-	case vocabulary != nil && t.op == query.OpNull:
+	case t.op == query.OpNull:
 		var bare []uint64
 		for place, posting := range s.space.Postings {
-			if len(column.of(place)) == 0 {
+			if column.empty(place) {
 				bare = append(bare, posting)
 			}
 		}
@@ -130,7 +141,7 @@ func (s *Segment) members(t term) ([]postings.Set, error) {
 		candidates = vocabulary.candidates(t.text, prefix)
 		test = func(tag string) bool { return sure && !prefix || query.Find(tag, t.text, prefix, 0) >= 0 }
 	default:
-		return nil, fmt.Errorf("%q does not apply to the field %s", t.op, s.collection.Fields[t.field].Name)
+		return nil, s.misfit(t.op, t.field)
 	}
 	for id := range candidates {
 		if test(vocabulary.folded[id]) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 
@@ -14,7 +15,7 @@ import (
 
 // plan is a query node whose lists have been looked up.
 type plan struct {
-	// op is and, or or not, or else empty for a leaf.
+	// op is and, or, not or opRange, or else empty for a leaf.
 	op   query.Op
 	args []plan
 	// size bounds the number of records that match.
@@ -24,16 +25,26 @@ type plan struct {
 	// enum is set where a leaf can also be told by its code in the postings' bits.
 	enum *enum
 	code uint32
+	// line is set for a range, which has the codes from code up to, and without, endCode.
+	line    *line
+	endCode uint32
 }
+
+const opRange query.Op = "range"
+
+// scope says which fields a node without a Field tests.
+type scope bool
+
+const tagsOnly, tagsAndText scope = false, true
 
 func leaf(set postings.Set) plan { return plan{set: set, size: set.Len()} }
 
 // plan fails on a tree that no parser makes, and when ctx ends: a list that is
 // not yet kept can take milliseconds to make.
-func (s *Segment) plan(ctx context.Context, node *query.Node) (plan, error) {
+func (s *Segment) plan(ctx context.Context, node *query.Node, in scope) (plan, error) {
 	switch node.Op {
 	case query.OpAnd, query.OpOr, query.OpNot:
-		return s.planGroup(ctx, node)
+		return s.planGroup(ctx, node, in)
 	case query.OpKeys:
 		from, _ := s.space.Seek(node.Min)
 		to := s.Size()
@@ -46,11 +57,17 @@ func (s *Segment) plan(ctx context.Context, node *query.Node) (plan, error) {
 		return plan{}, err
 	}
 	if node.Field == "" {
-		return s.planEveryTagsField(node)
+		return s.planEveryField(node, in)
 	}
 	_, field, err := s.collection.Find(node.Field)
 	if err != nil || field == schema.KeyIndex {
 		return plan{}, cmp.Or(err, errors.New("the key takes only a range"))
+	}
+	if line := s.lines[field]; line != nil {
+		if p, applies := line.plan(node); applies {
+			return p, nil
+		}
+		return plan{}, s.misfit(node.Op, field)
 	}
 	if enum := s.enums[field]; enum != nil && (node.Op == query.OpIs || node.Op == query.OpNull) {
 		code, known := enum.codes[node.Text]
@@ -67,10 +84,14 @@ func (s *Segment) plan(ctx context.Context, node *query.Node) (plan, error) {
 	return leaf(set), err
 }
 
-func (s *Segment) planEveryTagsField(node *query.Node) (plan, error) {
+func (s *Segment) misfit(op query.Op, field int) error {
+	return fmt.Errorf("%q does not apply to the field %s", op, s.collection.Fields[field].Name)
+}
+
+func (s *Segment) planEveryField(node *query.Node, in scope) (plan, error) {
 	var p plan
 	for field, vocabulary := range s.tags {
-		if vocabulary == nil {
+		if vocabulary == nil && (in == tagsOnly || s.columns[field].Text == nil) {
 			continue
 		}
 		set, err := s.list(term{node.Op, field, node.Text})
@@ -86,7 +107,7 @@ func (s *Segment) planEveryTagsField(node *query.Node) (plan, error) {
 	return p, nil
 }
 
-func (s *Segment) planGroup(ctx context.Context, node *query.Node) (plan, error) {
+func (s *Segment) planGroup(ctx context.Context, node *query.Node, in scope) (plan, error) {
 	if node.Op == query.OpNot && len(node.Args) != 1 {
 		return plan{}, errors.New("not takes one argument")
 	}
@@ -94,7 +115,7 @@ func (s *Segment) planGroup(ctx context.Context, node *query.Node) (plan, error)
 	sum := 0
 	for i := range node.Args {
 		var err error
-		if p.args[i], err = s.plan(ctx, &node.Args[i]); err != nil {
+		if p.args[i], err = s.plan(ctx, &node.Args[i], in); err != nil {
 			return plan{}, err
 		}
 		if sum += p.args[i].size; node.Op == query.OpAnd && p.args[i].size == 0 {
@@ -123,6 +144,8 @@ func narrow(scratch *postings.Scratch, within postings.Set, p *plan) postings.Se
 			within = narrow(scratch, within, &p.args[i])
 		}
 		return within
+	case opRange:
+		return p.line.narrow(scratch, within, p)
 	case query.OpNot:
 		return scratch.AndNot(within, narrow(scratch, within, &p.args[0]))
 	case query.OpOr:
@@ -145,7 +168,8 @@ func narrow(scratch *postings.Scratch, within postings.Set, p *plan) postings.Se
 type Workspace struct {
 	scratch postings.Scratch
 	// scores has a score by place. It is all zero between searches.
-	scores []int32
+	scores    []int32
+	relevance []float32
 }
 
 // Matches is the live records of a part that match a query. It is valid until
@@ -158,7 +182,7 @@ type Matches struct {
 
 // Match finds the records that node matches.
 func (p *Part) Match(ctx context.Context, work *Workspace, node *query.Node) (Matches, error) {
-	plan, err := p.plan(ctx, node)
+	plan, err := p.plan(ctx, node, tagsAndText)
 	if err != nil {
 		return Matches{}, err
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"bole/common/search"
 	"bole/index/internal/postings"
 )
 
@@ -15,9 +16,11 @@ type Part struct {
 	*Segment
 	live postings.Set
 
-	// lessDead is the segment's counts without the dead records, made on first use.
-	lessDead  [][]int
-	countOnce sync.Once
+	// lessDead maps a field to the segment's counts without the dead records, and
+	// lengths has the live records' share of the text. Both are made on first use.
+	lessDead    sync.Map
+	lengths     *search.Stats
+	lengthsOnce sync.Once
 }
 
 // Whole returns the part that has all of the segment's records.
@@ -84,10 +87,7 @@ func (p *Part) KeysOfRow(keys []uint64, row int64) []uint64 {
 }
 
 func (s *Segment) sortByRow() []int32 {
-	places := make([]int32, s.Size())
-	for i := range places {
-		places[i] = int32(i)
-	}
+	places := numbers[int32](s.Size())
 	slices.SortFunc(places, func(a, b int32) int { return cmp.Compare(s.rows[a], s.rows[b]) })
 	return places
 }

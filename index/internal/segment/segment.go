@@ -17,12 +17,17 @@ type Segment struct {
 	rows       []int64
 	hashes     []uint64
 	columns    []column
-	// counts has, by field, how many records hold each code.
+	// counts has, for each enum and tags field, how many records hold each code.
 	counts [][]int
-	// enums and tags have an entry, by field, for the fields of their type.
+	// enums, tags and lines have an entry, by field, for the fields of their type.
 	enums []*enum
 	tags  []*vocabulary
-	lists lists
+	lines []*line
+	// texts has the indexes of the text fields.
+	texts []int
+	// rankings has, by field, its codes in a sort's order, ascending and descending.
+	rankings [][2]func() ranking
+	lists    lists
 	// byRow is sortByRow, run on first use. Only a log with minimal row images needs it.
 	byRow func() []int32
 }
@@ -35,14 +40,14 @@ type enum struct {
 	// bits is where postings hold the code, if it was packed; the column always has it.
 	bits   postings.Field
 	packed bool
-	// sorted returns the codes in a sort's order, ascending and descending.
-	sorted [2]func() []uint32
 }
 
 func newSegment(collection *schema.Collection, c content) *Segment {
+	fields := len(c.Columns)
 	s := &Segment{
 		collection: collection, space: postings.NewSpace(c.Keys), rows: c.Rows, hashes: c.Hashes, columns: c.Columns,
-		enums: make([]*enum, len(c.Columns)), tags: make([]*vocabulary, len(c.Columns)),
+		counts: make([][]int, fields), enums: make([]*enum, fields), tags: make([]*vocabulary, fields), lines: make([]*line, fields),
+		rankings: make([][2]func() ranking, fields),
 	}
 	// Lists copy the postings, so every attribute is packed before the first is made.
 	for i, column := range s.columns {
@@ -52,21 +57,27 @@ func newSegment(collection *schema.Collection, c content) *Segment {
 		}
 	}
 	for i := range s.columns {
-		column := &s.columns[i]
-		s.counts = append(s.counts, codeCounts(column))
-		if enum := s.enums[i]; enum != nil {
-			identity := make([]int32, len(column.Values))
-			for code, value := range column.Values {
-				enum.codes[value], identity[code] = uint32(code), int32(code)
-			}
-			enum.holders = s.invert(column, identity, s.counts[i])
-			for direction := range enum.sorted {
-				enum.sorted[direction] = sync.OnceValue(func() []uint32 { return s.sortCodes(i, direction == 1) })
-			}
+		switch column := &s.columns[i]; collection.Fields[i].Type {
+		case schema.Text:
+			s.texts = append(s.texts, i)
 			continue
+		case schema.Tags:
+			s.counts[i] = codeCounts(column)
+			s.tags[i] = newVocabulary(column, s.counts[i])
+			s.tags[i].holders = s.invert(column, s.tags[i].tagOf, s.tags[i].counts)
+			continue
+		case schema.Enum:
+			for code, value := range column.Values {
+				s.enums[i].codes[value] = uint32(code)
+			}
+			s.counts[i] = codeCounts(column)
+			s.enums[i].holders = s.invert(column, nil, s.counts[i])
+		default:
+			s.lines[i] = newLine(s, i)
 		}
-		s.tags[i] = newVocabulary(column, s.counts[i])
-		s.tags[i].holders = s.invert(column, s.tags[i].tagOf, s.tags[i].counts)
+		for direction := range s.rankings[i] {
+			s.rankings[i][direction] = sync.OnceValue(func() ranking { return s.rank(i, direction == 1) })
+		}
 	}
 	s.lists.init(s)
 	s.byRow = sync.OnceValue(s.sortByRow)
@@ -81,22 +92,41 @@ func codeCounts(c *column) []int {
 	return counts
 }
 
-// invert returns the records of each group of codes, given how many each has.
-func (s *Segment) invert(c *column, groupOf []int32, counts []int) []postings.Set {
-	all, next := make([]uint64, len(c.Codes)), make([]uint32, len(counts)+1)
+// group returns the postings of each group of codes in turn, given how many each
+// has, and where each group's start. A nil groupOf makes each code a group.
+func (s *Segment) group(c *column, groupOf []int32, counts []int) (all []uint64, starts []uint32) {
+	// starts[group+1] moves from the group's start to its end as it is filled.
+	all, starts = make([]uint64, len(c.Codes)), make([]uint32, len(counts)+2)
 	for group, count := range counts {
-		next[group+1] = next[group] + uint32(count)
+		starts[group+2] = starts[group+1] + uint32(count)
 	}
 	for place, posting := range s.space.Postings {
-		for _, code := range c.of(place) {
-			group := groupOf[code]
-			all[next[group]] = posting
-			next[group]++
+		for _, group := range c.of(place) {
+			if groupOf != nil {
+				group = uint32(groupOf[group])
+			}
+			all[starts[group+1]] = posting
+			starts[group+1]++
 		}
 	}
+	return all, starts[:len(counts)+1]
+}
+
+// invert is group with a set for each.
+func (s *Segment) invert(c *column, groupOf []int32, counts []int) []postings.Set {
+	all, starts := s.group(c, groupOf, counts)
 	sets := make([]postings.Set, len(counts))
-	for group, count := range counts {
-		sets[group] = s.space.NewSet(slices.Clip(all[int(next[group])-count : next[group]]))
+	for group := range sets {
+		sets[group] = s.space.NewSet(slices.Clip(all[starts[group]:starts[group+1]]))
 	}
 	return sets
+}
+
+// numbers returns 0 up to, and without, n.
+func numbers[T int | int32 | uint32](n int) []T {
+	all := make([]T, n)
+	for i := range all {
+		all[i] = T(i)
+	}
+	return all
 }

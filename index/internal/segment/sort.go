@@ -8,16 +8,43 @@ import (
 	"bole/index/internal/postings"
 )
 
-// sortCodes returns an enum's codes in the order of their values.
-func (s *Segment) sortCodes(field int, descending bool) []uint32 {
+// ranking is a field's codes in a sort's order, and each code's rank in that.
+type ranking struct{ codes, ranks []uint32 }
+
+func (s *Segment) rank(field int, descending bool) ranking {
 	values := s.columns[field].Values
-	codes := make([]uint32, len(values))
-	for i := range codes {
-		codes[i] = uint32(i)
-	}
+	r := ranking{numbers[uint32](len(values)), make([]uint32, len(values))}
 	step := search.Step{Field: &s.collection.Fields[field], Descending: descending}
-	slices.SortFunc(codes, func(a, b uint32) int { return step.Compare(values[a], values[b]) })
-	return codes
+	slices.SortFunc(r.codes, func(a, b uint32) int { return step.Compare(values[a], values[b]) })
+	for rank, code := range r.codes {
+		r.ranks[code] = uint32(rank)
+	}
+	return r
+}
+
+func (s *Segment) holders(field int, code uint32) postings.Set {
+	if line := s.lines[field]; line != nil {
+		return line.holders(code)
+	}
+	return s.enums[field].holders[code]
+}
+
+// fewCodes can each be tried against the matches. Of more, most may have no match.
+const fewCodes = 64
+
+// leading returns the first limit codes, from the rank first on, that set holds.
+func (m Matches) leading(set postings.Set, field int, r ranking, first, limit int) []uint32 {
+	codes, best := m.part.columns[field].Codes, newLeast(limit)
+	for place := range m.part.space.Places(set, 0) {
+		if rank := r.ranks[codes[place]]; int(rank) >= first {
+			best.offer(uint64(rank))
+		}
+	}
+	var leading []uint32
+	for _, rank := range best.sorted() {
+		leading = append(leading, r.codes[rank])
+	}
+	return leading
 }
 
 // sorted returns the places of the first limit matches in an order of fields.
@@ -36,19 +63,22 @@ func (m Matches) sorted(order search.Order, after *search.Hit, limit int) []int 
 		if step.Descending {
 			direction = 1
 		}
-		enum, values := m.part.enums[step.Index], m.part.columns[step.Index].Values
-		codes, set := enum.sorted[direction](), m.work.scratch.Compact(set)
-		if after != nil {
-			first, _ := slices.BinarySearchFunc(codes, after.Sort[depth], func(code uint32, value string) int {
+		r, values, first := m.part.rankings[step.Index][direction](), m.part.columns[step.Index].Values, 0
+		if set = m.work.scratch.Compact(set); after != nil {
+			first, _ = slices.BinarySearchFunc(r.codes, after.Sort[depth], func(code uint32, value string) int {
 				return step.Compare(values[code], value)
 			})
-			codes = codes[first:]
+		}
+		codes := r.codes[first:]
+		if len(codes) > fewCodes {
+			// The cursor's own code may have no record left.
+			codes = m.leading(set, step.Index, r, first, limit-len(places)+1)
 		}
 		for left := set.Len(); len(codes) > 0 && left > 0 && len(places) < limit; codes = codes[1:] {
 			if after != nil && values[codes[0]] != after.Sort[depth] {
 				after = nil
 			}
-			if tied := m.work.scratch.And(set, enum.holders[codes[0]]); tied.Len() > 0 {
+			if tied := m.work.scratch.And(set, m.part.holders(step.Index, codes[0])); tied.Len() > 0 {
 				left -= tied.Len()
 				walk(tied, depth+1, after)
 			}

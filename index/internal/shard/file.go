@@ -1,10 +1,12 @@
 package shard
 
 import (
-	"bytes"
+	"bufio"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"hash"
 	"hash/crc32"
 	"io"
 	"os"
@@ -18,20 +20,23 @@ const Format = 1
 // numbers take four big-endian bytes each.
 const magic = "bole"
 
-func checksum(data []byte) uint32 { return crc32.Checksum(data, crc32.MakeTable(crc32.Castagnoli)) }
+func newChecksum() hash.Hash32 { return crc32.New(crc32.MakeTable(crc32.Castagnoli)) }
 
 // writeFile replaces the file at path all at once, and returns when it is on disk.
 func writeFile(path string, write func(io.Writer) error) error {
-	buffer := bytes.NewBuffer(binary.BigEndian.AppendUint32([]byte(magic), Format))
-	if err := write(buffer); err != nil {
-		return err
-	}
 	temporary := path + ".new"
-	if err := os.WriteFile(temporary, binary.BigEndian.AppendUint32(buffer.Bytes(), checksum(buffer.Bytes())), 0o600); err != nil {
+	file, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
 		return err
 	}
-	if err := flush(temporary); err != nil {
-		return err
+	// The writer keeps its first error for Flush.
+	sum, buffered := newChecksum(), bufio.NewWriter(file)
+	both := io.MultiWriter(buffered, sum)
+	_, _ = both.Write(binary.BigEndian.AppendUint32([]byte(magic), Format))
+	err = write(both)
+	_, _ = buffered.Write(sum.Sum(nil))
+	if err := cmp.Or(err, buffered.Flush(), file.Sync(), file.Close()); err != nil {
+		return errors.Join(err, os.Remove(temporary))
 	}
 	if err := os.Rename(temporary, path); err != nil {
 		return err
@@ -48,17 +53,19 @@ func flush(path string) error {
 }
 
 // readFile returns the content that writeFile was given.
-func readFile(path string) (io.Reader, error) {
+func readFile(path string) ([]byte, error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
 	start, end := len(magic)+4, len(data)-4
-	if end < start || string(data[:len(magic)]) != magic || checksum(data[:end]) != binary.BigEndian.Uint32(data[end:]) {
+	sum := newChecksum()
+	_, _ = sum.Write(data[:max(end, 0)])
+	if end < start || string(data[:len(magic)]) != magic || sum.Sum32() != binary.BigEndian.Uint32(data[end:]) {
 		return nil, fmt.Errorf("the file %s is damaged", filepath.Base(path))
 	}
 	if format := binary.BigEndian.Uint32(data[len(magic):]); format != Format {
 		return nil, fmt.Errorf("its format is %d and this release's is %d", format, Format)
 	}
-	return bytes.NewReader(data[start:end]), nil
+	return data[start:end], nil
 }

@@ -1,6 +1,7 @@
 package shard
 
 import (
+	"bytes"
 	"encoding/gob"
 	"errors"
 	"fmt"
@@ -37,8 +38,6 @@ func (saved Identity) check(now Identity) error {
 		return fmt.Errorf("it was built from another database, %s", saved.Database)
 	case saved.Schema != now.Schema:
 		return errors.New("the schema has changed")
-	case saved.Dictionary != now.Dictionary:
-		return errors.New("the dictionary has changed")
 	}
 	return nil
 }
@@ -85,7 +84,7 @@ func (s *Shard) Save(note []byte) error {
 	}
 	s.files, s.note = files, note
 	s.saved.Store(current.version)
-	return s.removeUnused(saving)
+	return errors.Join(s.store.Collect(), s.removeUnused(saving))
 }
 
 func (s *Shard) removeUnused(m manifest) error {
@@ -128,7 +127,7 @@ func readManifest(dir string, identity Identity) (saved manifest, _ error) {
 	} else if err != nil {
 		return saved, err
 	}
-	if err := gob.NewDecoder(content).Decode(&saved); err != nil {
+	if err := gob.NewDecoder(bytes.NewReader(content)).Decode(&saved); err != nil {
 		return saved, err
 	}
 	return saved, saved.Identity.check(identity)
@@ -177,5 +176,9 @@ func (s *Shard) readSaved() error {
 	s.current.Store(restored)
 	s.saved.Store(saved.Version)
 	s.whole.Store(true)
+	if saved.Identity.Dictionary != s.identity.Dictionary {
+		// The dictionary cuts only queries, so the saved index can serve meanwhile.
+		s.stale.Store(new("the dictionary has changed"))
+	}
 	return nil
 }

@@ -22,11 +22,12 @@ func (s *Shard) Search(ctx context.Context, request *search.Request) (*search.Re
 	}
 	facets := make([]int, len(request.Facets))
 	for i, name := range request.Facets {
-		if _, facets[i], err = s.collection.Find(name); err != nil || facets[i] == schema.KeyIndex {
+		var field *schema.Field
+		if field, facets[i], err = s.collection.Find(name); err != nil || field.Type == schema.Key || field.Type == schema.Text {
 			return nil, fmt.Errorf("the field %q cannot be counted", name)
 		}
 	}
-	if request.Limit < 0 || request.After != nil && len(request.After.Sort) != len(order) {
+	if request.Limit < 0 || request.After != nil && len(request.After.Sort) != len(order) || request.Stats != nil && !request.Stats.Fits(s.collection, &request.Query) {
 		return nil, errors.New("the limit or the cursor does not fit the search")
 	}
 	snapshot, err := s.snapshot(request.At, request.Hold)
@@ -37,31 +38,57 @@ func (s *Shard) Search(ctx context.Context, request *search.Request) (*search.Re
 	result.At[s.number] = snapshot.version
 
 	work := s.workspaces.Get().(*segment.Workspace)
-	hits := make([][]search.Hit, len(snapshot.parts))
-	for i, part := range snapshot.parts {
-		matches, err := part.Match(ctx, work, &request.Query.Match)
-		if err != nil {
-			return nil, err
+	if request.Survey || request.NeedsStats() {
+		result.Stats = search.NewStats(s.collection, &request.Query)
+		for _, part := range snapshot.parts {
+			if err := part.Survey(ctx, work, &request.Query, result.Stats); err != nil {
+				return nil, err
+			}
 		}
-		result.Total += matches.Len()
-		for f, field := range facets {
-			result.Facets[f].List = matches.Count(result.Facets[f].List, field)
-		}
-		if hits[i], err = matches.Top(ctx, &request.Query, order, request.After, request.Limit); err != nil {
+		request = new(*request)
+		request.Stats = result.Stats
+	}
+	if !request.Survey {
+		if err := s.collect(ctx, snapshot, work, request, order, facets, result); err != nil {
 			return nil, err
 		}
 	}
 	// Only a workspace whose search ran to its end is known to be clean.
 	work.Release()
 	s.workspaces.Put(work)
-	for f := range result.Facets {
-		result.Facets[f] = result.Facets[f].Top(request.FacetLimit)
-	}
-	result.Hits = order.Merge(hits, request.Limit)
 	if len(result.Hits) <= request.Eager {
 		err = search.FetchMissing(ctx, s, result)
 	}
 	return result, err
+}
+
+// collect fills in the result's total, facets and hits.
+func (s *Shard) collect(ctx context.Context, from *snapshot, work *segment.Workspace, request *search.Request, order search.Order, facets []int, result *search.Result) error {
+	hits := make([][]search.Hit, len(from.parts))
+	for i, part := range from.parts {
+		matches, err := part.Match(ctx, work, &request.Query.Match)
+		if err != nil {
+			return err
+		}
+		result.Total += matches.Len()
+		for f, index := range facets {
+			if field := &s.collection.Fields[index]; field.Type.Ranged() {
+				result.Facets[f].AddBars(field, matches.Bars(index, request.FacetLimit))
+			} else {
+				result.Facets[f].List = matches.Count(result.Facets[f].List, index)
+			}
+		}
+		if hits[i], err = matches.Top(ctx, request, order); err != nil {
+			return err
+		}
+	}
+	for f, index := range facets {
+		if !s.collection.Fields[index].Type.Ranged() {
+			result.Facets[f] = result.Facets[f].Top(request.FacetLimit)
+		}
+	}
+	result.Hits = order.Merge(hits, request.Limit)
+	return nil
 }
 
 // Tags implements search.Searcher.
@@ -115,7 +142,7 @@ func (s *Shard) Fetch(_ context.Context, request *search.FetchRequest) ([]search
 		return nil
 	})
 	if err != nil && version == s.current.Load().version {
-		s.damaged.Store(true)
+		s.stale.Store(new("a stored record is damaged"))
 	}
 	return records, err
 }

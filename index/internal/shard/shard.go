@@ -29,8 +29,8 @@ type Shard struct {
 	current atomic.Pointer[snapshot]
 	// whole says that a load has ended, so that current may be searched.
 	whole atomic.Bool
-	// damaged says that a read found a record in Badger that is not what was put there.
-	damaged atomic.Bool
+	// stale is set, to the cause, while the records must be written again.
+	stale atomic.Pointer[string]
 
 	// saved is the version in the manifest. files and note belong to Save.
 	saved atomic.Uint64
@@ -57,8 +57,14 @@ func Open(dir string, collection *schema.Collection, number int, identity Identi
 
 func nextVersion(last uint64) uint64 { return max(last+1, uint64(time.Now().UnixMicro())) }
 
-// Damaged reports whether records must be written again, by an Update that is Thorough.
-func (s *Shard) Damaged() bool { return s.damaged.Load() }
+// Stale says why the records must be written again, by an Update that is Thorough.
+// It is usually empty.
+func (s *Shard) Stale() string {
+	if cause := s.stale.Load(); cause != nil {
+		return *cause
+	}
+	return ""
+}
 
 // Close must come after the last search and update.
 func (s *Shard) Close() error { return s.store.Close() }

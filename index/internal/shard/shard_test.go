@@ -166,7 +166,7 @@ func TestWhatFollowedTheLastSaveIsTakenBack(t *testing.T) {
 func TestAnotherIdentityMeansARebuild(t *testing.T) {
 	for cause, change := range map[string]func(*Identity){
 		"shard count": func(id *Identity) { id.Shards = 2 }, "another database": func(id *Identity) { id.Database = "x" },
-		"schema": func(id *Identity) { id.Schema = "x" }, "dictionary": func(id *Identity) { id.Dictionary = "x" },
+		"schema": func(id *Identity) { id.Schema = "x" },
 	} {
 		dir, other := t.TempDir(), identity()
 		m := newModel(t, dir, 10)
@@ -272,6 +272,18 @@ func TestReleasedFormatsOpenWhole(t *testing.T) {
 	}
 }
 
+func TestAfterAChangedDictionaryTheSavedShardServesUntilItIsRebuilt(t *testing.T) {
+	dir, id := t.TempDir(), identity()
+	m := newModel(t, dir, 50)
+	require.NoError(t, m.Save(nil))
+	require.NoError(t, m.Close())
+	id.Dictionary = "x"
+	m.open(dir, id)
+	defer m.Close()
+	require.Contains(t, m.Stale(), "dictionary")
+	m.check()
+}
+
 func TestAThoroughUpdateMendsADamagedRecord(t *testing.T) {
 	m := newModel(t, t.TempDir(), 50)
 	defer m.Close()
@@ -281,13 +293,13 @@ func TestAThoroughUpdateMendsADamagedRecord(t *testing.T) {
 	require.NoError(t, batch.Flush())
 	_, err := m.Fetch(t.Context(), &search.FetchRequest{Keys: []uint64{key}})
 	require.ErrorIs(t, err, errDamaged)
-	require.True(t, m.Damaged())
+	require.Contains(t, m.Stale(), "damaged")
 	update := m.Update()
 	update.Thorough()
 	for _, record := range m.records {
 		require.NoError(t, update.Put(record))
 	}
 	require.NoError(t, update.Commit())
-	require.False(t, m.Damaged())
+	require.Empty(t, m.Stale())
 	m.check()
 }

@@ -36,7 +36,7 @@ func (s *Shard) Update() *Update {
 }
 
 // Thorough makes Put write even the records that seem to be there, which mends a
-// Damaged shard.
+// Stale shard.
 func (u *Update) Thorough() { u.thorough = true }
 
 // Incomplete says that a Thorough update did not reach every record.
@@ -73,7 +73,7 @@ func (u *Update) Delete(key uint64) error {
 // Commit installs the next snapshot.
 func (u *Update) Commit() error {
 	if err := u.batch.Flush(); err != nil {
-		u.shard.damaged.Store(true)
+		u.shard.stale.Store(new("records could not be written"))
 		return err
 	}
 	if u.added.Len() == 0 && len(u.gone) == 0 && !u.thorough && u.base.version != 0 {
@@ -90,7 +90,7 @@ func (u *Update) Commit() error {
 	}
 	u.shard.install(&snapshot{version: u.version, parts: merge(u.shard.collection, parts)}, u.gone)
 	if u.thorough {
-		u.shard.damaged.Store(false)
+		u.shard.stale.Store(nil)
 	}
 	return nil
 }

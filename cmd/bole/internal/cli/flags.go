@@ -31,7 +31,7 @@ func newFlags(command string) *flags {
 	f := &flags{FlagSet: flag.NewFlagSet("bole "+command, flag.ContinueOnError), compareInterval: 5 * time.Second}
 	f.StringVar(&f.dataDir, "data_dir", "bole-data", "folder of the indexes, and of the default database")
 	f.StringVar(&f.dsn, "dsn", "", "sqlite:PATH, or MySQL as user:pw@tcp(host:3306)/db (default $BOLE_DSN, else sqlite:<data_dir>/bole.db)")
-	f.StringVar(&f.config, "config", "", "YAML file with synonyms and dictionary words")
+	f.StringVar(&f.config, "config", "", "YAML file with further collections, synonyms and dictionary words")
 	f.StringVar(&f.peerList, "peers", defaultPeers, "every node's TCP address, in shard order")
 	logflags.Add(f.FlagSet)
 	return f

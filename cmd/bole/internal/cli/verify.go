@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"bole/common/config"
+	"bole/common/schema"
 	"bole/common/table"
 	"bole/index"
 )
@@ -28,8 +30,15 @@ func runVerify(ctx context.Context, args []string, stdout io.Writer) (err error)
 	// The writer keeps its first error for Flush.
 	out := bufio.NewWriter(stdout)
 	defer func() { err = errors.Join(err, out.Flush(), db.Close()) }()
-	differing := 0
-	for _, collection := range settings.Collections {
+	differing, served := 0, slices.DeleteFunc(slices.Clone(settings.Collections), func(collection *schema.Collection) bool {
+		_, err := db.Table(ctx, collection)
+		return collection.BuiltIn && err != nil && !table.Unreachable(err)
+	})
+	if len(served) == 0 {
+		// Its error names the missing table.
+		served = settings.Collections
+	}
+	for _, collection := range served {
 		verdict, err := index.Verify(ctx, db, collection, f.peers)
 		if err != nil {
 			return fmt.Errorf("verify needs the database, and every node of -peers running: %w", err)

@@ -76,7 +76,7 @@ func Run(ctx context.Context, o Options) (err error) {
 		return fmt.Errorf("load the dictionary: %w", err)
 	}
 	glog.Infof("node %d of %d: http://%s, peers on %s, %s", o.Number, len(o.Peers), users.Addr(), peers.Addr(), db)
-	handler := httpserver.New(httpserver.Options{Node: node, DB: db, Collections: settings.Collections, Queries: query.NewParser(cutter, settings.Synonyms)})
+	handler := httpserver.New(httpserver.Options{Node: node, DB: db, Queries: query.NewParser(cutter, settings.Synonyms)})
 	return serveHTTP(ctx, users, handler)
 }
 

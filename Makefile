@@ -49,7 +49,7 @@ ARCHIVE  := bole-$(VERSION)-$(GOOS)-$(GOARCH)
 option = $(if $(value $2),$1 '$(subst ','\'',$(value $2))')
 unexport DSN FILE
 
-.PHONY: build dict run test test-mysql lint fuzz bench install dist clean
+.PHONY: build dict run test test-mysql lint fuzz bench bench-text install dist clean
 .DELETE_ON_ERROR:
 
 build: dict
@@ -101,6 +101,9 @@ fuzz: dict
 
 bench: build
 	@$(GO) run -tags $(TAGS) ./scripts/bench -bin bin -rows $(ROWS) $(call option,-file,FILE) $(call option,-dsn,DSN) $(BENCHFLAGS)
+
+bench-text: build
+	@$(GO) run -tags $(TAGS) ./scripts/bench -bin bin -rows $(ROWS) -texts $(DICT_DIR)/jieba.dict.utf8 $(BENCHFLAGS)
 
 install: build
 	install -d '$(DESTDIR)$(PREFIX)/bin' '$(DESTDIR)$(PREFIX)/share/doc/bole'

@@ -16,7 +16,7 @@ import (
 )
 
 type options struct {
-	bin, file, dsn                     string
+	bin, file, dsn, dictionary                     string
 	rows, queries, connections, rounds int
 	seed                               uint64
 	sections                           []string
@@ -47,6 +47,7 @@ func main() {
 		}
 		return nil
 	})
+	flag.StringVar(&o.dictionary, "texts", "", "measure made-up texts instead of profiles, with words from this jieba `dictionary`")
 	constant := flag.String("constant", "", "only serve the constant reply, at this `address`; the benchmark starts itself so")
 	flag.Parse()
 
@@ -58,7 +59,11 @@ func main() {
 		err = errors.New("takes flags only, and every count and time must be above zero; see -help")
 	default:
 		ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-		err = run(ctx, o, os.Stdout)
+		measure := run
+		if o.dictionary != "" {
+			measure = runTexts
+		}
+		err = measure(ctx, o, os.Stdout)
 		stop()
 	}
 	if err != nil {

@@ -14,6 +14,9 @@ import (
 // errSilent means that a server took a connection and said nothing.
 var errSilent = errors.New("no answer")
 
+// ErrView is in the chain of the error of any write to a view.
+var ErrView = errors.New("it is a view, which Bole only reads; write to the tables behind it")
+
 // Unreachable reports whether err means that the database could not be asked just now.
 func Unreachable(err error) bool {
 	for _, cause := range []error{errSilent, driver.ErrBadConn, mysql.ErrInvalidConn, io.EOF, context.DeadlineExceeded} {

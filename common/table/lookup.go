@@ -3,6 +3,7 @@ package table
 import (
 	"context"
 	"slices"
+	"strconv"
 	"time"
 
 	"gorm.io/gorm"
@@ -22,48 +23,65 @@ const (
 const (
 	// LookupSize is the most numbers that one lookup should be given.
 	LookupSize = 1000
+	// textBatch takes its place where a row may have megabytes of text.
+	textBatch = 128
 	// queryTimeout ends a read on a server that has frozen. No read takes more
 	// than one page, though it may wait for a lock on the whole table.
 	queryTimeout = 30 * time.Second
 )
 
-// Lookup returns the rows that have those numbers and a usable key, in no order.
-func (t *Table) Lookup(ctx context.Context, by By, numbers []uint64) ([]schema.Record, error) {
-	records, _, err := t.lookup(ctx, by, numbers, "")
-	return records, t.wrap(err)
+// BatchSize is LookupSize, or less where that many rows might not fit in memory.
+func (t *Table) BatchSize() int {
+	if t.coll.Has(schema.Text) {
+		return textBatch
+	}
+	return LookupSize
 }
 
-// lookup also returns the numbers for which it got no row.
-func (t *Table) lookup(ctx context.Context, by By, numbers []uint64, locking string) (records []schema.Record, absent []uint64, _ error) {
+// Lookup returns the rows that have those numbers and a usable key, in no order.
+func (t *Table) Lookup(ctx context.Context, by By, numbers []uint64) ([]schema.Record, error) {
+	var s Settled
+	_, err := t.lookup(ctx, by, numbers, "", &s)
+	return s.Records, t.wrap(err)
+}
+
+// lookup adds what it finds to s, and returns the numbers for which it got no row.
+func (t *Table) lookup(ctx context.Context, by By, numbers []uint64, locking string, s *Settled) (absent []uint64, _ error) {
 	column, arguments := t.key, make([]any, 0, len(numbers))
 	for _, number := range numbers {
-		if by == ByRow {
+		switch argument, err := t.keyArgument(number); {
+		case by == ByRow && t.row.unsigned:
+			column, arguments = t.row, append(arguments, number)
+		case by == ByRow:
 			column, arguments = t.row, append(arguments, int64(number))
-		} else if argument, err := t.keyArgument(number); err == nil {
-			arguments = append(arguments, argument)
+		case err == nil:
+			if arguments = append(arguments, argument); t.key.untyped {
+				arguments = append(arguments, strconv.FormatUint(number, 10))
+			}
 		}
 	}
 	if len(arguments) == 0 {
-		return nil, nil, nil
+		return nil, nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
-	rows, _, err := t.read(t.db.orm.WithContext(ctx), gorm.Expr("? IN ?"+locking, t.db.ident(column.name), arguments), len(arguments))
+	p, err := t.read(t.db.orm.WithContext(ctx), gorm.Expr("? IN ?"+locking, t.db.ident(column.name), arguments), len(numbers), 0)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	found := make(map[uint64]bool, len(rows))
-	for _, row := range rows {
+	found := make(map[uint64]bool, len(p.rows))
+	for _, row := range p.rows {
 		if by == ByRow {
 			found[uint64(row.Row)] = true
 		}
 		if row.fault == "" {
-			if records = append(records, row.Record); by == ByKey {
+			s.Unreadable.add(&row)
+			if s.Records = append(s.Records, row.Record); by == ByKey {
 				found[row.Key] = true
 			}
 		}
 	}
-	return records, slices.DeleteFunc(slices.Clone(numbers), func(number uint64) bool { return found[number] }), nil
+	return slices.DeleteFunc(slices.Clone(numbers), func(number uint64) bool { return found[number] }), nil
 }
 
 // Settled is what LookupSettled found.
@@ -72,7 +90,8 @@ type Settled struct {
 	// Unsure has the numbers whose rows may be about to change.
 	Unsure []uint64
 	// Blind says that the server cannot tell, so that every number is unsure.
-	Blind bool
+	Blind      bool
+	Unreadable Unreadable
 }
 
 // LookupSettled is Lookup for rows that a binlog event has just named. An event
@@ -82,13 +101,13 @@ type Settled struct {
 // deadlocks no writer.
 func (t *Table) LookupSettled(ctx context.Context, by By, numbers []uint64) (s Settled, err error) {
 	if t.db.mysql == nil {
-		s.Records, err = t.Lookup(ctx, by, numbers)
-		return s, err
+		_, err = t.lookup(ctx, by, numbers, "", &s)
+		return s, t.wrap(err)
 	}
 	// MySQL takes the first form, and MariaDB the second.
 	forms := []string{" FOR SHARE", " LOCK IN SHARE MODE"}
 	for form := int(t.lockingForm.Load()); form < len(forms); form = int(t.lockingForm.Add(1)) {
-		s.Records, s.Unsure, err = t.lookup(ctx, by, numbers, forms[form]+" SKIP LOCKED")
+		s.Unsure, err = t.lookup(ctx, by, numbers, forms[form]+" SKIP LOCKED", &s)
 		if mysqlError(err, errSyntax, errTableDenied) {
 			continue
 		}
@@ -96,15 +115,15 @@ func (t *Table) LookupSettled(ctx context.Context, by By, numbers []uint64) (s S
 			return s, t.wrap(err)
 		}
 		// The rest are deleted or locked.
-		rest, _, err := t.lookup(ctx, by, s.Unsure, forms[form]+" NOWAIT")
+		_, err = t.lookup(ctx, by, s.Unsure, forms[form]+" NOWAIT", &s)
 		if mysqlError(err, errLockTimeout, errLockNoWait) {
-			rest, _, err = t.lookup(ctx, by, s.Unsure, "")
+			_, err = t.lookup(ctx, by, s.Unsure, "", &s)
 		} else {
 			s.Unsure = nil
 		}
-		s.Records = append(s.Records, rest...)
 		return s, t.wrap(err)
 	}
-	records, err := t.Lookup(ctx, by, numbers)
-	return Settled{Records: records, Unsure: numbers, Blind: true}, err
+	s.Unsure, s.Blind = numbers, true
+	_, err = t.lookup(ctx, by, numbers, "", &s)
+	return s, t.wrap(err)
 }

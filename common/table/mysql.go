@@ -37,6 +37,8 @@ func (db *DB) useMySQL(dsn string) (gorm.Dialector, error) {
 	}
 	config.Logger = &mysql.NopLogger{}
 	config.InterpolateParams = true
+	// A DATETIME is in its field's zone, which the driver does not know.
+	config.ParseTime = false
 	config.Timeout = cmp.Or(config.Timeout, connectTimeout)
 	if config.Apply(mysql.Charset("utf8mb4", ""), mysql.AddParam("sql_mode", sqlMode)) != nil {
 		return nil, malformed
@@ -70,40 +72,82 @@ func (c boundedConnector) Connect(ctx context.Context) (driver.Conn, error) {
 	return conn, err
 }
 
+// mysqlColumn is a row of information_schema.columns.
+type mysqlColumn struct {
+	Name, Base, Declared, Charset, Comment string
+	Nullable                               bool
+	Chars, Bytes                           int64
+	Digits, Scale                          int
+}
+
 func (db *DB) mysqlColumns(ctx context.Context, table string) ([]column, error) {
-	var rows []struct {
-		Name, Base, Declared, Charset string
-		Nullable                      bool
-		Chars, Bytes                  int64
-	}
+	var rows []mysqlColumn
 	err := db.orm.WithContext(ctx).Raw(`SELECT column_name AS name, data_type AS base, column_type AS declared,
-		COALESCE(character_set_name, '') AS charset, is_nullable = 'YES' AS nullable,
-		COALESCE(character_maximum_length, 0) AS chars, COALESCE(character_octet_length, 0) AS bytes
-		FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = ?`, table).Scan(&rows).Error
+		COALESCE(character_set_name, '') AS charset, column_comment AS comment, is_nullable = 'YES' AS nullable,
+		COALESCE(character_maximum_length, 0) AS chars, COALESCE(character_octet_length, 0) AS bytes,
+		COALESCE(numeric_precision, 0) AS digits, COALESCE(numeric_scale, datetime_precision, -1) AS scale
+		FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = ? ORDER BY ordinal_position`, table).Scan(&rows).Error
 	columns := make([]column, len(rows))
-	integerBits := map[string]int{"tinyint": 8, "smallint": 16, "mediumint": 24, "int": 32, "bigint": 64}
 	for i, row := range rows {
-		c := column{name: row.Name, declared: row.Declared, nullable: row.Nullable, charset: row.Charset}
-		switch bits := integerBits[row.Base]; {
-		case bits > 0:
-			c.kind, c.maxInteger = integerKind, math.MaxUint64>>(64-bits)
-			if !strings.Contains(row.Declared, "unsigned") {
-				c.maxInteger >>= 1
-			}
-		case row.Base == "enum":
-			c.kind, c.members = enumKind, enumMembers(row.Declared)
-		case strings.HasSuffix(row.Base, "char"):
-			c.kind, c.maxChars = textKind, row.Chars
-		case strings.HasSuffix(row.Base, "text"), strings.HasSuffix(row.Base, "blob"), row.Base == "varbinary":
+		columns[i] = row.column()
+	}
+	if err != nil || !slices.ContainsFunc(rows, func(row mysqlColumn) bool { return row.Base == "longtext" }) {
+		return columns, err
+	}
+	// A view, or a user with rights on single columns, has no statement to show.
+	created := map[string]any{}
+	if err := db.orm.WithContext(ctx).Raw("SHOW CREATE TABLE ?", db.ident(table)).Scan(&created).Error; err != nil && !mysqlError(err, errTableDenied) {
+		return nil, err
+	}
+	markCheckedJSON(columns, asText(created["Create Table"]))
+	return columns, nil
+}
+
+func (row mysqlColumn) column() column {
+	c := column{
+		name: row.Name, declared: row.Declared, comment: row.Comment, nullable: row.Nullable, charset: row.Charset,
+		digits: row.Digits, scale: row.Scale, unsigned: strings.Contains(row.Declared, "unsigned"),
+	}
+	switch row.Base {
+	case "tinyint", "smallint", "mediumint", "int", "bigint":
+		bits := map[string]int{"tinyint": 8, "smallint": 16, "mediumint": 24, "int": 32, "bigint": 64}[row.Base]
+		if c.kind, c.maxInteger = integerKind, math.MaxUint64>>(64-bits); !c.unsigned {
+			c.minInteger, c.maxInteger = -1<<(bits-1), c.maxInteger>>1
+		}
+	case "bit":
+		c.kind, c.maxInteger = bitKind, math.MaxUint64>>(64-row.Digits)
+	case "year":
+		c.kind, c.minInteger, c.maxInteger = yearKind, 1901, 2155
+	case "decimal":
+		c.kind = decimalKind
+	case "float":
+		c.kind, c.floatBits = floatKind, 32
+	case "double":
+		c.kind, c.floatBits = floatKind, 64
+	case "date":
+		c.kind = dateKind
+	case "datetime":
+		c.kind = datetimeKind
+	case "timestamp":
+		c.kind = timestampKind
+	case "enum":
+		c.kind, c.members = enumKind, enumMembers(row.Declared)
+	case "set":
+		c.kind, c.members = setKind, enumMembers(row.Declared)
+	case "json":
+		c.kind, c.json = textKind, true
+	case "char", "varchar":
+		c.kind, c.maxChars = textKind, row.Chars
+	default:
+		if strings.HasSuffix(row.Base, "text") || strings.HasSuffix(row.Base, "blob") || row.Base == "varbinary" {
 			c.kind, c.maxBytes = textKind, row.Bytes
 		}
-		if !strings.HasPrefix(c.charset, "utf8") {
-			// A character set with no encoder here is left for the server to check.
-			c.encoding, _ = htmlindex.Get(c.charset)
-		}
-		columns[i] = c
 	}
-	return columns, err
+	if !strings.HasPrefix(c.charset, "utf8") {
+		// A character set with no encoder here is left for the server to check.
+		c.encoding, _ = htmlindex.Get(c.charset)
+	}
+	return c
 }
 
 // enumMembers lists the values in a type such as enum('a','b').
@@ -116,7 +160,12 @@ func enumMembers(declared string) []string {
 	return members
 }
 
-const mysqlUniqueColumns = `SELECT MIN(column_name) FROM information_schema.statistics
+const (
+	mysqlTables = "SELECT table_name FROM information_schema.tables WHERE table_schema = DATABASE() ORDER BY 1"
+	mysqlIsView = "SELECT COUNT(*) > 0 FROM information_schema.tables WHERE table_schema = DATABASE() AND table_name = ? AND table_type = 'VIEW'"
+)
+
+const mysqlUniqueColumns = `SELECT MIN(column_name) AS name, index_name = 'PRIMARY' AS is_primary FROM information_schema.statistics
 	WHERE table_schema = DATABASE() AND table_name = ? AND non_unique = 0
 	GROUP BY index_name HAVING COUNT(*) = 1 AND COUNT(column_name) = 1`
 
@@ -134,9 +183,12 @@ const (
 	errDeadlock            = 1213
 	errTruncated           = 1265
 	errReadOnlyServer      = 1290
+	errNoDefault           = 1364
 	errBadString           = 1366
 	errSignal              = 1644
 	errReadOnlyTransaction = 1792
+	errGeneratedMariaDB    = 1906
+	errGeneratedMySQL      = 3105
 	errLockNoWait          = 3572
 	errCheckViolated       = 3819
 )
@@ -151,5 +203,5 @@ func mysqlError(err error, numbers ...uint16) bool {
 func mysqlRefusesData(err error) bool {
 	server, ok := errors.AsType[*mysql.MySQLError](err)
 	return ok && (slices.Contains([]string{"22", "23"}, string(server.SQLState[:2])) ||
-		mysqlError(err, errTruncated, errBadString, errSignal, errCheckViolated))
+		mysqlError(err, errTruncated, errNoDefault, errGeneratedMariaDB, errGeneratedMySQL, errBadString, errSignal, errCheckViolated))
 }

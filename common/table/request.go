@@ -24,6 +24,9 @@ var ErrNoTransactions = errors.New("the table's engine has no transactions, so a
 
 // Put writes whole records, all or none. If one is to blame, the error is a *RefusedRecord.
 func (t *Table) Put(ctx context.Context, records []schema.Record) (Counts, error) {
+	if t.view {
+		return Counts{}, t.wrap(ErrView)
+	}
 	changes := make([]Change, len(records))
 	for i, record := range records {
 		if err := t.Check(record); err != nil {
@@ -70,6 +73,9 @@ func (t *Table) firstRefused(orm *gorm.DB, changes []Change) int {
 // Delete removes the row with that key, and reports whether there was one. If the
 // database refuses, as for a foreign key, the error is a *RefusedRecord.
 func (t *Table) Delete(ctx context.Context, key uint64) (bool, error) {
+	if t.view {
+		return false, t.wrap(ErrView)
+	}
 	argument, tooLarge := t.keyArgument(key)
 	if tooLarge != nil {
 		argument = nil

@@ -2,11 +2,8 @@ package table
 
 import (
 	"context"
-	"database/sql"
 	"fmt"
-	"strconv"
-	"strings"
-	"unicode/utf8"
+	"slices"
 
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
@@ -14,70 +11,125 @@ import (
 	"bole/common/schema"
 )
 
-// pageRows keeps each query short, so that none holds a snapshot or a lock for long.
-const pageRows = 5000
+// A page is short, so that no query holds a snapshot or a lock for long, and small,
+// so that long texts do not fill the memory.
+const (
+	pageRows  = 5000
+	pageBytes = 16 << 20
+)
 
 // Slice is the rows whose key % Of == Shard.
 type Slice struct{ Shard, Of int }
 
-// Skipped is a row that has no usable key.
+// Skipped is a row that has no usable key, or in a view the key of another row.
 type Skipped struct {
 	Row   int64
 	Cause string
 }
 
-// storedRow is a row as read. fault is set when it has no usable key.
-type storedRow struct {
-	schema.Record
-	fault string
+// Flaws is what a scan could not make records or values of.
+type Flaws struct {
+	Skipped    []Skipped
+	Unreadable Unreadable
 }
 
-// Scan calls visit with each record of the slice, in no promised order, and
+// Scan is Survey for a caller that wants only the skipped rows.
+func (t *Table) Scan(ctx context.Context, slice Slice, visit func(schema.Record) error) ([]Skipped, error) {
+	flaws, err := t.Survey(ctx, slice, visit)
+	return flaws.Skipped, err
+}
+
+// Survey calls visit with each record of the slice, in no promised order, and
 // stops at its first error. visit may keep the record, and runs while no query
-// is open. Only shard 0 reports skipped rows. The scan is not one snapshot.
-func (t *Table) Scan(ctx context.Context, slice Slice, visit func(schema.Record) error) (skipped []Skipped, err error) {
+// is open. Only shard 0 reports rows without a usable key. It is not one snapshot.
+func (t *Table) Survey(ctx context.Context, slice Slice, visit func(schema.Record) error) (flaws Flaws, err error) {
 	if slice.Shard < 0 || slice.Shard >= slice.Of {
-		return nil, fmt.Errorf("there is no shard %d of %d", slice.Shard, slice.Of)
+		return flaws, fmt.Errorf("there is no shard %d of %d", slice.Shard, slice.Of)
 	}
-	take := func(page []storedRow) error {
-		for _, row := range page {
-			if row.fault != "" {
-				if slice.Shard == 0 {
-					skipped = append(skipped, Skipped{row.Row, row.fault})
-				}
-			} else if row.Key%uint64(slice.Of) == uint64(slice.Shard) {
+	err = t.pages(ctx, t.sliceCondition(slice), func(rows []storedRow) error {
+		for i := range rows {
+			// A row without a usable key has the key 0.
+			switch row := &rows[i]; {
+			case row.Key%uint64(slice.Of) != uint64(slice.Shard):
+			case row.fault != "":
+				flaws.Skipped = append(flaws.Skipped, Skipped{row.Row, row.fault})
+			default:
+				flaws.Unreadable.add(row)
 				if err := visit(row.Record); err != nil {
 					return err
 				}
 			}
 		}
 		return nil
+	})
+	return flaws, err
+}
+
+// pages passes take all rows that meet the condition. Rows with one key are on one page.
+func (t *Table) pages(ctx context.Context, condition clause.Expr, take func([]storedRow) error) error {
+	by, limit := &t.row, pageRows
+	if t.view {
+		by = &t.key
 	}
-	orm, id, inSlice := t.db.orm.WithContext(ctx), t.db.ident(t.row.name), t.sliceCondition(slice)
-	for next := gorm.Expr("? IS NOT NULL", id); ; {
+	if t.coll.Has(schema.Text) {
+		limit = textBatch
+	}
+	read := func(where clause.Expr, expected, maxBytes int) (page, error) {
 		bounded, cancel := context.WithTimeout(ctx, queryTimeout)
-		page, last, err := t.read(orm.WithContext(bounded), gorm.Expr("? AND ? ORDER BY ? LIMIT ?", next, inSlice, id, pageRows), pageRows)
-		cancel()
+		defer cancel()
+		p, err := t.read(t.db.orm.WithContext(bounded), gorm.Expr("? AND ?", condition, where), expected, maxBytes)
+		return p, t.wrap(err)
+	}
+	name := t.db.ident(by.name)
+	for next, more := gorm.Expr("? IS NOT NULL", name), true; more; {
+		p, err := read(gorm.Expr("? ORDER BY ? LIMIT ?", next, name, limit), limit, pageBytes)
 		if err != nil {
-			return skipped, t.wrap(err)
+			return err
 		}
-		if err := take(page); err != nil {
-			return skipped, err
+		if more = len(p.rows) == limit || p.bytes >= pageBytes; more {
+			place := p.rows[len(p.rows)-1].place
+			next = gorm.Expr("? > ?", name, t.placeArgument(by, place))
+			// Aiming at half leaves room for rows that are longer than the last.
+			limit = max(1, min(pageRows, 8*limit, pageBytes/2/(p.bytes/len(p.rows)+1)))
+			if t.view {
+				// The last key may have further rows, so all of its rows are read again.
+				same, err := read(gorm.Expr("? = ?", name, t.placeArgument(by, place)), 1, 0)
+				if err != nil {
+					return err
+				}
+				last := asText(place)
+				p.rows = slices.DeleteFunc(p.rows, func(row storedRow) bool { return asText(row.place) == last })
+				p.rows = append(p.rows, same.rows...)
+			}
 		}
-		if len(page) < pageRows {
-			break
+		if err := take(p.rows); err != nil {
+			return err
 		}
-		next = gorm.Expr("? > ?", id, last)
 	}
-	if !t.row.nullable {
-		return skipped, nil
+	if !by.nullable {
+		return nil
 	}
-	page, _, err := t.read(orm, gorm.Expr("? IS NULL AND ?", id, inSlice), 0)
+	p, err := read(gorm.Expr("? IS NULL", name), 0, 0)
 	if err != nil {
-		return skipped, t.wrap(err)
+		return err
 	}
-	err = take(page)
-	return skipped, err
+	return take(p.rows)
+}
+
+// placeArgument gives a value back in its column's type. MySQL's driver gives long
+// numbers and text as bytes, which the server would compare in another order.
+func (t *Table) placeArgument(c *column, place any) any {
+	raw, isBytes := place.([]byte)
+	if !isBytes || t.db.mysql == nil {
+		return place
+	}
+	if c.kind != integerKind && c.kind != decimalKind {
+		return string(raw)
+	}
+	if number, ok := plainInteger(string(raw)); ok {
+		return number
+	}
+	return gorm.Expr("CAST(? AS DECIMAL(65, ?))", string(raw), max(c.scale, 0))
 }
 
 // sliceCondition lets through at least the slice's rows and, for shard 0, those without a usable key.
@@ -95,70 +147,4 @@ func (t *Table) sliceCondition(slice Slice) clause.Expr {
 		untyped = gorm.Expr("typeof(?) <> 'integer'", key)
 	}
 	return gorm.Expr("(? OR ? OR ? NOT BETWEEN 0 AND ?)", mine, untyped, key, min(t.coll.MaxKey, t.key.maxInteger))
-}
-
-// read returns the rows that meet the condition, and the last one's row column as the driver gave it.
-func (t *Table) read(orm *gorm.DB, condition clause.Expr, expected int) (page []storedRow, last any, err error) {
-	var key any
-	texts := make([]sql.NullString, len(t.values))
-	names, targets := []string{t.db.Quote(t.row.name), t.db.Quote(t.key.name)}, []any{&last, &key}
-	for i := range t.values {
-		names, targets = append(names, t.db.Quote(t.values[i].name)), append(targets, &texts[i])
-	}
-	selected := clause.Column{Name: strings.Join(names, ", "), Raw: true}
-	rows, err := orm.Raw("SELECT ? FROM ? WHERE ?", selected, t.db.ident(t.coll.Table), condition).Rows()
-	if err != nil {
-		return nil, nil, err
-	}
-	defer func() { _ = rows.Close() }()
-	page = make([]storedRow, 0, expected)
-	for rows.Next() {
-		if err := rows.Scan(targets...); err != nil {
-			return nil, nil, err
-		}
-		var row storedRow
-		row.Row = rowNumber(last)
-		row.Key, row.fault = t.storedKey(key)
-		row.Values = make([]string, len(texts))
-		for i, text := range texts {
-			if !utf8.ValidString(text.String) {
-				text.String = strings.ToValidUTF8(text.String, "\ufffd")
-			}
-			row.Values[i] = t.coll.Fields[i].Normalize(text.String)
-		}
-		page = append(page, row)
-	}
-	return page, last, rows.Err()
-}
-
-func rowNumber(value any) int64 {
-	if number, ok := value.(int64); ok {
-		return number
-	}
-	number, _ := strconv.ParseUint(asText(value), 10, 64)
-	return int64(number)
-}
-
-func (t *Table) storedKey(value any) (key uint64, fault string) {
-	if number, ok := value.(int64); ok && number >= 0 && uint64(number) <= t.coll.MaxKey {
-		return uint64(number), ""
-	}
-	if value == nil {
-		return 0, t.coll.Key.Name + " is NULL"
-	}
-	text := asText(value)
-	key, ok := plainInteger(text)
-	// SQLite can leave a blob of digits in an integer column, beside the same number.
-	mistyped := t.key.kind == numericKind
-	if !ok || mistyped || key > t.coll.MaxKey {
-		return 0, fmt.Sprintf("%s %.40q is not a whole number from 0 to %d", t.coll.Key.Name, text, t.coll.MaxKey)
-	}
-	return key, ""
-}
-
-func asText(value any) string {
-	if raw, ok := value.([]byte); ok {
-		return string(raw)
-	}
-	return fmt.Sprint(value)
 }

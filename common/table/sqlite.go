@@ -110,18 +110,33 @@ func (db *DB) sqliteColumns(ctx context.Context, table string) ([]column, error)
 		c := column{name: row.Name, declared: row.Declared, nullable: row.Nullable, kind: numericKind, maxInteger: math.MaxInt64}
 		// These are SQLite's rules of type affinity. It enforces no lengths.
 		if !has("int") && (has("char") || has("clob") || has("text") || has("blob") || row.Declared == "") {
-			c.kind = textKind
+			c.kind, c.untyped = textKind, has("blob") || row.Declared == ""
+		} else if !has("int") && (has("real") || has("floa") || has("doub")) {
+			c.floatBits = 64
 		}
+		c.json = has("json")
 		columns[i] = c
 	}
+	if err != nil {
+		return nil, err
+	}
+	var statement string
+	err = db.orm.WithContext(ctx).Raw("SELECT sql FROM sqlite_master WHERE type = 'table' AND name = ? COLLATE NOCASE", table).Scan(&statement).Error
+	markCheckedJSON(columns, statement)
 	return columns, err
 }
 
+const (
+	sqliteTables = `SELECT name FROM sqlite_master WHERE type IN ('table', 'view')
+		AND NOT (name GLOB 'sqlite_*' OR name GLOB 'bole_*_changes' OR name GLOB 'bole_*_followers') ORDER BY 1`
+	sqliteIsView = "SELECT COUNT(*) > 0 FROM sqlite_master WHERE type = 'view' AND name = ? COLLATE NOCASE"
+)
+
 // An INTEGER PRIMARY KEY has no index of its own, hence the second half.
 const sqliteUniqueColumns = `WITH t(name) AS (SELECT ?)
-	SELECT MIN(c.name) FROM t, pragma_index_list(t.name) i, pragma_index_info(i.name) c
+	SELECT MIN(c.name) AS name, 0 AS is_primary FROM t, pragma_index_list(t.name) i, pragma_index_info(i.name) c
 	WHERE i."unique" AND NOT i.partial GROUP BY i.name HAVING COUNT(*) = 1 AND COUNT(c.name) = 1
-	UNION SELECT MIN(c.name) FROM t, pragma_table_info(t.name) c WHERE c.pk HAVING COUNT(*) = 1`
+	UNION SELECT MIN(c.name), 1 FROM t, pragma_table_info(t.name) c WHERE c.pk HAVING COUNT(*) = 1`
 
 func sqliteRefusesData(err error) bool {
 	cause, ok := errors.AsType[sqlite3.Error](err)

@@ -1,10 +1,8 @@
 package table
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,56 +19,9 @@ type Table struct {
 	row, key column
 	// values are in the order of the collection's Fields.
 	values []column
+	view   bool
 	// lockingForm counts the forms of a locking read that the server has turned down.
 	lockingForm atomic.Int32
-}
-
-func (db *DB) columns(ctx context.Context, table string) ([]column, error) {
-	if db.mysql != nil {
-		return db.mysqlColumns(ctx, table)
-	}
-	return db.sqliteColumns(ctx, table)
-}
-
-// Create makes the collection's table if there is none. Where there is one it
-// sends no DDL, so it needs no right to create.
-func (db *DB) Create(ctx context.Context, coll *schema.Collection) error {
-	if columns, err := db.columns(ctx, coll.Table); err != nil || len(columns) > 0 {
-		return db.wrap(err)
-	}
-	rowType, keyType, options := "INTEGER PRIMARY KEY AUTOINCREMENT", "INTEGER", ""
-	if db.mysql != nil {
-		rowType, keyType, options = "BIGINT NOT NULL AUTO_INCREMENT PRIMARY KEY", "INT UNSIGNED", " ENGINE=InnoDB DEFAULT CHARSET=utf8mb4"
-		if coll.MaxKey > math.MaxUint32 {
-			keyType = "BIGINT UNSIGNED"
-		}
-	}
-	key := db.Quote(coll.Key.Column) + " " + keyType + " NOT NULL"
-	columns := []string{db.Quote(coll.RowColumn) + " " + rowType, key + " UNIQUE"}
-	if coll.RowColumn == coll.Key.Column {
-		columns = []string{key + " PRIMARY KEY"}
-	}
-	for _, field := range slices.SortedStableFunc(slices.Values(coll.Fields), byColumnOrder) {
-		valueType := "TEXT"
-		if field.Type == schema.Enum {
-			valueType = fmt.Sprintf("VARCHAR(%d) DEFAULT ''", schema.MaxEnumChars)
-		}
-		columns = append(columns, db.Quote(field.Column)+" "+valueType)
-	}
-	_, err := db.pool.ExecContext(ctx, "CREATE TABLE IF NOT EXISTS "+db.Quote(coll.Table)+" ("+strings.Join(columns, ", ")+")"+options)
-	return db.wrap(err)
-}
-
-// byColumnOrder puts enums without an order last, which gives the user table
-// its promised order of keywords, degree, gender, city.
-func byColumnOrder(a, b schema.Field) int {
-	rank := func(f schema.Field) int {
-		if f.Type == schema.Enum && len(f.Order) == 0 {
-			return 1
-		}
-		return 0
-	}
-	return cmp.Compare(rank(a), rank(b))
 }
 
 // Table looks at the collection's table, and refuses one that cannot serve it.
@@ -91,6 +42,7 @@ func (db *DB) Table(ctx context.Context, coll *schema.Collection) (*Table, error
 			missing = append(missing, name)
 			return column{}
 		}
+		columns[i].blank = coll.BuiltIn
 		return columns[i]
 	}
 	t := &Table{db: db, coll: coll, row: find(coll.RowColumn), key: find(coll.Key.Column)}
@@ -103,22 +55,45 @@ func (db *DB) Table(ctx context.Context, coll *schema.Collection) (*Table, error
 	if err := t.checkIndexes(ctx); err != nil {
 		return nil, t.wrap(err)
 	}
+	if err := t.findArrays(ctx); err != nil {
+		return nil, t.wrap(err)
+	}
 	return t, nil
 }
 
+// View reports whether the table is a view, which has no log and takes no writes.
+func (t *Table) View() bool { return t.view }
+
+// checkIndexes also finds out whether the table is a view, which has none.
 func (t *Table) checkIndexes(ctx context.Context) error {
-	query := sqliteUniqueColumns
-	if t.db.mysql != nil {
-		query = mysqlUniqueColumns
+	unique, err := t.db.uniqueColumns(ctx, t.coll.Table)
+	if err == nil && len(unique) == 0 {
+		t.view, err = t.db.isView(ctx, t.coll.Table)
 	}
-	var unique []string
-	if err := t.db.orm.WithContext(ctx).Raw(query, t.coll.Table).Scan(&unique).Error; err != nil {
+	if err != nil || t.view {
 		return err
 	}
 	for _, name := range []string{t.key.name, t.row.name} {
-		if !slices.ContainsFunc(unique, func(other string) bool { return strings.EqualFold(other, name) }) {
+		if !slices.ContainsFunc(unique, func(other uniqueColumn) bool { return strings.EqualFold(other.Name, name) }) {
 			return fmt.Errorf("no unique index on %s; add one with: CREATE UNIQUE INDEX %s ON %s (%s)",
 				name, t.db.Quote(t.coll.Table+"_"+name+"_unique"), t.db.Quote(t.coll.Table), t.db.Quote(name))
+		}
+	}
+	return nil
+}
+
+// arraySample is how many rows tell whether a text column keeps its tags as JSON.
+const arraySample = 100
+
+// findArrays marks such columns, so that a write keeps the form that their other readers expect.
+func (t *Table) findArrays(ctx context.Context) error {
+	for i := range t.values {
+		if c := &t.values[i]; t.coll.Fields[i].Type == schema.Tags && c.kind == textKind && !c.json && !t.view && !t.coll.BuiltIn {
+			rows, err := t.db.sample(ctx, t.coll.Table, t.values[i:i+1], arraySample)
+			if err != nil {
+				return err
+			}
+			c.arrays = all(known(rows, 0), holdsArray)
 		}
 	}
 	return nil
@@ -132,6 +107,10 @@ func (t *Table) Check(record schema.Record) error {
 
 // CheckChange is Check for the fields that the change gives.
 func (t *Table) CheckChange(change Change) error {
+	if t.view {
+		// No record is to blame: every write fails with ErrView.
+		return nil
+	}
 	if _, err := t.keyArgument(change.Key); err != nil {
 		return err
 	}
@@ -151,8 +130,10 @@ func (t *Table) integerKey() bool { return t.key.kind == integerKind || t.key.ki
 
 func (t *Table) keyArgument(key uint64) (any, error) {
 	switch {
-	case t.integerKey() && key <= t.key.maxInteger, strings.HasPrefix(t.key.declared, "decimal"), t.key.declared == "":
+	case (t.integerKey() || t.key.untyped) && key <= t.key.maxInteger, t.key.kind == decimalKind:
 		return key, nil
+	case t.integerKey():
+		return nil, t.key.misfit(&t.coll.Key, strconv.FormatUint(key, 10), fmt.Errorf("it is not a whole number from 0 to %d", t.key.maxInteger))
 	default:
 		return t.key.argument(&t.coll.Key, strconv.FormatUint(key, 10))
 	}

@@ -63,6 +63,9 @@ func (t *Table) Upsert(ctx context.Context, records []schema.Record) error {
 // It uses plain INSERT and UPDATE. The servers' own upserts spend a row id on
 // every row, and MySQL's overwrites a row that collides on any other unique index.
 func (t *Table) Apply(ctx context.Context, changes []Change) (counts Counts, err error) {
+	if t.view {
+		return counts, t.wrap(ErrView)
+	}
 	for range attempts {
 		err = t.db.orm.WithContext(ctx).Transaction(func(tx *gorm.DB) (err error) {
 			counts, err = t.apply(tx, changes)
@@ -83,7 +86,8 @@ func (t *Table) Apply(ctx context.Context, changes []Change) (counts Counts, err
 
 // pending is the state of one key within a transaction.
 type pending struct {
-	key any
+	key    any
+	number uint64
 	// values is nil while the key has no row.
 	values []string
 	// given marks the fields that some change set.
@@ -101,24 +105,27 @@ func (t *Table) apply(tx *gorm.DB, changes []Change) (Counts, error) {
 			if err != nil {
 				return Counts{}, refusal{err}
 			}
-			row := &pending{key: key, given: make([]bool, len(t.values))}
+			row := &pending{key: key, number: change.Key, given: make([]bool, len(t.values))}
 			byKey[change.Key], rows, keys = row, append(rows, row), append(keys, key)
 		}
 	}
-	for some := range slices.Chunk(keys, statementArguments/5) {
-		found, _, err := t.read(tx, gorm.Expr("? IN ?", t.db.ident(t.key.name), some), 0)
+	for some := range slices.Chunk(keys, min(statementArguments/5, t.BatchSize())) {
+		found, err := t.read(tx, gorm.Expr("? IN ?", t.db.ident(t.key.name), some), 0, 0)
 		if err != nil {
 			return Counts{}, err
 		}
-		for _, stored := range found {
+		for _, stored := range found.rows {
 			if row := byKey[stored.Key]; row != nil && stored.fault == "" {
 				row.values, row.stored = stored.Values, true
+				for _, i := range stored.unreadable {
+					row.values[i] = unlikeAny
+				}
 			}
 		}
 	}
 	var counts Counts
 	for _, change := range changes {
-		byKey[change.Key].take(change, &counts)
+		byKey[change.Key].take(t.inSetOrder(change), &counts)
 	}
 	var added, updated []*pending
 	for _, row := range rows {
@@ -131,7 +138,54 @@ func (t *Table) apply(tx *gorm.DB, changes []Change) (Counts, error) {
 	if err := t.update(tx, updated); err != nil {
 		return Counts{}, err
 	}
-	return counts, t.insert(tx, added)
+	if err := t.insert(tx, added); err != nil {
+		return Counts{}, err
+	}
+	return counts, t.checkTimestamps(tx, append(added, updated...))
+}
+
+// unlikeAny stands for an unreadable stored value, so that whatever is written replaces it.
+const unlikeAny = "\x00"
+
+// inSetOrder gives the tags of SET columns as they will be read back.
+func (t *Table) inSetOrder(change Change) Change {
+	for i := range change.Values {
+		if c, field := &t.values[i], &t.coll.Fields[i]; c.kind == setKind {
+			if text, err := c.set(field, change.Values[i]); err == nil {
+				change.Values = slices.Clone(change.Values)
+				change.Values[i], _ = c.value(field, cell{text: text})
+			}
+		}
+	}
+	return change
+}
+
+// checkTimestamps reads written rows back. A TIMESTAMP passes through the session's
+// time zone on its way in, and only the server knows that zone and the type's range.
+func (t *Table) checkTimestamps(tx *gorm.DB, rows []*pending) error {
+	if !slices.ContainsFunc(t.values, func(c column) bool { return c.kind == timestampKind }) {
+		return nil
+	}
+	for some := range slices.Chunk(rows, t.BatchSize()) {
+		keys, written := make([]any, len(some)), make(map[uint64]*pending, len(some))
+		for n, row := range some {
+			keys[n], written[row.number] = row.key, row
+		}
+		found, err := t.read(tx, gorm.Expr("? IN ?", t.db.ident(t.key.name), keys), len(some), 0)
+		if err != nil {
+			return err
+		}
+		for _, stored := range found.rows {
+			row := written[stored.Key]
+			for i, value := range stored.Values {
+				// An unknown one may have been filled in by the column's default.
+				if t.values[i].kind == timestampKind && row != nil && row.given[i] && row.values[i] != "" && row.values[i] != value {
+					return refusal{t.values[i].misfit(&t.coll.Fields[i], row.values[i], errTimestamp)}
+				}
+			}
+		}
+	}
+	return nil
 }
 
 func (p *pending) take(change Change, counts *Counts) {

@@ -73,6 +73,8 @@ func databaseError(err error) error {
 	switch _, refused := errors.AsType[*table.RefusedRecord](err); {
 	case refused, errors.Is(err, table.ErrNoTransactions):
 		return badRequest("bad_record", "%v", err)
+	case errors.Is(err, table.ErrView):
+		return &apiError{http.StatusForbidden, "forbidden", err.Error()}
 	case table.Denied(err):
 		return &apiError{http.StatusForbidden, "forbidden", fmt.Sprintf("%v; to write through Bole, its user needs INSERT, UPDATE and DELETE on a database that is not read-only", err)}
 	case table.Unreachable(err), errors.Is(err, table.ErrNoTable):

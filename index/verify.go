@@ -69,7 +69,7 @@ func Verify(ctx context.Context, db *table.DB, collection *schema.Collection, pe
 	for i := 0; i < rechecks && len(v.Mismatches) > 0 && len(v.Mismatches) <= maxRechecked; i++ {
 		time.Sleep(recheckPause)
 		indexed, stored = digests{}, digests{}
-		for some := range slices.Chunk(v.Mismatches, table.LookupSize) {
+		for some := range slices.Chunk(v.Mismatches, source.BatchSize()) {
 			keys, conditions := make([]uint64, len(some)), make([]query.Node, len(some))
 			for j, mismatch := range some {
 				keys[j], conditions[j] = mismatch.Key, query.Node{Op: query.OpKeys, Min: mismatch.Key, Max: mismatch.Key}

@@ -6,8 +6,11 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"hash/crc32"
+	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"bole/common/schema"
 	"bole/common/table"
@@ -46,6 +49,14 @@ type changeTable struct {
 
 func openChangeTable(ctx context.Context, db *table.DB, collection *schema.Collection, name string, from Position) (Log, error) {
 	prefix := "bole_" + collection.Table + "_"
+	if !collection.BuiltIn {
+		// Collections with one table and key share a log, in which each has its own followers.
+		// The digest keeps any other two apart, however their names run together.
+		spelled := *collection
+		spelled.Table, spelled.RowColumn, spelled.Key.Column = lowerASCII(spelled.Table), lowerASCII(spelled.RowColumn), lowerASCII(spelled.Key.Column)
+		digest := crc32.ChecksumIEEE([]byte(spelled.Table + "\x00" + spelled.RowColumn + "\x00" + spelled.Key.Column))
+		collection, name, prefix = &spelled, collection.Name+"/"+name, fmt.Sprintf("bole_%s_%08x_", spelled.Table, digest)
+	}
 	c := &changeTable{db: db, name: name, changes: db.Quote(prefix + "changes"), followers: db.Quote(prefix + "followers"), position: from}
 	c.objects = [][2]string{
 		{prefix + "changes", "CREATE TABLE " + c.changes + " (seq INTEGER PRIMARY KEY AUTOINCREMENT, changed_key)"},
@@ -73,6 +84,16 @@ func openChangeTable(ctx context.Context, db *table.DB, collection *schema.Colle
 		c.compare = noPosition
 	}
 	return c, nil
+}
+
+// lowerASCII gives one spelling to the names that SQLite takes for the same.
+func lowerASCII(name string) string {
+	return strings.Map(func(r rune) rune {
+		if r > unicode.MaxASCII {
+			return r
+		}
+		return unicode.ToLower(r)
+	}, name)
 }
 
 type querier interface {
@@ -175,17 +196,19 @@ func (c *changeTable) Next(ctx context.Context) (Commit, error) {
 
 // keys returns one number for each change up to head. One that is no key does no harm.
 func (c *changeTable) keys(ctx context.Context, head Position) (keys []uint64, _ error) {
-	rows, err := c.db.SQL().QueryContext(ctx, "SELECT coalesce(CAST(changed_key AS INTEGER), 0) FROM "+c.changes+" WHERE seq > ? AND seq <= ?", c.position.Offset, head.Offset)
+	rows, err := c.db.SQL().QueryContext(ctx, "SELECT coalesce(CAST(changed_key AS TEXT), '') FROM "+c.changes+" WHERE seq > ? AND seq <= ?", c.position.Offset, head.Offset)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
 	for rows.Next() {
-		var key int64
-		if err := rows.Scan(&key); err != nil {
+		var text string
+		if err := rows.Scan(&text); err != nil {
 			return nil, err
 		}
-		keys = append(keys, uint64(key))
+		// A text column can hold keys that SQLite's integers cannot, and a REAL one gives 7.0.
+		key, _ := strconv.ParseUint(strings.TrimSuffix(text, ".0"), 10, 64)
+		keys = append(keys, key)
 	}
 	return keys, rows.Err()
 }

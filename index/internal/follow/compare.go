@@ -42,12 +42,12 @@ type comparison struct {
 	cause  string
 	cancel context.CancelFunc
 
-	began   time.Time
-	work    time.Duration
-	table   *table.Table
-	keys    []uint64
-	skipped []table.Skipped
-	err     error
+	began time.Time
+	work  time.Duration
+	table *table.Table
+	keys  []uint64
+	flaws table.Flaws
+	err   error
 }
 
 func (c *comparer) need(cause string) {
@@ -98,7 +98,7 @@ func (s *session) startComparison(ctx context.Context) {
 		seen, resumed := 0, run.began
 		// The table may have another shape by now.
 		if run.table, run.err = s.DB.Table(ctx, s.Collection); run.err == nil {
-			run.skipped, run.err = run.table.Scan(ctx, s.Slice, func(record schema.Record) error {
+			run.flaws, run.err = run.table.Survey(ctx, s.Slice, func(record schema.Record) error {
 				difference.See(record)
 				if seen++; slow && seen%restedEvery == 0 {
 					worked := time.Since(resumed)
@@ -128,9 +128,12 @@ func (s *session) takeComparison(run *comparison) error {
 	if run.err != nil {
 		return run.err
 	}
+	if run.table.View() != s.table.View() {
+		return errOtherWay
+	}
 	s.table, c.running, c.exactAt = run.table, nil, run.began
 	s.owed.add(table.ByKey, run.keys, false)
-	s.noteSkipped(run.skipped)
+	s.noteFlaws(run.flaws)
 	var pause time.Duration
 	if s.log == nil {
 		pause = pauseWithoutLog * run.work

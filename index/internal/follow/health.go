@@ -72,11 +72,12 @@ func (f *Follower) working(heard time.Time) {
 	f.health.behindSince(heard)
 }
 
-func (f *Follower) connected(following, advice string) {
+// connected notes the way of following. The advice is a warning if it has something to mend.
+func (f *Follower) connected(following, advice string, mendable bool) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	h := &f.health
-	if advice != "" && advice != h.advice {
+	if mendable && advice != "" && advice != h.advice {
 		glog.Warningf("%v: %s", f, advice)
 	}
 	if h.fault != "" || following != h.following {
@@ -95,7 +96,7 @@ func (f *Follower) failed(err error) {
 	}
 	h.catchingUp = true
 	h.behindSince(cmp.Or(oldest, time.Now()))
-	if errors.Is(err, errLogAppeared) {
+	if errors.Is(err, errOtherWay) {
 		return
 	}
 	// A lost position is no fault of the database, which the next session compares with.

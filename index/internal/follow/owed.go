@@ -106,7 +106,7 @@ func (s *session) read(ctx context.Context, by table.By, use func(numbers []uint
 	left := map[uint64]debt{}
 	for logged, numbers := range due {
 		slices.Sort(numbers)
-		for batch := range slices.Chunk(numbers, table.LookupSize) {
+		for batch := range slices.Chunk(numbers, s.table.BatchSize()) {
 			var found table.Settled
 			var err error
 			if logged {
@@ -120,6 +120,7 @@ func (s *session) read(ctx context.Context, by table.By, use func(numbers []uint
 			if err != nil {
 				return err
 			}
+			s.noteChanged(found.Unreadable)
 			for _, number := range found.Unsure {
 				if reads := debts[number].reads + 1; reads < blindReads || !found.Blind {
 					left[number] = debt{logged: true, reads: reads, due: now.Add(10 * time.Millisecond << min(2*(reads-1), 8))}

@@ -37,22 +37,22 @@ type session struct {
 	position changelog.Position
 	// currentAt is when the log had told all that was committed before the session, or zero.
 	currentAt time.Time
-	skipped   int
-	owed      owed
-	compare   comparer
+	flaws
+	owed    owed
+	compare comparer
 	// workers are the goroutines that read the log and compare.
 	workers sync.WaitGroup
 }
 
-// errLogAppeared ends a session that had no log.
-var errLogAppeared = errors.New("the log can now be read")
+// errOtherWay ends a session whose table has gained a log, or has lost it by becoming a view.
+var errOtherWay = errors.New("the table must now be followed in another way")
 
 // follow runs one session, and returns why it ended.
 func (f *Follower) follow(ctx context.Context) error {
 	f.mu.Lock()
 	from := f.checkpoint
 	f.mu.Unlock()
-	s := &session{Follower: f, position: from.Position, skipped: from.Skipped, owed: newOwed()}
+	s := &session{Follower: f, position: from.Position, flaws: flaws{skipped: from.Skipped}, owed: newOwed()}
 	s.owed.add(table.ByKey, from.Keys, true)
 	s.owed.add(table.ByRow, from.Rows, true)
 	// What the log cannot tell, such as a restore, happens mostly while no one listens.
@@ -88,10 +88,13 @@ func (s *session) open(ctx context.Context, from changelog.Position) (changelog.
 }
 
 func (s *session) openLog(ctx context.Context, fail context.CancelCauseFunc) error {
+	if s.table.View() {
+		s.withoutLog("it is a view")
+		return nil
+	}
 	log, err := s.open(ctx, s.position)
 	if unavailable, ok := errors.AsType[*changelog.UnavailableError](err); ok {
-		s.position, s.currentAt, s.compare.cause = changelog.Position{}, time.Now(), "there is no log to follow"
-		s.connected(byComparison, fmt.Sprintf("comparing with the whole table every %v or so, because %s", s.CompareInterval, unavailable.Mend))
+		s.withoutLog(unavailable.Mend)
 		s.workers.Go(func() { fail(s.awaitLog(ctx)) })
 		return nil
 	} else if err != nil {
@@ -103,7 +106,7 @@ func (s *session) openLog(ctx context.Context, fail context.CancelCauseFunc) err
 		return err
 	}
 	s.setLog(log)
-	s.connected(log.Kind(), log.Advice())
+	s.connected(log.Kind(), log.Advice(), true)
 	s.hear(first)
 	s.workers.Go(func() {
 		for {
@@ -116,6 +119,11 @@ func (s *session) openLog(ctx context.Context, fail context.CancelCauseFunc) err
 		}
 	})
 	return nil
+}
+
+func (s *session) withoutLog(cause string) {
+	s.position, s.currentAt, s.compare.cause = changelog.Position{}, time.Now(), "there is no log to follow"
+	s.connected(byComparison, fmt.Sprintf("comparing with the whole table every %v or so, because %s", s.CompareInterval, cause), !s.table.View())
 }
 
 func (s *session) hear(commit changelog.Commit) {
@@ -132,7 +140,7 @@ func (s *session) awaitLog(ctx context.Context) error {
 		log, err := s.open(ctx, changelog.Position{})
 		if err == nil {
 			log.Close()
-			return errLogAppeared
+			return errOtherWay
 		}
 		if _, still := errors.AsType[*changelog.UnavailableError](err); !still {
 			return err
@@ -203,33 +211,20 @@ func (s *session) load(ctx context.Context) error {
 		s.working(began)
 		update.Thorough()
 	}
-	skipped, err := s.table.Scan(ctx, s.Slice, update.Put)
+	found, err := s.table.Survey(ctx, s.Slice, update.Put)
 	if err != nil {
 		update.Incomplete()
 	}
 	if err := errors.Join(err, update.Commit()); err != nil {
 		return err
 	}
-	s.noteSkipped(skipped)
+	s.noteFlaws(found)
 	glog.Infof("%v: loaded %d records in %v", s, s.Shard.Len(), time.Since(began).Round(time.Millisecond))
 	s.compare.routineAt, s.compare.exactAt = time.Now().Add(s.CompareInterval), began
 	if s.compare.cause = ""; !wasEmpty {
 		s.compare.need("rows may have been deleted during the rebuild")
 	}
 	return nil
-}
-
-// loggedSkips bounds the log lines for rows without a usable key.
-const loggedSkips = 100
-
-func (s *session) noteSkipped(skipped []table.Skipped) {
-	if len(skipped) != s.skipped && len(skipped) > 0 {
-		glog.Warningf("%v: left out %d rows that have no usable key", s, len(skipped))
-		for _, row := range skipped[:min(len(skipped), loggedSkips)] {
-			glog.Warningf("left out the row with id %d: %s", row.Row, row.Cause)
-		}
-	}
-	s.skipped = len(skipped)
 }
 
 // publish follows a round's commit to the shard.

@@ -1,0 +1,53 @@
+package follow
+
+import (
+	"time"
+
+	"github.com/golang/glog"
+
+	"bole/common/table"
+)
+
+const (
+	// loggedSkips bounds the log lines for rows that are left out.
+	loggedSkips = 100
+	// unreadableGap keeps a stream of changes with unreadable values from filling the log.
+	unreadableGap = time.Minute
+)
+
+// flaws is what has been said of rows and values that the index lacks.
+type flaws struct {
+	// skipped and unreadable are the counts of the last scan.
+	skipped, unreadable int
+	// changeLogged is when a change with an unreadable value was last logged.
+	changeLogged time.Time
+}
+
+// noteFlaws logs what a scan found, unless the last one found as many.
+func (s *session) noteFlaws(found table.Flaws) {
+	if skipped := found.Skipped; len(skipped) != s.skipped && len(skipped) > 0 {
+		glog.Warningf("%v: left out %d rows that have no usable key", s, len(skipped))
+		for _, row := range skipped[:min(len(skipped), loggedSkips)] {
+			glog.Warningf("left out the row with id %d: %s", row.Row, row.Cause)
+		}
+	}
+	if found.Unreadable.Count != s.unreadable {
+		s.logUnreadable("the table", found.Unreadable)
+	}
+	s.skipped, s.unreadable = len(found.Skipped), found.Unreadable.Count
+}
+
+// noteChanged logs the unreadable values of changed rows. The next scan counts those that it keeps back.
+func (s *session) noteChanged(u table.Unreadable) {
+	if u.Count > 0 && time.Since(s.changeLogged) > unreadableGap {
+		s.changeLogged = time.Now()
+		s.logUnreadable("changed rows", u)
+	}
+}
+
+func (s *session) logUnreadable(where string, u table.Unreadable) {
+	if u.Count > 0 {
+		glog.Warningf("%v: %d values in %s are not of their field's type, and count as unknown; for example, at %s %d: %s",
+			s, u.Count, where, s.Collection.Key.Name, u.Key, u.Cause)
+	}
+}

@@ -1,0 +1,139 @@
+package index_test
+
+import (
+	"database/sql"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"bole/common/config"
+	"bole/common/query"
+	"bole/common/search"
+	"bole/common/sqltest"
+	"bole/common/status"
+	"bole/common/table"
+	"bole/index"
+	"bole/index/indextest"
+)
+
+// following runs the statements, and starts nodes on the collections.
+func following(t *testing.T, dsn string, client *sql.DB, collections string, statements ...string) *fixture {
+	f := &fixture{t: t, dsn: dsn, client: client}
+	f.exec(statements...)
+	settings, err := config.Parse([]byte("collections:\n" + collections))
+	require.NoError(t, err)
+	db, err := table.Open(dsn, false)
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, db.Close()) })
+	f.Cluster = indextest.Start(t, db, settings, shards)
+	return f
+}
+
+// shows waits until a collection has just those records, given as JSON by key.
+func (f *fixture) shows(collection string, want map[uint64]string) {
+	f.t.Helper()
+	f.eventually(func() error {
+		page, err := search.NewStream(f.Nodes[0].Searcher(collection), search.Request{Query: query.Query{Match: query.And()}}).Next(f.t.Context())
+		if err != nil {
+			return err
+		}
+		got := map[uint64]string{}
+		for _, hit := range page.Hits {
+			got[hit.Key] = string(hit.Record.JSON)
+		}
+		if !maps.Equal(got, want) {
+			return fmt.Errorf("%s has %v, not %v", collection, got, want)
+		}
+		return nil
+	})
+}
+
+func TestFollowAnyTableOnServer(t *testing.T) {
+	server := sqltest.Start(t)
+	server.Exec(t, "SET GLOBAL time_zone = '-07:00'")
+	client := sqltest.Connect(t, server.DSN+"?multiStatements=true")
+	t.Run("column types", func(t *testing.T) {
+		const values = `12345678901234567890.10, 1234567, b'101', 2026, 18446744073709551615, 'b', 'y,x', '2026-03-01', '2026-03-01 09:30:00.5',
+			'2026-03-01 09:30:00', '0000-00-00', '["Go", 7]', 1772328600, '面议', NULL`
+		add := func(key uint64) string {
+			return fmt.Sprintf("SET sql_mode = ''; INSERT INTO kinds VALUES (%d, %s)", key, values)
+		}
+		shown := func(keys ...uint64) map[uint64]string {
+			records := map[uint64]string{}
+			for _, key := range keys {
+				records[key] = fmt.Sprintf(`{"id":%d,"de":12345678901234567890.1,"fl":1234567,"bi":5,"ye":2026,"un":18446744073709551615,"en":"b","se":["x","y"],`+
+					`"da":"2026-03-01T00:00:00+08:00","dt":"2026-03-01T09:30:00.5+08:00","ts":"2026-03-02T00:30:00+08:00","ze":null,"js":["Go","7"],`+
+					`"ux":"2026-03-01T09:30:00+08:00","ba":null,"nu":null}`, key)
+			}
+			return records
+		}
+		f := following(t, server.DSN+"?parseTime=true&time_zone=%27%2B03%3A00%27", client, `
+  kinds: {fields: {de: {type: number}, fl: {type: number}, bi: {type: number}, ye: {type: number}, un: {type: number}, en: {type: enum},
+    se: {type: tags}, da: {type: time}, dt: {type: time}, ts: {type: time}, ze: {type: time}, js: {type: tags}, ux: {type: time},
+    ba: {type: number}, nu: {type: number}}}`,
+			`CREATE TABLE kinds (id BIGINT UNSIGNED PRIMARY KEY, de DECIMAL(30,2), fl FLOAT, bi BIT(9), ye YEAR, un BIGINT UNSIGNED, en ENUM('a','b'),
+			se SET('x','y'), da DATE, dt DATETIME(1), ts TIMESTAMP NULL, ze DATETIME, js JSON, ux INT, ba TEXT, nu INT) CHARSET=utf8mb4`, add(1<<63))
+		f.follows("binlog")
+		f.shows("kinds", shown(1<<63))
+		// Only a comparison could find the first of these.
+		f.exec("SET sql_log_bin = 0", add(5), "SET sql_log_bin = 1", add(1<<64-1))
+		f.shows("kinds", shown(1<<63, 1<<64-1))
+		f.exec("UPDATE kinds SET id = id + 1 WHERE id = 9223372036854775808", "DELETE FROM kinds WHERE id = 18446744073709551615")
+		f.shows("kinds", shown(1<<63+1))
+	})
+	testSharedTableAndView(t, server.DSN, client, "binlog")
+}
+
+func TestAnyTableOnSQLite(t *testing.T) {
+	dsn := "sqlite:" + filepath.Join(t.TempDir(), "bole.db")
+	db, err := table.Open(dsn, true)
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, db.Close()) })
+	testSharedTableAndView(t, dsn, db.SQL(), "change_table")
+}
+
+func testSharedTableAndView(t *testing.T, dsn string, client *sql.DB, log string) {
+	f := following(t, dsn, client, `
+  jobs: {table: job, fields: {title: {type: text}}}
+  again: {table: job, key: ID, fields: {firm: {type: number}}}
+  coded: {table: job, key: code, fields: {title: {type: enum}}}
+  joined: {fields: {name: {type: enum}}}`,
+		"CREATE TABLE job (id INTEGER PRIMARY KEY, code VARCHAR(20) UNIQUE, title TEXT, firm INT)", "CREATE TABLE firm (id INT, name TEXT)",
+		"CREATE VIEW joined AS SELECT job.id, firm.name FROM job JOIN firm ON firm.id = job.firm",
+		"INSERT INTO job VALUES (1, '11', 'a', 7)", "INSERT INTO firm VALUES (7, 'm')")
+	f.exec("INSERT INTO job VALUES (2, '18446744073709551614', 'b', 8)", "UPDATE job SET code = '12', title = 'c' WHERE id = 1")
+	f.shows("jobs", map[uint64]string{1: `{"id":1,"title":"c"}`, 2: `{"id":2,"title":"b"}`})
+	f.shows("again", map[uint64]string{1: `{"ID":1,"firm":7}`, 2: `{"ID":2,"firm":8}`})
+	f.shows("coded", map[uint64]string{12: `{"code":12,"title":"c"}`, 1<<64 - 2: `{"code":18446744073709551614,"title":"b"}`})
+	for _, s := range f.await(status.Ready, "") {
+		if s.Collection == "joined" {
+			require.Equal(t, "comparison", s.Following)
+			require.Contains(t, s.Detail, "because it is a view")
+		} else {
+			require.Equal(t, log, s.Following)
+		}
+	}
+
+	f.compareOften()
+	f.exec("INSERT INTO firm VALUES (7, 'z'), (7, 'k'), (8, 'n')")
+	f.shows("joined", map[uint64]string{1: `{"id":1,"name":"k"}`, 2: `{"id":2,"name":"n"}`})
+	skipped := func() (sum int) {
+		for _, s := range f.shards() {
+			sum += s.Skipped
+		}
+		return sum
+	}
+	require.Eventually(t, func() bool { return skipped() == 2 }, indextest.Patience, 20*time.Millisecond)
+	verdict, err := index.Verify(t.Context(), f.Options[0].DB, f.Options[0].Config.Collections[3], f.Options[0].Peers)
+	require.NoError(t, err)
+	require.Len(t, verdict.Skipped, 2)
+	require.Empty(t, verdict.Mismatches)
+
+	f.exec("DROP VIEW joined", "CREATE TABLE joined (id INTEGER PRIMARY KEY, name TEXT)", "INSERT INTO joined VALUES (3, 'p')")
+	f.follows(log)
+	f.shows("joined", map[uint64]string{3: `{"id":3,"name":"p"}`})
+}

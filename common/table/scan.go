@@ -3,6 +3,7 @@ package table
 import (
 	"context"
 	"fmt"
+	"reflect"
 	"slices"
 
 	"gorm.io/gorm"
@@ -97,8 +98,7 @@ func (t *Table) pages(ctx context.Context, condition clause.Expr, take func([]st
 				if err != nil {
 					return err
 				}
-				last := asText(place)
-				p.rows = slices.DeleteFunc(p.rows, func(row storedRow) bool { return asText(row.place) == last })
+				p.rows = slices.DeleteFunc(p.rows, func(row storedRow) bool { return reflect.DeepEqual(row.place, place) })
 				p.rows = append(p.rows, same.rows...)
 			}
 		}

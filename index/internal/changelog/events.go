@@ -97,9 +97,10 @@ func (e *events) read(ctx context.Context, event *replication.BinlogEvent) {
 	case *replication.ExecuteLoadQueryEvent:
 		e.open.Compare = "LOAD DATA was logged as a statement"
 	default:
-		if event.Header.EventType == replication.XA_PREPARE_LOG_EVENT {
+		switch event.Header.EventType {
+		case replication.XA_PREPARE_LOG_EVENT:
 			e.inTransaction = false
-		} else if event.Header.EventType == replication.INCIDENT_EVENT {
+		case replication.INCIDENT_EVENT:
 			e.open.Compare = "the server says that its log lacks some changes"
 		}
 	}

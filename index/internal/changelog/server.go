@@ -106,10 +106,10 @@ func errorNumber(err error) uint16 {
 
 // explain tells apart a missing right, a position that is no good, and a passing fault.
 func (s server) explain(err error) error {
-	switch number := errorNumber(err); {
-	case number == gomysql.ER_SPECIFIC_ACCESS_DENIED_ERROR, number == gomysql.ER_ACCESS_DENIED_ERROR:
+	switch errorNumber(err) {
+	case gomysql.ER_SPECIFIC_ACCESS_DENIED_ERROR, gomysql.ER_ACCESS_DENIED_ERROR:
 		return &UnavailableError{"this user may not read the binlog; run " + s.grant}
-	case number == gomysql.ER_MASTER_FATAL_ERROR_READING_BINLOG:
+	case gomysql.ER_MASTER_FATAL_ERROR_READING_BINLOG:
 		return fmt.Errorf("%w: %w", ErrLost, err)
 	}
 	// The library's message for an event that it cannot parse holds the event's rows.

@@ -125,6 +125,9 @@ func (im *importer) writeBatch(ctx context.Context, items []read.Item) error {
 			im.report.reject(item.Place, item.Err)
 			continue
 		}
+		if item.MadeKey {
+			im.report.madeKey(item.Change.Key)
+		}
 		changes, places = append(changes, item.Change), append(places, item.Place)
 	}
 	start, last := time.Now(), items[len(items)-1]

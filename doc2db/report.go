@@ -27,12 +27,15 @@ type report struct {
 	target   string
 	counts   table.Counts
 	rejected int
+	// madeKeys has the keys made from content, and repeated counts the rows that gave one again.
+	madeKeys map[uint64]struct{}
+	repeated int
 	bar      *progressbar.ProgressBar
 }
 
 func newReport(stdout, stderr io.Writer) *report {
 	file, ok := stderr.(*os.File)
-	return &report{stdout: stdout, stderr: stderr, start: time.Now(), terminal: ok && term.IsTerminal(int(file.Fd()))}
+	return &report{stdout: stdout, stderr: stderr, madeKeys: map[uint64]struct{}{}, start: time.Now(), terminal: ok && term.IsTerminal(int(file.Fd()))}
 }
 
 // say prints one line. A file's text must not reach the terminal as control codes.
@@ -56,6 +59,13 @@ func (r *report) reject(place read.Place, cause error) {
 // rejectRecord is for a cause that may not name a value.
 func (r *report) rejectRecord(place read.Place, record schema.Record, cause error) {
 	r.reject(place, fmt.Errorf("%d %.40q: %w", record.Key, record.Values, cause))
+}
+
+func (r *report) madeKey(key uint64) {
+	if _, seen := r.madeKeys[key]; seen {
+		r.repeated++
+	}
+	r.madeKeys[key] = struct{}{}
 }
 
 func (r *report) count(more table.Counts) {
@@ -97,9 +107,13 @@ func (r *report) close(err error) {
 		r.say("doc2db: %v", err)
 		verb = "Stopped after importing"
 	}
+	repeats := ""
+	if r.repeated > 0 {
+		repeats = fmt.Sprintf("; %d rows are identical to an earlier one in every field, and are one record with it", r.repeated)
+	}
 	if r.target != "" {
-		_, _ = fmt.Fprintf(r.stdout, "%s %d of %d rows into %s in %.1f s: %d added, %d updated, %d unchanged, %d rejected\n",
+		_, _ = fmt.Fprintf(r.stdout, "%s %d of %d rows into %s in %.1f s: %d added, %d updated, %d unchanged, %d rejected%s\n",
 			verb, r.imported(), r.imported()+r.rejected, r.target, time.Since(r.start).Seconds(),
-			r.counts.Added, r.counts.Updated, r.counts.Unchanged, r.rejected)
+			r.counts.Added, r.counts.Updated, r.counts.Unchanged, r.rejected, repeats)
 	}
 }

@@ -8,12 +8,14 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/golang/glog"
 
 	"bole/common/config"
 	"bole/common/logflags"
+	"bole/common/schema"
 	"bole/common/table"
 	"bole/doc2db/internal/read"
 )
@@ -74,7 +76,7 @@ func parseFlags(args []string, stderr io.Writer) (*options, error) {
 	flags.StringVar(&opts.dataDir, "data_dir", "bole-data", "`folder` of the default SQLite database")
 	flags.StringVar(&opts.dsn, "dsn", "", "`database`: sqlite:PATH or user:password@tcp(host:3306)/db (default $BOLE_DSN, else sqlite:<data_dir>/bole.db)")
 	flags.StringVar(&opts.config, "config", "", "YAML config `file`")
-	flags.StringVar(&opts.collection, "collection", "users", "`name` of the collection whose table to fill")
+	flags.StringVar(&opts.collection, "collection", "", "`name` of the collection whose table to fill (default the config's only one, else users)")
 	flags.StringVar(&opts.encoding, "encoding", "utf-8", "`name` of the text files' encoding, such as gb18030; a byte order mark overrides it")
 	logflags.Add(flags)
 	if err := flags.Parse(args); err != nil {
@@ -92,7 +94,7 @@ func (o *options) run(ctx context.Context, stdin io.Reader, out *report) (err er
 	if err != nil {
 		return err
 	}
-	coll, err := cfg.Collection(o.collection)
+	coll, err := cfg.Collection(o.collectionName(cfg, out))
 	if err != nil {
 		return usageError{fmt.Errorf("-collection: %w", err)}
 	}
@@ -117,6 +119,22 @@ func (o *options) run(ctx context.Context, stdin io.Reader, out *report) (err er
 	}
 	out.target = fmt.Sprintf("table %s of %s", coll.Table, db)
 	return (&importer{reader, target, out}).run(ctx, o.files, stdin)
+}
+
+// collectionName says what it chose wherever there was a choice.
+func (o *options) collectionName(cfg *config.Config, out *report) string {
+	if o.collection != "" {
+		return o.collection
+	}
+	name := schema.Users().Name
+	own := slices.DeleteFunc(slices.Clone(cfg.Collections), func(c *schema.Collection) bool { return c.BuiltIn })
+	if len(own) == 1 {
+		name = own[0].Name
+		out.note(read.Place{Source: o.config}, "importing into "+name+", its only collection; -collection names another")
+	} else if len(own) > 1 {
+		out.note(read.Place{Source: o.config}, "importing into "+name+", since it has several collections and no -collection is given")
+	}
+	return name
 }
 
 // checkFiles finds a mistyped name before anything is written.

@@ -3,21 +3,27 @@ package read
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"bole/common/schema"
 	"bole/common/sheet"
 )
 
-// maxQuotedLines bounds the search for a closing quote.
-const maxQuotedLines = 10000
+const (
+	// headLines ends the search for the table's start where rows are long.
+	headLines = 10000
+	// noDelimiter is in no line, since lines are UTF-8.
+	noDelimiter = "\xff"
+)
 
 func (s source) readCSV(text *lines) error {
 	var best *grid
 	var delimiter string
-	for _, candidate := range []string{",", "\t", ";"} {
+	// A file of one column gives no sign of its delimiter, so a comma in it is text.
+	for _, candidate := range []string{noDelimiter, ",", "\t", ";"} {
 		var head []row
-		for at := 0; len(head) < headRows && at < maxQuotedLines; {
+		for at := 0; len(head) < headRows && at < headLines; {
 			next, ok := csvRow(text, at, candidate)
 			if !ok {
 				break
@@ -26,7 +32,8 @@ func (s source) readCSV(text *lines) error {
 				head = append(head, next)
 			}
 		}
-		if g := s.newGrid(head, false); best == nil || g.fit > best.fit {
+		g := s.newGrid(head, false)
+		if best == nil || best.fit == fitNone && delimiter == noDelimiter || g.fit > best.fit || g.fit == best.fit && g.evidence > best.evidence {
 			best, delimiter = g, candidate
 		}
 	}
@@ -41,8 +48,13 @@ func (s source) readCSV(text *lines) error {
 		if !ok {
 			return text.err
 		}
-		if next.lines > 1 && best.swallowsRows(text.ahead[1:next.lines], delimiter) {
-			next.err = fmt.Errorf("a quoted value runs to line %d and holds what looks like other rows, so none of these lines is imported; look for a stray quote", next.line+next.lines-1)
+		if next.lines > 1 && best.swallowsRows(text.ahead[:next.lines], delimiter) {
+			doubt := fmt.Sprintf("a quoted value runs to line %d and holds what looks like other rows", next.line+next.lines-1)
+			if best.layout.key != absent && !best.holdsProse(next) {
+				next.err = fmt.Errorf("%s, so none of these lines is imported; look for a stray quote", doubt)
+			} else if err := s.note(next.line, "%s; it is imported as one value, so look for a stray quote if it is not one", doubt); err != nil {
+				return err
+			}
 		}
 		text.drop(next.lines)
 		if err := best.take(next); err != nil {
@@ -51,11 +63,22 @@ func (s source) readCSV(text *lines) error {
 	}
 }
 
-// swallowsRows reports whether a line within a quoted value is a row in itself,
-// as when two stray quotes pair up.
-func (g *grid) swallowsRows(inner []line, delimiter string) bool {
-	for _, l := range inner {
-		if cells := strings.Split(l.text, delimiter); len(cells) >= g.layout.width && g.isKey(cells[g.layout.key]) {
+// swallowsRows reports whether a row's further lines are rows in themselves, as
+// when two stray quotes pair up. With no key to know a row by, each line must have a row's width.
+func (g *grid) swallowsRows(all []line, delimiter string) bool {
+	if g.layout.key == absent {
+		return g.layout.width > 1 && !slices.ContainsFunc(all, func(l line) bool { return strings.Count(l.text, delimiter)+1 != g.layout.width })
+	}
+	return slices.ContainsFunc(all[1:], func(l line) bool {
+		cells := strings.Split(l.text, delimiter)
+		return len(cells) >= g.layout.width && g.isKey(cells[g.layout.key])
+	})
+}
+
+// holdsProse reports whether a text field has a line break. Prose may quote anything, rows too.
+func (g *grid) holdsProse(r row) bool {
+	for i, column := range g.layout.fields {
+		if g.coll.Fields[i].Type == schema.Text && strings.ContainsAny(r.cell(column), "\r\n") {
 			return true
 		}
 	}
@@ -103,7 +126,7 @@ func csvRow(text *lines, at int, delimiter string) (row, bool) {
 // unquote reads a value from after its opening quote to its closing one.
 func unquote(text string, nextLine func() (line, bool)) (value, rest string, err error) {
 	var read strings.Builder
-	for lines := 1; ; {
+	for {
 		part, after, found := strings.Cut(text, `"`)
 		read.WriteString(part)
 		switch {
@@ -114,7 +137,7 @@ func unquote(text string, nextLine func() (line, bool)) (value, rest string, err
 			return read.String(), after, nil
 		default:
 			next, ok := nextLine()
-			if lines++; !ok || lines > maxQuotedLines || read.Len() > maxLineBytes {
+			if !ok || read.Len() > maxLineBytes {
 				return "", "", errors.New("is never closed")
 			}
 			text = next.text

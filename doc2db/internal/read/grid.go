@@ -22,6 +22,13 @@ func filled(cell string) bool { return schema.Trim(cell) != "" }
 
 func (r row) blank() bool { return r.err == nil && !slices.ContainsFunc(r.cells, filled) }
 
+func (r row) cell(column int) string {
+	if column == absent || column >= len(r.cells) {
+		return ""
+	}
+	return r.cells[column]
+}
+
 // span returns the first filled cell's column, the column after the last, and how many there are.
 func (r row) span() (from, to, count int) {
 	for column, cell := range r.cells {
@@ -50,6 +57,8 @@ const (
 type grid struct {
 	source
 	fit fit
+	// evidence decides between two grids of one fit.
+	evidence int
 	// err is why there is no table to read.
 	err    error
 	layout *layout
@@ -68,18 +77,59 @@ type grid struct {
 
 // newGrid finds the table's start among the first rows, none of which is blank.
 func (s source) newGrid(head []row, ragged bool) *grid {
-	g := &grid{source: s, ragged: ragged, layout: s.positional(0)}
+	g := &grid{source: s, ragged: ragged}
+	switch {
+	case s.visit != nil:
+		g.guessHeader(head)
+	case s.coll.ContentKeys:
+		g.findHeader(head)
+	default:
+		g.findKeyedTable(head)
+	}
+	if g.fit == fitNone && len(head) > 0 && head[0].err != nil {
+		g.err = s.errorf(head[0].line, "%w", head[0].err)
+	}
+	g.maxCells = usualWidth(slices.DeleteFunc(slices.Clone(head), func(r row) bool {
+		return r.line < g.start || r.line == g.start && g.fit == fitHeader
+	}))
+	return g
+}
+
+// findHeader is for rows that may have no key, which only a header can explain.
+// One known heading is enough where no row has more, if it stands alone or there is no other field.
+func (g *grid) findHeader(head []row) {
+	g.layout = g.match(nil)
+	for _, r := range head {
+		l := g.match(r.cells)
+		if l.known > 1 || l.known == 1 && g.fit == fitNone && l.key == absent && (len(l.ignored) == 0 || len(l.fields) == 1) {
+			g.fit, g.layout, g.start, g.evidence = fitHeader, l, r.line, 2*l.known+min(len(r.cells)-1, 1)
+		}
+		if l.known > 1 {
+			break
+		}
+	}
+	if g.layout.err != nil {
+		g.err = g.errorf(g.start, "%w", g.layout.err)
+	} else if g.fit == fitNone && len(head) > 0 {
+		g.err = g.errorf(head[0].line, "found no header with two of %s; a collection with key_from: content needs one", strings.Join(g.coll.Names(), ", "))
+	}
+}
+
+// findKeyedTable looks for a header, or for a row that starts with a key.
+func (g *grid) findKeyedTable(head []row) {
+	s := g.source
+	g.layout = s.positional(0)
 	width := g.layout.width
 	for _, r := range head {
 		from, to, count := r.span()
-		if count > 2 && g.isKey(r.cells[from]) && to <= from+width && len(r.cells) >= from+width {
+		if count >= min(3, width) && g.isKey(r.cells[from]) && to <= from+width && len(r.cells) >= from+width {
 			if g.fit < fitBadHeader {
 				g.fit, g.layout, g.start = fitRows, s.positional(from), r.line
 			}
 			break
 		}
 		if l := s.match(r.cells); l.key != absent && l.known > 1 {
-			g.fit, g.layout, g.start, g.err = fitHeader, l, r.line, nil
+			g.fit, g.layout, g.start, g.evidence, g.err = fitHeader, l, r.line, l.known, nil
 			if l.err != nil {
 				g.err = s.errorf(r.line, "%w", l.err)
 			}
@@ -93,18 +143,11 @@ func (s source) newGrid(head []row, ragged bool) *grid {
 	}
 	if g.fit == fitNone && len(head) > 0 {
 		hint := ", with commas, tabs or semicolons between them"
-		if ragged {
+		if g.ragged {
 			hint = "; add a header, or remove the sheet"
 		}
 		g.err = s.errorf(head[0].line, "found neither a header nor a row of %s%s", strings.Join(s.coll.Names(), ", "), hint)
-		if head[0].err != nil {
-			g.err = s.errorf(head[0].line, "%w", head[0].err)
-		}
 	}
-	g.maxCells = usualWidth(slices.DeleteFunc(slices.Clone(head), func(r row) bool {
-		return r.line < g.start || r.line == g.start && g.fit == fitHeader
-	}))
-	return g
 }
 
 // usualWidth is the number of cells that more than half of the rows have, or 0.
@@ -136,11 +179,23 @@ func (g *grid) isTitle(r row) bool {
 	return count == 2 && from == 0 && !startsWithDigit && len(r.cells) < g.layout.width
 }
 
+// isTotal is asked where no key tells a record from the sums below the table.
+func (g *grid) isTotal(r row) bool {
+	from, _, count := r.span()
+	return count > 1 && count < g.layout.width &&
+		slices.Contains([]string{"合计", "总计", "小计", "总和", "total", "subtotal", "grand total"}, strings.ToLower(strings.TrimRight(schema.Trim(r.cells[from]), ":："))) &&
+		!slices.ContainsFunc(r.cells[from+1:], func(cell string) bool { return filled(cell) && !isFigure(cell) })
+}
+
 // take handles the next row, from the first of the file on.
 func (g *grid) take(r row) error {
 	switch {
 	case r.blank():
 		return nil
+	case r.line > g.start && g.layout.key == absent && g.isTotal(r):
+		return g.note(r.line, "skipped as a row of totals")
+	case g.visit != nil:
+		return g.show(r)
 	case r.line < g.start && g.isTitle(r):
 		return g.note(r.line, "skipped as a title")
 	case r.err != nil:
@@ -148,15 +203,12 @@ func (g *grid) take(r row) error {
 	case r.line < g.start && g.fit == fitHeader:
 		return g.reject(r.line, fmt.Errorf("%.60q stands above the header", strings.Join(r.cells, ",")))
 	}
-	// A header may come again further down, where files were joined.
-	if g.layout.key >= len(r.cells) || !g.isKey(r.cells[g.layout.key]) {
-		if l := g.match(r.cells); l.key != absent && l.known > 1 && (r.line == g.start || !slices.ContainsFunc(r.cells, g.isKey)) {
-			if l.err != nil {
-				return g.errorf(r.line, "%w", l.err)
-			}
-			g.layout, g.names, g.unnamed, g.maxCells = l, r.cells, map[int]bool{}, max(g.maxCells, len(r.cells))
-			return g.explain(r.line, l)
+	if l := g.asHeader(r); l != nil {
+		if l.err != nil {
+			return g.errorf(r.line, "%w", l.err)
 		}
+		g.layout, g.names, g.unnamed, g.maxCells = l, r.cells, map[int]bool{}, max(g.maxCells, len(r.cells))
+		return g.explain(r.line, l)
 	}
 	if err := g.checkWidth(r); err != nil {
 		return g.reject(r.line, err)
@@ -169,21 +221,41 @@ func (g *grid) take(r row) error {
 			}
 		}
 	}
-	cell := func(column int) string {
-		if column == absent || column >= len(r.cells) {
-			return ""
-		}
-		return r.cells[column]
-	}
-	key, err := g.keyText(cell(g.layout.key))
+	key, err := g.keyText(r.cell(g.layout.key))
 	if err != nil {
 		return g.reject(r.line, err)
 	}
 	values := make([]string, len(g.layout.fields))
 	for i, column := range g.layout.fields {
-		values[i] = cell(column)
+		if values[i] = r.cell(column); g.bareDate != nil && g.coll.Fields[i].Type == schema.Time {
+			values[i] = g.bareDate(values[i])
+		}
 	}
 	return g.record(r.line, key, values, g.layout.keep)
+}
+
+// asHeader returns nil unless the row is a header, which may come again where files were joined.
+func (g *grid) asHeader(r row) *layout {
+	if r.line == g.start && g.fit == fitHeader {
+		return g.layout
+	}
+	if g.layout.key != absent && g.isKey(r.cell(g.layout.key)) {
+		return nil
+	}
+	strange := func(name string) bool { return !slices.Contains(g.names, name) }
+	if g.layout.key == absent {
+		// Most rows are told from a header by their first cell.
+		from, _, _ := r.span()
+		if _, known := g.headings.find(r.cells[from]); !known && strange(r.cells[from]) {
+			return nil
+		}
+	}
+	l := g.match(r.cells)
+	if l.known < 2 || slices.ContainsFunc(r.cells, g.isKey) && !slices.Equal(r.cells, g.names) ||
+		l.key == absent && (!g.coll.ContentKeys || slices.ContainsFunc(l.ignored, strange)) {
+		return nil
+	}
+	return l
 }
 
 func (g *grid) checkWidth(r row) error {

@@ -14,24 +14,35 @@ import (
 // field the lower rank wins, so "uid" is the key where there is an "id" too.
 type heading struct{ field, rank int }
 
-// headings is keyed by plainHeading.
-type headings map[string]heading
+// maxHeadingBytes spares prose the search among the headings.
+const maxHeadingBytes = 1000
+
+// headings has each name under ExactHeading, which tells C++ from C#, and under plainHeading.
+type headings struct{ exact, plain map[string]heading }
 
 func newHeadings(coll *schema.Collection) headings {
-	known := headings{}
+	known := headings{map[string]heading{}, map[string]heading{}}
+	put := func(in map[string]heading, name string, h heading) {
+		if other, taken := in[name]; name != "" && (!taken || h.rank < other.rank) {
+			in[name] = h
+		}
+	}
 	add := func(index int, field *schema.Field) {
 		for rank, name := range slices.Concat([]string{field.Name, field.Column}, field.Headers) {
-			if other, taken := known[plainHeading(name)]; !taken || rank < other.rank {
-				known[plainHeading(name)] = heading{index, rank}
-			}
+			put(known.exact, ExactHeading(name), heading{index, 2 * rank})
+			put(known.plain, plainHeading(name), heading{index, 2*rank + 1})
 		}
 	}
 	add(schema.KeyIndex, &coll.Key)
 	for i := range coll.Fields {
 		add(i, &coll.Fields[i])
 	}
-	delete(known, "")
 	return known
+}
+
+// ExactHeading is equal for headings that no config can tell apart.
+func ExactHeading(name string) string {
+	return strings.Join(strings.Fields(fold.String(schema.Trim(name))), " ")
 }
 
 func plainHeading(name string) string {
@@ -45,12 +56,18 @@ func plainHeading(name string) string {
 
 // find also knows a name with a remark, as in 城市（必填）, but prefers one without.
 func (h headings) find(name string) (heading, bool) {
-	if found, ok := h[plainHeading(name)]; ok {
+	if len(name) > maxHeadingBytes {
+		return heading{}, false
+	}
+	if found, ok := h.exact[ExactHeading(name)]; ok {
+		return found, true
+	}
+	if found, ok := h.plain[plainHeading(name)]; ok {
 		return found, true
 	}
 	bare, _, _ := strings.Cut(fold.String(name), "(")
-	found, ok := h[plainHeading(bare)]
-	found.rank += len(h)
+	found, ok := h.plain[plainHeading(bare)]
+	found.rank += 2*len(h.exact) + 2
 	return found, ok
 }
 

@@ -43,6 +43,10 @@ func (s source) readJSONL(text *lines) error {
 	}
 }
 
+func isBoolean(value json.RawMessage) bool {
+	return string(value) == "true" || string(value) == "false"
+}
+
 // readObject takes an object's names as a header of its own.
 func (s source) readObject(line int, text string, shapes map[string]*layout) error {
 	var object map[string]json.RawMessage
@@ -50,6 +54,10 @@ func (s source) readObject(line int, text string, shapes map[string]*layout) err
 		return s.reject(line, fmt.Errorf("%.60q is not one JSON object", text))
 	}
 	names := slices.Sorted(maps.Keys(object))
+	if s.visit != nil {
+		s.showObject(line, text, names, object)
+		return nil
+	}
 	shape := strings.Join(names, "\xff")
 	l, seen := shapes[shape]
 	if !seen {
@@ -58,7 +66,10 @@ func (s source) readObject(line int, text string, shapes map[string]*layout) err
 	if l.err != nil {
 		return s.reject(line, l.err)
 	}
-	if l.key == absent {
+	if s.coll.ContentKeys && l.known == 0 {
+		return s.reject(line, fmt.Errorf("%.60q has none of %s", text, strings.Join(s.coll.Names(), ", ")))
+	}
+	if l.key == absent && !s.coll.ContentKeys {
 		return s.reject(line, fmt.Errorf("%.60q has no %s", text, s.coll.Key.Name))
 	}
 	if !seen && len(shapes) < maxShapes {
@@ -71,11 +82,20 @@ func (s source) readObject(line int, text string, shapes map[string]*layout) err
 			return err
 		}
 	}
-	key, err := s.coll.Key.FromJSON(object[names[l.key]])
+	var key string
+	var err error
+	if l.key != absent {
+		key, err = s.coll.Key.FromJSON(object[names[l.key]])
+	}
 	values := make([]string, len(l.fields))
 	for i, column := range l.fields {
 		if column != absent && err == nil {
-			values[i], err = s.coll.Fields[i].FromJSON(object[names[column]])
+			// No field of a built-in collection is a yes or no.
+			if value := object[names[column]]; isBoolean(value) && !s.coll.BuiltIn {
+				values[i] = string(value)
+			} else {
+				values[i], err = s.coll.Fields[i].FromJSON(value)
+			}
 		}
 	}
 	if err != nil {

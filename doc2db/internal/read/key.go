@@ -1,8 +1,11 @@
 package read
 
 import (
+	"crypto/sha256"
+	"encoding/binary"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"bole/common/schema"
@@ -30,6 +33,21 @@ func (r *Reader) keyText(cell string) (string, error) {
 		return strings.ReplaceAll(strings.Join(strings.Fields(text), ""), ",", ""), nil
 	}
 	return text, nil
+}
+
+// contentKey is the first 63 bits of the SHA-256 of the known values, each with
+// its column's name, in sorted order. So the order of fields, and a field that
+// a file lacks, change nothing. Tables hold these keys: the recipe must never change.
+func contentKey(coll *schema.Collection, values []string) uint64 {
+	var parts []string
+	for i, value := range values {
+		if value != "" {
+			parts = append(parts, strings.ToLower(coll.Fields[i].Column)+"\x00"+value+"\x00")
+		}
+	}
+	slices.Sort(parts)
+	sum := sha256.Sum256([]byte(strings.Join(parts, "")))
+	return binary.BigEndian.Uint64(sum[:]) >> 1
 }
 
 func (r *Reader) isKey(cell string) bool {

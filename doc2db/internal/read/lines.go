@@ -13,8 +13,8 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// maxLineBytes is far above a row with the largest values, and bounds the memory that a wrong file takes.
-const maxLineBytes = 4 << 20
+// maxLineBytes holds a row with several of the longest texts, and bounds the memory that a wrong file takes.
+const maxLineBytes = 16 << 20
 
 // line is a line of text with its ending.
 type line struct {
@@ -40,12 +40,22 @@ func (s source) newLines(input io.Reader) *lines {
 	}
 	scanner := bufio.NewScanner(transform.NewReader(input, unicode.BOMOverride(decoder)))
 	scanner.Buffer(make([]byte, 64<<10), maxLineBytes)
-	scanner.Split(splitLine)
+	// The scanner offers a long line again with each small read, and it is searched only once.
+	searched := 0
+	scanner.Split(func(data []byte, atEOF bool) (int, []byte, error) {
+		end := lineEnd(data[searched:], atEOF)
+		if end == 0 {
+			searched = max(len(data)-1, 0)
+			return 0, nil, nil
+		}
+		end, searched = searched+end, 0
+		return end, data[:end], nil
+	})
 	return &lines{source: s, scanner: scanner}
 }
 
-// splitLine ends a line after LF, CRLF or a lone CR.
-func splitLine(data []byte, atEOF bool) (int, []byte, error) {
+// lineEnd returns the place after the first LF, CRLF or lone CR, or 0 if more data is needed.
+func lineEnd(data []byte, atEOF bool) int {
 	end := bytes.IndexByte(data, '\n') + 1
 	if cr := bytes.IndexByte(data[:cmp.Or(end, len(data))], '\r'); cr >= 0 {
 		end = cr + 1
@@ -59,9 +69,9 @@ func splitLine(data []byte, atEOF bool) (int, []byte, error) {
 	case atEOF && len(data) > 0:
 		end = len(data)
 	default:
-		return 0, nil, nil
+		return 0
 	}
-	return end, data[:end], nil
+	return end
 }
 
 // peek returns the line n places ahead, or false past the end.

@@ -38,6 +38,8 @@ type Item struct {
 	Note   string
 	Err    error
 	Change table.Change
+	// MadeKey says that the row had no key, and got one from its values.
+	MadeKey bool
 	// Done is the share of the file that has been read.
 	Done float64
 }
@@ -47,15 +49,22 @@ type Reader struct {
 	coll     *schema.Collection
 	headings headings
 	encoding encoding.Encoding
+	// visit is set, and coll is not, in a reader from NewExplorer.
+	visit func(Row)
 }
 
 // New returns a reader that takes text without a byte order mark to be in the named encoding.
 func New(coll *schema.Collection, encodingName string) (*Reader, error) {
-	named, err := htmlindex.Get(encodingName)
+	named, err := namedEncoding(encodingName)
+	return &Reader{coll: coll, headings: newHeadings(coll), encoding: named}, err
+}
+
+func namedEncoding(name string) (encoding.Encoding, error) {
+	named, err := htmlindex.Get(name)
 	if err != nil || named == encoding.Replacement {
-		return nil, fmt.Errorf("-encoding %q is unknown; usual ones are utf-8, gb18030, big5 and utf-16le", encodingName)
+		return nil, fmt.Errorf("-encoding %q is unknown; usual ones are utf-8, gb18030, big5 and utf-16le", name)
 	}
-	return &Reader{coll, newHeadings(coll), named}, nil
+	return named, nil
 }
 
 // source is one file or sheet that is being read.
@@ -64,6 +73,8 @@ type source struct {
 	name string
 	out  func(Item) error
 	done func() float64
+	// bareDate is set in a workbook, where it spells a date that has lost its format.
+	bareDate func(cell string) string
 }
 
 // Read passes each row of the input to emit, in order. The content decides the
@@ -75,7 +86,7 @@ func (r *Reader) Read(name string, input io.Reader, emit func(Item) error) error
 			counted.size = info.Size()
 		}
 	}
-	s := source{r, name, emit, counted.share}
+	s := source{Reader: r, name: name, out: emit, done: counted.share}
 	buffered := bufio.NewReaderSize(counted, 64<<10)
 	magic, err := buffered.Peek(4)
 	switch {
@@ -121,8 +132,15 @@ func (s source) reject(line int, cause error) error { return s.emit(line, Item{E
 
 // record validates a row and emits it as good or bad.
 func (s source) record(line int, key string, values []string, keep []bool) error {
+	made := s.coll.ContentKeys && !filled(key)
+	if made {
+		key = "0"
+	}
 	record, err := s.coll.NewRecord(key, values)
-	return s.emit(line, Item{Change: table.Change{Record: record, Keep: keep}, Err: err})
+	if made && err == nil {
+		record.Key = contentKey(s.coll, record.Values)
+	}
+	return s.emit(line, Item{Change: table.Change{Record: record, Keep: keep}, MadeKey: made, Err: err})
 }
 
 func (s source) errorf(line int, format string, args ...any) error {

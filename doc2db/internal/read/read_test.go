@@ -34,9 +34,14 @@ type outcome struct {
 	err                   error
 }
 
-func readFrom(t testing.TB, input io.Reader, encodingName string) (got outcome) {
+func readFrom(t testing.TB, input io.Reader, encodingName string) outcome {
 	t.Helper()
-	reader, err := New(schema.Users(), encodingName)
+	return readFor(t, schema.Users(), input, encodingName)
+}
+
+func readFor(t testing.TB, coll *schema.Collection, input io.Reader, encodingName string) (got outcome) {
+	t.Helper()
+	reader, err := New(coll, encodingName)
 	require.NoError(t, err)
 	got.err = reader.Read("f", input, func(item Item) error {
 		switch {
@@ -161,7 +166,7 @@ func TestFilesThatStopTheRun(t *testing.T) {
 		"[\n{\"uid\":7}]":                   "not JSON Lines",
 		"\xd0\xcf\x11\xe0":                  ".xls",
 		"PK\x03\x04":                        "not a readable XLSX",
-		strings.Repeat("a", maxLineBytes+1): "limit of 4 MiB",
+		strings.Repeat("a", maxLineBytes+1): "limit of 16 MiB",
 	} {
 		require.ErrorContains(t, readFrom(t, strings.NewReader(text), "utf-8").err, cause)
 	}

@@ -2,13 +2,16 @@ package read
 
 import (
 	"archive/zip"
+	"cmp"
 	"encoding/xml"
 	"errors"
 	"fmt"
 	"io"
 	"path"
+	"strconv"
 	"strings"
 
+	"github.com/xuri/excelize/v2"
 	"golang.org/x/net/html/charset"
 )
 
@@ -23,7 +26,12 @@ type survey struct {
 	mergesRows bool
 	// uncomputed counts the formulas with no saved result.
 	uncomputed int
+	// numbers has the cells that hold numbers, in the order of the file, by the lower-case name of their sheet.
+	numbers map[string][]numberCell
 }
+
+// numberCell counts rows and columns from 1.
+type numberCell struct{ row, column, style int32 }
 
 func surveyWorkbook(name string) (found survey, err error) {
 	archive, err := zip.OpenReader(name)
@@ -37,12 +45,17 @@ func surveyWorkbook(name string) (found survey, err error) {
 			return found, fmt.Errorf("it unpacks to more than the limit of %d GiB", maxUnpackedBytes>>30)
 		}
 	}
+	sheetOf, err := sheetNames(archive.File)
+	if err != nil {
+		return found, err
+	}
 	sheets := 0
+	found.numbers = map[string][]numberCell{}
 	for _, part := range archive.File {
-		folder, file := path.Split(strings.ToLower(strings.ReplaceAll(part.Name, `\`, "/")))
+		folder, file := splitPart(part.Name)
 		if strings.HasSuffix(folder, "worksheets/") && path.Ext(file) == ".xml" || file == "sharedstrings.xml" {
 			sheets++
-			if err := found.addPart(part); err != nil {
+			if err := found.addPart(part, sheetOf[file]); err != nil {
 				return found, fmt.Errorf("%s: %w", part.Name, err)
 			}
 		}
@@ -53,7 +66,48 @@ func surveyWorkbook(name string) (found survey, err error) {
 	return found, nil
 }
 
-func (s *survey) addPart(part *zip.File) error {
+func splitPart(name string) (folder, file string) {
+	return path.Split(strings.ToLower(strings.ReplaceAll(name, `\`, "/")))
+}
+
+// sheetNames leads from a part's file name to its sheet's name, both in lower case.
+func sheetNames(parts []*zip.File) (map[string]string, error) {
+	var book struct {
+		Sheets []struct {
+			Name string `xml:"name,attr"`
+			Link string `xml:"id,attr"`
+		} `xml:"sheets>sheet"`
+		Links []struct {
+			ID     string `xml:"Id,attr"`
+			Target string `xml:"Target,attr"`
+		} `xml:"Relationship"`
+	}
+	for _, part := range parts {
+		if _, file := splitPart(part.Name); strings.HasPrefix(file, "workbook") && strings.Contains(file, ".xml") {
+			content, err := part.Open()
+			if err != nil {
+				return nil, err
+			}
+			decoder := xml.NewDecoder(content)
+			decoder.CharsetReader = charset.NewReaderLabel
+			if err := errors.Join(decoder.Decode(&book), content.Close()); err != nil {
+				return nil, fmt.Errorf("%s: %w", part.Name, err)
+			}
+		}
+	}
+	files, names := map[string]string{}, map[string]string{}
+	for _, link := range book.Links {
+		if folder, file := splitPart(link.Target); strings.HasSuffix(folder, "worksheets/") {
+			files[link.ID] = file
+		}
+	}
+	for _, sheet := range book.Sheets {
+		names[files[sheet.Link]] = strings.ToLower(sheet.Name)
+	}
+	return names, nil
+}
+
+func (s *survey) addPart(part *zip.File, sheet string) error {
 	content, err := part.Open()
 	if err != nil {
 		return err
@@ -62,6 +116,7 @@ func (s *survey) addPart(part *zip.File) error {
 	decoder := xml.NewDecoder(content)
 	decoder.CharsetReader = charset.NewReaderLabel
 	var element, cellType string
+	var at numberCell
 	awaitsResult := false
 	for {
 		token, err := decoder.Token()
@@ -75,8 +130,17 @@ func (s *survey) addPart(part *zip.File) error {
 			switch element = token.Name.Local; element {
 			case "row":
 				s.rows++
+				number, _ := strconv.Atoi(attribute(token, "r"))
+				at = numberCell{row: cmp.Or(int32(number), at.row+1)}
 			case "c":
 				cellType, awaitsResult = attribute(token, "t"), false
+				column, _, _ := excelize.CellNameToCoordinates(attribute(token, "r"))
+				style, _ := strconv.Atoi(attribute(token, "s"))
+				at.column, at.style = cmp.Or(int32(max(column, 0)), at.column+1), int32(style)
+			case "v":
+				if cellType == "" || cellType == "n" {
+					s.numbers[sheet] = append(s.numbers[sheet], at)
+				}
 			case "f":
 				// The saved result of a text formula may be empty.
 				awaitsResult = cellType != "str"

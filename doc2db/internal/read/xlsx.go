@@ -5,9 +5,8 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"regexp"
 	"slices"
-	"strconv"
+	"strings"
 
 	"github.com/xuri/excelize/v2"
 )
@@ -17,9 +16,9 @@ type workbook struct {
 	*excelize.File
 	survey
 	rowsRead int
-	// exponent matches a number as Java's libraries store it, with every digit.
-	// A spreadsheet's rounded display has a sign after the E.
-	exponent *regexp.Regexp
+	date1904 bool
+	// shows remembers what each style makes of a number.
+	shows map[int32]display
 }
 
 func (s source) readXLSX(input io.Reader) error {
@@ -33,7 +32,7 @@ func (s source) readXLSX(input io.Reader) error {
 	if err = errors.Join(err, spool.Close()); err != nil {
 		return s.errorf(0, "%w", err)
 	}
-	book := workbook{exponent: regexp.MustCompile(`^\d\.\d+E(\d|1[0-4])$`)}
+	book := workbook{shows: map[int32]display{}}
 	if book.survey, err = surveyWorkbook(spool.Name()); err == nil {
 		// Raw values do not depend on a number's format, which may round it.
 		book.File, err = excelize.OpenFile(spool.Name(), excelize.Options{RawCellValue: true})
@@ -42,6 +41,11 @@ func (s source) readXLSX(input io.Reader) error {
 		return s.errorf(0, "not a readable XLSX workbook: %w", err)
 	}
 	defer func() { _ = book.Close() }()
+	properties, err := book.GetWorkbookProps()
+	if err != nil {
+		return s.errorf(0, "not a readable XLSX workbook: %w", err)
+	}
+	book.date1904, s.bareDate = properties.Date1904 != nil && *properties.Date1904, book.bareDate
 	s.done = func() float64 { return min(1, float64(book.rowsRead)/float64(max(book.rows, 1))) }
 	if book.uncomputed > 0 {
 		if err := s.note(0, "%d formulas have no saved result and are read as empty; open and save the workbook to compute them", book.uncomputed); err != nil {
@@ -60,7 +64,7 @@ func (s source) readXLSX(input io.Reader) error {
 			tables++
 		}
 	}
-	if tables == 0 {
+	if tables == 0 && s.visit == nil {
 		return s.errorf(0, "no sheet has a header or rows of %v", s.coll.Names())
 	}
 	return nil
@@ -77,7 +81,7 @@ func (b *workbook) readSheet(s source, name string) (found bool, err error) {
 		return false, s.errorf(0, "%w", err)
 	}
 	defer func() { _ = rows.Close() }()
-	line := 0
+	line, numbers := 0, b.numbers[strings.ToLower(name)]
 	nextRows := func() (some []row, err error) {
 		for len(some) < headRows && rows.Next() {
 			line++
@@ -86,8 +90,12 @@ func (b *workbook) readSheet(s source, name string) (found bool, err error) {
 			if next.cells, err = rows.Columns(excelize.Options{RawCellValue: true}); err != nil {
 				return nil, s.errorf(line, "%w", err)
 			}
+			for ; len(numbers) > 0 && int(numbers[0].row) <= line; numbers = numbers[1:] {
+				if cell := numbers[0]; int(cell.row) == line && cell.column > 0 && int(cell.column) <= len(next.cells) {
+					next.cells[cell.column-1] = b.spell(next.cells[cell.column-1], cell.style)
+				}
+			}
 			if merges.fill(&next); !next.blank() {
-				b.spellNumbers(next.cells)
 				some = append(some, next)
 			}
 		}
@@ -102,7 +110,7 @@ func (b *workbook) readSheet(s source, name string) (found bool, err error) {
 	}
 	g := s.newGrid(some, true)
 	if g.fit <= fitBadRows && !slices.ContainsFunc(some, g.resemblesRecord) {
-		return false, s.note(0, "skipped: the sheet has neither a header nor rows of %v", s.coll.Names())
+		return false, s.note(0, "skipped: the sheet has neither a header nor rows of the collection")
 	}
 	for err = g.err; err == nil && len(some) > 0; some, err = nextRows() {
 		for _, next := range some {
@@ -117,16 +125,7 @@ func (b *workbook) readSheet(s source, name string) (found bool, err error) {
 // resemblesRecord tells a table in the wrong shape from a sheet of remarks or totals.
 func (g *grid) resemblesRecord(r row) bool {
 	_, _, count := r.span()
-	return count > 3 || count == 3 && slices.ContainsFunc(r.cells, g.isKey)
-}
-
-func (b *workbook) spellNumbers(cells []string) {
-	for i, cell := range cells {
-		if b.exponent.MatchString(cell) {
-			number, _ := strconv.ParseFloat(cell, 64)
-			cells[i] = strconv.FormatFloat(number, 'f', -1, 64)
-		}
-	}
+	return count > 3 || count == 3 && (g.visit != nil || g.coll.ContentKeys || slices.ContainsFunc(r.cells, g.isKey))
 }
 
 // merge is a cell that spans several rows. Only its first row stores the value.

@@ -20,6 +20,7 @@ import (
 
 const usage = `Usage: bole COMMAND [flags]
 
+  init     write a config, guessed from a file or a table
   up       run every node on this machine, until Ctrl-C
   serve    run one node
   verify   compare the running nodes with the table
@@ -41,6 +42,8 @@ func Run(ctx context.Context, version string, args []string, stdout, stderr io.W
 	}
 	var err error
 	switch command, rest := args[0], args[1:]; command {
+	case "init":
+		err = runInit(ctx, rest, stdout, stderr)
 	case "serve":
 		err = runServe(ctx, rest, stdout)
 	case "up":

@@ -1,0 +1,212 @@
+package guess
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"bole/common/fold"
+	"bole/common/schema"
+)
+
+const (
+	// shortChars is the greatest mean length of a category or a tag, and titleChars of a title.
+	shortChars = 20
+	titleChars = 80
+)
+
+const (
+	secret     = "it looks like a secret, which every searcher could read"
+	nestedJSON = "its JSON is not an array of strings"
+)
+
+// field is a guess for one column. Without a Type the column is left out, and why says why.
+type field struct {
+	schema.Field
+	from *column
+	why  string
+}
+
+func (c *column) guess() field {
+	f := field{from: c, why: c.unfit()}
+	if f.why == "" {
+		f.Type, f.why = c.kind(&f.Field)
+	}
+	if f.Type == schema.Enum {
+		c.refine(&f)
+	}
+	if f.Type == schema.Text || f.Type == schema.Enum {
+		f.why += c.nearMiss()
+	}
+	return f
+}
+
+// unfit says why the column should have no field.
+func (c *column) unfit() string {
+	switch {
+	case c.leftOut != "":
+		return c.leftOut
+	case secretName.MatchString(words(c.name)), 2*c.hashes > c.filled:
+		return secret
+	case 2*c.blobs > c.filled:
+		return "it holds binary data"
+	}
+	return ""
+}
+
+// kind picks only a type that takes every value that was seen.
+func (c *column) kind(f *schema.Field) (schema.Type, string) {
+	name := words(c.name)
+	short := c.maxChars <= schema.MaxEnumChars && !c.multiline && c.meanChars() <= shortChars
+	whole := func(t trial) bool { return t.failed == 0 && c.filled > 0 && !c.partial }
+	numeric := c.declared == schema.Number || whole(c.numbers)
+	code := short && (c.padded && c.numbers.failed == 0 || 2*c.codes > c.filled && !timeName.MatchString(name) || codeName.MatchString(name))
+	switch {
+	case c.declared == schema.Tags:
+		f.Separator = ","
+		return schema.Tags, "a set"
+	case c.declared == schema.Time, c.declared == schema.Enum:
+		return c.declared, "as declared"
+	case c.lists > 0:
+		free := slices.DeleteFunc(listSeparators(), func(s string) bool { return c.taken[s] })
+		if len(free) == 0 || c.maxBytes > schema.MaxTagsBytes/3 {
+			return "", "its JSON arrays are no lists of short tags"
+		}
+		f.Separator = free[0]
+		return schema.Tags, "JSON arrays"
+	case c.declared == "" && whole(c.times) && (!numeric || timeName.MatchString(name)):
+		return schema.Time, "every value is a date or a time"
+	case code && c.repeats():
+		return schema.Enum, "codes, not amounts"
+	case code:
+		return schema.Text, "codes, not amounts"
+	case c.declared == schema.Number:
+		return schema.Number, "as declared"
+	case numeric:
+		return schema.Number, "every value is a number"
+	case short && (enumName.MatchString(name) || cityName.MatchString(name)):
+		return schema.Enum, "a category, by its name"
+	case titleName.MatchString(name) && c.meanChars() <= titleChars:
+		return schema.Text, "a name"
+	case proseName.MatchString(name), c.multiline:
+		return schema.Text, "prose"
+	}
+	if f.Separator = c.separator(tagsName.MatchString(name)); f.Separator != "" {
+		return schema.Tags, "lists of short items"
+	}
+	switch {
+	case short && (c.repeats() || c.degrees() == 1):
+		return schema.Enum, "short values that repeat"
+	case c.meanChars() > titleChars:
+		return schema.Text, "prose"
+	}
+	return schema.Text, "free text"
+}
+
+// separator returns what parts the values into tags, if they are lists. Unless
+// the column is named as one of tags, the parts must recur, as clauses do not.
+func (c *column) separator(named bool) (best string) {
+	if c.maxBytes > schema.MaxTagsBytes || 2*c.counted < min(c.filled, keptValues) ||
+		c.share(func(v string) bool { return strings.ContainsAny(v, "。！？") || strings.Contains(v, ". ") }) > 0.2 {
+		return ""
+	}
+	most := 0.0
+	for _, separator := range []string{"|", ",", ";", "、", " ", "/"} {
+		distinct, items, chars := map[string]bool{}, 0, 0
+		for value := range c.values {
+			for _, item := range split(value, separator) {
+				distinct[item], items, chars = true, items+1, chars+utf8.RuneCountInString(item)
+			}
+		}
+		lists := c.share(func(v string) bool { return len(split(v, separator)) > 1 })
+		loose := separator == " " || separator == "/"
+		switch {
+		case chars > shortChars*items, loose && best != "":
+		// Spaces part English words, and slashes the halves of one category.
+		case !named && (separator == "/" || loose && (items < 3*len(c.values) || c.share(hasChinese) < 0.5)):
+		case lists > most && (named && lists >= 0.1 || lists >= 0.3 && (separator == "|" || 2*len(distinct) <= items && c.times.passed+c.numbers.passed < c.filled/2)):
+			best, most = separator, lists
+		}
+	}
+	if best == "" && named && c.meanChars() <= shortChars {
+		return "|"
+	}
+	return best
+}
+
+func hasChinese(text string) bool {
+	return strings.ContainsFunc(text, func(r rune) bool { return unicode.Is(unicode.Han, r) })
+}
+
+func usersField(name string) *schema.Field {
+	f, _, _ := schema.Users().Find(name)
+	return f
+}
+
+// degrees is the share of the values that are degrees.
+func (c *column) degrees() float64 {
+	known := usersField("degree").Aliases
+	return c.share(func(value string) bool { return known[value] != "" })
+}
+
+// refine gives degrees, genders and cities the spellings that they have in users.
+func (c *column) refine(f *field) {
+	degree, gender := usersField("degree"), usersField("gender")
+	switch {
+	case c.degrees() >= 0.4:
+		for _, school := range []string{"小学", "初中及以下", "初中", "高中及以下", "中专/中技", "中专", "高中"} {
+			if c.values[school] > 0 {
+				f.Order = append(f.Order, school)
+			}
+		}
+		f.Order, f.Aliases, f.why = append(f.Order, degree.Order...), degree.Aliases, "degrees, least first"
+	// M and F alone may be sizes or grades.
+	case c.share(func(v string) bool { return hasChinese(v) && gender.Aliases[fold.String(v)] != "" }) >= 0.4:
+		f.Aliases, f.why = gender.Aliases, "genders"
+	case cityName.MatchString(words(c.name)) && c.share(hasChinese) > 0:
+		f.Suffix, f.why = "市", "places, where 北京市 is 北京"
+	}
+}
+
+// nearMiss says what keeps a column from being a number or a time.
+func (c *column) nearMiss() string {
+	for _, t := range []struct {
+		trial
+		kind schema.Type
+	}{{c.numbers, schema.Number}, {c.times, schema.Time}} {
+		switch {
+		case c.codes > 0, c.declared != "", t.failed == 0 && !c.partial:
+		case t.failed == 0 && t.passed > 0:
+			return fmt.Sprintf("; make it a %s if the rows past the sample hold one too", t.kind)
+		case t.passed > t.failed, t.kind == schema.Time && t.first != nil && strings.Contains(t.first.Error(), "order of day"):
+			cause, _, _ := strings.Cut(t.first.Error(), "; write")
+			return "; " + cause
+		}
+	}
+	return ""
+}
+
+// weigh makes the first text that is named like a title count most, or else the first short one.
+func weigh(fields []field) {
+	for _, why := range []string{"a name", "free text"} {
+		if i := slices.IndexFunc(fields, func(f field) bool { return f.Type == schema.Text && f.why == why }); i >= 0 {
+			fields[i].Weight, fields[i].why = 3, "the title"
+			return
+		}
+	}
+}
+
+// aliasGroups lists each shown form with its other spellings.
+func aliasGroups(aliases map[string]string) (groups [][]string) {
+	spellings := slices.Sorted(maps.Keys(aliases))
+	for _, shown := range spellings {
+		if aliases[shown] == shown {
+			others := slices.DeleteFunc(slices.Clone(spellings), func(s string) bool { return s == shown || aliases[s] != shown })
+			groups = append(groups, append([]string{shown}, others...))
+		}
+	}
+	return groups
+}

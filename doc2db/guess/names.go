@@ -1,0 +1,74 @@
+package guess
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode"
+
+	"bole/common/filter"
+	"bole/common/fold"
+)
+
+// These match a name's words, as given by words. In both languages the last word says what a column holds.
+var (
+	secretName = ending(`pass ?word.*|passwd.*|pwd.*|secret( key)?|salt|token|hash|otp|(api|access|private) ?key|ssn|id ?card( no| number)?|card (no|number)`,
+		`密码.{0,3}|口令|密钥|私钥|令牌|身份证(号码?)?|银行卡号?`)
+	keyName   = ending(`u?id`, `编号|工号|学号`)
+	codeName  = ending(`phone|mobile|tel|telephone|fax|zip|zipcode|postcode|code|no|(phone|mobile|order|serial|account) number|sku|isbn|barcode|qq`, `电话|手机|号|邮编|码`)
+	titleName = ending(`title|name|subject|headline|position|question`, `标题|题目|主题|名称|姓名|名字|品名|书名|片名|职位|岗位|问题`)
+	tagsName  = ending(`tags?|skills?|keywords?|labels|categories|benefits|genres`, `标签|技能(要求)?|关键[词字]|福利(待遇)?`)
+	proseName = ending(`description|desc|body|content|text|summary|abstract|notes?|comments?|remarks?|bio|details?|answer|address`,
+		`描述|简介|介绍|内容|正文|摘要|备注|说明|详情|职责|评价|评论|经历|地址`)
+	cityName = ending(`city( name)?|location`, `城市(名称)?|地区|所在地|地点`)
+	enumName = ending(`(type|kind|status|state|category|gender|sex|degree|education|level|country|province|region|district|brand|department|industry|currency|colou?r)( name)?`,
+		`(类型|类别|分类|状态|性别|学历|学位|级别|等级|国家|省份?|区县?|品牌|部门|行业|规模|颜色)(名称|要求)?`)
+	timeName = ending(`date|time|day|at|on|birthday|posted|created|updated|published`, `日期|时间|日`)
+
+	wordBreak = regexp.MustCompile(`(\p{Ll}|\p{Han})(\p{Lu})|(\p{Han})([a-z])`)
+	remark    = regexp.MustCompile(`(.)\(.*`)
+)
+
+func ending(english, chinese string) *regexp.Regexp {
+	return regexp.MustCompile(`((^| )(` + english + `)|` + chinese + `)$`)
+}
+
+// words turns jobTitle, job_title and "Job Title (required)" into "job title".
+func words(name string) string {
+	name = remark.ReplaceAllString(fold.String(wordBreak.ReplaceAllString(name, "$1$3 $2$4")), "$1")
+	return strings.Join(parts(name), " ")
+}
+
+// parts keeps what may stand in a filter's names, and in MySQL's, which end at U+FFFF.
+func parts(name string) []string {
+	return strings.FieldsFunc(name, func(r rune) bool { return r > 0xffff || !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+}
+
+// maxNameChars leaves room for a number within MySQL's 64.
+const maxNameChars = 50
+
+// identifier makes a name that a filter, a URL, a folder and SQL all take.
+func identifier(name, fallback string) string {
+	if !filter.IsName(name) || strings.ContainsFunc(name, func(r rune) bool { return r > 0xffff }) {
+		name = strings.Join(parts(name), "_")
+	}
+	switch name = fmt.Sprintf("%.*s", maxNameChars, name); {
+	case name == "":
+		return fallback
+	case !filter.IsName(name):
+		return "_" + name
+	}
+	return name
+}
+
+// names hands out names that differ even as headings.
+type names map[string]bool
+
+func (n names) take(wanted string) string {
+	name := wanted
+	for i := 2; n[fold.String(name)]; i++ {
+		name = fmt.Sprint(wanted, "_", i)
+	}
+	n[fold.String(name)] = true
+	return name
+}

@@ -61,7 +61,7 @@ func Parse(text []byte) (*Config, error) {
 	decoder.KnownFields(true)
 	var written file
 	if err := decoder.Decode(&written); err != nil && !errors.Is(err, io.EOF) {
-		return nil, reword(err)
+		return nil, fmt.Errorf("%w%s", reword(err), unseenFault(text))
 	}
 	if second := new(yaml.Node); !errors.Is(decoder.Decode(second), io.EOF) {
 		return nil, errors.New("a --- line starts a second document; remove it")
@@ -113,6 +113,15 @@ func reword(err error) error {
 		"yaml: unmarshal errors: ", "", "yaml: ", "", "[]yaml.Node", "a list", "config.file", "settings such as synonyms: [[k8s, kubernetes]]",
 		"invalid leading UTF-8 octet", "the file is not UTF-8; save it as UTF-8", "invalid trailing UTF-8 octet", "the file is not UTF-8; save it as UTF-8",
 	).Replace(message))
+}
+
+// unseenFault names what breaks YAML and does not show in an editor.
+func unseenFault(text []byte) string {
+	at := regexp.MustCompile(`(?m)^ *[\t\x{a0}\x{3000}]|^[^#\n]*:[\x{a0}\x{3000}]`).FindIndex(text)
+	if at == nil {
+		return ""
+	}
+	return fmt.Sprintf("; line %d has a tab, or a no-break or full-width space, where YAML needs plain spaces", 1+bytes.Count(text[:at[0]], []byte("\n")))
 }
 
 // Collection returns the collection with that name.

@@ -82,3 +82,10 @@ func TestAMistakeInACollectionIsNamedWithItsLine(t *testing.T) {
 		require.ErrorContains(t, err, want)
 	}
 }
+
+func TestUnseenSpacesAreNamed(t *testing.T) {
+	for _, text := range []string{"collections:\n\tjobs: {}\n", "collections:\n  table:\u00a0job\n  key: id\n"} {
+		_, err := Parse([]byte(text))
+		require.ErrorContains(t, err, "line 2 has a tab, or a no-break")
+	}
+}

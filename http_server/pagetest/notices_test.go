@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/require"
 
@@ -66,7 +68,12 @@ func (s site) outage(t *testing.T) {
 	})))
 	require.Contains(t, eval[string](p, texts(".missing")+".join()"), "No answer from shard 1.")
 	expect(p, false, "document.querySelector('#export').hasAttribute('href')")
+	lost := s.open(t, "record=1")
+	lost.shows("#record-body p", "No answer from shard 1, which may hold this record. Try again shortly.")
 	revive(1)
+	lost.click("#record-body button")
+	lost.shows("#record-title", s.people[0].tags[0])
+	call(p, page.BringToFront, cdp.Empty{})
 	p.click(".missing button")
 	p.total(len(java))
 	p.shows(".missing")

@@ -108,6 +108,7 @@ func (s site) filtersBeforeTyping(t *testing.T) {
 func (s site) popularTags(t *testing.T) {
 	p := s.open(t, "")
 	p.total(len(s.people))
+	p.shows("#collection")
 	p.shows(".popular :first-child:is(button)", fmt.Sprint("全职 ", len(having(s.people, "全职"))))
 	p.click(`.popular [value="Java"]`)
 	p.shows("#welcome")
@@ -187,8 +188,9 @@ func (s site) languages(t *testing.T) {
 	expect(p, "zh-CN", "document.documentElement.lang")
 }
 
+const fits = "document.documentElement.scrollWidth <= document.documentElement.clientWidth"
+
 func (s site) phone(t *testing.T) {
-	const fits = "document.documentElement.scrollWidth <= document.documentElement.clientWidth"
 	p := s.open(t, "")
 	p.do(chromedp.EmulateViewport(320, 640))
 	p.shows(".facet")
@@ -205,6 +207,12 @@ func (s site) phone(t *testing.T) {
 
 func (s site) controlsHaveNames(t *testing.T) {
 	p := s.open(t, "q=java&f.city="+url.QueryEscape("北京"))
+	require.Len(t, p.namedRoles(), 5)
+}
+
+// namedRoles returns the kinds of control on show, and fails if a control has no name.
+func (p *tab) namedRoles() map[string]bool {
+	t := p.t
 	tree, err := chromedp.Call(p.ctx, accessibility.GetFullAXTree, accessibility.GetFullAXTreeParams{})
 	require.NoError(t, err)
 	seen := map[string]bool{}
@@ -213,10 +221,10 @@ func (s site) controlsHaveNames(t *testing.T) {
 			continue
 		}
 		switch role := strings.Trim(string(node.Role.Value), `"`); role {
-		case "button", "checkbox", "combobox", "link", "searchbox":
+		case "button", "checkbox", "combobox", "link", "searchbox", "textbox", "toolbar", "dialog", "Date":
 			seen[role] = true
 			require.NotEqual(t, `""`, string(node.Name.Value), "a %s has no name", role)
 		}
 	}
-	require.Len(t, seen, 5)
+	return seen
 }

@@ -46,16 +46,15 @@ func makePeople() []person {
 	return append(people, person{uid: "901", city: quotedCity, tags: []string{"ＲＵＳＴ工程師", markupTag}})
 }
 
-func where(people []person, keep func(person) bool) []person {
-	return slices.DeleteFunc(slices.Clone(people), func(p person) bool { return !keep(p) })
+func where[T any](all []T, keep func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(all), func(each T) bool { return !keep(each) })
 }
 
 func having(people []person, tag string) []person {
 	return where(people, func(p person) bool { return p.has(tag) })
 }
 
-// startCluster uses SQLite if dsn is empty.
-func startCluster(t *testing.T, people []person, dsn string) *proctest.Cluster {
+func peopleFile(t *testing.T, people []person) string {
 	var rows strings.Builder
 	writer := csv.NewWriter(&rows)
 	for _, p := range people {
@@ -64,10 +63,14 @@ func startCluster(t *testing.T, people []person, dsn string) *proctest.Cluster {
 	writer.Flush()
 	file := filepath.Join(t.TempDir(), "people.csv")
 	require.NoError(t, os.WriteFile(file, []byte(rows.String()), 0o600))
+	return file
+}
 
+// startCluster uses SQLite if dsn is empty.
+func startCluster(t *testing.T, people []person, dsn string) *proctest.Cluster {
 	cluster := proctest.New(t, 3)
 	cluster.DSN = dsn
-	require.NoError(t, cluster.Import(proctest.Context(t), file))
+	require.NoError(t, cluster.Import(proctest.Context(t), peopleFile(t, people)))
 	require.NoError(t, cluster.StartAll(proctest.Context(t)))
 	return cluster
 }

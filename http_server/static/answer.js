@@ -1,9 +1,10 @@
 // Turns a state into searches, and their replies into one answer.
 
-/** @import { Collection, Count, Hit, Question } from './api.js' */
+/** @import { Collection, Count, Field, Hit, Question, Spread } from './api.js' */
 /** @import { State } from './state.js' */
-import { MAX_LIMIT, search } from './api.js';
-import { fieldsOf } from './fields.js';
+import { MAX_LIMIT, quote, search } from './api.js';
+import { readBounds } from './bounds.js';
+import { fieldNamed, isRanged } from './fields.js';
 import { PAGE_SIZE } from './state.js';
 
 /**
@@ -14,10 +15,13 @@ import { PAGE_SIZE } from './state.js';
  * @property {number} total
  * @property {Hit[]} hits
  * @property {string} [cursor]
- * @property {Map<string, Count[]>} counts
+ * @property {Map<string, Count[] | Spread>} counts
  * @property {number[]} missing Shards that any part of the answer lacks.
  * @property {number} tookMs
  */
+
+/** The most bars that are still wide enough to click. */
+const BARS = 24;
 
 /**
  * A record needs every chosen tag, but only one of an enum's chosen values. A
@@ -28,9 +32,11 @@ import { PAGE_SIZE } from './state.js';
  */
 function filterOf(collection, state, except) {
   return [...state.chosen].filter(([name]) => name !== except).flatMap(([name, values]) => {
-    const quoted = values.map((value) => `'${value.replaceAll("'", "''")}'`);
-    const isTags = collection.fields.some((field) => field.name === name && field.type === 'tags');
-    return isTags ? quoted.map((tag) => `${name} = ${tag}`) : `${name} in (${quoted.join(',')})`;
+    const field = fieldNamed(collection, name);
+    if (field.type === 'tags') return values.map((tag) => `${name} = ${quote(tag)}`);
+    if (!isRanged(field)) return `${name} in (${values.map(quote).join(',')})`;
+    return values.map(readBounds).flatMap(({ from, to, open }) =>
+      [from && `${name} >= ${quote(from)}`, to && `${name} ${open ? '<' : '<='} ${quote(to)}`].filter(Boolean));
   }).join(' and ');
 }
 
@@ -42,20 +48,25 @@ function distinct(shards) {
 /**
  * @param {Collection} collection
  * @param {State} state
+ * @param {Field[]} fields Those to count.
  * @param {AbortSignal} signal
  * @returns {Promise<Answer>}
  */
-export async function ask(collection, state, signal) {
+export async function ask(collection, state, fields, signal) {
   const { q, match, sort } = state;
   const question = { q, match, sort, filter: filterOf(collection, state) };
-  // A filtered enum is counted without its own condition, or its other values could not be added.
-  const fields = fieldsOf(collection, 'enum', 'tags');
-  const apart = fields.filter((field) => field.type === 'enum' && state.chosen.has(field.name));
-  const facets = fields.filter((field) => !apart.includes(field)).map((field) => field.name).join(',');
+  // A filtered enum or range is counted without its own condition, or its other values could not be added.
+  const apart = fields.filter((field) => field.type !== 'tags' && state.chosen.has(field.name));
+  const together = fields.filter((field) => !apart.includes(field));
+  // A request has one facet_limit, so lists and histograms cannot share one.
+  const [lists, ranges] = [together.filter((field) => !isRanged(field)), together.filter(isRanged)];
+  const counting = (/** @type {Field[]} */ group) =>
+    ({ facets: group.map(({ name }) => name).join(','), facet_limit: group.some(isRanged) ? BARS : MAX_LIMIT });
+  const count = (/** @type {Field[]} */ group, /** @type {string} */ filter) => search(collection, { q, match, filter, limit: 0, ...counting(group) }, signal);
   const replies = await Promise.all([
-    search(collection, { ...question, limit: Math.min(state.shown, MAX_LIMIT), highlight: true, facets, facet_limit: MAX_LIMIT }, signal),
-    ...apart.map(({ name }) =>
-      search(collection, { q, match, filter: filterOf(collection, state, name), limit: 0, facets: name, facet_limit: MAX_LIMIT }, signal)),
+    search(collection, { ...question, limit: Math.min(state.shown, MAX_LIMIT), highlight: true, ...counting(lists) }, signal),
+    ...(ranges.length ? [count(ranges, question.filter)] : []),
+    ...apart.map((field) => count([field], filterOf(collection, state, field.name))),
   ]);
   const [reply] = replies;
   return {
@@ -67,7 +78,7 @@ export async function ask(collection, state, signal) {
     cursor: reply.next_cursor,
     counts: new Map(replies.flatMap((each) => Object.entries(each.facets ?? {}))),
     missing: distinct(replies.flatMap((each) => each.missing_shards)),
-    tookMs: reply.took_ms,
+    tookMs: Number(reply.took_ms),
   };
 }
 

@@ -1,18 +1,21 @@
 // The /v1 routes and the shapes of their replies.
 
 /**
- * @typedef {{name: string, type: string, order?: string[]}} Field
+ * @typedef {{name: string, type: string, order?: string[], label?: string, weight?: number, time_zone?: string}} Field
  * @typedef {{name: string, key: string, records: number, fields: Field[]}} Collection
  * @typedef {{value: string, count: number}} Count
+ * @typedef {number | string} Exact A number or a time, whose String is just what the server wrote.
+ * @typedef {{from: Exact, to: Exact, count: number}} Bar
+ * @typedef {{min: Exact | null, max: Exact | null, count: number, histogram: Bar[]}} Spread
  * @typedef {{text: string, match?: boolean}[]} Fragment
- * @typedef {{id: number, record: Record<string, unknown>, highlights?: Record<string, Fragment[]>}} Hit
+ * @typedef {{id: Exact, record: Record<string, unknown>, highlights?: Record<string, Fragment[]>}} Hit
  * @typedef {{collection: string, shard: number, state: string, lag_ms: number, detail?: string}} Shard
  * @typedef {{q: string, filter: string, match: string, sort: string}} Question
  *
  * @typedef {object} Reply
  * @property {number} total
  * @property {Hit[]} hits
- * @property {Record<string, Count[]>} [facets]
+ * @property {Record<string, Count[] | Spread>} [facets]
  * @property {string} [next_cursor]
  * @property {string} [corrected_q]
  * @property {number[]} missing_shards
@@ -34,6 +37,28 @@ export class Refusal extends Error {
   }
 }
 
+/** What keeps the page from searching, though the node answers. */
+export class Obstacle extends Error {
+  /** @param {'oldBrowser' | 'noCollections'} reason */
+  constructor(reason) {
+    super(reason);
+    this.reason = reason;
+  }
+}
+
+/**
+ * A reviver that leaves a number as its text wherever a double would change it.
+ * @param {string} _name
+ * @param {unknown} value
+ * @param {{source?: string}} [context] Older browsers give none.
+ */
+function keepExact(_name, value, context) {
+  if (typeof value !== 'number') return value;
+  if (context?.source) return context.source === String(value) ? value : context.source;
+  if (Math.abs(value) > Number.MAX_SAFE_INTEGER) throw new Obstacle('oldBrowser');
+  return value;
+}
+
 /**
  * Rejects once the signal is aborted, even if the reply has arrived, so no
  * caller ever sees the answer to a question that it has withdrawn.
@@ -47,7 +72,7 @@ async function get(url, signal) {
     const body = await response.json().catch(() => null);
     throw new Refusal(response.status, body?.error?.message ?? `HTTP ${response.status}`);
   }
-  const body = await response.json();
+  const body = JSON.parse(await response.text(), keepExact);
   signal.throwIfAborted();
   return body;
 }
@@ -68,7 +93,7 @@ function address(collection, route, parameters) {
  * @returns {Promise<Collection[]>}
  */
 export async function collections(signal) {
-  return (await get('/v1/collections', signal)).collections;
+  return (await get('/v1/collections', signal)).collections ?? [];
 }
 
 /**
@@ -87,6 +112,21 @@ export async function shards(signal) {
  */
 export function search(collection, parameters, signal) {
   return get(address(collection, 'search', { ...parameters, allow_partial: true }), signal);
+}
+
+/** @param {string} value */
+export function quote(value) {
+  return `'${value.replaceAll("'", "''")}'`;
+}
+
+/**
+ * Asks the index, not the table, so it works whenever searching does.
+ * @param {Collection} collection
+ * @param {string} key
+ * @param {AbortSignal} signal
+ */
+export function lookUp(collection, key, signal) {
+  return search(collection, { filter: `${collection.key} = ${quote(key)}`, limit: 1 }, signal);
 }
 
 /**

@@ -27,14 +27,17 @@ export class Behind {
   #shards = [];
   #collection;
   #caughtUp;
+  #heard;
 
   /**
    * @param {() => string} collection Names the collection on show.
    * @param {() => void} caughtUp Must search again: the results on show are still the old ones.
+   * @param {(names: Set<string>) => void} heard Is told, each time, which collections have shards.
    */
-  constructor(collection, caughtUp) {
+  constructor(collection, caughtUp, heard) {
     this.#collection = collection;
     this.#caughtUp = caughtUp;
+    this.#heard = heard;
     this.#watch();
   }
 
@@ -62,6 +65,7 @@ export class Behind {
       this.#shards = shards;
       this.show();
       if (wasBehind && this.#panel.hidden) this.#caughtUp();
+      this.#heard(new Set(shards.map(({ collection }) => collection)));
       await new Promise((resolve) => setTimeout(resolve, PAUSE_MS));
     }
   }

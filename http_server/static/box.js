@@ -4,7 +4,7 @@
 /** @import { Term } from './terms.js' */
 import { byId, el, fill } from './dom.js';
 import { complete, termAt } from './terms.js';
-import { figure, words } from './words.js';
+import { figure } from './words.js';
 
 /** Long enough to skip the keys of a quick burst, too short to feel. */
 const PAUSE_MS = 80;
@@ -54,7 +54,7 @@ export class Box {
       if (matchMedia('(pointer: coarse)').matches) input.blur();
     });
     document.addEventListener('keydown', (event) => {
-      const inText = event.target instanceof HTMLInputElement && event.target.type === 'search';
+      const inText = event.target instanceof HTMLInputElement && event.target.type !== 'checkbox';
       if (event.key !== '/' || inText || event.ctrlKey || event.metaKey || event.altKey) return;
       event.preventDefault();
       input.focus();
@@ -63,9 +63,13 @@ export class Box {
     if (!location.search && matchMedia('(pointer: fine)').matches) input.focus();
   }
 
+  /** @param {string} placeholder */
+  hint(placeholder) {
+    this.#input.placeholder = placeholder;
+  }
+
   /** @param {string} q */
   show(q) {
-    this.#input.placeholder = words().placeholder;
     if (this.#input.value === q) return;
     this.#stopTimer();
     this.#close();

@@ -2,9 +2,11 @@
 
 /** @import { Collection } from './api.js' */
 /** @import { Controls } from './state.js' */
+import { boundsText, readBounds } from './bounds.js';
 import { button, byId, el, refill } from './dom.js';
+import { fieldNamed, isRanged, labelOf } from './fields.js';
 import { floorOf } from './state.js';
-import { fieldLabel, words } from './words.js';
+import { words } from './words.js';
 
 /**
  * @param {Collection} collection
@@ -12,15 +14,17 @@ import { fieldLabel, words } from './words.js';
  */
 export function showChips(collection, controls) {
   const chips = [...controls.state().chosen].flatMap(([name, values]) => {
+    const field = fieldNamed(collection, name);
     const chip = (/** @type {string} */ text, /** @type {string[]} */ rest) => el('button', {
       type: 'button',
       className: 'chip',
       value: `${name} ${text}`,
-      ariaLabel: words().remove(`${fieldLabel(name)} ${text}`),
+      ariaLabel: words().remove(`${labelOf(field)} ${text}`),
       onclick: () => controls.choose(name, rest),
-    }, el('small', {}, fieldLabel(name)), el('span', {}, text));
-    const floor = floorOf(values, collection.fields.find((field) => field.name === name)?.order);
-    return floor ? chip(words().orMore(floor), []) : values.map((value) => chip(value, values.filter((other) => other !== value)));
+    }, el('small', {}, labelOf(field)), el('span', {}, text));
+    const floor = floorOf(values, field.order);
+    if (floor) return chip(words().orMore(floor), []);
+    return values.map((value) => chip(isRanged(field) ? boundsText(field, readBounds(value)) : value, values.filter((other) => other !== value)));
   });
   const clear = chips.length > 1 && button(words().clearFilters, () => controls.change({ chosen: new Map() }), 'link');
   refill(byId('chips', HTMLElement), [...chips, clear], byId('main', HTMLElement));

@@ -33,6 +33,14 @@ export function button(label, onclick, className = 'button') {
 }
 
 /**
+ * Whether a click on a link asks for this tab, not another.
+ * @param {MouseEvent} event
+ */
+export function isPlainClick(event) {
+  return !event.ctrlKey && !event.metaKey && !event.shiftKey;
+}
+
+/**
  * Returns an element of home.html.
  * @template {HTMLElement} T
  * @param {string} id

@@ -4,8 +4,9 @@
 /** @import { Controls } from './state.js' */
 import { MAX_LIMIT } from './api.js';
 import { button, el, refill } from './dom.js';
+import { labelOf } from './fields.js';
 import { floorOf } from './state.js';
-import { fieldLabel, figure, words } from './words.js';
+import { figure, words } from './words.js';
 
 /** @typedef {{item: HTMLElement, box: HTMLInputElement, bar: HTMLElement, count: HTMLElement}} Row */
 
@@ -41,7 +42,7 @@ export class Facet {
     this.#field = field;
     this.#controls = controls;
     this.#floors = this.#floorButtons();
-    const label = fieldLabel(field.name);
+    const label = labelOf(field);
     this.#finder.placeholder = this.#finder.ariaLabel = words().findValue(label);
     this.#finder.addEventListener('input', (event) => {
       if (!(event instanceof InputEvent && event.isComposing)) this.#draw();

@@ -8,13 +8,17 @@ import * as api from './api.js';
 import { Behind } from './behind.js';
 import { Box } from './box.js';
 import { showChips } from './chips.js';
-import { byId } from './dom.js';
+import { Detail } from './detail.js';
+import { byId, isPlainClick } from './dom.js';
+import { fieldNamed, fieldsOf, isProfiles, isRanged } from './fields.js';
 import { clearHits, setBusy, showHits } from './hits.js';
 import { showError, showNotices } from './notices.js';
 import { Sidebar } from './sidebar.js';
 import { PAGE_SIZE, chosenWith, linkTo, readState } from './state.js';
 import { clearSummary, showChoices, showSummary, wireToolbar } from './toolbar.js';
 import { speak, words } from './words.js';
+
+const LIST_TIMEOUT_MS = 15000;
 
 let state = readState(location.search);
 /** @type {Collection[]} */
@@ -34,11 +38,13 @@ const controls = {
     go(changes);
   },
   choose: (field, values) => controls.change({ chosen: chosenWith(state, field, values) }),
+  view,
   retry: refresh,
 };
 
 const sidebar = new Sidebar(controls);
-const behind = new Behind(() => collection().name, search);
+const detail = new Detail(controls);
+const behind = new Behind(() => collection().name, search, noticeCollections);
 const box = new Box({
   search(q, done) {
     if (q !== state.q) {
@@ -49,19 +55,35 @@ const box = new Box({
     }
     if (done) typing = false;
   },
-  suggest: (text, signal) => api.suggest(collection(), text, signal),
+  suggest: async (text, signal) =>
+    (fieldsOf(collection(), 'tags').length ? api.suggest(collection(), text, signal) : { suggestions: [], missing_shards: [] }),
 });
 
 /** One that a link names but the node lacks is still asked for, so that the node says what it has. */
-function collection() {
-  const known = state.collection ? collections.find(({ name }) => name === state.collection) : collections[0];
-  return known ?? { name: state.collection, key: '', records: 0, fields: [] };
+function collection(name = state.collection) {
+  const known = name ? collections.find((each) => each.name === name) : collections[0];
+  return known ?? { name, key: '', records: 0, fields: [] };
+}
+
+/** @param {Set<string>} names A table may be made while the page is open. */
+async function noticeCollections(names) {
+  if (loading || [...names].every((name) => collections.some((known) => known.name === name))) return;
+  // The next tick asks again after a failure.
+  collections = await api.collections(AbortSignal.timeout(LIST_TIMEOUT_MS)).catch(() => collections);
+  showControls();
+  if (!answer) search();
+}
+
+/** Links name their collection, so that they outlast a change of the first. A lone `users` needs no name. */
+function pinned() {
+  return collections.every(isProfiles) ? state.collection : collection().name;
 }
 
 /** @param {Partial<State>} changes */
 function go(changes) {
+  state = { ...state, collection: pinned() };
   const before = linkTo(state);
-  state = { ...state, shown: PAGE_SIZE, ...changes };
+  state = { ...state, shown: PAGE_SIZE, record: '', ...changes };
   const link = linkTo(state);
   if (typing || link === before) history.replaceState(null, '', link);
   else history.pushState(null, '', link);
@@ -69,7 +91,27 @@ function go(changes) {
   refresh();
 }
 
+/** @param {string} record */
+function view(record) {
+  typing = false;
+  state = { ...state, collection: pinned(), record };
+  // Closing undoes the step that opened, unless a link led straight to the record.
+  if (record) history.pushState('opened', '', linkTo(state));
+  else if (history.state === 'opened') history.back();
+  else history.replaceState(null, '', linkTo(state));
+  showDetail();
+}
+
+function showDetail() {
+  if (!state.record || !collection().key) return detail.close();
+  const listed = answer?.collection.name === collection().name ? answer.hits : [];
+  detail.show(collection(), state.record, listed.find(({ id }) => String(id) === state.record));
+}
+
 function showControls() {
+  const values = [...state.chosen].flatMap(([name, chosen]) => (isRanged(fieldNamed(collection(), name)) ? [] : chosen));
+  document.title = [state.q.trim(), ...values, '伯乐 Bole'].filter(Boolean).join(' · ');
+  box.hint(isProfiles(collection()) ? words().placeholder : words().searchIn(collection().name));
   showChoices(state, collections, collection());
   showChips(collection(), controls);
   behind.show();
@@ -77,9 +119,9 @@ function showControls() {
 
 function refresh() {
   speak(state.lang);
-  document.title = [state.q.trim(), ...[...state.chosen.values()].flat(), '伯乐 Bole'].filter(Boolean).join(' · ');
   box.show(state.q);
   showControls();
+  if (!state.record) detail.close();
   if (!answer) clearSummary(words().loading);
   search();
 }
@@ -87,11 +129,12 @@ function refresh() {
 /** Leaves the box alone, where a word may be half typed. */
 function search() {
   load(0, async (signal) => {
-    if (!collections.length) {
+    if (!collection().key) {
       collections = await api.collections(signal);
       showControls();
     }
-    return ask(collection(), state, signal);
+    if (!collections.length) throw new api.Obstacle('noCollections');
+    return ask(collection(), state, sidebar.fields(collection()), signal);
   });
 }
 
@@ -111,7 +154,7 @@ async function load(kept, fetchAnswer) {
   if (answer) {
     showSummary(answer);
     showNotices(answer, controls);
-    showHits(answer, kept);
+    showHits(answer, kept, controls);
     sidebar.show(answer);
   } else {
     clearSummary('');
@@ -119,6 +162,7 @@ async function load(kept, fetchAnswer) {
     clearHits();
     sidebar.clear();
   }
+  showDetail();
   setBusy(false);
 }
 
@@ -131,14 +175,17 @@ byId('more', HTMLButtonElement).onclick = () => {
 };
 byId('skip', HTMLButtonElement).onclick = () => byId('main', HTMLElement).focus();
 byId('home', HTMLAnchorElement).onclick = (event) => {
-  if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+  if (!isPlainClick(event)) return;
   event.preventDefault();
-  controls.change({ ...readState(''), lang: state.lang });
+  controls.change({ ...readState(''), collection: collection().key && pinned(), lang: state.lang });
 };
 addEventListener('popstate', () => {
+  const searched = () => linkTo({ ...state, collection: collection().name, record: '' });
+  const before = searched();
   state = readState(location.search);
   typing = false;
-  refresh();
+  if (searched() === before) showDetail();
+  else refresh();
 });
-wireToolbar(controls);
+wireToolbar(controls, collection);
 refresh();

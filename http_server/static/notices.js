@@ -3,9 +3,9 @@
 /** @import { Answer } from './answer.js' */
 /** @import { Child } from './dom.js' */
 /** @import { Controls } from './state.js' */
-import { Refusal } from './api.js';
+import { Obstacle, Refusal } from './api.js';
 import { button, byId, el, refill } from './dom.js';
-import { fieldsOf } from './fields.js';
+import { fieldsOf, isProfiles } from './fields.js';
 import { isBlank } from './state.js';
 import { figure, words } from './words.js';
 
@@ -37,16 +37,20 @@ function startOver(controls, collection = controls.state().collection) {
 }
 
 /**
+ * Is empty without tags to start from, and the records speak for themselves.
  * @param {Answer} answer
  * @param {Controls} controls
  */
 function greeting({ collection, counts }, controls) {
-  const tags = fieldsOf(collection, 'tags').flatMap(({ name }) =>
-    (counts.get(name) ?? []).slice(0, POPULAR_TAGS).map(({ value, count }) =>
-      el('button', { type: 'button', value, onclick: () => controls.choose(name, [value]) }, value, ' ', el('small', {}, figure(count)))));
+  const [field] = fieldsOf(collection, 'tags');
+  const counted = counts.get(field?.name);
+  if (!Array.isArray(counted) || !counted.length) return [];
+  const tags = counted.slice(0, POPULAR_TAGS).map(({ value, count }) =>
+    el('button', { type: 'button', value, onclick: () => controls.choose(field.name, [value]) }, value, ' ', el('small', {}, figure(count))));
+  const profiles = isProfiles(collection);
   return [
-    el('h2', {}, words().welcome),
-    el('p', {}, words().welcomeHelp),
+    el('h2', {}, profiles ? words().welcome : words().welcomeTo(collection.name)),
+    el('p', {}, profiles ? words().welcomeHelp : words().welcomeToHelp),
     el('div', { className: 'popular' }, ...tags),
     el('ul', { className: 'tips' }, ...words().tips.map(([example, meaning]) => el('li', {}, el('code', {}, example), ' ', meaning))),
   ];
@@ -69,9 +73,9 @@ function nothingFound(controls) {
  */
 export function showNotices(answer, controls) {
   const { total, missing, corrected, question } = answer;
-  const greet = isBlank(controls.state()) && total > 0;
-  refill(welcome, greet ? greeting(answer, controls) : [], main);
-  welcome.hidden = !greet;
+  const greeted = isBlank(controls.state()) ? greeting(answer, controls) : [];
+  refill(welcome, greeted, main);
+  welcome.hidden = !greeted.length;
   refill(alerts, [
     missing.length > 0 && panel('missing', words().missing, words().missingHelp(missing.join(', ')), [button(words().retry, controls.retry)]),
   ], main);
@@ -90,7 +94,10 @@ export function showNotices(answer, controls) {
 export function showError(error, controls) {
   const retry = [button(words().retry, controls.retry, 'button primary')];
   let notice = panel('error', words().unreachable, words().failedHelp, retry);
-  if (error instanceof Refusal) {
+  if (error instanceof Obstacle) {
+    const [title, help] = words()[error.reason];
+    notice = panel('error', title, help, retry);
+  } else if (error instanceof Refusal) {
     notice = [400, 404, 413, 414, 431].includes(error.status)
       ? panel('error', words().refused, words().refusedHelp, [startOver(controls, error.status === 404 ? '' : undefined)], error.message)
       : panel('error', words().failed, words().failedHelp, retry, error.message);

@@ -8,19 +8,21 @@
  * @property {string} match
  * @property {string} sort
  * @property {string} lang
- * @property {Map<string, string[]>} chosen Each filtered field's values, at least one.
+ * @property {string} record The key of the record whose detail is open.
+ * @property {Map<string, string[]>} chosen Each filtered field's values, at least one. A number's or a time's is a range.
  * @property {number} shown How many results to list.
  *
  * @typedef {object} Controls What the parts of the page may ask of it.
  * @property {() => State} state
  * @property {(changes: Partial<State>) => void} change Searches anew, as one step of the history.
  * @property {(field: string, values: string[]) => void} choose Replaces a field's chosen values.
+ * @property {(key: string) => void} view Opens a record's detail, or with no key closes it.
  * @property {() => void} retry
  */
 
 export const PAGE_SIZE = 20;
 
-const TEXTS = /** @type {const} */ (['collection', 'q', 'match', 'sort', 'lang']);
+const TEXTS = /** @type {const} */ (['collection', 'q', 'match', 'sort', 'lang', 'record']);
 
 /** Keeps a field named `sort` apart from the parameter: `f.city=北京&f.city=上海`. */
 const FIELD_PREFIX = 'f.';
@@ -32,7 +34,7 @@ const FIELD_PREFIX = 'f.';
 export function readState(search) {
   const parameters = new URLSearchParams(search);
   const shown = Math.max(PAGE_SIZE, parseInt(parameters.get('shown') ?? '') || 0);
-  const state = { collection: '', q: '', match: '', sort: '', lang: '', chosen: new Map(), shown };
+  const state = { collection: '', q: '', match: '', sort: '', lang: '', record: '', chosen: new Map(), shown };
   for (const name of TEXTS) state[name] = parameters.get(name) ?? '';
   for (const name of parameters.keys()) {
     if (name.startsWith(FIELD_PREFIX)) state.chosen.set(name.slice(FIELD_PREFIX.length), [...new Set(parameters.getAll(name))]);

@@ -5,7 +5,8 @@
 /** @import { Controls, State } from './state.js' */
 import { exportAddress } from './api.js';
 import { byId, el, fill } from './dom.js';
-import { fieldLabel, figure, words } from './words.js';
+import { fieldNamed, isSortable, labelOf } from './fields.js';
+import { figure, words } from './words.js';
 
 const summary = byId('summary', HTMLElement);
 const match = byId('match', HTMLSelectElement);
@@ -16,11 +17,31 @@ const download = byId('export', HTMLAnchorElement);
 
 const TOAST_MS = 4000;
 
-/** @param {Controls} controls */
-export function wireToolbar(controls) {
+/**
+ * Keeps the words, and the filters and the order on fields that both collections have alike.
+ * @param {State} state
+ * @param {Collection} from
+ * @param {Collection} to
+ * @returns {Partial<State>}
+ */
+function switched(state, from, to) {
+  const alike = (/** @type {string} */ name) => fieldNamed(to, name).type !== '' && fieldNamed(to, name).type === fieldNamed(from, name).type;
+  const [sorted] = state.sort.split(':');
+  return {
+    collection: to.name,
+    sort: alike(sorted) && isSortable(fieldNamed(to, sorted)) ? state.sort : '',
+    chosen: new Map([...state.chosen].filter(([name]) => alike(name))),
+  };
+}
+
+/**
+ * @param {Controls} controls
+ * @param {(name: string) => Collection} named
+ */
+export function wireToolbar(controls, named) {
   match.onchange = () => controls.change({ match: match.value });
   sort.onchange = () => controls.change({ sort: sort.value });
-  picker.onchange = () => controls.change({ collection: picker.value, sort: '', chosen: new Map() });
+  picker.onchange = () => controls.change(switched(controls.state(), named(controls.state().collection), named(picker.value)));
   language.onclick = () => controls.change({ lang: words().other.code, shown: controls.state().shown });
 
   const toast = byId('toast', HTMLElement);
@@ -58,8 +79,10 @@ function offer(select, options, value) {
 export function showChoices(state, collections, collection) {
   /** @type {[string, string][]} */
   const orders = [['', words().bestMatch]];
-  for (const { name } of collection.fields.filter((field) => field.order || field.type === 'key').reverse()) {
-    orders.push([`${name}:desc`, words().descending(fieldLabel(name))], [`${name}:asc`, words().ascending(fieldLabel(name))]);
+  const sortable = collection.fields.filter(isSortable).sort((a, b) => Number(a.type === 'key') - Number(b.type === 'key'));
+  for (const field of sortable) {
+    const [down, up] = field.type === 'time' ? [words().newest, words().oldest] : [words().descending, words().ascending];
+    orders.push([`${field.name}:desc`, down(labelOf(field))], [`${field.name}:asc`, up(labelOf(field))]);
   }
   offer(sort, orders, state.sort);
   offer(picker, collections.map(({ name }) => [name, name]), collection.name);

@@ -10,12 +10,14 @@ const zh = {
   fixed: {
     skip: '跳到搜索结果', search: '搜索', suggestions: '搜索建议', collection: '数据集', filters: '筛选', chosen: '已选条件',
     match: '匹配方式', matchAll: '包含全部词', matchAny: '包含任一词', sort: '排序', share: '复制链接', export: '导出 CSV',
-    results: '搜索结果', behind: '结果可能不是最新的',
+    results: '搜索结果', close: '关闭', behind: '结果可能不是最新的',
     behindHelp: '最近的改动可能还搜不到。可以继续搜索，同步后结果会自动更新；若一直如此，请把下面的说明告诉管理员。',
   },
-  /** Other fields go by their own names. */
-  fields: new Map([['uid', '编号'], ['keywords', '标签'], ['city', '城市'], ['degree', '学历'], ['gender', '性别']]),
+  /** For fields without a label. Others go by their own names. */
+  fields: new Map([['id', '编号'], ['uid', '编号'], ['keywords', '标签'], ['city', '城市'], ['degree', '学历'], ['gender', '性别']]),
   placeholder: '搜索职位、技能或拼音，如 java 后端 -外包',
+  /** @type {(collection: string) => string} */
+  searchIn: (collection) => `搜索 ${collection}`,
   loading: '正在搜索，请稍候…',
   /** @type {(count: number) => string} */
   found: () => ' 条结果',
@@ -30,6 +32,10 @@ const zh = {
   descending: (field) => `${field}从高到低`,
   /** @type {(field: string) => string} */
   ascending: (field) => `${field}从低到高`,
+  /** @type {(field: string) => string} */
+  newest: (field) => `${field}从新到旧`,
+  /** @type {(field: string) => string} */
+  oldest: (field) => `${field}从旧到新`,
   copied: '链接已复制，同事打开即可看到同样的结果',
   notCopied: '浏览器不允许复制，请直接复制地址栏中的链接',
   clear: '清除',
@@ -46,6 +52,28 @@ const zh = {
   noValues: '没有可选项',
   /** @type {(count: number) => string} */
   onlyCommonest: (count) => `只列出最常见的 ${figure(count)} 项。其他的请输入全名后按回车。`,
+  /** @type {(count: number) => string} */
+  moreFilters: (count) => `更多筛选（${count}）`,
+  /** @type {(field: string) => string} */
+  spread: (field) => `${field}的分布`,
+  /** @type {(field: string) => string} */
+  from: (field) => `${field}下限（含）`,
+  /** @type {(field: string) => string} */
+  upTo: (field) => `${field}上限（含）`,
+  /** @type {(field: string) => string} */
+  below: (field) => `${field}上限（不含）`,
+  least: '最小',
+  greatest: '最大',
+  apply: '确定',
+  notANumber: '请输入不带单位的数字，如 1200.5',
+  reversed: '上限不能小于下限',
+  unknown: '未填写',
+  noSuchRecord: '没有这条记录，它可能已被删除。',
+  /** @type {(shards: string) => string} */
+  recordOutOfReach: (shards) => `分片 ${shards} 没有响应，这条记录可能在其中。请稍后重试。`,
+  /** @type {(collection: string) => string} */
+  welcomeTo: (collection) => `在 ${collection} 中查找`,
+  welcomeToHelp: '输入几个词，也可以先筛选，或从最常用的标签开始。',
   welcome: '千里马，从这里找起',
   welcomeHelp: '输入职位或技能，也可以先筛选，或从最常用的标签开始。',
   tips: [['"机器学习"', '完整词组'], ['-外包', '排除'], ['java OR go', '任选其一'], ['py*', '前缀'], ['jqxx', '拼音或首字母']],
@@ -68,6 +96,8 @@ const zh = {
   failed: '搜索服务出错了',
   unreachable: '连接不上搜索服务',
   failedHelp: '请稍后重试；若一直如此，请检查网络或联系管理员。',
+  oldBrowser: ['浏览器版本太旧', '结果中有它无法准确读取的大数字。请升级浏览器。'],
+  noCollections: ['还没有可搜索的数据', '请用 doc2db 导入文件，或在配置中指定一张表。'],
   retry: '重试',
 };
 
@@ -78,12 +108,13 @@ const en = {
   fixed: {
     skip: 'Skip to results', search: 'Search', suggestions: 'Suggestions', collection: 'Collection', filters: 'Filters',
     chosen: 'Chosen filters', match: 'Words to match', matchAll: 'All words', matchAny: 'Any word', sort: 'Sort',
-    share: 'Copy link', export: 'Export CSV', results: 'Results', behind: 'These results may be out of date',
+    share: 'Copy link', export: 'Export CSV', results: 'Results', close: 'Close', behind: 'These results may be out of date',
     behindHelp: 'Recent changes may not show yet. You can keep searching, and the results will update by themselves. ' +
       'If this lasts, give your administrator the message below.',
   },
-  fields: new Map([['uid', 'ID'], ['keywords', 'Tags'], ['city', 'City'], ['degree', 'Degree'], ['gender', 'Gender']]),
+  fields: new Map([['id', 'ID'], ['uid', 'ID'], ['keywords', 'Tags'], ['city', 'City'], ['degree', 'Degree'], ['gender', 'Gender']]),
   placeholder: 'Role, skill or pinyin: java 后端 -外包',
+  searchIn: (collection) => `Search ${collection}`,
   loading: 'Searching, one moment…',
   found: (count) => (count === 1 ? ' result' : ' results'),
   incomplete: ' (incomplete)',
@@ -93,6 +124,8 @@ const en = {
   bestMatch: 'Best match',
   descending: (field) => `${field}, high to low`,
   ascending: (field) => `${field}, low to high`,
+  newest: (field) => `${field}, newest first`,
+  oldest: (field) => `${field}, oldest first`,
   copied: 'Link copied. It opens this same search.',
   notCopied: 'The browser would not copy. Copy the link from the address bar.',
   clear: 'Clear',
@@ -104,6 +137,21 @@ const en = {
   fewerValues: 'Show fewer',
   noValues: 'Nothing to choose',
   onlyCommonest: (count) => `Only the ${figure(count)} most common are listed. For another, type it in full and press Enter.`,
+  moreFilters: (count) => `More filters (${count})`,
+  spread: (field) => `${field}, histogram`,
+  from: (field) => `${field}, from`,
+  upTo: (field) => `${field}, up to and including`,
+  below: (field) => `${field}, below`,
+  least: 'min',
+  greatest: 'max',
+  apply: 'Apply',
+  notANumber: 'Type a number with no unit, such as 1200.5',
+  reversed: 'The upper bound is below the lower one',
+  unknown: 'Not given',
+  noSuchRecord: 'There is no such record. It may have been deleted.',
+  recordOutOfReach: (shards) => `No answer from shard ${shards}, which may hold this record. Try again shortly.`,
+  welcomeTo: (collection) => `Search ${collection}`,
+  welcomeToHelp: 'Type a few words, choose filters first, or start from the most used tags.',
   welcome: 'Who are you looking for?',
   welcomeHelp: 'Type a role or a skill, choose filters first, or start from the most used tags.',
   tips: [['"机器学习"', 'exact phrase'], ['-外包', 'leave out'], ['java OR go', 'either'], ['py*', 'prefix'], ['jqxx', 'pinyin or initials']],
@@ -124,17 +172,14 @@ const en = {
   failed: 'The search service failed',
   unreachable: 'The search service cannot be reached',
   failedHelp: 'Try again shortly. If this lasts, check your connection or tell your administrator.',
+  oldBrowser: ['This browser is too old', 'The results hold numbers too large for it to read exactly. Update the browser.'],
+  noCollections: ['There is nothing to search yet', 'Import a file with doc2db, or name a table in the config.'],
   retry: 'Try again',
 };
 
 /** The words of the language that the page is in. */
 export function words() {
   return document.documentElement.lang === en.code ? en : zh;
-}
-
-/** @param {string} name */
-export function fieldLabel(name) {
-  return words().fields.get(name) ?? name;
 }
 
 /**

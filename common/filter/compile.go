@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/alecthomas/participle/v2/lexer"
+
 	"bole/common/fold"
 	"bole/common/query"
 	"bole/common/schema"
@@ -15,8 +17,12 @@ import (
 // compiler turns the syntax of one filter into the query tree.
 type compiler struct {
 	collection *schema.Collection
+	tokens     []lexer.Token
 	conditions int
 }
+
+// text returns a name or a value by its number.
+func (c *compiler) text(number int) string { return unquote(c.tokens[number-1].Value) }
 
 // each compiles every item.
 func each[T any](items []T, compile func(T) (query.Node, error)) ([]query.Node, error) {
@@ -44,7 +50,7 @@ func (c *compiler) negation(n *negation) (node query.Node, err error) {
 		node, err = c.disjunction(n.Group)
 	} else {
 		if node, err = c.condition(n.Condition); err != nil {
-			err = faultAt(n.Condition.Field.Pos.Offset, "%v", err)
+			err = faultAt(c.tokens[n.Condition.Field-1].Pos.Offset, "%v", err)
 		}
 		negate = negate != n.Condition.negated()
 	}
@@ -63,7 +69,7 @@ func (c *compiler) condition(cond *condition) (query.Node, error) {
 	if c.conditions++; c.conditions > MaxConditions {
 		return query.Node{}, fmt.Errorf("the filter has more than the limit of %d conditions; put values of one field in one in (…)", MaxConditions)
 	}
-	field, _, err := c.collection.Find(cond.Field.Value)
+	field, _, err := c.collection.Find(c.text(cond.Field))
 	if err != nil {
 		return query.Node{}, err
 	}
@@ -74,24 +80,24 @@ func (c *compiler) condition(cond *condition) (query.Node, error) {
 		return query.Node{Op: query.OpNull, Field: field.Name}, nil
 	case field.Type == schema.Text:
 		return query.Node{}, fmt.Errorf("%s is text, so a filter can only ask whether it is null; search it with q, or make it an enum or tags", field.Name)
-	case cond.Like != "" && (field.Type == schema.Key || field.Type.Ranged()):
+	case cond.Like != 0 && (field.Type == schema.Key || field.Type.Ranged()):
 		return query.Node{}, fmt.Errorf("%s is a number or a time, so like does not apply; use =, in or between", field.Name)
-	case cond.Like != "":
-		return query.Node{Op: query.OpLike, Field: field.Name, Text: unquote(cond.Like)}, nil
+	case cond.Like != 0:
+		return query.Node{Op: query.OpLike, Field: field.Name, Text: c.text(cond.Like)}, nil
 	case cond.In != nil:
-		args, err := each(cond.In, func(value string) (query.Node, error) { return compare(field, "=", unquote(value)) })
+		args, err := each(cond.In, func(value int) (query.Node, error) { return compare(field, "=", c.text(value)) })
 		return query.Or(args...), err
 	case cond.Between != nil:
-		from, err := compare(field, ">=", unquote(cond.Between[0]))
+		from, err := compare(field, ">=", c.text(cond.Between[0]))
 		if err != nil {
 			return query.Node{}, err
 		}
-		to, err := compare(field, "<=", unquote(cond.Between[1]))
+		to, err := compare(field, "<=", c.text(cond.Between[1]))
 		return query.And(from, to), err
 	case cond.negated():
-		return compare(field, "=", unquote(cond.Value))
+		return compare(field, "=", c.text(cond.Value))
 	}
-	return compare(field, cond.Comparison, unquote(cond.Value))
+	return compare(field, cond.Comparison, c.text(cond.Value))
 }
 
 // Equal returns the condition field = value, for a tags or an enum field.

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"unicode/utf8"
 
 	"github.com/alecthomas/participle/v2"
@@ -36,26 +38,33 @@ type negation struct {
 	Group     *disjunction `parser:"| '(' @@ ')' )"`
 }
 
+// condition has the numbers of its names and values, which count the tokens from 1.
 type condition struct {
-	Field      lexer.Token `parser:"@Name"`
-	Comparison string      `parser:"( @('=' | '!=' | '<>' | '<' | '<=' | '>' | '>=')"`
-	Value      string      `parser:"  @(String | Number)"`
-	IsNot      bool        `parser:"| 'is' @'not'?"`
-	Null       bool        `parser:"  @'null'"`
-	Not        bool        `parser:"| @'not'?"`
-	In         []string    `parser:"  ( 'in' '(' @(String | Number) (',' @(String | Number))* ')'"`
-	Between    []string    `parser:"  | 'between' @(String | Number) 'and' @(String | Number)"`
-	Like       string      `parser:"  | 'like' @String ) )"`
+	Field      int    `parser:"@Name"`
+	Comparison string `parser:"( @('=' | '!=' | '<>' | '<' | '<=' | '>' | '>=')"`
+	Value      int    `parser:"  @(String | Number)"`
+	IsNot      bool   `parser:"| 'is' @'not'?"`
+	Null       bool   `parser:"  @'null'"`
+	Not        bool   `parser:"| @'not'?"`
+	In         []int  `parser:"  ( 'in' '(' @(String | Number) (',' @(String | Number))* ')'"`
+	Between    []int  `parser:"  | 'between' @(String | Number) 'and' @(String | Number)"`
+	Like       int    `parser:"  | 'like' @String ) )"`
 }
 
 // Parser reads filters. It is safe for concurrent use.
 type Parser struct {
 	grammar *participle.Parser[disjunction]
+	// shapes maps a filter without its names and values to its syntax. Programs send
+	// few shapes, and the grammar takes longer than a narrow search.
+	shapes sync.Map
+	kept   atomic.Int32
 }
+
+const maxShapes, maxShapeBytes = 1024, 256
 
 // NewParser builds the grammar, which takes long enough to do it once.
 func NewParser() *Parser {
-	return &Parser{participle.MustBuild[disjunction](participle.Lexer(scanner{}), participle.UseLookahead(0))}
+	return &Parser{grammar: participle.MustBuild[disjunction](participle.Lexer(scanner{}), participle.UseLookahead(0))}
 }
 
 // Parse returns the condition that text puts on the collection's records. An
@@ -81,15 +90,43 @@ func (p *Parser) Parse(collection *schema.Collection, text string) (query.Node, 
 }
 
 func (p *Parser) parse(collection *schema.Collection, text string) (query.Node, error) {
-	tokens, err := lexer.Upgrade(&scanner{text: text})
+	source := scanner{text: text}
+	tokens, shape := make([]lexer.Token, 0, 16), make([]byte, 0, maxShapeBytes)
+	for {
+		token, err := source.Next()
+		if err != nil {
+			return query.Node{}, err
+		}
+		if tokens = append(tokens, token); token.EOF() {
+			break
+		}
+		if shape = append(shape, byte(token.Type)); !isLiteral(token) {
+			shape = append(shape, token.Value...)
+		}
+	}
+	tree, err := p.syntax(string(shape), tokens)
 	if err != nil {
 		return query.Node{}, err
 	}
-	tree, err := p.grammar.ParseFromLexer(tokens)
-	if err != nil {
-		return query.Node{}, err
+	return (&compiler{collection: collection, tokens: tokens}).disjunction(tree)
+}
+
+func (p *Parser) syntax(shape string, tokens []lexer.Token) (*disjunction, error) {
+	if tree, known := p.shapes.Load(shape); known {
+		return tree.(*disjunction), nil
 	}
-	return (&compiler{collection: collection}).disjunction(tree)
+	peeking, err := lexer.Upgrade(&numbered{tokens: tokens})
+	if err != nil {
+		return nil, err
+	}
+	tree, err := p.grammar.ParseFromLexer(peeking)
+	if err == nil && len(shape) <= maxShapeBytes {
+		if p.kept.Add(1)%maxShapes == 0 {
+			p.shapes.Clear()
+		}
+		p.shapes.Store(shape, tree)
+	}
+	return tree, err
 }
 
 // fault is a mistake at a byte of the filter.

@@ -2,6 +2,7 @@ package filter
 
 import (
 	"io"
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -75,6 +76,24 @@ func (s *scanner) Next() (lexer.Token, error) {
 		case "and", "or", "not", "in", "between", "like", "is", "null":
 			token.Type, token.Value = keywordToken, word
 		}
+	}
+	return token, nil
+}
+
+func isLiteral(token lexer.Token) bool {
+	return token.Type == nameToken || token.Type == stringToken || token.Type == numberToken
+}
+
+// numbered gives tokens again, with each literal's number from 1 as its value.
+type numbered struct {
+	tokens []lexer.Token
+	given  int
+}
+
+func (n *numbered) Next() (lexer.Token, error) {
+	token := n.tokens[n.given]
+	if n.given++; isLiteral(token) {
+		token.Value = strconv.Itoa(n.given)
 	}
 	return token, nil
 }

@@ -22,7 +22,7 @@ func ReadPage(ctx context.Context, searcher Searcher, request Request, offset in
 		request.Limit = offset + limit + 1
 	}
 	if offset == 0 {
-		request.Eager = limit / 2
+		request.Eager = limit
 	}
 	for again := request.At == nil; ; again = false {
 		result, err := searcher.Search(ctx, &request)
@@ -31,7 +31,7 @@ func ReadPage(ctx context.Context, searcher Searcher, request Request, offset in
 		}
 		page := Page{Result: result, More: len(result.Hits) > offset+limit}
 		page.Hits = page.Hits[min(offset, len(page.Hits)):min(offset+limit, len(page.Hits))]
-		err = FetchMissing(ctx, searcher, page.Result)
+		err = FetchMissing(ctx, searcher, page.Hits, page.At)
 		// A shard was lost between the two steps. A new search either finds it
 		// back, or reports it as missing.
 		if err == nil || !again || !request.Partial && !errors.Is(err, ErrExpired) {
@@ -40,10 +40,10 @@ func ReadPage(ctx context.Context, searcher Searcher, request Request, offset in
 	}
 }
 
-// FetchMissing fetches the records that the result's hits lack.
-func FetchMissing(ctx context.Context, searcher Searcher, result *Result) error {
-	fetch := FetchRequest{At: result.At}
-	for _, hit := range result.Hits {
+// FetchMissing fetches the records that hits lack, from the snapshots that found them.
+func FetchMissing(ctx context.Context, searcher Searcher, hits []Hit, at Versions) error {
+	fetch := FetchRequest{At: at}
+	for _, hit := range hits {
 		if hit.Record == nil {
 			fetch.Keys = append(fetch.Keys, hit.Key)
 		}
@@ -55,8 +55,8 @@ func FetchMissing(ctx context.Context, searcher Searcher, result *Result) error 
 	if err != nil {
 		return err
 	}
-	for i := range result.Hits {
-		if hit := &result.Hits[i]; hit.Record == nil {
+	for i := range hits {
+		if hit := &hits[i]; hit.Record == nil {
 			hit.Record, records = &records[0], records[1:]
 		}
 	}

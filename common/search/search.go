@@ -48,8 +48,8 @@ type Request struct {
 	Stats *Stats `json:"stats,omitempty"`
 	// Survey asks for nothing but the Searcher's own Stats.
 	Survey bool `json:"survey,omitempty"`
-	// Eager lets a shard with at most this many hits send their records at once,
-	// which spares a narrow search its second step.
+	// Eager is how many of the first hits may come with their records, which
+	// mostly spares a search its second step.
 	Eager int `json:"eager,omitempty"`
 	// Partial accepts an answer without the shards that have no live copy.
 	Partial bool `json:"-"`

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"math"
 	"sync"
 
 	"bole/common/query"
@@ -88,6 +89,13 @@ func firstDepth(limit int) int { return limit + limit/2 + 8 }
 
 const deeper = 8
 
+// eagerShare is how many records a shard sends unasked: its share of a page, and two
+// standard deviations more. A page of 20 from three shards then lacks one in 4% of searches.
+func eagerShare(page, shards int) int {
+	share := float64(page) / float64(shards)
+	return min(page, int(math.Ceil(share+2*math.Sqrt(share*(1-1/float64(shards))))))
+}
+
 // Search implements search.Searcher.
 func (f *Fanout) Search(ctx context.Context, request *search.Request) (*search.Result, error) {
 	order, err := search.NewOrder(f.Collection, request.Order)
@@ -95,6 +103,7 @@ func (f *Fanout) Search(ctx context.Context, request *search.Request) (*search.R
 		return nil, err
 	}
 	asked := *request
+	asked.Eager = eagerShare(request.Eager, len(f.Shards))
 	var stats *search.Stats
 	if request.Survey || request.NeedsStats() {
 		if stats, err = f.survey(ctx, request); err != nil || request.Survey {

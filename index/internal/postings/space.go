@@ -18,7 +18,7 @@ type Space struct {
 	Postings []uint64
 	// keys has each record's key, if some do not fit a posting.
 	keys []uint64
-	// directory has the first place for each value of a posting's top bits.
+	// directory has the first place for each value of a posting's top bits, and then the end.
 	directory []uint32
 	shift     uint
 	placeMask uint64
@@ -32,7 +32,7 @@ const maxDirectoryBits = 16
 // NewSpace takes over distinct keys, in ascending order.
 func NewSpace(keys []uint64) *Space {
 	width := min(bits.Len(uint(len(keys))), maxDirectoryBits)
-	s := &Space{Postings: make([]uint64, len(keys)), directory: make([]uint32, 1<<width), shift: uint(64 - width)}
+	s := &Space{Postings: make([]uint64, len(keys)), directory: make([]uint32, 1<<width+1), shift: uint(64 - width)}
 	var within, widest uint64
 	if len(keys) > 0 && keys[len(keys)-1]>>32 != 0 {
 		s.keys = keys
@@ -44,10 +44,14 @@ func NewSpace(keys []uint64) *Space {
 		}
 		posting := key << 32
 		if within++; place == 0 || posting>>s.shift != s.Postings[place-1]>>s.shift {
-			s.directory[posting>>s.shift], within = uint32(place), 0
+			within = 0
 		}
+		s.directory[posting>>s.shift+1]++
 		s.Postings[place] = posting | within
 		widest |= within
+	}
+	for i := range s.directory[1:] {
+		s.directory[i+1] += s.directory[i]
 	}
 	s.usedBits = bits.Len64(widest)
 	s.placeMask = 1<<s.usedBits - 1
@@ -104,6 +108,8 @@ func (s *Space) Seek(key uint64) (place int, found bool) {
 	if key>>32 != 0 {
 		return len(s.Postings), false
 	}
-	place, _ = slices.BinarySearch(s.Postings, key<<32)
+	entry := key << 32 >> s.shift
+	place, _ = slices.BinarySearch(s.Postings[s.directory[entry]:s.directory[entry+1]], key<<32)
+	place += int(s.directory[entry])
 	return place, place < len(s.Postings) && s.Key(place) == key
 }

@@ -56,10 +56,7 @@ func (s *Shard) Search(ctx context.Context, request *search.Request) (*search.Re
 	// Only a workspace whose search ran to its end is known to be clean.
 	work.Release()
 	s.workspaces.Put(work)
-	if len(result.Hits) <= request.Eager {
-		err = search.FetchMissing(ctx, s, result)
-	}
-	return result, err
+	return result, search.FetchMissing(ctx, s, result.Hits[:min(len(result.Hits), max(request.Eager, 0))], result.At)
 }
 
 // collect fills in the result's total, facets and hits.
@@ -133,12 +130,30 @@ func (s *Shard) Fetch(_ context.Context, request *search.FetchRequest) ([]search
 		return nil, err
 	}
 	records := make([]search.Stored, len(request.Keys))
-	err = s.store.Read(version, request.Keys, func(i int, value []byte) error {
+	var unread []uint64
+	var places []int
+	cached := len(records) <= recentPage
+	for i, key := range request.Keys {
+		var found bool
+		if cached {
+			records[i], found = s.recent.get(key, hashes[i])
+		}
+		if !found {
+			unread, places = append(unread, key), append(places, i)
+		}
+	}
+	if unread == nil {
+		return records, nil
+	}
+	err = s.store.Read(version, unread, func(n int, value []byte) error {
+		i := places[n]
 		if hashes[i] != xxhash.Sum64(value) {
 			return errDamaged
 		}
 		row, size := binary.Varint(value)
-		records[i] = search.Stored{Row: row, JSON: append([]byte(nil), value[size:]...)}
+		if records[i] = (search.Stored{Row: row, JSON: append([]byte(nil), value[size:]...)}); cached {
+			s.recent.put(unread[n], hashes[i], records[i])
+		}
 		return nil
 	})
 	if err != nil && version == s.current.Load().version {

@@ -25,6 +25,7 @@ type Shard struct {
 	identity   Identity
 	store      *forward.Store
 	workspaces sync.Pool
+	recent     recent
 
 	current atomic.Pointer[snapshot]
 	// whole says that a load has ended, so that current may be searched.

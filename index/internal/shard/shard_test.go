@@ -123,7 +123,7 @@ func TestARecordIsFetchedAsItWasWhenItMatched(t *testing.T) {
 	for range 3 {
 		m.change(150, 400)
 	}
-	require.NoError(t, search.FetchMissing(t.Context(), m, result))
+	require.NoError(t, search.FetchMissing(t.Context(), m, result.Hits, result.At))
 	require.Len(t, result.Hits, len(before))
 	for _, hit := range result.Hits {
 		require.Equal(t, string(schema.Users().AppendJSON(nil, before[hit.Key], nil)), string(hit.Record.JSON))

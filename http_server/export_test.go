@@ -3,6 +3,7 @@ package httpserver_test
 import (
 	"bytes"
 	"encoding/csv"
+	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -11,9 +12,12 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"bole/common/query"
 	"bole/common/schema"
+	"bole/common/search"
 	"bole/common/table"
 	"bole/doc2db"
+	"bole/index"
 	"bole/index/indextest"
 )
 
@@ -52,4 +56,23 @@ func TestAnExportReadsBackToTheSameRecords(t *testing.T) {
 	}
 	_, body := s.do(0, http.MethodGet, "/v1/collections/users/export?q=java&fields=degree", "")
 	require.Equal(t, "\ufeffuid,degree\n0,硕士\n", body)
+}
+
+func TestAStreamGoesOnFromAnotherCopy(t *testing.T) {
+	records := make([]schema.Record, 2500)
+	for i := range records {
+		records[i] = schema.Record{Key: uint64(i), Values: []string{"go", "", "", ""}}
+	}
+	c := indextest.Start(t, indextest.SQLite(t, records), nil, 3, func(o *index.Options) { o.Replicas = 2 })
+	pages, next := search.NewStream(c.Nodes[0].Searcher("users"), search.Request{Query: query.Query{Match: query.And()}}), uint64(0)
+	for more := true; more; c.Stop(1) {
+		page, err := pages.Next(t.Context())
+		require.NoError(t, err)
+		for _, hit := range page.Hits {
+			require.Contains(t, string(hit.Record.JSON), fmt.Sprintf(`"uid":%d,`, next))
+			next++
+		}
+		more = page.More
+	}
+	require.EqualValues(t, len(records), next)
 }

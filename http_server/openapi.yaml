@@ -338,9 +338,10 @@ components:
               order: {type: array, items: {type: string}, description: "The values that can be compared, least first."}
     Cluster:
       type: object
-      required: [node, nodes, shards]
+      required: [node, replicas, nodes, shards]
       properties:
         node: {type: integer, description: The node that answers.}
+        replicas: {type: integer, description: How many nodes hold each shard.}
         nodes:
           type: array
           items:
@@ -351,10 +352,11 @@ components:
           type: array
           items:
             type: object
-            required: [collection, shard, node, state, records, skipped_rows, lag_ms]
+            required: [collection, shard, of, node, state, records, skipped_rows, lag_ms]
             properties:
               collection: {type: string}
               shard: {type: integer}
+              of: {type: integer, description: The number of shards.}
               node: {type: integer}
               state: {type: string, enum: [ready, behind, loading, down]}
               records: {type: integer}

@@ -5,18 +5,19 @@ package index
 import (
 	"context"
 	"crypto/sha256"
+	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"net"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/gofrs/flock"
-	"github.com/golang/glog"
 
 	"bole/common/config"
 	"bole/common/query"
@@ -26,163 +27,105 @@ import (
 	"bole/common/table"
 	"bole/index/internal/analysis"
 	"bole/index/internal/cluster"
-	"bole/index/internal/follow"
+	"bole/index/internal/membership"
 	"bole/index/internal/shard"
 )
 
 // Format is the version of what a node keeps on disk.
 const Format = shard.Format
 
+// Network says how a cluster's nodes are found and reached.
+type Network struct {
+	// Peers has every node's TCP address, in shard order, and Replicas says how many
+	// hold each shard. With Etcd they are only the layout of a new cluster.
+	Peers    []string
+	Replicas int
+	// Etcd has the addresses of the etcd that keeps the layout under EtcdPrefix, or is empty.
+	Etcd       []string
+	EtcdPrefix string
+	// ClusterKey may be empty, and TLS nil.
+	ClusterKey string
+	TLS        *tls.Config
+}
+
+func (n Network) layout() cluster.Layout {
+	return cluster.Layout{Peers: n.Peers, Replicas: max(n.Replicas, 1)}
+}
+
+func (n Network) self(node int, schema string) cluster.Self {
+	self := cluster.Self{Hello: cluster.Hello{Protocol: cluster.Protocol, Node: node, Schema: schema}, Key: n.ClusterKey, TLS: n.TLS}
+	if len(n.Etcd) == 0 {
+		self.Shards, self.Replicas = len(n.Peers), n.layout().Replicas
+	}
+	return self
+}
+
+func (n Network) dialEtcd() (*membership.Etcd, error) {
+	return membership.Dial(n.Etcd, n.EtcdPrefix, n.TLS)
+}
+
 // Options says which node to be.
 type Options struct {
+	Network
 	// Dir is the node's own folder.
 	Dir    string
 	DB     *table.DB
 	Config *config.Config
-	// Peers has every node's TCP address, in shard order. Number is this node's place.
-	Peers  []string
+	// Number is this node's place in Peers.
 	Number int
 	// CompareInterval is the least pause between routine comparisons with the table.
 	CompareInterval time.Duration
 }
 
-// Node holds shard Number of every collection.
+// Node holds its copies of every collection's shards.
 type Node struct {
 	options Options
 	lock    *flock.Flock
-	hello   cluster.Hello
-	peers   []*cluster.Peer
-	// held has an entry for each collection of the config. A built-in one's is nil
-	// until its table appears.
-	held map[string]*atomic.Pointer[held]
-	// lastCall is when a peer last called, in Unix nanoseconds.
+	self    cluster.Self
+	// etcd is nil if the layout is fixed.
+	etcd *membership.Etcd
+	// view is what requests are served from. arranger makes each next one.
+	view     atomic.Pointer[view]
+	arranger arranger
+	// lastCall is when a shard was last asked, in Unix nanoseconds.
 	lastCall atomic.Int64
 }
 
-// held is this node's copy of one collection's shard. It is a cluster.Copy.
-type held struct {
-	*shard.Shard
-	follower *follow.Follower
-	fanout   *cluster.Fanout
-}
-
-func (h *held) Refresh(ctx context.Context, keys []uint64) error {
-	return h.follower.Refresh(ctx, keys)
-}
-
-func (h *held) Status(context.Context) (*status.Shard, error) { return new(h.follower.Status()), nil }
-
 // Open claims the node's folder and reads its saved shards. It needs the database
-// only for a shard that has not been saved.
+// only for a shard that has not been saved, and etcd only for its first layout.
 func Open(ctx context.Context, o Options) (_ *Node, err error) {
+	if err := o.layout().Check(); err != nil {
+		return nil, err
+	}
 	if err := os.MkdirAll(o.Dir, 0o700); err != nil {
 		return nil, fmt.Errorf("make the data folder: %w", err)
 	}
-	n := &Node{options: o, lock: flock.New(filepath.Join(o.Dir, "lock")), held: map[string]*atomic.Pointer[held]{}}
+	n := &Node{options: o, lock: flock.New(filepath.Join(o.Dir, "lock")), self: o.self(o.Number, digest(o.Config))}
 	if locked, err := n.lock.TryLock(); err != nil {
 		return nil, fmt.Errorf("lock the data folder: %w", err)
 	} else if !locked {
 		return nil, fmt.Errorf("the data folder %s is locked by another process; stop it, or give another -data_dir", o.Dir)
 	}
+	n.view.Store(new(view))
 	defer func() {
 		if err != nil {
 			_ = n.Close()
 		}
 	}()
-	n.hello = cluster.Hello{Protocol: cluster.Protocol, Node: o.Number, Shards: len(o.Peers), Schema: digest(o.Config)}
-	n.peers = cluster.NewPeers(o.Peers, n.hello)
-	var leftOut []error
-	for _, collection := range o.Config.Collections {
-		n.held[collection.Name] = new(atomic.Pointer[held])
-		// A mistaken -dsn must not cost the saved index, so it is refused before that is opened.
-		if err := n.checkTable(ctx, collection); err != nil && collection.BuiltIn {
-			leftOut = append(leftOut, err)
-		} else if err != nil {
+	state := membership.State{Layout: o.layout()}
+	if len(o.Etcd) > 0 {
+		if n.etcd, err = o.dialEtcd(); err != nil {
 			return nil, err
-		} else if _, err := n.hold(collection); err != nil {
+		}
+		if state, err = n.etcd.Join(ctx, o.layout(), filepath.Join(o.Dir, "layout.json")); err != nil {
 			return nil, err
 		}
 	}
-	if len(n.Collections()) == 0 {
-		return nil, leftOut[0]
-	}
-	return n, nil
-}
-
-// place returns the folder of a collection's shard, and what it must have been built from.
-func (n *Node) place(collection *schema.Collection) (string, shard.Identity) {
-	o := n.options
-	return filepath.Join(o.Dir, collection.Name, fmt.Sprint("shard", o.Number)),
-		shard.Identity{Shards: len(o.Peers), Database: o.DB.Identity(), Schema: digest(collection), Dictionary: digest(o.Config.Words)}
-}
-
-// checkTable says why the collection cannot be served. While the database is
-// unreachable, a saved shard will do.
-func (n *Node) checkTable(ctx context.Context, collection *schema.Collection) error {
-	_, err := n.options.DB.Table(ctx, collection)
-	if table.Unreachable(err) && shard.Saved(n.place(collection)) {
-		return nil
-	}
-	return err
-}
-
-func (n *Node) hold(collection *schema.Collection) (*held, error) {
-	o := n.options
-	dir, identity := n.place(collection)
-	opened, err := shard.Open(dir, collection, o.Number, identity)
+	served, err := n.servable(ctx, state.Layout)
 	if err != nil {
 		return nil, err
 	}
-	h := &held{Shard: opened, fanout: cluster.NewFanout(collection, n.peers)}
-	h.follower = follow.New(follow.Options{
-		DB: o.DB, Collection: collection, Slice: table.Slice{Shard: o.Number, Of: len(o.Peers)}, Shard: opened, CompareInterval: o.CompareInterval,
-	})
-	h.fanout.Shards[o.Number], h.fanout.Local = h, o.Number
-	n.held[collection.Name].Store(h)
-	return h, nil
-}
-
-// tableWatch is how often a node looks for the table of a built-in collection.
-const tableWatch = time.Second
-
-// follow follows a collection, from when its table appears.
-func (n *Node) follow(ctx context.Context, collection *schema.Collection) {
-	h, logged := n.held[collection.Name].Load(), ""
-	for h == nil {
-		err := n.checkTable(ctx, collection)
-		if err == nil {
-			if h, err = n.hold(collection); err == nil {
-				break
-			}
-		}
-		if !errors.Is(err, table.ErrNoTable) && !table.Unreachable(err) && ctx.Err() == nil && err.Error() != logged {
-			logged = err.Error()
-			glog.Warningf("the built-in collection %s is left out: %v", collection.Name, err)
-		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(tableWatch):
-		}
-	}
-	h.follower.Run(ctx)
-}
-
-// all yields the collections that are served, in the config's order.
-func (n *Node) all(yield func(*held) bool) {
-	for _, collection := range n.options.Config.Collections {
-		if entry := n.held[collection.Name]; entry != nil && entry.Load() != nil && !yield(entry.Load()) {
-			return
-		}
-	}
-}
-
-// Collections returns those that are served. None ever leaves the list.
-func (n *Node) Collections() (served []*schema.Collection) {
-	for h := range n.all {
-		served = append(served, h.fanout.Collection)
-	}
-	return served
+	return n, n.arrange(func(a *arranger) { a.state, a.served = state, served })
 }
 
 // digest names plain data.
@@ -197,14 +140,30 @@ func NewCutter(scratch string, words []string) (query.Cutter, error) {
 	return analysis.NewJieba(scratch, words)
 }
 
-// Run follows the tables, and answers peers on listener, until ctx ends.
+// Run follows the tables and the layout, and answers peers on listener, until ctx ends.
 func (n *Node) Run(ctx context.Context, listener net.Listener) {
-	var followers sync.WaitGroup
+	var workers sync.WaitGroup
+	defer workers.Wait()
+	n.rearrange(func(a *arranger) { a.running = ctx })
 	for _, collection := range n.options.Config.Collections {
-		followers.Go(func() { n.follow(ctx, collection) })
+		workers.Go(func() { n.awaitTable(ctx, collection) })
 	}
-	cluster.Serve(ctx, listener, n.hello, n.local)
-	followers.Wait()
+	if n.etcd != nil {
+		workers.Go(func() { n.followLayout(ctx) })
+	}
+	n.Settle(ctx)
+	cluster.Serve(ctx, listener, n.self, n.lend)
+}
+
+// Settle gives saved shards a moment to catch up, so that a restart hides no
+// write that was answered before it.
+func (n *Node) Settle(ctx context.Context) {
+	const most = 2 * time.Second
+	for began := time.Now(); time.Since(began) < most && ctx.Err() == nil; time.Sleep(10 * time.Millisecond) {
+		if !slices.ContainsFunc(n.view.Load().own(), func(h *held) bool { return h.Whole() && h.Ready() != nil }) {
+			return
+		}
+	}
 }
 
 // Linger returns once no peer has called for a moment, or after a few seconds.
@@ -216,34 +175,70 @@ func (n *Node) Linger() {
 	}
 }
 
-func (n *Node) local(collection string, number int) (cluster.Copy, error) {
-	n.lastCall.Store(time.Now().UnixNano())
-	if h := n.held[collection]; h != nil && h.Load() != nil && number == n.options.Number {
-		return h.Load(), nil
+// lend is the node's cluster.Local.
+func (n *Node) lend(name cluster.Name) (cluster.Copy, func(), error) {
+	now := time.Now().UnixNano()
+	n.lastCall.Store(now)
+	if h := n.view.Load().copies[name]; h != nil && h.users.TryRLock() {
+		h.lastUse.Store(now)
+		return h, h.users.RUnlock, nil
 	}
-	return nil, fmt.Errorf("node %d does not hold shard %d of %q", n.options.Number, number, collection)
+	return nil, nil, fmt.Errorf("node %d does not hold shard %d of %d of %q", n.options.Number, name.Shard, name.Of, name.Collection)
 }
 
-// Searcher returns the whole of one of Collections.
-func (n *Node) Searcher(collection string) search.Searcher { return n.held[collection].Load().fanout }
+// Collections returns those that are served. None ever leaves the list.
+func (n *Node) Collections() []*schema.Collection { return n.view.Load().served }
+
+// Searcher returns the whole of one of Collections, in the present layout.
+func (n *Node) Searcher(collection string) search.Searcher {
+	return n.view.Load().fanouts[collection][0]
+}
 
 // Refresh returns once searches on every node see the rows with those keys as
 // they are now. It reports the shards that could not bring that about.
 func (n *Node) Refresh(ctx context.Context, collection string, keys []uint64) *search.MissingError {
-	return n.held[collection].Load().fanout.Refresh(ctx, keys)
+	fanouts := n.view.Load().fanouts[collection]
+	// Other nodes may be a moment ahead or behind in a change of layout.
+	var others sync.WaitGroup
+	defer others.Wait()
+	for _, other := range fanouts[1:] {
+		others.Go(func() { _ = other.Refresh(ctx, keys) })
+	}
+	return fanouts[0].Refresh(ctx, keys)
 }
 
 // Status asks every node for its shards.
 func (n *Node) Status(ctx context.Context) status.Cluster {
-	all := status.Cluster{Node: n.options.Number}
-	for number, address := range n.options.Peers {
-		all.Nodes = append(all.Nodes, status.Node{Node: number, Address: address})
+	v := n.view.Load()
+	all, parts := n.describe(v), make([][]status.Shard, len(v.served))
+	reached := make([][]int, len(v.served))
+	var asking sync.WaitGroup
+	for i, collection := range v.served {
+		asking.Go(func() { parts[i], reached[i] = v.fanouts[collection.Name][0].Status(ctx) })
 	}
-	for h := range n.all {
-		for _, one := range h.fanout.Status(ctx) {
-			all.Shards = append(all.Shards, one)
-			all.Nodes[one.Node].Up = all.Nodes[one.Node].Up || one.State != status.Down
-		}
+	asking.Wait()
+	all.Shards = slices.Concat(parts...)
+	for i := range all.Nodes {
+		all.Nodes[i].Up = slices.Contains(slices.Concat(reached...), i)
+	}
+	return all
+}
+
+// OwnStatus asks no peer. It has this node's shards, and each peer as it last answered.
+func (n *Node) OwnStatus() status.Cluster {
+	v := n.view.Load()
+	all := n.describe(v)
+	for _, h := range v.own() {
+		all.Shards = append(all.Shards, h.Status())
+		all.Shards[len(all.Shards)-1].Node = n.options.Number
+	}
+	return all
+}
+
+func (n *Node) describe(v *view) status.Cluster {
+	all := status.Cluster{Node: n.options.Number, Replicas: v.state.Layout.Replicas}
+	for number, address := range v.state.Layout.Peers {
+		all.Nodes = append(all.Nodes, status.Node{Node: number, Address: address, Up: v.peers[number] == nil || v.peers[number].Up()})
 	}
 	return all
 }
@@ -251,8 +246,8 @@ func (n *Node) Status(ctx context.Context) status.Cluster {
 // Ready says why the node's own shards are not loaded, or lack what the database
 // held when the node started. While the database is unreachable a saved shard will do.
 func (n *Node) Ready() error {
-	for h := range n.all {
-		if err := h.follower.Ready(); err != nil {
+	for _, h := range n.view.Load().own() {
+		if err := h.Ready(); err != nil {
 			return err
 		}
 	}
@@ -261,12 +256,9 @@ func (n *Node) Ready() error {
 
 // Close must come after Run has returned and the last search has ended.
 func (n *Node) Close() error {
-	var errs []error
-	for _, peer := range n.peers {
-		peer.Close()
-	}
-	for h := range n.all {
-		errs = append(errs, h.Close())
+	errs := []error{n.arranger.close()}
+	if n.etcd != nil {
+		n.etcd.Close()
 	}
 	return errors.Join(append(errs, n.lock.Close())...)
 }

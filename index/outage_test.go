@@ -19,7 +19,11 @@ func (f *fixture) purgeLog() {
 		rows, err := f.client.Query("SHOW BINARY LOGS")
 		require.NoError(f.t, err)
 		defer rows.Close()
-		if rows.Next() && rows.Next() {
+		logs := 0
+		for rows.Next() {
+			logs++
+		}
+		if logs > 1 {
 			return fmt.Errorf("the old log is still there")
 		}
 		return rows.Err()

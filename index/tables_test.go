@@ -128,7 +128,7 @@ func testSharedTableAndView(t *testing.T, dsn string, client *sql.DB, log string
 		return sum
 	}
 	require.Eventually(t, func() bool { return skipped() == 2 }, indextest.Patience, 20*time.Millisecond)
-	verdict, err := index.Verify(t.Context(), f.Options[0].DB, f.Options[0].Config.Collections[3], f.Options[0].Peers)
+	verdict, err := index.Verify(t.Context(), f.Options[0].DB, f.Options[0].Config.Collections[3], f.Options[0].Network)
 	require.NoError(t, err)
 	require.Len(t, verdict.Skipped, 2)
 	require.Empty(t, verdict.Mismatches)

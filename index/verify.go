@@ -1,6 +1,7 @@
 package index
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -44,17 +45,35 @@ type digests map[uint64]uint64
 
 func digestOf(row int64, json []byte) uint64 { return xxhash.Sum64(json) + uint64(row) }
 
-// Verify compares the running nodes at peers with the table. It mends nothing.
-func Verify(ctx context.Context, db *table.DB, collection *schema.Collection, peers []string) (v Verdict, err error) {
+// Verify compares each copy on the running nodes with the table. It mends nothing.
+func Verify(ctx context.Context, db *table.DB, collection *schema.Collection, network Network) (v Verdict, err error) {
 	source, err := db.Table(ctx, collection)
 	if err != nil {
 		return v, err
 	}
-	nodes := cluster.NewPeers(peers, cluster.Hello{Protocol: cluster.Protocol, Node: cluster.Visitor, Shards: len(peers)})
-	for _, node := range nodes {
-		defer node.Close()
+	layout, err := network.presentLayout(ctx)
+	if err != nil {
+		return v, err
 	}
-	index, indexed, stored := cluster.NewFanout(collection, nodes), digests{}, digests{}
+	var peers []*cluster.Peer
+	for node, address := range layout.Peers {
+		peers = append(peers, cluster.NewPeer(node, address, network.self(cluster.Visitor, "")))
+		defer peers[node].Close()
+	}
+	var found []Mismatch
+	for rank := range layout.Replicas {
+		if v, err = verify(ctx, source, collection, cluster.NewFanout(collection, layout, peers, nil).Only(rank)); err != nil {
+			return v, err
+		}
+		found = append(found, v.Mismatches...)
+	}
+	slices.SortStableFunc(found, func(a, b Mismatch) int { return cmp.Compare(a.Key, b.Key) })
+	v.Mismatches = slices.Compact(found)
+	return v, nil
+}
+
+func verify(ctx context.Context, source *table.Table, collection *schema.Collection, index search.Searcher) (v Verdict, err error) {
+	indexed, stored := digests{}, digests{}
 	note := func(record schema.Record) error {
 		stored[record.Key] = digestOf(record.Row, collection.AppendJSON(nil, record, nil))
 		return nil

@@ -3,7 +3,6 @@ package search
 import (
 	"cmp"
 	"context"
-	"errors"
 	"io"
 )
 
@@ -13,6 +12,8 @@ type Page struct {
 	// More says that hits follow the page's last.
 	More bool
 }
+
+const maxTries = 3
 
 // ReadPage searches, skips offset hits, and fetches the records of the next
 // request.Limit.
@@ -24,7 +25,7 @@ func ReadPage(ctx context.Context, searcher Searcher, request Request, offset in
 	if offset == 0 {
 		request.Eager = limit
 	}
-	for again := request.At == nil; ; again = false {
+	for tries := 1; ; tries++ {
 		result, err := searcher.Search(ctx, &request)
 		if err != nil {
 			return Page{}, err
@@ -32,9 +33,9 @@ func ReadPage(ctx context.Context, searcher Searcher, request Request, offset in
 		page := Page{Result: result, More: len(result.Hits) > offset+limit}
 		page.Hits = page.Hits[min(offset, len(page.Hits)):min(offset+limit, len(page.Hits))]
 		err = FetchMissing(ctx, searcher, page.Hits, page.At)
-		// A shard was lost between the two steps. A new search either finds it
-		// back, or reports it as missing.
-		if err == nil || !again || !request.Partial && !errors.Is(err, ErrExpired) {
+		// A copy was lost between the two steps. A new search either finds it or
+		// another, or reports the shard as missing.
+		if err == nil || tries == maxTries || ctx.Err() != nil {
 			return page, err
 		}
 	}
@@ -67,7 +68,8 @@ func FetchMissing(ctx context.Context, searcher Searcher, hits []Hit, at Version
 const streamPage = 1000
 
 // Stream reads every hit of a search, page by page, from one snapshot of each
-// shard. So no record is repeated or skipped, whatever is written meanwhile.
+// shard. So no record is repeated or skipped, whatever is written meanwhile. Only
+// if a copy is lost does another go on, from the last hit and its own snapshot.
 type Stream struct {
 	searcher Searcher
 	request  Request

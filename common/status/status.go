@@ -15,10 +15,14 @@ const (
 	Down State = "down"
 )
 
+// ByComparison is the Following of a shard that has no log.
+const ByComparison = "comparison"
+
 // Shard is one node's copy of one shard.
 type Shard struct {
 	Collection string `json:"collection"`
 	Shard      int    `json:"shard"`
+	Of         int    `json:"of"`
 	Node       int    `json:"node"`
 	State      State  `json:"state"`
 	Records    int    `json:"records"`
@@ -42,7 +46,9 @@ type Node struct {
 // Cluster is every node and shard, as one node sees them.
 type Cluster struct {
 	// Node is the one that answers.
-	Node   int     `json:"node"`
-	Nodes  []Node  `json:"nodes"`
-	Shards []Shard `json:"shards"`
+	Node int `json:"node"`
+	// Replicas is how many nodes hold each shard.
+	Replicas int     `json:"replicas"`
+	Nodes    []Node  `json:"nodes"`
+	Shards   []Shard `json:"shards"`
 }

@@ -53,8 +53,8 @@ type Cluster struct {
 }
 
 // Start runs nodes until the test ends, and waits until they are ready. A nil
-// settings means the defaults.
-func Start(t testing.TB, db *table.DB, settings *config.Config, nodes int) *Cluster {
+// settings means the defaults. Each node's options go through changes.
+func Start(t testing.TB, db *table.DB, settings *config.Config, nodes int, changes ...func(*index.Options)) *Cluster {
 	t.Helper()
 	if settings == nil {
 		settings, _ = config.Load("")
@@ -64,9 +64,12 @@ func Start(t testing.TB, db *table.DB, settings *config.Config, nodes int) *Clus
 	for i := range nodes {
 		listeners[i] = c.listen("127.0.0.1:0")
 		peers[i] = listeners[i].Addr().String()
-		c.Options = append(c.Options, index.Options{Dir: filepath.Join(dir, fmt.Sprint("index", i)), DB: db, Config: settings, Peers: peers, Number: i, CompareInterval: compareInterval})
+		c.Options = append(c.Options, index.Options{Dir: filepath.Join(dir, fmt.Sprint("index", i)), DB: db, Config: settings, Network: index.Network{Peers: peers}, Number: i, CompareInterval: compareInterval})
 	}
 	for i := range nodes {
+		for _, change := range changes {
+			change(&c.Options[i])
+		}
 		c.run(i, listeners[i])
 	}
 	for i := range nodes {

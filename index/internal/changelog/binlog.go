@@ -2,6 +2,7 @@ package changelog
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -25,6 +26,9 @@ type binlog struct {
 	stream *replication.BinlogStreamer
 	hangUp context.CancelFunc
 	advice string
+	// asker is for End, and status the statement that it sends.
+	asker  *sql.DB
+	status string
 	// position is after the last event, and head was the log's end at Open.
 	position, head Position
 	// first is the commit that Next returns before any event.
@@ -36,7 +40,7 @@ func openBinlog(ctx context.Context, db *table.DB, collection *schema.Collection
 	if err != nil {
 		return nil, err
 	}
-	b := &binlog{events: newEvents(db, collection), head: server.head, advice: server.advice, first: &Commit{Compare: noPosition}}
+	b := &binlog{events: newEvents(db, collection), head: server.head, advice: server.advice, asker: db.SQL(), status: server.status, first: &Commit{Compare: noPosition}}
 	if from.File != "" {
 		b.first.Compare = ""
 		if err = b.start(ctx, db, server, from); errors.Is(err, ErrLost) {
@@ -140,9 +144,18 @@ func (b *binlog) Next(ctx context.Context) (Commit, error) {
 			commit = nil
 		}
 	}
-	at, head := gomysql.Position{Name: b.position.File, Pos: uint32(b.position.Offset)}, gomysql.Position{Name: b.head.File, Pos: uint32(b.head.Offset)}
-	commit.Position, commit.Current = b.position, idle || at.Compare(head) >= 0
+	commit.Position, commit.Current = b.position, idle || !b.position.Before(b.head)
 	return *commit, nil
+}
+
+func (b *binlog) End(ctx context.Context) (Position, error) {
+	ctx, cancel := context.WithTimeout(ctx, silence)
+	defer cancel()
+	status, err := firstRow(ctx, b.asker, b.status)
+	if err != nil {
+		return Position{}, err
+	}
+	return endOf(status)
 }
 
 func (b *binlog) Kind() string   { return "binlog" }

@@ -5,6 +5,7 @@
 package changelog
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -23,6 +24,11 @@ type Position struct {
 	Offset uint64 `json:"offset,omitempty"`
 	// Origin tells this log from another that has the same name and offsets.
 	Origin string `json:"origin,omitempty"`
+}
+
+// Before reports whether p is earlier in the same log. A file's number may gain a digit.
+func (p Position) Before(other Position) bool {
+	return cmp.Or(len(p.File)-len(other.File), cmp.Compare(p.File, other.File), cmp.Compare(p.Offset, other.Offset)) < 0
 }
 
 // Commit is what one or more transactions did to the table.
@@ -46,6 +52,8 @@ type Log interface {
 	// Next waits for a commit or a Heartbeat. It fails within seconds if the database falls silent.
 	// If Open could not start where it was asked to, the first commit has Compare set.
 	Next(ctx context.Context) (Commit, error)
+	// End returns where the log ends now. It may be called during Next.
+	End(ctx context.Context) (Position, error)
 	// Passed says that the follower will never again ask for what lies before a
 	// position. It may be called during Next.
 	Passed(ctx context.Context, position Position) error

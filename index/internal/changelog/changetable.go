@@ -154,6 +154,10 @@ func (c *changeTable) head(ctx context.Context) (head Position, err error) {
 			return head, err
 		}
 	}
+	return c.End(ctx)
+}
+
+func (c *changeTable) End(ctx context.Context) (head Position, err error) {
 	// A statement that ends by OR FAIL keeps its rows, but leaves sqlite_sequence as it was.
 	err = c.db.SQL().QueryRowContext(ctx, "SELECT seq, max("+sequenceEnd+", (SELECT coalesce(max(seq), 0) FROM "+c.changes+")) FROM "+c.followers+" WHERE name = ''",
 		c.objects[0][0]).Scan(&head.Origin, &head.Offset)

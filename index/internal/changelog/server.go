@@ -19,7 +19,9 @@ import (
 // server is what a binlog's reader must know of it.
 type server struct {
 	flavor string
+	// head is the log's end, which the statement status shows.
 	head   Position
+	status string
 	// grant is the statement that gives the rights to read the log.
 	grant, advice string
 	// encrypted says that the SQL driver uses TLS, which tls=preferred leaves to the server.
@@ -59,9 +61,11 @@ func inspect(ctx context.Context, db *table.DB) (s server, _ error) {
 	}
 	s.encrypted = cipher[1] != ""
 	// MySQL has had only the first since 8.4, and MariaDB 10 has only the second.
-	status, err := firstRow(ctx, fresh, "SHOW BINARY LOG STATUS")
+	s.status = "SHOW BINARY LOG STATUS"
+	status, err := firstRow(ctx, fresh, s.status)
 	if errorNumber(err) == gomysql.ER_PARSE_ERROR {
-		status, err = firstRow(ctx, fresh, "SHOW MASTER STATUS")
+		s.status = "SHOW MASTER STATUS"
+		status, err = firstRow(ctx, fresh, s.status)
 	}
 	if err != nil {
 		return s, s.explain(err)
@@ -70,9 +74,13 @@ func inspect(ctx context.Context, db *table.DB) (s server, _ error) {
 	if only != "" && !slices.Contains(strings.Split(only, ","), name) || slices.Contains(strings.Split(ignored, ","), name) {
 		return s, &UnavailableError{fmt.Sprintf("the binlog leaves out the database %s; change binlog_do_db or binlog_ignore_db", name)}
 	}
-	s.head.File = status[0]
-	s.head.Offset, err = strconv.ParseUint(status[1], 10, 64)
+	s.head, err = endOf(status)
 	return s, err
+}
+
+func endOf(status []string) (Position, error) {
+	offset, err := strconv.ParseUint(status[1], 10, 64)
+	return Position{File: status[0], Offset: offset}, err
 }
 
 // firstRow takes a row of any width, since servers differ in their later columns.

@@ -3,13 +3,20 @@ package cluster
 import (
 	"bytes"
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"encoding/binary"
+	"errors"
 	"net"
+	"net/http/httptest"
+	"sync/atomic"
 	"testing"
 	"testing/iotest"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
+	"bole/common/schema"
 	"bole/common/search"
 )
 
@@ -34,64 +41,159 @@ func FuzzReadFrame(f *testing.F) {
 	})
 }
 
-// stub is a shard whose Search runs a function.
+// stub is a copy whose Search runs a function.
 type stub struct {
 	Copy
-	search func(context.Context) (*search.Result, error)
+	run func(context.Context) (total int, _ error)
+	age time.Duration
 }
 
 func (s stub) Search(ctx context.Context, _ *search.Request) (*search.Result, error) {
-	return s.search(ctx)
+	total, err := s.run(ctx)
+	return &search.Result{Total: total}, err
 }
 
-func serveStub(t *testing.T, hello Hello, run func(context.Context) (*search.Result, error)) string {
+func (s stub) Age() time.Duration { return s.age }
+
+func (s stub) lend(Name) (Copy, func(), error) { return s, func() {}, nil }
+
+func total(n int) stub { return stub{run: func(context.Context) (int, error) { return n, nil }} }
+
+func serveStub(t *testing.T, self Self, s stub) string {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		Serve(t.Context(), listener, hello, func(string, int) (Copy, error) { return stub{search: run}, nil })
+		Serve(t.Context(), listener, self, s.lend)
 	}()
 	t.Cleanup(func() { <-done })
 	return listener.Addr().String()
 }
 
-func ask(ctx context.Context, address string, hello Hello) (*search.Result, error) {
-	peer := NewPeers([]string{"", address}, hello)[1]
-	defer peer.Close()
-	return peer.Shard("users", 1).Search(ctx, new(search.Request))
+// oneShard returns the Fanout of one shard with a copy at each address.
+func oneShard(t *testing.T, self Self, addresses ...string) *Fanout {
+	c := &copies{name: Name{"users", 0, 1}}
+	for _, address := range addresses {
+		peer := NewPeer(1, address, self)
+		t.Cleanup(peer.Close)
+		c.holders = append(c.holders, holder{peer: peer})
+	}
+	return &Fanout{Collection: schema.Users(), shards: []*copies{c}}
 }
+
+func count(ctx context.Context, f *Fanout) (int, error) {
+	result, err := f.Search(ctx, new(search.Request))
+	if err != nil {
+		return 0, err
+	}
+	return result.Total, nil
+}
+
+func requireCount(t *testing.T, want int, f *Fanout) {
+	got, err := count(t.Context(), f)
+	require.NoError(t, err)
+	require.Equal(t, want, got)
+}
+
+func nodeOne() Self { return Self{Hello: Hello{Node: 1}} }
 
 func TestTheHandshakeSaysWhatDiffers(t *testing.T) {
-	own := Hello{Protocol: Protocol, Shards: 3, Schema: "a"}
-	seven := func(context.Context) (*search.Result, error) { return &search.Result{Total: 7}, nil }
-	for cause, other := range map[string]Hello{
-		"protocol version is 99": {Protocol: 99, Node: 1, Shards: 3, Schema: "a"},
-		"shard count is 5":       {Protocol: Protocol, Node: 1, Shards: 5, Schema: "a"},
-		"schema is b":            {Protocol: Protocol, Node: 1, Shards: 3, Schema: "b"},
-		"it is node 2":           {Protocol: Protocol, Node: 2, Shards: 3, Schema: "a"},
+	own := Self{Hello: Hello{Protocol: Protocol, Node: 1, Shards: 3, Replicas: 1, Schema: "a"}, Key: "secret"}
+	for cause, change := range map[string]func(*Self){
+		"protocol version is 99": func(s *Self) { s.Protocol = 99 }, "shard count is 5": func(s *Self) { s.Shards = 5 },
+		"schema is b": func(s *Self) { s.Schema = "b" }, "it is node 2": func(s *Self) { s.Node = 2 },
+		"-replicas is 2": func(s *Self) { s.Replicas = 2 }, "-etcd": func(s *Self) { s.Shards = 0 },
+		"BOLE_CLUSTER_KEY": func(s *Self) { s.Key = "" },
 	} {
-		_, err := ask(t.Context(), serveStub(t, other, seven), own)
+		other := own
+		change(&other)
+		_, err := count(t.Context(), oneShard(t, own, serveStub(t, other, total(7))))
 		require.ErrorContains(t, err, cause)
 	}
-	result, err := ask(t.Context(), serveStub(t, Hello{Protocol: Protocol, Node: 1, Shards: 3, Schema: "a"}, seven), own)
-	require.NoError(t, err)
-	require.Equal(t, 7, result.Total)
+	requireCount(t, 7, oneShard(t, own, serveStub(t, own, total(7))))
 }
 
-func TestACallEndsWithItsContext(t *testing.T) {
+func TestAStrangerLearnsNothing(t *testing.T) {
+	conn, err := net.Dial("tcp", serveStub(t, Self{Hello: Hello{Shards: 3, Schema: "a"}, Key: "secret"}, total(7)))
+	require.NoError(t, err)
+	w := newWire(conn, nil, nil)
+	defer w.Close()
+	var theirs challenge
+	var shown proof
+	require.NoError(t, w.swap(true, &theirs, func() any { return challenge{} }))
+	require.NoError(t, w.swap(true, &shown, func() any { return proof{MAC: []byte(theirs.Nonce)} }))
+	require.Zero(t, shown)
+	require.Error(t, w.swap(true, new(response), func() any { return request{} }))
+}
+
+func TestPeersSpeakTLS(t *testing.T) {
+	site := httptest.NewTLSServer(nil)
+	site.Close()
+	self := nodeOne()
+	self.TLS = &tls.Config{Certificates: site.TLS.Certificates, RootCAs: x509.NewCertPool()}
+	address := serveStub(t, self, total(7))
+	_, err := count(t.Context(), oneShard(t, self, address))
+	require.ErrorContains(t, err, "unknown authority")
+	_, err = count(t.Context(), oneShard(t, nodeOne(), address))
+	require.ErrorContains(t, err, "handshake failed")
+	self.TLS = &tls.Config{RootCAs: x509.NewCertPool()}
+	self.TLS.RootCAs.AddCert(site.Certificate())
+	trusted := oneShard(t, self, address)
+	for range 3 {
+		requireCount(t, 7, trusted)
+	}
+}
+
+func TestACallerThatLeavesStopsThePeersWork(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
-	address := serveStub(t, Hello{Node: 1}, func(context.Context) (*search.Result, error) {
+	stopped := make(chan struct{})
+	address := serveStub(t, nodeOne(), stub{run: func(work context.Context) (int, error) {
 		cancel()
-		<-t.Context().Done()
-		return nil, context.Canceled
-	})
-	_, err := ask(ctx, address, Hello{})
+		<-work.Done()
+		close(stopped)
+		return 0, work.Err()
+	}})
+	_, err := count(ctx, oneShard(t, nodeOne(), address))
 	require.ErrorIs(t, err, context.Canceled)
+	<-stopped
+}
+
+func TestWorkMayOutlastTheSilenceOfAFrozenPeer(t *testing.T) {
+	t.Parallel()
+	var calls atomic.Int32
+	f := oneShard(t, nodeOne(), serveStub(t, nodeOne(), stub{run: func(context.Context) (int, error) {
+		if calls.Add(1) == 2 {
+			time.Sleep(silence + pulse)
+		}
+		return int(calls.Load()), nil
+	}}))
+	for call := range 3 {
+		requireCount(t, call+1, f)
+	}
 }
 
 func TestAShardsPanicIsAnError(t *testing.T) {
-	address := serveStub(t, Hello{Node: 1}, func(context.Context) (*search.Result, error) { panic("broken") })
-	_, err := ask(t.Context(), address, Hello{})
+	_, err := count(t.Context(), oneShard(t, nodeOne(), serveStub(t, nodeOne(), stub{run: func(context.Context) (int, error) { panic("broken") }})))
 	require.ErrorContains(t, err, "internal error: broken")
+}
+
+func TestTheBestCopyAnswers(t *testing.T) {
+	aged := func(n int, age time.Duration) string {
+		return serveStub(t, nodeOne(), stub{run: total(n).run, age: age})
+	}
+	loading := serveStub(t, nodeOne(), stub{run: func(context.Context) (int, error) { return 0, errors.New("loading") }})
+	slow := serveStub(t, nodeOne(), stub{run: func(ctx context.Context) (int, error) { <-ctx.Done(); return 0, ctx.Err() }})
+	requireCount(t, 1, oneShard(t, nodeOne(), loading, aged(1, 0)))
+	requireCount(t, 1, oneShard(t, nodeOne(), slow, aged(1, 0)))
+	requireCount(t, 1, oneShard(t, nodeOne(), aged(2, time.Minute), aged(1, Fresh)))
+	requireCount(t, 1, oneShard(t, nodeOne(), aged(2, time.Hour), aged(1, time.Minute), loading))
+
+	avoided := oneShard(t, nodeOne(), aged(1, 0), loading)
+	avoided.shards[0].holders[0].peer.avoided.Store(true)
+	requireCount(t, 1, avoided)
+
+	_, err := count(t.Context(), oneShard(t, nodeOne(), loading, serveStub(t, Self{Key: "other"}, total(1))))
+	require.ErrorContains(t, err, "loading")
+	require.ErrorContains(t, err, "cluster key")
 }

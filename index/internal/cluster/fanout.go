@@ -1,217 +1,181 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
-	"math"
+	"slices"
 	"sync"
 
-	"bole/common/query"
 	"bole/common/schema"
 	"bole/common/search"
 	"bole/common/status"
 )
 
-// Fanout is the search.Searcher of a whole collection.
+// Fanout is the search.Searcher of a whole collection in one layout.
+//
+// The Versions that it gives out name a copy too: a copy's own version times
+// MaxReplicas, plus its rank among the shard's holders.
 type Fanout struct {
 	Collection *schema.Collection
-	// Shards has a copy of each shard. Local is the one in this process, if one is.
-	Shards []Copy
-	Local  int
+	shards     []*copies
 }
 
-// NewFanout asks each peer for the shard of its number.
-func NewFanout(collection *schema.Collection, peers []*Peer) *Fanout {
+// NewFanout takes each of the layout's nodes, with nil for the one that local serves.
+func NewFanout(collection *schema.Collection, layout Layout, peers []*Peer, local Local) *Fanout {
 	f := &Fanout{Collection: collection}
-	for shard, peer := range peers {
-		f.Shards = append(f.Shards, peer.Shard(collection.Name, shard))
+	for shard := range layout.Peers {
+		c := &copies{name: Name{collection.Name, shard, len(layout.Peers)}}
+		for _, node := range layout.Holders(shard) {
+			c.holders = append(c.holders, holder{node, peers[node], local})
+		}
+		f.shards = append(f.shards, c)
 	}
 	return f
 }
 
-// each asks the wanted shards at once, and reports those that fail. The local
-// one runs on the caller's goroutine while the others' requests are on their way.
-func (f *Fanout) each(wanted func(shard int) bool, ask func(shard int) error) *search.MissingError {
-	errs := make([]error, len(f.Shards))
-	run := func(shard int) { errs[shard] = guard(func() error { return ask(shard) }) }
-	var remotes sync.WaitGroup
-	for shard := range f.Shards {
-		if shard != f.Local && wanted(shard) {
-			remotes.Go(func() { run(shard) })
+// Only returns the Fanout that asks each shard's copy of one rank.
+func (f *Fanout) Only(rank int) *Fanout {
+	only := &Fanout{Collection: f.Collection}
+	for _, c := range f.shards {
+		only.shards = append(only.shards, &copies{name: c.name, holders: c.holders[rank : rank+1]})
+	}
+	return only
+}
+
+// each asks the wanted shards at once.
+func (f *Fanout) each(wanted func(shard int) bool, ask func(shard int) error) []error {
+	errs := make([]error, len(f.shards))
+	var asking sync.WaitGroup
+	for shard := range f.shards {
+		if wanted(shard) {
+			asking.Go(func() { errs[shard] = ask(shard) })
 		}
 	}
-	if wanted(f.Local) {
-		run(f.Local)
-	}
-	remotes.Wait()
+	asking.Wait()
+	return errs
+}
 
-	var missing *search.MissingError
+// missing reports the shards that have an error, if any does.
+func missing(errs []error) (m *search.MissingError) {
 	for shard, err := range errs {
 		if err != nil {
-			if missing == nil {
-				missing = new(search.MissingError)
-			}
-			missing.Shards, missing.Causes = append(missing.Shards, shard), append(missing.Causes, err)
+			m = cmp.Or(m, new(search.MissingError))
+			m.Shards, m.Causes = append(m.Shards, shard), append(m.Causes, err)
 		}
 	}
-	return missing
+	return m
 }
 
-// gather returns the answers of the shards, or with at only of those that it names.
-// If partial, a shard that fails is among the missing and has a nil answer.
-func gather[T any](ctx context.Context, f *Fanout, at search.Versions, partial bool, ask func(search.Searcher) (*T, error)) (answers []*T, missing []int, _ error) {
-	answers = make([]*T, len(f.Shards))
-	failed := f.each(
-		func(shard int) bool { return at == nil || at.Of(shard) != 0 },
+// askAll puts one request to every shard. The usual search starts no goroutine: it
+// sends to the peers, searches its own shard, and finds their answers waiting.
+func (f *Fanout) askAll(ctx context.Context, call request) []outcome {
+	questions, outcomes, own := make([]question, len(f.shards)), make([]outcome, len(f.shards)), -1
+	var others sync.WaitGroup
+	awaited := make([]int, 0, 8)
+	for shard, c := range f.shards {
+		q := &questions[shard]
+		if q.begin(c, call); q.isLocal() && own < 0 {
+			own = shard
+		} else if q.sent.wire == nil {
+			others.Go(func() { outcomes[shard] = q.finish(ctx) })
+		} else {
+			awaited = append(awaited, shard)
+		}
+	}
+	if own >= 0 {
+		outcomes[own] = questions[own].finish(ctx)
+	}
+	for _, shard := range awaited {
+		q := &questions[shard]
+		if q.sent.whole = q.sent.arrived(); q.sent.whole {
+			outcomes[shard] = q.finish(ctx)
+		} else {
+			others.Go(func() { outcomes[shard] = q.finish(ctx) })
+		}
+	}
+	others.Wait()
+	return outcomes
+}
+
+// pinned returns the copy that at names, and at as that copy knows it.
+func (c *copies) pinned(at search.Versions) (rank int, own search.Versions) {
+	version, own := at.Of(c.name.Shard), make(search.Versions, c.name.Shard+1)
+	own[c.name.Shard] = version / MaxReplicas
+	return int(version % MaxReplicas), own
+}
+
+// askPinned asks the shards and copies that a search's At names. Where a copy is
+// lost, another goes on from its own snapshot.
+func (f *Fanout) askPinned(ctx context.Context, asked *search.Request) []outcome {
+	outcomes := make([]outcome, len(f.shards))
+	f.each(
+		func(shard int) bool { return asked.At.Of(shard) != 0 },
 		func(shard int) error {
-			answer, err := ask(f.Shards[shard])
-			if err == nil {
-				answers[shard] = answer
+			c, own := f.shards[shard], *asked
+			var rank int
+			rank, own.At = c.pinned(asked.At)
+			if outcomes[shard] = c.call(ctx, rank, &request{Name: c.name, Search: &own}, posted{}); outcomes[shard].err != nil && len(c.holders) > 1 {
+				var q question
+				own.At = nil
+				q.begin(c, request{Search: &own})
+				outcomes[shard] = q.finish(ctx)
 			}
-			return err
+			return nil
 		})
+	return outcomes
+}
+
+// gather returns what each shard gave. If partial, a shard that fails is among the
+// absent and has a nil reply.
+func (f *Fanout) gather(ctx context.Context, call request, partial bool) (outcomes []outcome, absent []int, _ error) {
+	if call.Search != nil && call.Search.At != nil {
+		outcomes = f.askPinned(ctx, call.Search)
+	} else {
+		outcomes = f.askAll(ctx, call)
+	}
+	errs := make([]error, len(outcomes))
+	for shard, o := range outcomes {
+		if errs[shard] = o.err; o.err != nil || o.reply == nil {
+			outcomes[shard].reply, absent = nil, append(absent, shard)
+		}
+	}
 	if err := ctx.Err(); err != nil {
 		return nil, nil, err
-	}
-	if failed != nil && !partial {
+	} else if failed := missing(errs); failed != nil && !partial {
 		return nil, nil, failed
 	}
-	for shard, answer := range answers {
-		if answer == nil {
-			missing = append(missing, shard)
-		}
-	}
-	return answers, missing, nil
-}
-
-// A value that leads overall may lead on no shard. So each is asked for more
-// values than are wanted, and for many more again until the leaders are certain.
-func firstDepth(limit int) int { return limit + limit/2 + 8 }
-
-const deeper = 8
-
-// eagerShare is how many records a shard sends unasked: its share of a page, and two
-// standard deviations more. A page of 20 from three shards then lacks one in 4% of searches.
-func eagerShare(page, shards int) int {
-	share := float64(page) / float64(shards)
-	return min(page, int(math.Ceil(share+2*math.Sqrt(share*(1-1/float64(shards))))))
-}
-
-// Search implements search.Searcher.
-func (f *Fanout) Search(ctx context.Context, request *search.Request) (*search.Result, error) {
-	order, err := search.NewOrder(f.Collection, request.Order)
-	if err != nil {
-		return nil, err
-	}
-	asked := *request
-	asked.Eager = eagerShare(request.Eager, len(f.Shards))
-	var stats *search.Stats
-	if request.Survey || request.NeedsStats() {
-		if stats, err = f.survey(ctx, request); err != nil || request.Survey {
-			return &search.Result{Stats: stats}, err
-		}
-		asked.Stats = stats
-	}
-	for asked.FacetLimit = firstDepth(request.FacetLimit); ; asked.FacetLimit *= deeper {
-		results, missing, err := gather(ctx, f, request.At, request.Partial, func(shard search.Searcher) (*search.Result, error) {
-			return shard.Search(ctx, &asked)
-		})
-		if err != nil {
-			return nil, err
-		}
-		merged := &search.Result{At: make(search.Versions, len(results)), Missing: missing, Stats: stats}
-		hits, facets := make([][]search.Hit, len(results)), make([][]search.Counts, len(request.Facets))
-		for shard, result := range results {
-			if result == nil {
-				continue
-			}
-			merged.Total += result.Total
-			merged.At[shard], hits[shard] = result.At.Of(shard), result.Hits
-			for i := range facets {
-				facets[i] = append(facets[i], result.Facets[i])
-			}
-		}
-		for i, shards := range facets {
-			if counts, exact := f.mergeFacet(request.Facets[i], shards, request.FacetLimit); exact {
-				merged.Facets = append(merged.Facets, counts)
-			}
-		}
-		if len(merged.Facets) == len(facets) {
-			merged.Hits = order.Merge(hits, request.Limit)
-			return merged, nil
-		}
-	}
-}
-
-// survey adds up the shards' Stats, so that all rank text alike.
-func (f *Fanout) survey(ctx context.Context, request *search.Request) (*search.Stats, error) {
-	asked := &search.Request{Query: query.Query{Phrases: request.Query.Phrases}, Survey: true, At: request.At}
-	results, _, err := gather(ctx, f, request.At, request.Partial, func(shard search.Searcher) (*search.Result, error) {
-		return shard.Search(ctx, asked)
-	})
-	stats := search.NewStats(f.Collection, &request.Query)
-	for _, result := range results {
-		if result != nil {
-			stats.Add(result.Stats)
-		}
-	}
-	return stats, err
-}
-
-func (f *Fanout) mergeFacet(name string, shards []search.Counts, limit int) (merged search.Counts, exact bool) {
-	field, _, err := f.Collection.Find(name)
-	if err != nil || !field.Type.Ranged() {
-		return search.MergeCounts(shards, limit)
-	}
-	for _, bars := range shards {
-		merged.AddBars(field, bars)
-	}
-	return merged, true
-}
-
-// Tags implements search.Searcher.
-func (f *Fanout) Tags(ctx context.Context, request *search.TagRequest) (*search.TagResult, error) {
-	asked := *request
-	for asked.Limit = firstDepth(request.Limit); ; asked.Limit *= deeper {
-		results, missing, err := gather(ctx, f, nil, request.Partial, func(shard search.Searcher) (*search.TagResult, error) {
-			return shard.Tags(ctx, &asked)
-		})
-		if err != nil {
-			return nil, err
-		}
-		var shards []search.Counts
-		for _, result := range results {
-			if result != nil {
-				shards = append(shards, result.Counts)
-			}
-		}
-		if counts, exact := search.MergeCounts(shards, request.Limit); exact {
-			return &search.TagResult{Counts: counts, Missing: missing}, nil
-		}
-	}
+	return outcomes, absent, nil
 }
 
 // Fetch implements search.Searcher.
-func (f *Fanout) Fetch(ctx context.Context, request *search.FetchRequest) ([]search.Stored, error) {
-	count := uint64(len(f.Shards))
-	keys, found := f.byShard(request.Keys), make([][]search.Stored, count)
-	missing := f.each(
+func (f *Fanout) Fetch(ctx context.Context, asked *search.FetchRequest) ([]search.Stored, error) {
+	count := uint64(len(f.shards))
+	keys, found := f.byShard(asked.Keys), make([][]search.Stored, count)
+	errs := f.each(
 		func(shard int) bool { return keys[shard] != nil },
-		func(shard int) (err error) {
-			found[shard], err = f.Shards[shard].Fetch(ctx, &search.FetchRequest{Keys: keys[shard], At: request.At})
-			return err
+		func(shard int) error {
+			c := f.shards[shard]
+			rank, at := c.pinned(asked.At)
+			o := c.call(ctx, rank, &request{Name: c.name, Fetch: &search.FetchRequest{Keys: keys[shard], At: at}}, posted{})
+			if o.err == nil {
+				found[shard] = o.reply.Records
+			}
+			return o.err
 		})
-	if missing != nil {
-		return nil, missing
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	} else if failed := missing(errs); failed != nil {
+		return nil, failed
 	}
-	records := make([]search.Stored, len(request.Keys))
-	for i, key := range request.Keys {
+	records := make([]search.Stored, len(asked.Keys))
+	for i, key := range asked.Keys {
 		records[i], found[key%count] = found[key%count][0], found[key%count][1:]
 	}
 	return records, nil
 }
 
 func (f *Fanout) byShard(keys []uint64) [][]uint64 {
-	parted := make([][]uint64, len(f.Shards))
+	parted := make([][]uint64, len(f.shards))
 	for _, key := range keys {
 		shard := key % uint64(len(parted))
 		parted[shard] = append(parted[shard], key)
@@ -222,26 +186,34 @@ func (f *Fanout) byShard(keys []uint64) [][]uint64 {
 // Refresh has each key's shard read its row, and reports the shards that did not.
 func (f *Fanout) Refresh(ctx context.Context, keys []uint64) *search.MissingError {
 	parted := f.byShard(keys)
-	return f.each(
+	return missing(f.each(
 		func(shard int) bool { return parted[shard] != nil },
-		func(shard int) error {
-			ctx, cancel := context.WithTimeout(ctx, (&request{Refresh: parted[shard]}).timeout())
-			defer cancel()
-			return f.Shards[shard].Refresh(ctx, parted[shard])
-		})
+		func(shard int) error { return f.shards[shard].refresh(ctx, parted[shard]) }))
 }
 
-// Status describes every shard, those that do not answer too.
-func (f *Fanout) Status(ctx context.Context) []status.Shard {
-	all := make([]status.Shard, len(f.Shards))
-	_ = f.each(func(int) bool { return true }, func(shard int) error {
-		one, err := f.Shards[shard].Status(ctx)
-		if err != nil {
-			one = &status.Shard{Collection: f.Collection.Name, Shard: shard, State: status.Down, Detail: err.Error()}
+// Status describes every copy of every shard, those that do not answer too. It also
+// returns the nodes that answer.
+func (f *Fanout) Status(ctx context.Context) (all []status.Shard, up []int) {
+	replicas := len(f.shards[0].holders)
+	all, reached := make([]status.Shard, len(f.shards)*replicas), make([]bool, len(f.shards)*replicas)
+	var callers sync.WaitGroup
+	for i := range all {
+		callers.Go(func() {
+			c := f.shards[i/replicas]
+			o := c.call(ctx, i%replicas, &request{Name: c.name, Status: true}, posted{})
+			if reached[i] = o.reply != nil; o.err == nil {
+				all[i] = *o.reply.Status
+			} else {
+				all[i] = status.Shard{Collection: c.name.Collection, Shard: c.name.Shard, Of: c.name.Of, State: status.Down, Detail: o.err.Error()}
+			}
+			all[i].Node = c.holders[i%replicas].node
+		})
+	}
+	callers.Wait()
+	for i := range all {
+		if reached[i] && !slices.Contains(up, all[i].Node) {
+			up = append(up, all[i].Node)
 		}
-		one.Node = shard
-		all[shard] = *one
-		return nil
-	})
-	return all
+	}
+	return all, up
 }

@@ -2,18 +2,21 @@ package cluster
 
 import (
 	"bufio"
+	"crypto/tls"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"net"
 	"slices"
+	"time"
 
 	"github.com/bytedance/sonic"
 	"github.com/bytedance/sonic/encoder"
 )
 
-// A frame is its length, in four big-endian bytes, and then that much JSON.
+// A frame is its length, in four big-endian bytes, and then that much JSON. An empty
+// one says that an answer is still being worked on.
 const (
 	headerBytes = 4
 	// maxFrame holds a full page of the largest records that Bole writes.
@@ -50,13 +53,23 @@ func readFrame(r io.Reader, buffer []byte, limit int) ([]byte, error) {
 // wire is a connection that carries frames, for one goroutine at a time.
 type wire struct {
 	net.Conn
+	socket net.Conn
 	reader *bufio.Reader
 	buffer []byte
 }
 
-func newWire(conn net.Conn) *wire {
-	return &wire{Conn: conn, reader: bufio.NewReaderSize(conn, 16<<10)}
+// newWire puts TLS on the connection, as secure does, if there is a config.
+func newWire(conn net.Conn, config *tls.Config, secure func(net.Conn, *tls.Config) *tls.Conn) *wire {
+	w := &wire{Conn: conn, socket: conn}
+	if config != nil {
+		w.Conn = secure(conn, config)
+	}
+	w.reader = bufio.NewReaderSize(w.Conn, 16<<10)
+	return w
 }
+
+// Close sends no TLS alert, which could wait for a frozen peer.
+func (w *wire) Close() error { return w.socket.Close() }
 
 func (w *wire) keep(buffer []byte) {
 	if cap(buffer) <= keptBuffer {
@@ -77,6 +90,34 @@ func (w *wire) send(message any) error {
 	binary.BigEndian.PutUint32(frame, uint32(size))
 	_, err := w.Write(frame)
 	return err
+}
+
+// arrived waits, until the read deadline, for a frame to begin. It reports whether
+// all of one that is not empty can be read without another wait.
+func (w *wire) arrived() bool {
+	header, err := w.reader.Peek(headerBytes)
+	if err != nil {
+		return false
+	}
+	size := binary.BigEndian.Uint32(header)
+	return size > 0 && int64(size) <= int64(w.reader.Buffered()-headerBytes)
+}
+
+// await receives a response for as long as the peer gives signs of life.
+func (w *wire) await(reply *response) error {
+	for {
+		header, err := w.reader.Peek(headerBytes)
+		if err != nil {
+			return err
+		}
+		size := binary.BigEndian.Uint32(header)
+		// A slow network gets a second more for each 10 MB.
+		_ = w.SetReadDeadline(time.Now().Add(silence + time.Duration(size)*100))
+		if size > 0 {
+			return w.receive(reply, maxFrame)
+		}
+		_, _ = w.reader.Discard(headerBytes)
+	}
 }
 
 func (w *wire) receive(message any, limit int) error {

@@ -1,12 +1,15 @@
 // Package cluster lets the nodes search each other's shards, by JSON over raw
-// TCP, and makes one Searcher of all of a collection's shards.
+// TCP, and makes one Searcher of all of a collection's shards and their copies.
 package cluster
 
 import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"time"
+
+	"github.com/golang/glog"
 
 	"bole/common/search"
 	"bole/common/status"
@@ -15,49 +18,34 @@ import (
 // Protocol changes whenever a node could misread another's frames.
 const Protocol = 1
 
-// callTimeout is the longest that a dead or frozen peer delays one step of a search.
-const callTimeout = 3 * time.Second
+const (
+	// silence is the longest that a dead or frozen peer delays one step of a search.
+	// One that is at work sends an empty frame every pulse.
+	silence = 3 * time.Second
+	pulse   = silence / 4
+	// workTimeout ends a call that a live peer does not finish.
+	workTimeout = time.Minute
+	// Fresh is the greatest Age at which a copy is as good as any other.
+	Fresh = time.Second
+)
 
-// Hello is the first frame in each direction. After it the caller sends one
-// request at a time, and reads one response.
-type Hello struct {
-	Protocol int `json:"protocol"`
-	// Node is the sender's place in the list of peers, whose length is Shards.
-	Node   int `json:"node"`
-	Shards int `json:"shards"`
-	// Schema is a digest of all that decides what a query matches.
-	Schema string `json:"schema"`
-}
-
-// Visitor is the Node of a program that only reads records, and so needs no config.
-const Visitor = -1
-
-// Copy is one node's copy of a shard.
+// Copy is this node's copy of a shard.
 type Copy interface {
 	search.Searcher
-	// Refresh returns once searches see the rows with those keys as they are now.
+	// Refresh returns once searches see the rows with those keys as they are now. If
+	// it fails, Age is above Fresh until they do.
 	Refresh(ctx context.Context, keys []uint64) error
-	Status(ctx context.Context) (*status.Shard, error)
+	Status() status.Shard
+	// Age bounds how long ago a change was committed that searches do not see.
+	Age() time.Duration
 }
 
-// check says why this node cannot work with the one that sent other.
-func (h Hello) check(other Hello) error {
-	switch {
-	case other.Protocol != h.Protocol:
-		return fmt.Errorf("its protocol version is %d and this node's is %d; run the same release on every node", other.Protocol, h.Protocol)
-	case other.Shards != h.Shards:
-		return fmt.Errorf("its shard count is %d and this node's is %d; give every node the same -peers", other.Shards, h.Shards)
-	case other.Schema != h.Schema && other.Node != Visitor && h.Node != Visitor:
-		return fmt.Errorf("its schema is %.16s and this node's is %.16s; give every node the same -config", other.Schema, h.Schema)
-	}
-	return nil
-}
+// Local lends this node's copy of a shard until done is called.
+type Local func(name Name) (_ Copy, done func(), _ error)
 
-// request names a shard, and has exactly one other field set.
+// request names a shard, and has one other field set. With none it is a probe.
 type request struct {
-	Collection string `json:"collection"`
-	Shard      int    `json:"shard"`
-
+	Name
 	Search  *search.Request      `json:"search,omitempty"`
 	Fetch   *search.FetchRequest `json:"fetch,omitempty"`
 	Tags    *search.TagRequest   `json:"tags,omitempty"`
@@ -65,15 +53,12 @@ type request struct {
 	Status  bool                 `json:"status,omitempty"`
 }
 
-// timeout is how long the caller waits. A refresh reads each of its rows from SQL.
-func (r *request) timeout() time.Duration {
-	return callTimeout + time.Duration(len(r.Refresh))*200*time.Microsecond
-}
-
 // response has an Error, or the answer that its request asked for.
 type response struct {
 	Error   string `json:"error,omitempty"`
 	Expired bool   `json:"expired,omitempty"`
+	// Age is set if it is above Fresh.
+	Age time.Duration `json:"age,omitempty"`
 
 	Result  *search.Result    `json:"result,omitempty"`
 	Records []search.Stored   `json:"records,omitempty"`
@@ -85,12 +70,62 @@ func failure(err error) *response {
 	return &response{Error: err.Error(), Expired: errors.Is(err, search.ErrExpired)}
 }
 
-func (r *response) err() error {
+// err says why the response does not answer the request, if it does not.
+func (r *response) err(to *request) error {
 	switch {
 	case r.Expired:
 		return search.ErrExpired
 	case r.Error != "":
 		return errors.New(r.Error)
+	case to.Search != nil && (r.Result == nil || len(r.Result.Facets) != len(to.Search.Facets) || to.Search.Survey && r.Result.Stats == nil),
+		to.Fetch != nil && len(r.Records) != len(to.Fetch.Keys),
+		to.Tags != nil && r.Tags == nil,
+		(to.Status || to.Refresh != nil) && r.Status == nil:
+		return errors.New("the peer's answer is incomplete")
 	}
 	return nil
+}
+
+// answer makes an error of a shard's panic, so that it costs one answer and not the node.
+func (local Local) answer(ctx context.Context, call *request) (reply *response) {
+	if reply = new(response); call.Collection == "" {
+		return reply
+	}
+	shard, done, err := local(call.Name)
+	if err != nil {
+		return failure(err)
+	}
+	defer func() {
+		done()
+		if cause := recover(); cause != nil {
+			glog.Errorf("panic in a shard: %v\n%s", cause, debug.Stack())
+			reply = failure(fmt.Errorf("internal error: %v", cause))
+		}
+	}()
+	// The snapshot that is searched is at least as new as this says.
+	if age := shard.Age(); age > Fresh {
+		reply.Age = age
+	}
+	switch {
+	case call.Search != nil:
+		reply.Result, err = shard.Search(ctx, call.Search)
+	case call.Fetch != nil:
+		reply.Records, err = shard.Fetch(ctx, call.Fetch)
+	case call.Tags != nil:
+		reply.Tags, err = shard.Tags(ctx, call.Tags)
+	case call.Refresh != nil:
+		// A refresh reads each of its rows from SQL, which may be frozen.
+		ctx, cancel := context.WithTimeout(ctx, silence+time.Duration(len(call.Refresh))*200*time.Microsecond)
+		defer cancel()
+		err = shard.Refresh(ctx, call.Refresh)
+		fallthrough
+	case call.Status:
+		reply.Status = new(shard.Status())
+	default:
+		err = errors.New("the request asks for nothing that this node knows")
+	}
+	if err != nil {
+		return failure(err)
+	}
+	return reply
 }

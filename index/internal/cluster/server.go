@@ -2,22 +2,18 @@ package cluster
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
-	"fmt"
 	"net"
-	"runtime/debug"
 	"sync"
 	"time"
 
 	"github.com/golang/glog"
 )
 
-// Local finds this node's copy of a shard.
-type Local func(collection string, shard int) (Copy, error)
-
 // Serve answers peers on listener until ctx ends. It then finishes the calls
 // that are open, and closes the listener.
-func Serve(ctx context.Context, listener net.Listener, hello Hello, local Local) {
+func Serve(ctx context.Context, listener net.Listener, self Self, local Local) {
 	var connections sync.WaitGroup
 	defer connections.Wait()
 	defer context.AfterFunc(ctx, func() { _ = listener.Close() })()
@@ -33,78 +29,81 @@ func Serve(ctx context.Context, listener net.Listener, hello Hello, local Local)
 			continue
 		}
 		connections.Go(func() {
-			defer conn.Close()
-			if err := converse(ctx, newWire(conn), hello, local); err != nil {
+			if err := converse(ctx, newWire(conn, self.TLS, tls.Server), self, local); err != nil {
 				glog.V(1).Infof("peer at %s: %v", conn.RemoteAddr(), err)
 			}
 		})
 	}
 }
 
-func converse(ctx context.Context, w *wire, hello Hello, local Local) error {
-	var other Hello
-	if err := errors.Join(w.SetDeadline(time.Now().Add(callTimeout)), w.receive(&other, maxHello)); err != nil {
+// longCall is when a call gets a watcher. Most end long before, and so cost no goroutine.
+const longCall = 20 * time.Millisecond
+
+func converse(ctx context.Context, w *wire, self Self, local Local) error {
+	defer w.Close()
+	_ = w.SetDeadline(time.Now().Add(silence))
+	if _, err := self.shake(w, false); err != nil {
 		return err
 	}
-	// The caller gets this node's hello even if it is refused, and so can say why.
-	if err := errors.Join(w.send(hello), hello.check(other), w.SetDeadline(time.Time{})); err != nil {
-		return err
-	}
+	_ = w.SetDeadline(time.Time{})
 	defer context.AfterFunc(ctx, func() { _ = w.SetReadDeadline(time.Now()) })()
-	for {
+	// The caller hangs up when it no longer wants an answer.
+	wanted, hangUp := context.WithCancel(context.WithoutCancel(ctx))
+	defer hangUp()
+	answered, quiet, heard := make(chan struct{}), make(chan struct{}), make(chan struct{}, 1)
+	watcher := time.AfterFunc(time.Hour, func() {
+		go func() {
+			// This returns with the caller's next request, or its end.
+			if _, err := w.reader.Peek(1); err != nil && ctx.Err() == nil {
+				hangUp()
+			}
+			heard <- struct{}{}
+		}()
+		if !w.pulseUntil(answered) {
+			hangUp()
+			<-answered
+		}
+		quiet <- struct{}{}
+	})
+	for watcher.Stop(); ; {
 		var call request
 		if err := w.receive(&call, maxFrame); err != nil {
 			return err
 		}
-		// Past the deadline the caller has given up.
-		deadline := time.Now().Add(call.timeout())
-		callCtx, cancel := context.WithDeadline(context.Background(), deadline)
-		reply := answer(callCtx, &call, local)
-		cancel()
-		err := errors.Join(w.SetWriteDeadline(deadline), w.send(reply))
+		watcher.Reset(longCall)
+		reply := local.answer(wanted, &call)
+		watched := !watcher.Stop()
+		if watched {
+			answered <- struct{}{}
+			<-quiet
+		}
+		_ = w.SetWriteDeadline(time.Now().Add(workTimeout))
+		err := w.send(reply)
 		if errors.Is(err, errFrameSize) {
 			err = w.send(failure(err))
 		}
 		if err != nil {
 			return err
 		}
+		if watched {
+			<-heard
+		}
 	}
 }
 
-func answer(ctx context.Context, call *request, local Local) *response {
-	reply := new(response)
-	err := guard(func() error {
-		shard, err := local(call.Collection, call.Shard)
-		switch {
-		case err != nil:
-		case call.Search != nil:
-			reply.Result, err = shard.Search(ctx, call.Search)
-		case call.Fetch != nil:
-			reply.Records, err = shard.Fetch(ctx, call.Fetch)
-		case call.Tags != nil:
-			reply.Tags, err = shard.Tags(ctx, call.Tags)
-		case call.Refresh != nil:
-			err = shard.Refresh(ctx, call.Refresh)
-		case call.Status:
-			reply.Status, err = shard.Status(ctx)
-		default:
-			err = errors.New("the request asks for nothing that this node knows")
+// pulseUntil tells the caller that work goes on. It reports false if that fails,
+// or if the work takes too long.
+func (w *wire) pulseUntil(answered <-chan struct{}) bool {
+	for range workTimeout / pulse {
+		select {
+		case <-answered:
+			return true
+		case <-time.After(pulse):
 		}
-		return err
-	})
-	if err != nil {
-		return failure(err)
+		_ = w.SetWriteDeadline(time.Now().Add(silence))
+		if _, err := w.Write(make([]byte, headerBytes)); err != nil {
+			return false
+		}
 	}
-	return reply
-}
-
-// guard makes an error of a shard's panic, so that it costs one answer and not the node.
-func guard(call func() error) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			glog.Errorf("panic in a shard: %v\n%s", cause, debug.Stack())
-			err = fmt.Errorf("internal error: %v", cause)
-		}
-	}()
-	return call()
+	return false
 }

@@ -39,6 +39,10 @@ type Options struct {
 	Shard      *shard.Shard
 	// CompareInterval is the least pause between two routine comparisons.
 	CompareInterval time.Duration
+	// Node tells this follower from those of the shard's other copies.
+	Node int
+	// Timed keeps Age, which costs five small queries a second.
+	Timed bool
 }
 
 // checkpoint is saved with a snapshot: the snapshot, what is owed here and the log
@@ -57,6 +61,7 @@ type checkpoint struct {
 type Follower struct {
 	Options
 	inbox inbox
+	clock clock
 
 	mu sync.Mutex
 	// checkpoint is never ahead of the shard's current snapshot.
@@ -148,7 +153,12 @@ func (f *Follower) keepSaving(ctx context.Context) {
 }
 
 // Refresh returns once searches see the rows with those keys as they are now.
-func (f *Follower) Refresh(ctx context.Context, keys []uint64) error {
+func (f *Follower) Refresh(ctx context.Context, keys []uint64) (err error) {
+	defer func() {
+		if err != nil {
+			f.clock.missed.Store(new(time.Now()))
+		}
+	}()
 	if !f.Shard.Whole() {
 		return shard.ErrLoading
 	}

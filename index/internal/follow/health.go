@@ -14,7 +14,6 @@ import (
 )
 
 const (
-	byComparison = "comparison"
 	// lagBehind is the lag from which a shard that follows a log calls itself behind.
 	lagBehind = 2 * time.Second
 	// A log that is silent for quietBehind may be keeping changes back.
@@ -52,7 +51,7 @@ func (h *health) rested(currentAt time.Time, comparing string, exactAt time.Time
 		if h.behindSince(time.Now()); exactAt.After(h.since) {
 			h.since = exactAt
 		}
-	case h.following == byComparison:
+	case h.following == status.ByComparison:
 		h.since = exactAt
 	default:
 		h.since = time.Time{}
@@ -91,7 +90,7 @@ func (f *Follower) failed(err error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	h := &f.health
-	if !h.catchingUp && h.following != byComparison {
+	if !h.catchingUp && h.following != status.ByComparison {
 		h.behindSince(told)
 	}
 	h.catchingUp = true
@@ -136,7 +135,7 @@ func (f *Follower) Status() status.Shard {
 		h.behindSince(told)
 	}
 	s := status.Shard{
-		Collection: f.Collection.Name, Shard: f.Slice.Shard, State: status.Behind,
+		Collection: f.Collection.Name, Shard: f.Slice.Shard, Of: f.Slice.Of, State: status.Behind,
 		Records: f.Shard.Len(), Skipped: f.checkpoint.Skipped, Following: h.following,
 	}
 	if !h.since.IsZero() {
@@ -153,7 +152,7 @@ func (f *Follower) Status() status.Shard {
 		s.Detail = "rebuilding from SQL, because " + f.Shard.Stale()
 	case h.comparing != "":
 		s.Detail = "comparing with the whole table, because " + h.comparing
-	case h.catchingUp, h.following != byComparison && s.LagMS > lagBehind.Milliseconds():
+	case h.catchingUp, h.following != status.ByComparison && s.LagMS > lagBehind.Milliseconds():
 		s.Detail = "catching up with the database"
 	default:
 		s.State, s.Detail = status.Ready, h.advice

@@ -21,6 +21,7 @@ type mail struct {
 	asked    []uint64
 	waiters  []chan<- error
 	compared *comparison
+	marks    []mark
 }
 
 // inbox takes mail without ever making the sender wait, so the log is read on

@@ -11,6 +11,7 @@ import (
 
 	"github.com/golang/glog"
 
+	"bole/common/status"
 	"bole/common/table"
 	"bole/index/internal/changelog"
 )
@@ -40,6 +41,8 @@ type session struct {
 	flaws
 	owed    owed
 	compare comparer
+	// marks are those that the position has not passed.
+	marks []mark
 	// workers are the goroutines that read the log and compare.
 	workers sync.WaitGroup
 }
@@ -84,7 +87,7 @@ func (f *Follower) follow(ctx context.Context) error {
 }
 
 func (s *session) open(ctx context.Context, from changelog.Position) (changelog.Log, error) {
-	return changelog.Open(ctx, s.DB, s.Collection, fmt.Sprintf("%d/%d", s.Slice.Shard, s.Slice.Of), from)
+	return changelog.Open(ctx, s.DB, s.Collection, fmt.Sprintf("%d/%d on %d", s.Slice.Shard, s.Slice.Of, s.Node), from)
 }
 
 func (s *session) openLog(ctx context.Context, fail context.CancelCauseFunc) error {
@@ -108,6 +111,9 @@ func (s *session) openLog(ctx context.Context, fail context.CancelCauseFunc) err
 	s.setLog(log)
 	s.connected(log.Kind(), log.Advice(), true)
 	s.hear(first)
+	if s.Timed {
+		s.workers.Go(func() { s.keepMarking(ctx) })
+	}
 	s.workers.Go(func() {
 		for {
 			commit, err := log.Next(ctx)
@@ -123,7 +129,7 @@ func (s *session) openLog(ctx context.Context, fail context.CancelCauseFunc) err
 
 func (s *session) withoutLog(cause string) {
 	s.position, s.currentAt, s.compare.cause = changelog.Position{}, time.Now(), "there is no log to follow"
-	s.connected(byComparison, fmt.Sprintf("comparing with the whole table every %v or so, because %s", s.CompareInterval, cause), !s.table.View())
+	s.connected(status.ByComparison, fmt.Sprintf("comparing with the whole table every %v or so, because %s", s.CompareInterval, cause), !s.table.View())
 }
 
 func (s *session) hear(commit changelog.Commit) {
@@ -183,6 +189,7 @@ func (s *session) round(ctx context.Context) (err error) {
 		s.compare.need(logged.Compare)
 	}
 	s.owed.add(table.ByKey, mail.asked, false)
+	s.marks = append(s.marks, mail.marks...)
 	if err := s.takeComparison(mail.compared); err != nil {
 		return err
 	}
@@ -196,6 +203,7 @@ func (s *session) round(ctx context.Context) (err error) {
 	}
 	s.startComparison(ctx)
 	s.publish()
+	s.passMarks()
 	if !s.Shard.Whole() {
 		return s.Shard.MarkWhole()
 	}

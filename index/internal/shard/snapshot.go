@@ -72,6 +72,13 @@ func (s *Shard) snapshot(versions search.Versions, hold bool) (*snapshot, error)
 	return found, nil
 }
 
+// Pinned reports whether a stream may come back for another page.
+func (s *Shard) Pinned() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return len(s.pinned) > 0
+}
+
 // hashes returns the digests that the records with those keys had at a version.
 func (s *Shard) hashes(version uint64, keys []uint64) ([]uint64, error) {
 	base := s.current.Load()

@@ -24,6 +24,7 @@ const usage = `Usage: bole COMMAND [flags]
   up       run every node on this machine, until Ctrl-C
   serve    run one node
   verify   compare the running nodes with the table
+  reshard  change the number of shards while serving; needs -etcd
   version  print the program's version and its on-disk format
 
 bole COMMAND -h lists a command's flags.
@@ -50,6 +51,8 @@ func Run(ctx context.Context, version string, args []string, stdout, stderr io.W
 		err = runUp(ctx, rest, stdout, stderr)
 	case "verify":
 		err = runVerify(ctx, rest, stdout)
+	case "reshard":
+		err = runReshard(ctx, rest, stdout)
 	case "version":
 		_, err = fmt.Fprintf(stdout, "bole %s\nindex format %d\n", version, index.Format)
 	case "help", "-h", "-help", "--help":
@@ -70,14 +73,15 @@ func Run(ctx context.Context, version string, args []string, stdout, stderr io.W
 func runServe(ctx context.Context, args []string, stdout io.Writer) error {
 	f := newNodeFlags("serve")
 	number := f.Int("index_num", -1, "this node's place in -peers, from 0 (required)")
+	listen := f.String("listen", "", "address to take peers' connections on, if not this node's in -peers")
 	if err := f.parse(args, stdout); err != nil {
 		return err
 	}
-	if *number < 0 || *number >= len(f.peers) {
-		return usageError{fmt.Errorf("give -index_num, this node's place in -peers, from 0 to %d", len(f.peers)-1)}
+	if *number < 0 || *number >= len(f.network.Peers) {
+		return usageError{fmt.Errorf("give -index_num, this node's place in -peers, from 0 to %d", len(f.network.Peers)-1)}
 	}
 	return serve.Run(ctx, serve.Options{
-		DataDir: f.dataDir, DSN: f.dsn, Config: f.config, Peers: f.peers, Number: *number, HTTP: f.httpOf(*number),
+		DataDir: f.dataDir, DSN: f.dsn, Config: f.config, Network: f.network, Listen: *listen, Number: *number, HTTP: f.httpOf(*number),
 		CompareInterval: f.compareInterval,
 	})
 }
@@ -103,5 +107,5 @@ func runUp(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 			return err
 		}
 	}
-	return up.Run(ctx, up.Options{Program: program, Peers: f.peers, HTTP: f.httpOf(0), Args: passed, Stdout: stdout, Stderr: stderr})
+	return up.Run(ctx, up.Options{Program: program, Peers: f.network.Peers, HTTP: f.httpOf(0), TLS: f.network.TLS != nil, Args: passed, Stdout: stdout, Stderr: stderr})
 }

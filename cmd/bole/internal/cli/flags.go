@@ -5,26 +5,20 @@ import (
 	"flag"
 	"fmt"
 	"io"
-	"net"
-	"slices"
-	"strings"
 	"time"
 
 	"bole/common/logflags"
 )
 
-const (
-	defaultPeers = "127.0.0.1:5678,127.0.0.1:5679,127.0.0.1:5680"
-	// firstHTTPPort is node 0's.
-	firstHTTPPort = 4678
-)
+// firstHTTPPort is node 0's.
+const firstHTTPPort = 4678
 
 // flags are those that the commands share.
 type flags struct {
 	*flag.FlagSet
-	dataDir, dsn, config, http, peerList string
-	peers                                []string
-	compareInterval                      time.Duration
+	networkFlags
+	dataDir, dsn, config, http string
+	compareInterval            time.Duration
 }
 
 func newFlags(command string) *flags {
@@ -32,7 +26,7 @@ func newFlags(command string) *flags {
 	f.StringVar(&f.dataDir, "data_dir", "bole-data", "folder of the indexes, and of the default database")
 	f.StringVar(&f.dsn, "dsn", "", "sqlite:PATH, or MySQL as user:pw@tcp(host:3306)/db (default $BOLE_DSN, else sqlite:<data_dir>/bole.db)")
 	f.StringVar(&f.config, "config", "", "YAML file with further collections, synonyms and dictionary words")
-	f.StringVar(&f.peerList, "peers", defaultPeers, "every node's TCP address, in shard order")
+	f.networkFlags.add(f.FlagSet)
 	logflags.Add(f.FlagSet)
 	return f
 }
@@ -60,15 +54,8 @@ func (f *flags) parse(args []string, help io.Writer) error {
 	case f.NArg() > 0:
 		return usageError{fmt.Errorf("%s takes only flags; %s -h lists them", f.Name(), f.Name())}
 	}
-	for peer := range strings.SplitSeq(f.peerList, ",") {
-		peer = strings.TrimSpace(peer)
-		if _, _, err := net.SplitHostPort(peer); err != nil {
-			return usageError{fmt.Errorf("-peers: %q is not host:port", peer)}
-		}
-		if slices.Contains(f.peers, peer) {
-			return usageError{fmt.Errorf("-peers names %s twice; each node needs its own address", peer)}
-		}
-		f.peers = append(f.peers, peer)
+	if err := f.networkFlags.read(); err != nil {
+		return err
 	}
 	return logflags.Apply(f.FlagSet)
 }

@@ -39,7 +39,7 @@ func runVerify(ctx context.Context, args []string, stdout io.Writer) (err error)
 		served = settings.Collections
 	}
 	for _, collection := range served {
-		verdict, err := index.Verify(ctx, db, collection, f.peers)
+		verdict, err := index.Verify(ctx, db, collection, f.network)
 		if err != nil {
 			return fmt.Errorf("verify needs the database, and every node of -peers running: %w", err)
 		}

@@ -2,7 +2,9 @@
 package serve
 
 import (
+	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
@@ -23,10 +25,12 @@ import (
 
 // Options are the flags of bole serve.
 type Options struct {
+	index.Network
 	DataDir, DSN, Config, HTTP string
-	Peers                      []string
-	Number                     int
-	CompareInterval            time.Duration
+	// Listen is where peers are accepted, if not at this node's place in Peers.
+	Listen          string
+	Number          int
+	CompareInterval time.Duration
 }
 
 // drainTimeout is how long open requests may go on after a signal.
@@ -34,6 +38,9 @@ const drainTimeout = 20 * time.Second
 
 // Run serves until ctx ends, and then finishes the open requests.
 func Run(ctx context.Context, o Options) (err error) {
+	if o.TLS != nil && o.TLS.Certificates == nil {
+		return errors.New("a node with -tls_ca needs -tls_cert and -tls_key too")
+	}
 	settings, err := config.Load(o.Config)
 	if err != nil {
 		return err
@@ -44,22 +51,26 @@ func Run(ctx context.Context, o Options) (err error) {
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
 	dir := filepath.Join(o.DataDir, fmt.Sprint("index", o.Number))
-	node, err := index.Open(ctx, index.Options{Dir: dir, DB: db, Config: settings, Peers: o.Peers, Number: o.Number, CompareInterval: o.CompareInterval})
+	node, err := index.Open(ctx, index.Options{Dir: dir, DB: db, Config: settings, Network: o.Network, Number: o.Number, CompareInterval: o.CompareInterval})
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, node.Close()) }()
 
-	peers, err := listen("-peers", o.Peers[o.Number])
+	peers, err := listen("-peers", cmp.Or(o.Listen, o.Peers[o.Number]), o.ClusterKey != "", "BOLE_CLUSTER_KEY")
 	if err != nil {
 		return err
 	}
 	defer peers.Close()
-	users, err := listen("-http", o.HTTP)
+	users, err := listen("-http", o.HTTP, false, "BOLE_READ_KEY")
 	if err != nil {
 		return err
 	}
 	defer users.Close()
+	scheme := "http"
+	if o.TLS != nil {
+		scheme, users = "https", tls.NewListener(users, o.TLS)
+	}
 
 	// The node outlives ctx, for open requests still need it.
 	nodeCtx, stopNode := context.WithCancel(context.WithoutCancel(ctx))
@@ -75,7 +86,8 @@ func Run(ctx context.Context, o Options) (err error) {
 	if err != nil {
 		return fmt.Errorf("load the dictionary: %w", err)
 	}
-	glog.Infof("node %d of %d: http://%s, peers on %s, %s", o.Number, len(o.Peers), users.Addr(), peers.Addr(), db)
+	node.Settle(ctx)
+	glog.Infof("node %d: %s://%s, peers on %s, %s", o.Number, scheme, users.Addr(), peers.Addr(), db)
 	handler := httpserver.New(httpserver.Options{Node: node, DB: db, Queries: query.NewParser(cutter, settings.Synonyms)})
 	return serveHTTP(ctx, users, handler)
 }
@@ -102,14 +114,14 @@ func serveHTTP(ctx context.Context, listener net.Listener, handler http.Handler)
 	return nil
 }
 
-// listen refuses any address beyond loopback, because no route asks for a key.
-func listen(flag, address string) (net.Listener, error) {
+// listen refuses an address beyond loopback unless keyed, which the variable key brings about.
+func listen(flag, address string, keyed bool, key string) (net.Listener, error) {
 	resolved, err := net.ResolveTCPAddr("tcp", address)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", flag, err)
 	}
-	if !resolved.IP.IsLoopback() {
-		return nil, fmt.Errorf("%s: %s is not a loopback address, and anyone who reached it could read every record; use 127.0.0.1", flag, address)
+	if !keyed && !resolved.IP.IsLoopback() {
+		return nil, fmt.Errorf("%s: %s is not a loopback address, and anyone who reached it could read every record; use 127.0.0.1, or set %s", flag, address, key)
 	}
 	listener, err := net.ListenTCP("tcp", resolved)
 	if errors.Is(err, syscall.EADDRINUSE) {

@@ -3,6 +3,7 @@ package up
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -28,6 +29,8 @@ type Options struct {
 	Peers []string
 	// HTTP is node 0's HTTP address. The other nodes take the next ports.
 	HTTP string
+	// TLS says that the nodes speak HTTPS.
+	TLS bool
 	// Args are further flags for every node's serve command.
 	Args []string
 	// Stdout gets the URLs. Stderr gets the nodes' logs.
@@ -46,6 +49,14 @@ func Run(ctx context.Context, o Options) error {
 		return err
 	}
 
+	urls := make([]string, len(addresses))
+	for i, address := range addresses {
+		urls[i] = "http://" + address + "/"
+		if o.TLS {
+			urls[i] = "https://" + address + "/"
+		}
+	}
+
 	running, stop := context.WithCancel(ctx)
 	defer stop()
 	log := &console{w: o.Stderr}
@@ -60,7 +71,7 @@ func Run(ctx context.Context, o Options) error {
 	}
 	ready := make(chan struct{})
 	go func() {
-		if waitReady(running, addresses) {
+		if waitReady(running, urls) {
 			close(ready)
 		}
 	}()
@@ -71,7 +82,7 @@ func Run(ctx context.Context, o Options) error {
 		case <-ready:
 			ready = nil
 			if serving = running.Err() == nil; serving {
-				announce(o.Stdout, nodes)
+				announce(o.Stdout, nodes, urls)
 			}
 		case n := <-ended:
 			left--
@@ -86,7 +97,7 @@ func Run(ctx context.Context, o Options) error {
 			case left == 0:
 				failure = fmt.Errorf("node %d ended (%s), and no node is left", n.index, n.outcome())
 			default:
-				log.printf("node %d ended (%s); %d of %d nodes go on without its shard\n", n.index, n.outcome(), left, len(nodes))
+				log.printf("node %d ended (%s); %d of %d nodes go on without it\n", n.index, n.outcome(), left, len(nodes))
 			}
 		}
 	}
@@ -126,10 +137,12 @@ func checkFree(addresses []string) error {
 
 // waitReady reports whether every node became ready before ctx ended. It has
 // no time limit, since a load takes as long as the table is large.
-func waitReady(ctx context.Context, addresses []string) bool {
-	client := &http.Client{Transport: &http.Transport{DisableKeepAlives: true}, Timeout: pollTimeout}
-	for _, address := range addresses {
-		for !isReady(ctx, client, address) {
+func waitReady(ctx context.Context, urls []string) bool {
+	// These are this program's own children, and get no secret, so any certificate will do.
+	transport := &http.Transport{DisableKeepAlives: true, TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}
+	client := &http.Client{Transport: transport, Timeout: pollTimeout}
+	for _, url := range urls {
+		for !isReady(ctx, client, url) {
 			select {
 			case <-ctx.Done():
 				return false
@@ -140,8 +153,8 @@ func waitReady(ctx context.Context, addresses []string) bool {
 	return true
 }
 
-func isReady(ctx context.Context, client *http.Client, address string) bool {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+address+"/readyz", nil)
+func isReady(ctx context.Context, client *http.Client, url string) bool {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url+"readyz", nil)
 	if err != nil {
 		return false
 	}
@@ -153,11 +166,11 @@ func isReady(ctx context.Context, client *http.Client, address string) bool {
 	return reply.StatusCode == http.StatusOK
 }
 
-func announce(w io.Writer, nodes []*node) {
+func announce(w io.Writer, nodes []*node, urls []string) {
 	var text strings.Builder
 	for _, n := range nodes {
 		n.output.release()
-		fmt.Fprintf(&text, "node %d  http://%s/\n", n.index, n.http)
+		fmt.Fprintf(&text, "node %d  %s\n", n.index, urls[n.index])
 	}
-	fmt.Fprintf(w, "%sBole is ready. Open http://%s/ in a browser; Ctrl-C stops it.\n", &text, nodes[0].http)
+	fmt.Fprintf(w, "%sBole is ready. Open %s in a browser; Ctrl-C stops it.\n", &text, urls[0])
 }

@@ -1,0 +1,88 @@
+package index
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+
+	"github.com/golang/glog"
+
+	"bole/common/schema"
+	"bole/common/table"
+	"bole/index/internal/cluster"
+	"bole/index/internal/follow"
+	"bole/index/internal/shard"
+)
+
+// held is this node's copy of one shard. It is a cluster.Copy.
+type held struct {
+	*shard.Shard
+	*follow.Follower
+	// users is read-locked by each call, and locked for good when the copy is closed.
+	users sync.RWMutex
+	// lastUse is in Unix nanoseconds.
+	lastUse atomic.Int64
+	// stop is set once the follower runs.
+	stop      context.CancelFunc
+	following sync.WaitGroup
+}
+
+const folderName = "shard%dof%d"
+
+// place returns the folder of a copy, and what it must have been built from.
+func (n *Node) place(collection *schema.Collection, name cluster.Name) (string, shard.Identity) {
+	o := n.options
+	return filepath.Join(o.Dir, name.Collection, fmt.Sprintf(folderName, name.Shard, name.Of)),
+		shard.Identity{Shards: name.Of, Database: o.DB.Identity(), Schema: digest(collection), Dictionary: digest(o.Config.Words)}
+}
+
+func (n *Node) hold(collection *schema.Collection, name cluster.Name) (*held, error) {
+	o := n.options
+	dir, identity := n.place(collection, name)
+	opened, err := shard.Open(dir, collection, name.Shard, identity)
+	if err != nil {
+		return nil, err
+	}
+	return &held{Shard: opened, Follower: follow.New(follow.Options{
+		DB: o.DB, Collection: collection, Slice: table.Slice{Shard: name.Shard, Of: name.Of}, Shard: opened, Node: o.Number,
+		CompareInterval: o.CompareInterval, Timed: o.Replicas > 1 || n.etcd != nil,
+	})}, nil
+}
+
+func (h *held) start(ctx context.Context) {
+	ctx, h.stop = context.WithCancel(ctx)
+	h.following.Go(func() { h.Run(ctx) })
+}
+
+// close waits for the calls that are open.
+func (h *held) close() error {
+	if h.stop != nil {
+		h.stop()
+	}
+	h.following.Wait()
+	h.users.Lock()
+	return h.Shard.Close()
+}
+
+// removeOthers deletes the folders of a collection's copies that are not held.
+func (n *Node) removeOthers(collection string, copies map[cluster.Name]*held, shards int) {
+	dir := filepath.Join(n.options.Dir, collection)
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		name := cluster.Name{Collection: collection}
+		if _, err := fmt.Sscanf(entry.Name(), folderName, &name.Shard, &name.Of); err != nil || copies[name] != nil {
+			continue
+		}
+		cause := "this node no longer holds it"
+		if name.Of != shards {
+			cause = fmt.Sprintf("it was built for a shard count of %d, and now there are %d, which are rebuilt from SQL", name.Of, shards)
+		}
+		glog.Warningf("%s, shard %d: removing the saved index, because %s", collection, name.Shard, cause)
+		if err := os.RemoveAll(filepath.Join(dir, entry.Name())); err != nil {
+			glog.Error(err)
+		}
+	}
+}

@@ -267,7 +267,7 @@ func TestAScoreIsTagPointsPlusWeightedBM25(t *testing.T) {
 		[]string{"1", "go", "a b c"}, []string{"2", "a b c", "go go a"}, []string{"3", "", "", "Go"}, []string{"4", "", "a b c d e f"})
 	// Two of four records have it in a text. Titles have two tokens on average, and bodies four.
 	bm25 := func(count, length, mean float64) float64 {
-		return 1.5 * math.Log(1+(4-2+0.5)/(2+0.5)) * count * 2.2 / (count + 1.2*(0.25+0.75*length/mean))
+		return 2 * math.Log(1+(4-2+0.5)/(2+0.5)) * count * 2.2 / (count + 1.2*(0.25+0.75*length/mean))
 	}
 	got := s.jobs(0, "q", "go")
 	require.Equal(t, []uint64{1, 3, 2}, got.ids())

@@ -6,6 +6,7 @@ import (
 	_ "embed"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
 )
@@ -30,7 +31,10 @@ var simplified = func() (table []rune) {
 // String folds text. It works character by character, so that a part of a text
 // folds as it does in the whole.
 func String(text string) string {
-	return strings.Map(character, norm.NFKC.String(text))
+	if strings.ContainsFunc(text, func(r rune) bool { return !plain(r) }) {
+		text = norm.NFKC.String(text)
+	}
+	return strings.Map(character, text)
 }
 
 func character(r rune) rune {
@@ -40,8 +44,18 @@ func character(r rune) rune {
 	case 0x4e00 <= r && r <= 0x9fff:
 		// Most characters are these, which have no case to search for.
 		return r
+	case wide(r):
+		r -= '！' - '!'
 	}
 	return unicode.ToLower(r)
+}
+
+func wide(r rune) bool { return '！' <= r && r <= '～' }
+
+// plain reports whether character does all that NFKC would do to r, which NFKC never
+// joins to what precedes it. Most Chinese text has no others.
+func plain(r rune) bool {
+	return 0x4e00 <= r && r <= 0x9fff || r < utf8.RuneSelf || wide(r) || '〈' <= r && r <= '】' || '‘' <= r && r <= '”' || r == '、' || r == '。'
 }
 
 // Span is a range of bytes, End excluded.
@@ -51,11 +65,18 @@ type Span struct{ Start, End int }
 // whole characters of text that it came from.
 func Mapped(text string) (folded string, origin []Span) {
 	var out strings.Builder
+	out.Grow(len(text))
+	origin = make([]Span, 0, len(text))
 	for start := 0; start < len(text); {
-		end := start + norm.NFKC.NextBoundaryInString(text[start:], true)
-		part := String(text[start:end])
-		out.WriteString(part)
-		for range len(part) {
+		r, size := utf8.DecodeRuneInString(text[start:])
+		end := start + size
+		if next, _ := utf8.DecodeRuneInString(text[end:]); plain(r) && plain(next) {
+			out.WriteRune(character(r))
+		} else {
+			end = start + norm.NFKC.NextBoundaryInString(text[start:], true)
+			out.WriteString(String(text[start:end]))
+		}
+		for len(origin) < out.Len() {
 			origin = append(origin, Span{start, end})
 		}
 		start = end

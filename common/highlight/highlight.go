@@ -33,7 +33,7 @@ type value struct {
 
 func newValue(field *schema.Field, stored string) value {
 	folded, origin := fold.Mapped(stored)
-	if field.Type == schema.Text {
+	if field.Type == schema.Text && strings.ContainsFunc(folded, unicode.IsSpace) {
 		// This is query.Squeeze, with the origins kept in step.
 		squeezed, kept := make([]byte, 0, len(folded)), origin[:0]
 		for at, r := range folded {

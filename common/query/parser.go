@@ -77,7 +77,7 @@ func (p *Parser) Parse(q string, mode Mode) (Query, error) {
 	}
 	clauses := make([]clause, 0, len(terms))
 	synonyms := p.synonyms.of(terms)
-	var ranking phrases
+	ranking := phrases{cutter: p.cutter, sentence: mode == MatchAny}
 	for i, term := range terms {
 		if !term.Alternative {
 			clauses = append(clauses, clause{})

@@ -1,8 +1,6 @@
 package query
 
-import (
-	"unicode/utf8"
-)
+import "strings"
 
 // Phrase is folded text whose BM25 in the text fields, times Weight, adds to a score.
 type Phrase struct {
@@ -13,81 +11,115 @@ type Phrase struct {
 	Weight float32 `json:"weight"`
 }
 
-// A word is the main evidence. Its pairs of characters make up for jieba's mistakes
-// and reward a longer run that stands together, and nearness rewards words that
-// stand close in another order.
+// Words and pairs of characters count alike: the pairs make up for jieba's mistakes,
+// and reward a longer run that stands together. A Latin word has no pairs, so it
+// counts for both. Nearness rewards words that stand close in another order.
 const (
 	wordWeight = 1
-	pairWeight = 0.5
+	pairWeight = 1
 	nearWeight = 0.5
 )
 
+// asks reports whether a word only makes a sentence a question. Such words are rare
+// in texts, so BM25 would take them for the most telling.
+func asks(word string) bool {
+	switch word {
+	case "什么", "为什么", "什么样", "怎么", "怎么样", "怎样", "如何", "为何", "多少", "多久", "谁", "吗", "呢":
+		return true
+	}
+	return strings.HasPrefix(word, "哪") && word != "哪吒"
+}
+
 // phrases gathers what ranks a query in text fields.
 type phrases struct {
-	list []Phrase
+	cutter Cutter
+	// sentence says that the query is prose, as under MatchAny, and not keywords.
+	sentence bool
+	list     []Phrase
 	// at has the index in list of each phrase, without its weight.
 	at map[Phrase]int
-	// seen has each phrase with each weight that it was given.
-	seen map[Phrase]bool
-	// before is the last word.
+	// seen has each phrase with each role that it was given.
+	seen map[role]bool
+	// before is the last word that is more than one Chinese character.
 	before string
 }
 
-func (p *phrases) add(phrase Phrase) {
-	if p.seen[phrase] {
+type role struct {
+	Phrase
+	pair bool
+}
+
+func (p *phrases) add(r role, weight float32) {
+	if p.seen[r] {
 		return
 	}
 	if p.seen == nil {
-		p.at, p.seen = map[Phrase]int{}, map[Phrase]bool{}
+		p.at, p.seen = map[Phrase]int{}, map[role]bool{}
 	}
-	p.seen[phrase] = true
-	bare := Phrase{Text: phrase.Text, Prefix: phrase.Prefix, Near: phrase.Near}
-	if _, listed := p.at[bare]; !listed {
-		p.at[bare], p.list = len(p.list), append(p.list, bare)
+	p.seen[r] = true
+	if _, listed := p.at[r.Phrase]; !listed {
+		p.at[r.Phrase], p.list = len(p.list), append(p.list, r.Phrase)
 	}
-	p.list[p.at[bare]].Weight += phrase.Weight
+	p.list[p.at[r.Phrase]].Weight += weight
 }
 
 // addTerm takes a term with the conditions of its words and synonyms.
 func (p *phrases) addTerm(term Term, words, synonyms []Node) {
-	for _, word := range words {
-		first := p.addLeaves(word)
-		if first.Op == OpContains && p.before != "" && p.before != first.Text {
-			p.add(Phrase{Text: p.before, Near: first.Text, Weight: nearWeight})
-		}
-		if first.Op == OpContains {
-			p.before = first.Text
-		}
-	}
-	p.addLeaves(Or(synonyms...))
+	runs := 0
 	for run := range Runs(term.Text) {
-		if !run.Chinese {
-			// Without this a Latin word would count less than a Chinese one.
-			if !term.Prefix {
-				p.add(Phrase{Text: term.Text[run.Start:run.End], Weight: pairWeight})
-			}
-			continue
+		switch text := term.Text[run.Start:run.End]; {
+		case run.Chinese:
+			p.addChinese(text)
+		case term.Prefix && run.End == len(term.Text):
+			p.add(role{Phrase: Phrase{Text: text, Prefix: true}}, wordWeight+pairWeight)
+		default:
+			p.addWord(text, wordWeight+pairWeight)
 		}
-		start := -1
-		for at, r := range term.Text[run.Start:run.End] {
-			if start >= 0 {
-				p.add(Phrase{Text: term.Text[run.Start+start : run.Start+at+utf8.RuneLen(r)], Weight: pairWeight})
+		runs++
+	}
+	if runs == 0 {
+		p.addWord(term.Text, wordWeight)
+	}
+	p.addSynonyms(Or(words...), term.Text)
+	p.addSynonyms(Or(synonyms...), "")
+}
+
+func (p *phrases) addWord(word string, weight float32) {
+	p.add(role{Phrase: Phrase{Text: word}}, weight)
+	if p.before != "" && p.before != word {
+		p.add(role{Phrase: Phrase{Text: p.before, Near: word}}, nearWeight)
+	}
+	p.before = word
+}
+
+func (p *phrases) addChinese(run string) {
+	var last rune
+	for _, word := range p.cutter.Cut(run) {
+		switch {
+		case p.sentence && asks(word) && word != run:
+			last = 0
+			continue
+		case !isSingle(word):
+			p.addWord(word, wordWeight)
+		case p.sentence || word == run:
+			// Among keywords a lone character must stand by a neighbour, which its pairs reward.
+			p.add(role{Phrase: Phrase{Text: word}}, wordWeight)
+		}
+		for _, r := range word {
+			if last != 0 {
+				p.add(role{Phrase{Text: string([]rune{last, r})}, true}, pairWeight)
 			}
-			start = at
+			last = r
 		}
 	}
 }
 
-// addLeaves adds each word of a condition, and returns the first.
-func (p *phrases) addLeaves(node Node) (first Node) {
-	if node.Op == OpContains || node.Op == OpPrefix {
-		p.add(Phrase{Text: node.Text, Prefix: node.Op == OpPrefix, Weight: wordWeight})
-		return node
+// addSynonyms adds the words of a condition that were not typed.
+func (p *phrases) addSynonyms(node Node, typed string) {
+	if node.Op == OpContains && Find(typed, node.Text, false, 0) < 0 {
+		p.add(role{Phrase: Phrase{Text: node.Text}}, wordWeight+pairWeight)
 	}
-	for i, arg := range node.Args {
-		if leaf := p.addLeaves(arg); i == 0 {
-			first = leaf
-		}
+	for _, arg := range node.Args {
+		p.addSynonyms(arg, typed)
 	}
-	return first
 }

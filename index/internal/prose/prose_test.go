@@ -35,7 +35,7 @@ func TestFindAgreesWithAScan(t *testing.T) {
 		}
 		for i := range 90 {
 			added = append(added, randomText(random, 150))
-			if b.Add(added[len(added)-1]); i%40 == 0 {
+			if b.Add(added[len(added)-1]); i%5 == 0 && i < 50 {
 				b.flush()
 			}
 		}

@@ -70,9 +70,10 @@ func (n *Node) arrange(change func(*arranger)) error {
 		a.copies, a.peers = map[cluster.Name]*held{}, map[peerName]*cluster.Peer{}
 	}
 	v := &view{state: a.state, served: a.served, fanouts: map[string][]*cluster.Fanout{}}
+	var known []*cluster.Peer
 	for i, layout := range a.state.Layouts() {
 		peers := n.peersOf(layout)
-		if i == 0 {
+		if known = append(known, peers...); i == 0 {
 			v.peers = peers
 		}
 		for _, collection := range a.served {
@@ -100,6 +101,13 @@ func (n *Node) arrange(change func(*arranger)) error {
 		case time.Since(time.Unix(0, h.lastUse.Load())) > unusedFor && !h.Pinned():
 			delete(a.copies, name)
 			errs = append(errs, h.close())
+		}
+	}
+	for name, peer := range a.peers {
+		// A stream on the old layout can still call a peer that is closed.
+		if !slices.Contains(known, peer) {
+			delete(a.peers, name)
+			peer.Close()
 		}
 	}
 	v.copies = maps.Clone(a.copies)

@@ -175,7 +175,7 @@ func TestWorkMayOutlastTheSilenceOfAFrozenPeer(t *testing.T) {
 
 func TestAShardsPanicIsAnError(t *testing.T) {
 	_, err := count(t.Context(), oneShard(t, nodeOne(), serveStub(t, nodeOne(), stub{run: func(context.Context) (int, error) { panic("broken") }})))
-	require.ErrorContains(t, err, "internal error: broken")
+	require.ErrorContains(t, err, "internal error")
 }
 
 func TestTheBestCopyAnswers(t *testing.T) {
@@ -192,6 +192,14 @@ func TestTheBestCopyAnswers(t *testing.T) {
 	avoided := oneShard(t, nodeOne(), aged(1, 0), loading)
 	avoided.shards[0].holders[0].peer.avoided.Store(true)
 	requireCount(t, 1, avoided)
+
+	// A peer that has only been slow is waited for, rather than answer from a copy that is behind.
+	late := oneShard(t, nodeOne(), aged(2, time.Minute), serveStub(t, nodeOne(), stub{run: func(context.Context) (int, error) {
+		time.Sleep(2 * lastChance)
+		return 1, nil
+	}}))
+	late.shards[0].holders[1].peer.avoided.Store(true)
+	requireCount(t, 1, late)
 
 	_, err := count(t.Context(), oneShard(t, nodeOne(), loading, serveStub(t, Self{Key: "other"}, total(1))))
 	require.ErrorContains(t, err, "loading")

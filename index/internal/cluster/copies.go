@@ -20,8 +20,8 @@ const (
 	// have lately, so that a node which is merely busy gets no double work.
 	hedgeRatio         = 5
 	minHedge, maxHedge = 25 * time.Millisecond, time.Second
-	// lastChance is what a copy that is avoided gets to beat an answer that is behind.
-	lastChance = 250 * time.Millisecond
+	// lastChance is what a peer whose last call failed gets to beat an answer that is behind.
+	lastChance = 500 * time.Millisecond
 	// refusedWait lets the log bring a write to a copy whose port is closed, should
 	// its process be alive after all.
 	refusedWait = 150 * time.Millisecond
@@ -160,7 +160,7 @@ func (q *question) race(ctx context.Context) {
 		var slow <-chan time.Time
 		if len(q.order) > 0 {
 			slow = time.After(delay)
-		} else if q.best.reply != nil && !slices.ContainsFunc(slices.Collect(maps.Keys(open)), func(rank int) bool { return q.cost(rank) < 2 }) {
+		} else if q.best.reply != nil && !slices.ContainsFunc(slices.Collect(maps.Keys(open)), func(rank int) bool { return q.holders[rank].peer.Up() }) {
 			slow = time.After(lastChance)
 		}
 		select {

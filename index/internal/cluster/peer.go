@@ -51,7 +51,7 @@ func NewPeer(node int, address string, self Self) *Peer {
 	return p
 }
 
-// Close closes the kept connections, and ends the probing.
+// Close closes the kept connections, and ends the probing. Later calls dial each time.
 func (p *Peer) Close() {
 	p.mu.Lock()
 	p.end()

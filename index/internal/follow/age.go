@@ -11,8 +11,10 @@ import (
 const (
 	// markPause is how often a Timed follower asks where the log ends.
 	markPause = 200 * time.Millisecond
-	// unknownAge is that of a shard which has never been known to be whole.
-	unknownAge = 24 * time.Hour
+	// missedAge is added while a shard is known to lack a write.
+	missedAge = 24 * time.Hour
+	// unknownAge is that of a saved shard until it has caught up, and is past any other.
+	unknownAge = 10_000 * missedAge
 )
 
 // mark is where the log ended just after a time.
@@ -40,7 +42,7 @@ func (f *Follower) Age() time.Duration {
 	case asOf == nil:
 		return unknownAge
 	case missed != nil && missed.After(*asOf):
-		return unknownAge + time.Since(*asOf)
+		return missedAge + time.Since(*asOf)
 	case f.clock.logless.Load():
 		return 0
 	}

@@ -155,7 +155,8 @@ func (f *Follower) keepSaving(ctx context.Context) {
 // Refresh returns once searches see the rows with those keys as they are now.
 func (f *Follower) Refresh(ctx context.Context, keys []uint64) (err error) {
 	defer func() {
-		if err != nil {
+		// A caller that has left relies on nothing, and the rows are read all the same.
+		if err != nil && !errors.Is(ctx.Err(), context.Canceled) {
 			f.clock.missed.Store(new(time.Now()))
 		}
 	}()

@@ -16,6 +16,8 @@ ROWS       = 1000000
 FUZZTIME   = 10s
 TESTFLAGS  =
 BENCHFLAGS =
+FAULTS     = 200
+SEED       =
 
 GOLANGCI_VERSION := v2.15.0
 GOLANGCI_LINT    ?= .tools/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
@@ -49,7 +51,7 @@ ARCHIVE  := bole-$(VERSION)-$(GOOS)-$(GOARCH)
 option = $(if $(value $2),$1 '$(subst ','\'',$(value $2))')
 unexport DSN FILE
 
-.PHONY: build dict run test test-mysql lint fuzz bench bench-text install dist clean
+.PHONY: build dict run test test-mysql lint fuzz chaos bench bench-text install dist clean
 .DELETE_ON_ERROR:
 
 build: dict
@@ -98,6 +100,9 @@ $(TSC): scripts/tsc/package-lock.json
 
 fuzz: dict
 	GO='$(GO)' sh scripts/fuzz.sh $(TAGS) $(FUZZTIME)
+
+chaos: build
+	@$(GO) run -tags $(TAGS) ./scripts/chaos -bin bin -faults $(FAULTS) $(call option,-seed,SEED)
 
 bench: build
 	@$(GO) run -tags $(TAGS) ./scripts/bench -bin bin -rows $(ROWS) $(call option,-file,FILE) $(call option,-dsn,DSN) $(BENCHFLAGS)

@@ -9,19 +9,42 @@ import (
 	"testing"
 )
 
-// ErrNotInstalled is Standalone's error where MariaDB would skip a test.
+// ErrNotInstalled is Own's error where MariaDB would skip a test.
 var ErrNotInstalled = errors.New("no server to start")
 
-// Standalone is MariaDB for a program that is not a test. It returns the DSN,
-// and a function that kills the server and removes its files.
+// Owned is a MariaDB server of a program that is not a test.
+type Owned struct {
+	*Server
+	owner owner
+}
+
+// Own starts a server, which the caller must Close.
+func Own() (*Owned, error) {
+	o := new(Owned)
+	apart(func() { o.Server = MariaDB(&o.owner) })
+	if err := o.owner.err; err != nil {
+		o.Close()
+		return nil, err
+	}
+	return o, nil
+}
+
+// Reboot is Restart with the usual options.
+func (o *Owned) Reboot() error {
+	apart(func() { o.Restart(&o.owner) })
+	return o.owner.err
+}
+
+// Close kills the server and removes its files.
+func (o *Owned) Close() { o.owner.cleanUp() }
+
+// Standalone is Own for a program that needs only the DSN.
 func Standalone() (dsn string, stop func(), err error) {
-	o := &owner{}
-	apart(func() { dsn = MariaDB(o).DSN })
-	if err := o.err; err != nil {
-		o.cleanUp()
+	o, err := Own()
+	if err != nil {
 		return "", nil, err
 	}
-	return dsn, o.cleanUp, nil
+	return o.DSN, o.Close, nil
 }
 
 // owner has the part of testing.TB that starting a server uses. As in a test, a

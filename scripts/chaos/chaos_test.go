@@ -1,0 +1,20 @@
+package main
+
+import (
+	"errors"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"bole/common/proctest"
+	"bole/common/sqltest"
+)
+
+func TestOneFaultOfEachKind(t *testing.T) {
+	programs, err := proctest.Build()
+	require.NoError(t, err)
+	if err = run(t.Context(), programs, len(kinds()), 1, t.Output()); errors.Is(err, sqltest.ErrNotInstalled) {
+		t.Skip(err)
+	}
+	require.NoError(t, err)
+}

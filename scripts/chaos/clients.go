@@ -1,0 +1,94 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net/http"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"bole/common/proctest"
+)
+
+// clients are a searcher and a writer on each node, and a writer in plain SQL.
+type clients struct {
+	site    *site
+	history *history
+	http    *http.Client
+	// excused is read when a request ends. It is withdrawn only after a drain.
+	excused atomic.Pointer[excuses]
+	// busy has a lock for each client, which it holds during a request and its check.
+	busy    []*sync.Mutex
+	stopped atomic.Bool
+	running sync.WaitGroup
+
+	answers, writes, refusals tally
+}
+
+// startClients calls fail with each broken promise.
+func startClients(ctx context.Context, s *site, seed uint64, fail func(error)) *clients {
+	c := &clients{site: s, history: newHistory(keys), http: &http.Client{Transport: new(http.Transport), Timeout: patience}}
+	c.excused.Store(new(excuses))
+	start := func(pause time.Duration, step func(*rand.Rand) error) {
+		busy := new(sync.Mutex)
+		c.busy = append(c.busy, busy)
+		random := rand.New(rand.NewPCG(seed, uint64(len(c.busy))))
+		c.running.Go(func() {
+			for ; ctx.Err() == nil && !c.stopped.Load(); sleep(ctx, pause) {
+				busy.Lock()
+				if err := step(random); err != nil {
+					fail(err)
+				}
+				busy.Unlock()
+			}
+		})
+	}
+	for node := range nodes {
+		start(40*time.Millisecond, func(random *rand.Rand) error { return c.search(ctx, node, random) })
+		start(200*time.Millisecond, func(random *rand.Rand) error { return c.writeHTTP(ctx, node, random) })
+	}
+	start(200*time.Millisecond, func(random *rand.Rand) error { return c.writeSQL(ctx, random) })
+	return c
+}
+
+// drain waits for the requests that are open.
+func (c *clients) drain() {
+	for _, busy := range c.busy {
+		busy.Lock()
+		busy.Unlock() //nolint:staticcheck // To get the lock is all that is wanted.
+	}
+}
+
+func (c *clients) stop() {
+	c.stopped.Store(true)
+	c.running.Wait()
+	c.http.CloseIdleConnections()
+}
+
+// send returns the status that it got even if the body then breaks off.
+func (c *clients) send(ctx context.Context, node int, method, path string, body []byte) (proctest.Reply, error) {
+	request, err := http.NewRequestWithContext(ctx, method, c.site.cluster.URL(node, path), bytes.NewReader(body))
+	if err != nil {
+		return proctest.Reply{}, err
+	}
+	response, err := c.http.Do(request)
+	if err != nil {
+		return proctest.Reply{}, err
+	}
+	defer response.Body.Close()
+	body, err = io.ReadAll(response.Body)
+	return proctest.Reply{Status: response.StatusCode, Header: response.Header, Body: body}, err
+}
+
+// excuse counts an error that the present fault allows, and returns any other.
+func (c *clients) excuse(allowed bool, name string, detail any) error {
+	if !allowed {
+		return fmt.Errorf("%s, which no fault excuses: %v", name, detail)
+	}
+	c.refusals.add(name)
+	return nil
+}

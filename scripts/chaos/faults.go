@@ -1,0 +1,198 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"syscall"
+	"time"
+)
+
+// reach says on which nodes a fault excuses something.
+type reach int
+
+const (
+	nowhere reach = iota
+	onVictim
+	everywhere
+)
+
+// excuses is what a fault allows from its start until the cluster is calm again.
+type excuses struct {
+	// searches and writes may get an honest error, and dropped ones no reply at all.
+	searches, writes, dropped reach
+	// behind lets answers be as of the fault's start or, with anyAge, of any time.
+	behind reach
+	anyAge bool
+
+	victim int
+	since  time.Time
+}
+
+func (e excuses) on(victim int, since time.Time) excuses {
+	if e.victim = victim; !e.anyAge {
+		e.since = since
+	}
+	return e
+}
+
+func (e *excuses) covers(r reach, node int) bool {
+	return r == everywhere || r == onVictim && node == e.victim
+}
+
+// kind is one sort of fault. cause returns once it has been undone.
+type kind struct {
+	name    string
+	excuses excuses
+	cause   func(context.Context, fault) error
+}
+
+func kinds() []kind {
+	gone := excuses{dropped: onVictim}
+	// Without a peer a node lacks one shard, and cannot tell that another copy is fresher.
+	alone := excuses{searches: onVictim, writes: onVictim, behind: onVictim}
+	noDatabase := excuses{writes: everywhere, behind: everywhere}
+	// Of two faults either may leave a shard with only a saved copy, or with none.
+	both := excuses{searches: everywhere, writes: everywhere, dropped: onVictim, behind: everywhere, anyAge: true}
+	peers := func(f fault) []*link { return f.peerLinks(f.node) }
+	database := func(f fault) []*link { return []*link{f.toDatabase[f.node]} }
+	return []kind{
+		{"kill", gone, kill},
+		{"SIGTERM", gone, terminate},
+		{"damaged file", gone, damage},
+		// A call that was open as its caller froze has timed out when that wakes.
+		{"freeze", excuses{searches: onVictim, writes: onVictim}, func(ctx context.Context, f fault) error { return f.freeze(ctx, f.node) }},
+		{"peers cut", alone, sever(cut, peers)},
+		{"peers silent", alone, sever(silent, peers)},
+		{"one way silent", excuses{}, sever(silent, func(f fault) []*link { return []*link{f.toPeer[f.other][f.node]} })},
+		{"database cut", excuses{writes: onVictim}, sever(cut, database)},
+		{"database silent", excuses{writes: onVictim}, sever(silent, database)},
+		{"all silent", alone, sever(silent, func(f fault) []*link { return append(peers(f), database(f)...) })},
+		{"database restart", noDatabase, restartDatabase},
+		{"two faults", both, twoFaults},
+	}
+}
+
+// fault has all that chance decides, so that a seed gives the same faults whatever they meet.
+type fault struct {
+	*site
+	node, other int
+	length      time.Duration
+	random      *rand.Rand
+}
+
+func draw(s *site, random *rand.Rand) fault {
+	f := fault{site: s, node: random.IntN(nodes), random: rand.New(rand.NewPCG(random.Uint64(), 0))}
+	f.other = (f.node + 1 + random.IntN(nodes-1)) % nodes
+	f.length = time.Duration(200+random.IntN(2000)) * time.Millisecond
+	// Some outlast the timeouts: 3 s for a peer, and 5 s for the database.
+	if random.IntN(6) == 0 {
+		f.length += 4 * time.Second
+	}
+	return f
+}
+
+func kill(ctx context.Context, f fault) error {
+	f.kill(f.node)
+	sleep(ctx, f.length)
+	return f.start(f.node)
+}
+
+func terminate(ctx context.Context, f fault) error {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	if err := f.cluster.Nodes[f.node].Stop(ctx); err != nil {
+		return err
+	}
+	f.ended(f.node)
+	return f.start(f.node)
+}
+
+// damage removes, shortens or garbles one file of a node that it has killed.
+func damage(_ context.Context, f fault) error {
+	f.kill(f.node)
+	var files []string
+	err := filepath.WalkDir(filepath.Join(f.dir, fmt.Sprint("index", f.node), "users"), func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			files = append(files, path)
+		}
+		return err
+	})
+	if err == nil && files != nil {
+		err = spoil(files[f.random.IntN(len(files))], f.random)
+	}
+	return errors.Join(err, f.start(f.node))
+}
+
+func spoil(path string, random *rand.Rand) error {
+	info, err := os.Stat(path)
+	if err != nil {
+		return err
+	}
+	// Badger's logs are sparse, with their content at the start.
+	at := random.Int64N(min(info.Size(), 64<<10) + 1)
+	switch random.IntN(3) {
+	case 0:
+		return os.Remove(path)
+	case 1:
+		return os.Truncate(path, at)
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteAt(fmt.Append(nil, random.Uint64()), at)
+	return errors.Join(err, file.Close())
+}
+
+func (f fault) freeze(ctx context.Context, node int) error {
+	err := f.cluster.Nodes[node].Signal(syscall.SIGSTOP)
+	sleep(ctx, f.length)
+	return errors.Join(err, f.cluster.Nodes[node].Signal(syscall.SIGCONT))
+}
+
+// sever gives some links a flow for the fault's length. What a silent one has held then arrives, or is lost.
+func sever(during flow, links func(fault) []*link) func(context.Context, fault) error {
+	return func(ctx context.Context, f fault) error {
+		for _, l := range links(f) {
+			l.set(during)
+		}
+		sleep(ctx, f.length)
+		lost := f.random.IntN(2) == 0
+		for _, l := range links(f) {
+			if lost {
+				l.set(cut)
+			}
+			l.set(passing)
+		}
+		return nil
+	}
+}
+
+func restartDatabase(ctx context.Context, f fault) error {
+	if f.random.IntN(2) == 0 {
+		f.database.Kill()
+		sleep(ctx, f.length)
+	}
+	return f.database.Reboot()
+}
+
+// twoFaults restarts a node while a peer is frozen, or while the database is down.
+func twoFaults(ctx context.Context, f fault) error {
+	f.kill(f.node)
+	if f.random.IntN(2) == 0 {
+		return errors.Join(f.start(f.node), f.freeze(ctx, f.other))
+	}
+	// A node with no saved index would exit, which is right but ends the run.
+	if saved, _ := filepath.Glob(filepath.Join(f.dir, fmt.Sprint("index", f.node), "users", "*", "manifest")); saved == nil {
+		return f.start(f.node)
+	}
+	f.database.Kill()
+	err := f.start(f.node)
+	sleep(ctx, f.length)
+	return errors.Join(err, f.database.Reboot())
+}

@@ -1,0 +1,122 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"sync"
+	"time"
+
+	"bole/common/proctest"
+)
+
+// run stops at the first broken promise, and then keeps the nodes' files and logs.
+func run(ctx context.Context, programs proctest.Programs, faults int, seed uint64, out io.Writer) (err error) {
+	dir, err := os.MkdirTemp("", "bole-chaos")
+	if err != nil {
+		return err
+	}
+	began, s := time.Now(), &site{dir: dir}
+	defer func() {
+		if err = errors.Join(err, s.close()); err == nil {
+			err = os.RemoveAll(dir)
+		} else {
+			err = fmt.Errorf("%w\nThe seed was %d. The nodes' logs and files are in %s", err, seed, dir)
+		}
+	}()
+	fmt.Fprintf(out, "%d faults with seed %d\n", faults, seed)
+	if err := s.open(ctx, programs); err != nil {
+		return err
+	}
+	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	c := startClients(ctx, s, seed, fail)
+	caused := new(tally)
+	if err := conduct(ctx, c, faults, rand.New(rand.NewPCG(seed, 0)), caused, out); err != nil {
+		fail(err)
+	}
+	c.stop()
+	fmt.Fprintf(out, "\nFaults\n%vAnswers checked\n%vWrites\n%vHonest errors\n%v\n", caused, &c.answers, &c.writes, &c.refusals)
+	if err := context.Cause(ctx); err != nil {
+		return err
+	}
+	if err := c.audit(ctx); err != nil {
+		return err
+	}
+	verdict, err := s.verify(ctx)
+	if fmt.Fprintf(out, "The table holds every answered write.\nbole verify: %s", verdict); err == nil {
+		fmt.Fprintf(out, "Passed in %v.\n", time.Since(began).Round(time.Second))
+	}
+	return err
+}
+
+// conduct causes one fault at a time. It deals the kinds like cards, so a short run has each.
+func conduct(ctx context.Context, c *clients, faults int, random *rand.Rand, caused *tally, out io.Writer) error {
+	var deck []kind
+	var lastCalm time.Time
+	for number := range faults {
+		if len(deck) == 0 {
+			deck = kinds()
+			random.Shuffle(len(deck), func(i, j int) { deck[i], deck[j] = deck[j], deck[i] })
+		}
+		kind, f := deck[0], draw(c.site, random)
+		deck = deck[1:]
+		fmt.Fprintf(out, "%s %3d  %s, node %d, %v\n", time.Now().Format(clock), number+1, kind.name, f.node, f.length)
+		c.excused.Store(new(kind.excuses.on(f.node, time.Now())))
+		if err := kind.cause(ctx, f); err != nil {
+			return fmt.Errorf("%s: %w", kind.name, err)
+		}
+		if err := c.site.awaitCalm(ctx); err != nil {
+			return fmt.Errorf("after the fault %q: %w", kind.name, err)
+		}
+		c.drain()
+		c.excused.Store(new(excuses))
+		caused.add(kind.name)
+		// A statement that a fault held up has reached the database by the calm after the next.
+		if err := c.resolve(ctx, lastCalm); err != nil {
+			return err
+		}
+		lastCalm = time.Now()
+		sleep(ctx, 200*time.Millisecond)
+	}
+	return nil
+}
+
+// clock is the form of time in the nodes' logs.
+const clock = "15:04:05.000"
+
+func sleep(ctx context.Context, d time.Duration) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(d):
+	}
+}
+
+// tally counts events by name.
+type tally struct {
+	mu     sync.Mutex
+	counts map[string]int
+}
+
+func (t *tally) add(name string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.counts == nil {
+		t.counts = map[string]int{}
+	}
+	t.counts[name]++
+}
+
+func (t *tally) String() (lines string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, name := range slices.Sorted(maps.Keys(t.counts)) {
+		lines += fmt.Sprintf("%8d  %s\n", t.counts[name], name)
+	}
+	return lines
+}

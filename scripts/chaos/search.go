@@ -1,0 +1,144 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"bole/common/proctest"
+)
+
+const users = "/v1/collections/users"
+
+// inquiry is a question, and how one route asks it and answers.
+type inquiry struct {
+	question
+	name, path string
+	read       func(proctest.Reply) (answer, error)
+}
+
+func (c *clients) inquire(random *rand.Rand) inquiry {
+	q := question{high: keys - 1, limit: keys + 1}
+	switch chance := random.IntN(40); {
+	case chance == 0:
+		q.word, q.city = everyone, "北京"
+		return inquiry{q, "stream of /search", "/search?" + url.Values{"query": {q.word}, "city": {q.city}}.Encode(), readShort}
+	case chance == 1:
+		return inquiry{q, "export", users + "/export?format=jsonl&sort=uid:asc", readExport}
+	case chance < 20:
+		latest := c.history.latestKey()
+		q.low, q.high, q.limit = max(latest-10, 0), min(latest+10, keys-1), 30
+		return q.paged("search around the latest answered write")
+	}
+	q.word, q.limit, q.descending = trades()[random.IntN(len(trades()))], []int{0, 5, 20, 200}[random.IntN(4)], random.IntN(2) == 0
+	q.city, q.gender = []string{"", "北京", "厦门"}[random.IntN(3)], []string{"", "女"}[random.IntN(2)]
+	return q.paged("search with a word and filters")
+}
+
+func (q question) paged(name string) inquiry {
+	filter, sort := fmt.Sprintf("uid between %d and %d", q.low, q.high), "uid:asc"
+	if q.city != "" {
+		filter += fmt.Sprintf(" and city = '%s'", q.city)
+	}
+	if q.gender != "" {
+		filter += fmt.Sprintf(" and gender = '%s'", q.gender)
+	}
+	if q.descending {
+		sort = "uid:desc"
+	}
+	values := url.Values{"q": {q.word}, "filter": {filter}, "sort": {sort}, "limit": {strconv.Itoa(q.limit)}, "facets": {"degree"}}
+	return inquiry{q, name, users + "/search?" + values.Encode(), readPage}
+}
+
+func (c *clients) search(ctx context.Context, node int, random *rand.Rand) error {
+	asked, began := c.inquire(random), time.Now()
+	reply, err := c.send(ctx, node, http.MethodGet, asked.path, nil)
+	if err := c.judge(node, asked, began, reply, err); err != nil {
+		path, _ := url.QueryUnescape(asked.path)
+		return fmt.Errorf("node %d, asked at %s for %s: %w", node, began.Format(clock), path, err)
+	}
+	return nil
+}
+
+func (c *clients) judge(node int, asked inquiry, began time.Time, reply proctest.Reply, err error) error {
+	e := c.excused.Load()
+	mayFail := e.covers(e.searches, node)
+	switch {
+	case err != nil && reply.Status == http.StatusOK:
+		return c.excuse(mayFail || e.covers(e.dropped, node), "a search's reply broke off", err)
+	case err != nil:
+		return c.excuse(e.covers(e.dropped, node), "a search got no reply", err)
+	case reply.Status != http.StatusOK:
+		return c.excuse(mayFail && reply.Status == http.StatusServiceUnavailable, fmt.Sprint("a search got ", reply.Status), string(reply.Body))
+	}
+	got, err := asked.read(reply)
+	if err == nil && len(got.missing) > 0 {
+		err = c.excuse(mayFail, "a search named missing shards", got.missing)
+	}
+	if err != nil {
+		return err
+	}
+	within := window{promised: began, from: began, to: time.Now()}
+	if e.covers(e.behind, node) {
+		if within.promised = (time.Time{}); e.since.Before(began) {
+			within.from = e.since
+		}
+	}
+	c.answers.add(asked.name)
+	return c.history.check(asked.question, got, within)
+}
+
+func readPage(reply proctest.Reply) (answer, error) {
+	var page struct {
+		Total  int
+		Hits   []struct{ Record *record }
+		Facets map[string][]struct {
+			Value string
+			Count int
+		}
+		Missing []int `json:"missing_shards"`
+	}
+	err := json.Unmarshal(reply.Body, &page)
+	a := answer{total: page.Total, degrees: map[string]int{}, missing: page.Missing}
+	for _, hit := range page.Hits {
+		a.records = append(a.records, hit.Record)
+	}
+	for _, counted := range page.Facets["degree"] {
+		a.degrees[counted.Value] = counted.Count
+	}
+	return a, err
+}
+
+func readShort(reply proctest.Reply) (a answer, _ error) {
+	var rows []struct {
+		UID                            int
+		Keywords, Gender, Degree, City string
+	}
+	if err := json.Unmarshal(reply.Body, &rows); err != nil {
+		return a, err
+	}
+	for _, r := range rows {
+		a.records = append(a.records, &record{r.UID, strings.Split(r.Keywords, "|"), r.Gender, r.Degree, r.City})
+	}
+	a.total = len(rows)
+	err := json.Unmarshal([]byte("["+reply.Header.Get("X-Missing-Shards")+"]"), &a.missing)
+	return a, err
+}
+
+func readExport(reply proctest.Reply) (a answer, _ error) {
+	for line := range bytes.Lines(reply.Body) {
+		r := new(record)
+		if err := json.Unmarshal(line, r); err != nil {
+			return a, err
+		}
+		a.records, a.total = append(a.records, r), a.total+1
+	}
+	return a, nil
+}

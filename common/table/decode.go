@@ -113,7 +113,7 @@ func (c *column) value(field *schema.Field, stored cell) (_ string, err error) {
 		text += "-01-01"
 	case stored.numeric, c.kind == integerKind, c.kind == decimalKind:
 		if text, err = fromSeconds(text); err != nil {
-			return "", fmt.Errorf("%s %.40s %w", field.Name, c.text(stored), err)
+			return "", fmt.Errorf("%s %.40q %w", field.Name, c.text(stored), err)
 		}
 	}
 	return field.Parse(text)

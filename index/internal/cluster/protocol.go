@@ -11,6 +11,7 @@ import (
 
 	"github.com/golang/glog"
 
+	"bole/common/redact"
 	"bole/common/search"
 	"bole/common/status"
 )
@@ -33,7 +34,7 @@ const (
 type Copy interface {
 	search.Searcher
 	// Refresh returns once searches see the rows with those keys as they are now. If
-	// it fails, Age is above Fresh until they do.
+	// it fails and ctx was not canceled, Age is above Fresh until they do.
 	Refresh(ctx context.Context, keys []uint64) error
 	Status() status.Shard
 	// Age bounds how long ago a change was committed that searches do not see.
@@ -98,8 +99,8 @@ func (local Local) answer(ctx context.Context, call *request) (reply *response) 
 	defer func() {
 		done()
 		if cause := recover(); cause != nil {
-			glog.Errorf("panic in a shard: %v\n%s", cause, debug.Stack())
-			reply = failure(fmt.Errorf("internal error: %v", cause))
+			glog.Errorf("panic in a shard: %s\n%s", redact.Panic(cause), debug.Stack())
+			reply = failure(fmt.Errorf("internal error: %s", redact.Panic(cause)))
 		}
 	}()
 	// The snapshot that is searched is at least as new as this says.

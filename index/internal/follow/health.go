@@ -8,6 +8,7 @@ import (
 
 	"github.com/golang/glog"
 
+	"bole/common/redact"
 	"bole/common/status"
 	"bole/index/internal/changelog"
 	"bole/index/internal/shard"
@@ -106,7 +107,7 @@ func (f *Follower) failed(err error) {
 		if f.Shard.Whole() {
 			meanwhile = "searches use the index as it is"
 		}
-		glog.Warningf("%v: %v; trying again, and meanwhile %s", f, err, meanwhile)
+		glog.Warningf("%v: %s; trying again, and meanwhile %s", f, redact.SQL(err), meanwhile)
 	}
 }
 

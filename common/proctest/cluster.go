@@ -16,6 +16,8 @@ type Cluster struct {
 	DataDir  string
 	// DSN is the database. Empty means SQLite in DataDir.
 	DSN string
+	// Env has further variables, as NAME=value, for every program that is started.
+	Env []string
 	// Peers and HTTP have each node's addresses. The HTTP ports are consecutive, as bole up needs.
 	Peers, HTTP []string
 	// Nodes has each node's latest process, or nil before its first start.
@@ -113,7 +115,7 @@ func (c *Cluster) Get(ctx context.Context, node int, path string) (Reply, error)
 }
 
 func (c *Cluster) start(program string, args ...[]string) (*Process, error) {
-	p, err := Start(program, slices.Concat(args...)...)
+	p, err := StartWith(c.Env, program, slices.Concat(args...)...)
 	if err == nil {
 		c.started = append(c.started, p)
 	}

@@ -30,8 +30,14 @@ type Process struct {
 // Start runs a program. On Linux it dies with the caller. It does not inherit
 // BOLE_ variables, so a developer's BOLE_DSN never brings a real database in.
 func Start(program string, args ...string) (*Process, error) {
+	return StartWith(nil, program, args...)
+}
+
+// StartWith is Start with further variables, each as NAME=value.
+func StartWith(env []string, program string, args ...string) (*Process, error) {
 	p := &Process{cmd: exec.Command(program, args...), done: make(chan struct{})}
 	p.cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "BOLE_") })
+	p.cmd.Env = append(p.cmd.Env, env...)
 	p.cmd.Stdout, p.cmd.Stderr = &p.stdout, &p.stderr
 	p.cmd.SysProcAttr = attributes()
 	// A child that outlives the program would hold its output open for ever.

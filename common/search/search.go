@@ -57,6 +57,8 @@ type Request struct {
 	At Versions `json:"at,omitempty"`
 	// Hold keeps the snapshots for a reader that may be slow to come back.
 	Hold bool `json:"hold,omitempty"`
+	// Scope is nil for the whole collection.
+	Scope *Scope `json:"scope,omitempty"`
 }
 
 // Hit is a matching record's place in the order.
@@ -119,6 +121,7 @@ type TagRequest struct {
 	Text    string `json:"text"`
 	Limit   int    `json:"limit"`
 	Partial bool   `json:"-"`
+	Scope   *Scope `json:"scope,omitempty"`
 }
 
 // TagResult counts the records that hold each tag, on the shards that are not Missing.

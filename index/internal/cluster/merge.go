@@ -67,7 +67,7 @@ func (f *Fanout) Search(ctx context.Context, wanted *search.Request) (*search.Re
 
 // survey adds up the shards' Stats, so that all rank text alike.
 func (f *Fanout) survey(ctx context.Context, wanted *search.Request) (*search.Stats, error) {
-	asked := &search.Request{Query: query.Query{Phrases: wanted.Query.Phrases}, Survey: true, At: wanted.At}
+	asked := &search.Request{Query: query.Query{Phrases: wanted.Query.Phrases}, Survey: true, At: wanted.At, Scope: wanted.Scope}
 	outcomes, _, err := f.gather(ctx, request{Search: asked}, wanted.Partial)
 	stats := search.NewStats(f.Collection, &wanted.Query)
 	for _, o := range outcomes {

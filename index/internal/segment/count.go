@@ -68,9 +68,14 @@ func (p *Part) liveCounts(field int) []int {
 	if counts, made := p.lessDead.Load(field); made {
 		return counts.([]int)
 	}
-	counts := p.countCodes(p.dead(), field)
-	for code, dead := range counts {
-		counts[code] = p.counts[field][code] - dead
+	var counts []int
+	if 2*p.Len() < p.Size() {
+		counts = p.countCodes(p.live, field)
+	} else {
+		counts = p.countCodes(p.dead(), field)
+		for code, dead := range counts {
+			counts[code] = p.counts[field][code] - dead
+		}
 	}
 	p.lessDead.Store(field, counts)
 	return counts

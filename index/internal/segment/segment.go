@@ -27,7 +27,7 @@ type Segment struct {
 	texts []int
 	// rankings has, by field, its codes in a sort's order, ascending and descending.
 	rankings [][2]func() ranking
-	lists    lists
+	lists    *lists
 	// byRow is sortByRow, run on first use. Only a log with minimal row images needs it.
 	byRow func() []int32
 }
@@ -79,6 +79,7 @@ func newSegment(collection *schema.Collection, c content) *Segment {
 			s.rankings[i][direction] = sync.OnceValue(func() ranking { return s.rank(i, direction == 1) })
 		}
 	}
+	s.lists = new(lists)
 	s.lists.init(s)
 	s.byRow = sync.OnceValue(s.sortByRow)
 	return s

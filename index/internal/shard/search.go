@@ -31,6 +31,9 @@ func (s *Shard) Search(ctx context.Context, request *search.Request) (*search.Re
 		return nil, errors.New("the limit or the cursor does not fit the search")
 	}
 	snapshot, err := s.snapshot(request.At, request.Hold)
+	if err == nil {
+		snapshot, err = snapshot.within(ctx, request.Scope)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -89,8 +92,11 @@ func (s *Shard) collect(ctx context.Context, from *snapshot, work *segment.Works
 }
 
 // Tags implements search.Searcher.
-func (s *Shard) Tags(_ context.Context, request *search.TagRequest) (*search.TagResult, error) {
+func (s *Shard) Tags(ctx context.Context, request *search.TagRequest) (*search.TagResult, error) {
 	snapshot, err := s.snapshot(nil, false)
+	if err == nil {
+		snapshot, err = snapshot.within(ctx, request.Scope)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -1,5 +1,7 @@
 // The /v1 routes and the shapes of their replies.
 
+import { keyHeaders } from './key.js';
+
 /**
  * @typedef {{name: string, type: string, order?: string[], label?: string, weight?: number, time_zone?: string}} Field
  * @typedef {{name: string, key: string, records: number, fields: Field[]}} Collection
@@ -66,7 +68,7 @@ function keepExact(_name, value, context) {
  * @param {AbortSignal} signal
  */
 async function get(url, signal) {
-  const response = await fetch(url, { signal, cache: 'no-store' });
+  const response = await fetch(url, { signal, cache: 'no-store', headers: keyHeaders() });
   if (!response.ok) {
     // A proxy's error is not JSON.
     const body = await response.json().catch(() => null);
@@ -137,6 +139,16 @@ export function lookUp(collection, key, signal) {
  */
 export function suggest(collection, q, signal) {
   return get(address(collection, 'suggest', { q, limit: 7, allow_partial: true }), signal);
+}
+
+/**
+ * Rejects if an export would be refused just now.
+ * @param {Collection} collection
+ * @param {Question} question
+ * @param {AbortSignal} signal
+ */
+export async function checkExport(collection, question, signal) {
+  await get(address(collection, 'search', { ...question, limit: 0 }), signal);
 }
 
 /**

@@ -3,6 +3,7 @@
 /** @import { Shard } from './api.js' */
 import * as api from './api.js';
 import { byId } from './dom.js';
+import { currentKey } from './key.js';
 import { words } from './words.js';
 
 /** As long as a shard may lag before it calls itself behind. */
@@ -25,6 +26,8 @@ export class Behind {
   #panel = byId('behind', HTMLElement);
   /** @type {Shard[]} */
   #shards = [];
+  /** @type {string | undefined} A key that may not see the cluster's state, as no token may. */
+  #refused;
   #collection;
   #caughtUp;
   #heard;
@@ -51,16 +54,36 @@ export class Behind {
     say('behind-detail', worst.detail ?? '');
   }
 
+  /** Searches avoid a copy that is behind, so a shard is only as far behind as its best copy. */
   #behind() {
-    return this.#shards.filter(({ collection, state }) => state === 'behind' && collection === this.#collection());
+    /** @type {Map<number, Shard>} */
+    const best = new Map();
+    const lag = (/** @type {Shard} */ copy) => (copy.state === 'ready' ? -1 : copy.lag_ms);
+    for (const copy of this.#shards) {
+      if (copy.collection !== this.#collection() || !['ready', 'behind'].includes(copy.state)) continue;
+      const other = best.get(copy.shard);
+      if (!other || lag(copy) < lag(other)) best.set(copy.shard, copy);
+    }
+    return [...best.values()].filter(({ state }) => state === 'behind');
+  }
+
+  /** A failure is no news of the shards, and the next search reports it. */
+  async #ask() {
+    const key = currentKey();
+    if (key === this.#refused) return [];
+    try {
+      return await api.shards(AbortSignal.timeout(TIMEOUT_MS));
+    } catch (error) {
+      if (error instanceof api.Refusal && [401, 403].includes(error.status)) this.#refused = key;
+      return this.#shards;
+    }
   }
 
   async #watch() {
     for (;;) {
       // A hidden tab gets no frames, and so asks nothing.
       await new Promise(requestAnimationFrame);
-      // A failure is no news of the shards, and the next search reports it.
-      const shards = await api.shards(AbortSignal.timeout(TIMEOUT_MS)).catch(() => this.#shards);
+      const shards = await this.#ask();
       const wasBehind = this.#behind().length > 0;
       this.#shards = shards;
       this.show();

@@ -10,8 +10,10 @@ import { Box } from './box.js';
 import { showChips } from './chips.js';
 import { Detail } from './detail.js';
 import { byId, isPlainClick } from './dom.js';
+import { wireExport } from './export.js';
 import { fieldNamed, fieldsOf, isProfiles, isRanged } from './fields.js';
 import { clearHits, setBusy, showHits } from './hits.js';
+import { keepKey } from './key.js';
 import { showError, showNotices } from './notices.js';
 import { Sidebar } from './sidebar.js';
 import { PAGE_SIZE, chosenWith, linkTo, readState } from './state.js';
@@ -40,6 +42,12 @@ const controls = {
   choose: (field, values) => controls.change({ chosen: chosenWith(state, field, values) }),
   view,
   retry: refresh,
+  unlock(key) {
+    keepKey(key);
+    // A token may see other collections and fields than the last did.
+    collections = [];
+    refresh();
+  },
 };
 
 const sidebar = new Sidebar(controls);
@@ -188,4 +196,5 @@ addEventListener('popstate', () => {
   else refresh();
 });
 wireToolbar(controls, collection);
+wireExport((error) => load(0, () => Promise.reject(error)));
 refresh();

@@ -6,6 +6,7 @@
 import { Obstacle, Refusal } from './api.js';
 import { button, byId, el, refill } from './dom.js';
 import { fieldsOf, isProfiles } from './fields.js';
+import { currentKey } from './key.js';
 import { isBlank } from './state.js';
 import { figure, words } from './words.js';
 
@@ -88,6 +89,22 @@ export function showNotices(answer, controls) {
 }
 
 /**
+ * @param {Refusal} refusal
+ * @param {Controls} controls
+ */
+function askForKey(refusal, controls) {
+  // It has no name, so that no way of submitting it can put it in a URL.
+  const input = el('input', { type: 'password', required: true, autocomplete: 'off', ariaLabel: words().key, placeholder: words().key });
+  const form = el('form', {}, input, el('button', { className: 'button primary' }, words().unlock));
+  form.onsubmit = (event) => {
+    event.preventDefault();
+    controls.unlock(input.value);
+  };
+  const tried = currentKey() !== '';
+  return panel('locked', tried ? words().keyRefused : words().needsKey, words().needsKeyHelp, [form], tried ? refusal.message : undefined);
+}
+
+/**
  * @param {unknown} error
  * @param {Controls} controls
  */
@@ -97,6 +114,8 @@ export function showError(error, controls) {
   if (error instanceof Obstacle) {
     const [title, help] = words()[error.reason];
     notice = panel('error', title, help, retry);
+  } else if (error instanceof Refusal && (error.status === 401 || (error.status === 403 && currentKey()))) {
+    notice = askForKey(error, controls);
   } else if (error instanceof Refusal) {
     notice = [400, 404, 413, 414, 431].includes(error.status)
       ? panel('error', words().refused, words().refusedHelp, [startOver(controls, error.status === 404 ? '' : undefined)], error.message)
@@ -106,4 +125,6 @@ export function showError(error, controls) {
   welcome.hidden = true;
   refill(notices, [], main);
   refill(alerts, [notice], main);
+  // The rest of a query that is being typed must not land in the key.
+  if (document.activeElement?.id !== 'q') notice.querySelector('input')?.focus();
 }

@@ -18,6 +18,7 @@
  * @property {(field: string, values: string[]) => void} choose Replaces a field's chosen values.
  * @property {(key: string) => void} view Opens a record's detail, or with no key closes it.
  * @property {() => void} retry
+ * @property {(key: string) => void} unlock Starts again with a key or a token.
  */
 
 export const PAGE_SIZE = 20;

@@ -3,8 +3,8 @@
 /** @import { Answer } from './answer.js' */
 /** @import { Collection } from './api.js' */
 /** @import { Controls, State } from './state.js' */
-import { exportAddress } from './api.js';
 import { byId, el, fill } from './dom.js';
+import { offerExport } from './export.js';
 import { fieldNamed, isSortable, labelOf } from './fields.js';
 import { figure, words } from './words.js';
 
@@ -13,7 +13,6 @@ const match = byId('match', HTMLSelectElement);
 const sort = byId('sort', HTMLSelectElement);
 const picker = byId('collection', HTMLSelectElement);
 const language = byId('language', HTMLButtonElement);
-const download = byId('export', HTMLAnchorElement);
 
 const TOAST_MS = 4000;
 
@@ -99,18 +98,11 @@ export function showChoices(state, collections, collection) {
 export function showSummary({ collection, question, corrected, total, missing, tookMs }) {
   fill(summary, el('strong', {}, figure(total)), words().found(total), missing.length > 0 && words().incomplete,
     el('small', { ariaHidden: 'true' }, `${tookMs.toFixed(1)} ms`));
-  offerExport(total && !missing.length ? exportAddress(collection, { ...question, q: corrected ?? question.q }) : '');
+  offerExport(total && !missing.length ? { collection, question: { ...question, q: corrected ?? question.q } } : undefined);
 }
 
 /** @param {string} text What stands in place of a total. */
 export function clearSummary(text) {
   fill(summary, text);
-  offerExport('');
-}
-
-/** @param {string} address Empty when there is nothing whole to export. */
-function offerExport(address) {
-  download.ariaDisabled = String(!address);
-  if (address) download.href = address;
-  else download.removeAttribute('href');
+  offerExport();
 }

@@ -99,6 +99,11 @@ const zh = {
   oldBrowser: ['浏览器版本太旧', '结果中有它无法准确读取的大数字。请升级浏览器。'],
   noCollections: ['还没有可搜索的数据', '请用 doc2db 导入文件，或在配置中指定一张表。'],
   retry: '重试',
+  needsKey: '需要访问密钥',
+  keyRefused: '密钥无效或已过期',
+  needsKeyHelp: '请输入管理员提供的密钥或令牌。它只保存在这个标签页中，不会出现在链接里。',
+  key: '密钥或令牌',
+  unlock: '进入',
 };
 
 /** @type {typeof zh} */
@@ -175,6 +180,11 @@ const en = {
   oldBrowser: ['This browser is too old', 'The results hold numbers too large for it to read exactly. Update the browser.'],
   noCollections: ['There is nothing to search yet', 'Import a file with doc2db, or name a table in the config.'],
   retry: 'Try again',
+  needsKey: 'This search needs a key',
+  keyRefused: 'The key is wrong or has expired',
+  needsKeyHelp: 'Enter the key or token that your administrator gave you. Only this tab keeps it, and no link holds it.',
+  key: 'Key or token',
+  unlock: 'Continue',
 };
 
 /** The words of the language that the page is in. */

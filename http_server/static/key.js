@@ -1,0 +1,31 @@
+// The key or token that the page sends. It lasts as long as the tab, and never enters a URL.
+
+const NAME = 'bole-key';
+
+let key = '';
+try {
+  key = sessionStorage.getItem(NAME) ?? '';
+} catch {
+  // A browser that blocks storage asks again after each reload.
+}
+
+/** Is empty until one is given. */
+export function currentKey() {
+  return key;
+}
+
+/** @param {string} given */
+export function keepKey(given) {
+  key = given.trim();
+  try {
+    sessionStorage.setItem(NAME, key);
+  } catch {
+    // As above.
+  }
+}
+
+/** @returns {Record<string, string>} */
+export function keyHeaders() {
+  // A header takes one character for each byte.
+  return key ? { Authorization: `Bearer ${Array.from(new TextEncoder().encode(key), (byte) => String.fromCharCode(byte)).join('')}` } : {};
+}

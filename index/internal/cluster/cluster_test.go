@@ -7,6 +7,7 @@ import (
 	"crypto/x509"
 	"encoding/binary"
 	"errors"
+	"io"
 	"net"
 	"net/http/httptest"
 	"sync/atomic"
@@ -171,6 +172,21 @@ func TestWorkMayOutlastTheSilenceOfAFrozenPeer(t *testing.T) {
 	for call := range 3 {
 		requireCount(t, call+1, f)
 	}
+}
+
+func TestAPeerThatHangsUpIsNotTheEndOfAStream(t *testing.T) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	defer listener.Close()
+	go func() {
+		if conn, err := listener.Accept(); err == nil {
+			_, _ = readFrame(conn, nil, maxHello)
+			_ = conn.Close()
+		}
+	}()
+	_, err = search.NewStream(oneShard(t, nodeOne(), listener.Addr().String()), search.Request{}).Next(t.Context())
+	require.ErrorContains(t, err, "EOF")
+	require.NotErrorIs(t, err, io.EOF)
 }
 
 func TestAShardsPanicIsAnError(t *testing.T) {

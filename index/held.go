@@ -11,6 +11,7 @@ import (
 	"github.com/golang/glog"
 
 	"bole/common/schema"
+	"bole/common/status"
 	"bole/common/table"
 	"bole/index/internal/cluster"
 	"bole/index/internal/follow"
@@ -46,10 +47,20 @@ func (n *Node) hold(collection *schema.Collection, name cluster.Name) (*held, er
 	if err != nil {
 		return nil, err
 	}
+	opened.KeepFree(o.MinFree)
 	return &held{Shard: opened, Follower: follow.New(follow.Options{
 		DB: o.DB, Collection: collection, Slice: table.Slice{Shard: name.Shard, Of: name.Of}, Shard: opened, Node: o.Number,
 		CompareInterval: o.CompareInterval, Timed: o.Replicas > 1 || n.etcd != nil,
 	})}, nil
+}
+
+// Status calls a copy behind whenever searches would pass it over.
+func (h *held) Status() status.Shard {
+	s := h.Follower.Status()
+	if s.State == status.Ready && h.Age() > cluster.Fresh {
+		s.State, s.Detail = status.Behind, fmt.Sprintf("it cannot be sure of the changes of the last %v", cluster.Fresh)
+	}
+	return s
 }
 
 func (h *held) start(ctx context.Context) {
@@ -64,7 +75,7 @@ func (h *held) close() error {
 	}
 	h.following.Wait()
 	h.users.Lock()
-	return h.Shard.Close()
+	return h.Close()
 }
 
 // removeOthers deletes the folders of a collection's copies that are not held.
@@ -73,7 +84,8 @@ func (n *Node) removeOthers(collection string, copies map[cluster.Name]*held, sh
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
 		name := cluster.Name{Collection: collection}
-		if _, err := fmt.Sscanf(entry.Name(), folderName, &name.Shard, &name.Of); err != nil || copies[name] != nil {
+		_, _ = fmt.Sscanf(entry.Name(), folderName, &name.Shard, &name.Of)
+		if entry.Name() != fmt.Sprintf(folderName, name.Shard, name.Of) || copies[name] != nil {
 			continue
 		}
 		cause := "this node no longer holds it"

@@ -27,6 +27,7 @@ import (
 	"bole/common/table"
 	"bole/index/internal/analysis"
 	"bole/index/internal/cluster"
+	"bole/index/internal/forward"
 	"bole/index/internal/membership"
 	"bole/index/internal/shard"
 )
@@ -75,6 +76,8 @@ type Options struct {
 	Number int
 	// CompareInterval is the least pause between routine comparisons with the table.
 	CompareInterval time.Duration
+	// MinFree is the bytes that the index leaves free on its disk, beside its own needs.
+	MinFree int64
 }
 
 // Node holds its copies of every collection's shards.
@@ -234,6 +237,9 @@ func (n *Node) OwnStatus() status.Cluster {
 	}
 	return all
 }
+
+// FreeDisk returns the free space where the node's folder is.
+func (n *Node) FreeDisk() (bytes int64, _ error) { return forward.Free(n.options.Dir) }
 
 func (n *Node) describe(v *view) status.Cluster {
 	all := status.Cluster{Node: n.options.Number, Replicas: v.state.Layout.Replicas}

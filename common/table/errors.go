@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"net"
+	"syscall"
 
 	"github.com/go-sql-driver/mysql"
 	"github.com/mattn/go-sqlite3"
@@ -27,6 +28,12 @@ func Unreachable(err error) bool {
 	_, broken := errors.AsType[net.Error](err)
 	lite, _ := errors.AsType[sqlite3.Error](err)
 	return broken || lite.Code == sqlite3.ErrBusy || mysqlError(err, errTooManyConnections, errShuttingDown, errLockTimeout)
+}
+
+// Full reports whether err means that the database has no room left.
+func Full(err error) bool {
+	lite, _ := errors.AsType[sqlite3.Error](err)
+	return lite.Code == sqlite3.ErrFull || lite.SystemErrno == syscall.ENOSPC || mysqlError(err, errDiskFull, errTableFull)
 }
 
 // Denied reports whether err means that this user, or anyone, may not write to the database.

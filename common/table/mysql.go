@@ -171,11 +171,13 @@ const mysqlUniqueColumns = `SELECT MIN(column_name) AS name, index_name = 'PRIMA
 
 // Error numbers of MySQL and MariaDB.
 const (
+	errDiskFull            = 1021
 	errReadOnlyTable       = 1036
 	errTooManyConnections  = 1040
 	errShuttingDown        = 1053
 	errDuplicate           = 1062
 	errSyntax              = 1064
+	errTableFull           = 1114
 	errTableDenied         = 1142
 	errColumnDenied        = 1143
 	errNoSuchTable         = 1146

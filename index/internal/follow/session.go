@@ -52,6 +52,9 @@ var errOtherWay = errors.New("the table must now be followed in another way")
 
 // follow runs one session, and returns why it ended.
 func (f *Follower) follow(ctx context.Context) error {
+	if err := f.Shard.Room(); err != nil {
+		return err
+	}
 	f.mu.Lock()
 	from := f.checkpoint
 	f.mu.Unlock()

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"os"
 
 	"github.com/dgraph-io/badger/v4"
 	"github.com/dgraph-io/badger/v4/options"
@@ -15,7 +16,10 @@ import (
 // Badger in managed mode, where a snapshot's version is the transaction's
 // timestamp: a read then sees the record that the postings describe.
 type Store struct {
-	db *badger.DB
+	db  *badger.DB
+	dir string
+	// reserve is the free space that batches leave.
+	reserve int64
 }
 
 const blockSize = 1 << 10
@@ -33,16 +37,25 @@ func settings(dir string) badger.Options {
 
 // Open opens the store in dir, or makes an empty one.
 func Open(dir string) (*Store, error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
+	}
+	if err := room(dir, 0); err != nil {
+		return nil, err
+	}
 	db, err := badger.OpenManaged(settings(dir))
 	if err != nil {
 		return nil, fmt.Errorf("open the record store: %w", err)
 	}
-	return &Store{db}, nil
+	return &Store{db: db, dir: dir}, nil
 }
 
 // Settle moves what was written from Badger's memory table to its files, where a
 // read is several times quicker. Nothing else may use the store meanwhile.
 func (s *Store) Settle() error {
+	if err := room(s.dir, 0); err != nil {
+		return err
+	}
 	// Badger has no call for this, but does it when it closes.
 	if err := s.db.Close(); err != nil {
 		return err
@@ -59,14 +72,24 @@ func (s *Store) Sync() error { return s.db.Sync() }
 
 // Collect frees a file of the value log, if one is mostly replaced records.
 func (s *Store) Collect() error {
+	if room(s.dir, 0) != nil {
+		return nil //nolint:nilerr // It can wait, and would write before it frees.
+	}
 	if err := s.db.RunValueLogGC(0.5); !errors.Is(err, badger.ErrNoRewrite) {
 		return err
 	}
 	return nil
 }
 
-// Close writes everything to disk.
-func (s *Store) Close() error { return s.db.Close() }
+// Close writes everything to disk. With no room for that it leaves Badger open and
+// its log synced, from which the next process recovers as after a crash.
+func (s *Store) Close() error {
+	if err := room(s.dir, 0); errors.Is(err, ErrFull) && !s.db.IsClosed() {
+		glog.Warningf("left a record store unflushed, which loses nothing: %v", err)
+		return s.db.Sync()
+	}
+	return s.db.Close()
+}
 
 // Forget allows the store to drop what no read at version or later can see.
 func (s *Store) Forget(version uint64) { s.db.SetDiscardTs(version) }
@@ -97,18 +120,30 @@ func (s *Store) Read(version uint64, keys []uint64, use func(i int, value []byte
 // that version before Flush.
 type Batch struct {
 	batch *badger.WriteBatch
+	allowance
 }
 
 // Write starts a batch at a version above every one before.
-func (s *Store) Write(version uint64) *Batch { return &Batch{s.db.NewWriteBatchAt(version)} }
+func (s *Store) Write(version uint64) *Batch {
+	return &Batch{s.db.NewWriteBatchAt(version), allowance{dir: s.dir, reserve: s.reserve}}
+}
 
-// Put takes over value.
+// entryBytes is more than Badger writes for an entry beside its value.
+const entryBytes = 64
+
+// Put takes over value. After ErrFull the batch is as it was, and can be flushed.
 func (b *Batch) Put(key uint64, value []byte) error {
+	if err := b.spend(entryBytes + len(value)); err != nil {
+		return err
+	}
 	return b.batch.Set(binary.BigEndian.AppendUint64(nil, key), value)
 }
 
 // Delete removes a record.
 func (b *Batch) Delete(key uint64) error {
+	if err := b.spend(entryBytes); err != nil {
+		return err
+	}
 	return b.batch.Delete(binary.BigEndian.AppendUint64(nil, key))
 }
 

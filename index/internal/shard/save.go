@@ -70,7 +70,7 @@ func (s *Shard) Save(note []byte) error {
 		name, written := s.files[part.Segment]
 		if !written {
 			name = fmt.Sprintf("%d-%d.segment", current.version, i)
-			if err := writeFile(filepath.Join(s.dir, name), part.Encode); err != nil {
+			if err := writeFile(filepath.Join(s.dir, name), func(w io.Writer) error { return part.Encode(s.store.Beside(w)) }); err != nil {
 				return err
 			}
 		}
@@ -105,8 +105,9 @@ func (s *Shard) Note() []byte { return s.note }
 // starts empty.
 func (s *Shard) restore() (err error) {
 	err = s.readSaved()
-	if err == nil {
-		return nil
+	// Want of room is no fault of the saved index.
+	if err == nil || errors.Is(err, forward.ErrFull) {
+		return err
 	}
 	if _, statErr := os.Stat(s.dir); !errors.Is(statErr, fs.ErrNotExist) {
 		glog.Warningf("%s, shard %d: rebuilding from SQL, because the saved index cannot be used: %v", s.collection.Name, s.number,

@@ -67,6 +67,13 @@ func (s *Shard) Stale() string {
 	return ""
 }
 
+// KeepFree makes updates fail while the disk has only that many bytes to spare. It
+// must come before the first.
+func (s *Shard) KeepFree(bytes int64) { s.store.KeepFree(bytes) }
+
+// Room says why the disk cannot take an update, if it cannot.
+func (s *Shard) Room() error { return s.store.Room() }
+
 // Close must come after the last search and update.
 func (s *Shard) Close() error { return s.store.Close() }
 

@@ -51,13 +51,19 @@ func appendStored(out []byte, collection *schema.Collection, record schema.Recor
 func (u *Update) Put(record schema.Record) error {
 	u.buffer = appendStored(u.buffer[:0], u.shard.collection, record)
 	hash := xxhash.Sum64(u.buffer)
-	if old, live := u.base.hash(record.Key); live && old == hash && !u.thorough {
+	old, live := u.base.hash(record.Key)
+	if live && old == hash && !u.thorough {
 		return nil
-	} else if live {
+	}
+	// The postings take only what Badger has taken.
+	if err := u.batch.Put(record.Key, bytes.Clone(u.buffer)); err != nil {
+		return err
+	}
+	if live {
 		u.gone[record.Key] = old
 	}
 	u.added.Add(record, hash)
-	return u.batch.Put(record.Key, bytes.Clone(u.buffer))
+	return nil
 }
 
 // Delete removes a record, if it is there.
@@ -66,8 +72,11 @@ func (u *Update) Delete(key uint64) error {
 	if !live {
 		return nil
 	}
+	if err := u.batch.Delete(key); err != nil {
+		return err
+	}
 	u.gone[key] = old
-	return u.batch.Delete(key)
+	return nil
 }
 
 // Commit installs the next snapshot.

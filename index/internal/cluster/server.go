@@ -9,11 +9,18 @@ import (
 	"time"
 
 	"github.com/golang/glog"
+
+	"bole/common/crowd"
 )
+
+// maxConnections has room for the kept connections of thirty peers. Past it a newcomer
+// takes the place of the oldest that has not finished its handshake.
+const maxConnections = 4096
 
 // Serve answers peers on listener until ctx ends. It then finishes the calls
 // that are open, and closes the listener.
 func Serve(ctx context.Context, listener net.Listener, self Self, local Local) {
+	listener = crowd.Limit(listener, maxConnections)
 	var connections sync.WaitGroup
 	defer connections.Wait()
 	defer context.AfterFunc(ctx, func() { _ = listener.Close() })()
@@ -44,6 +51,9 @@ func converse(ctx context.Context, w *wire, self Self, local Local) error {
 	_ = w.SetDeadline(time.Now().Add(silence))
 	if _, err := self.shake(w, false); err != nil {
 		return err
+	}
+	if conn, counted := w.socket.(*crowd.Conn); counted {
+		conn.Busy()
 	}
 	_ = w.SetDeadline(time.Time{})
 	defer context.AfterFunc(ctx, func() { _ = w.SetReadDeadline(time.Now()) })()

@@ -1,0 +1,115 @@
+// Package crowd bounds the connections of a port, in such a way that those which
+// ask for nothing cannot keep a newcomer out.
+package crowd
+
+import (
+	"net"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// Listener keeps at most a number of connections open. A newcomer past that takes
+// the place of the one that has been idle longest, or is closed if all are busy.
+type Listener struct {
+	net.Listener
+	limit int
+	// turns orders the moments at which connections fall idle.
+	turns, open, dropped atomic.Int64
+
+	mu    sync.Mutex
+	conns map[*Conn]struct{}
+}
+
+// Limit takes over listener.
+func Limit(listener net.Listener, limit int) *Listener {
+	return &Listener{Listener: listener, limit: limit, conns: map[*Conn]struct{}{}}
+}
+
+// Open returns the number of open connections.
+func (l *Listener) Open() int { return int(l.open.Load()) }
+
+// Dropped returns how many connections were closed for want of room.
+func (l *Listener) Dropped() int { return int(l.dropped.Load()) }
+
+// Accept returns a *Conn, which is idle.
+func (l *Listener) Accept() (net.Conn, error) {
+	for {
+		accepted, err := l.Listener.Accept()
+		if err != nil {
+			return nil, err
+		}
+		conn := &Conn{Conn: accepted, listener: l}
+		conn.Idle()
+		surplus := l.join(conn)
+		if surplus != nil {
+			l.dropped.Add(1)
+			_ = surplus.Close()
+		}
+		if surplus != conn {
+			return conn, nil
+		}
+	}
+}
+
+// join returns the connection that must go, if one must.
+func (l *Listener) join(conn *Conn) (surplus *Conn) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.conns[conn] = struct{}{}
+	if l.open.Store(int64(len(l.conns))); len(l.conns) <= l.limit {
+		return nil
+	}
+	surplus, earliest := conn, conn.idleSince.Load()
+	for other := range l.conns {
+		if since := other.idleSince.Load(); since != 0 && since < earliest {
+			surplus, earliest = other, since
+		}
+	}
+	return surplus
+}
+
+// Conn is a connection that its Listener may close while it is idle.
+type Conn struct {
+	net.Conn
+	listener *Listener
+	// idleSince is a turn of the listener, or 0 while the connection is busy.
+	idleSince atomic.Int64
+	// rest is a time.Duration.
+	rest atomic.Int64
+}
+
+// Busy says that the server is working for the connection.
+func (c *Conn) Busy() { c.idleSince.Store(0) }
+
+// Idle says that the server is waiting for the other side, from now.
+func (c *Conn) Idle() { c.idleSince.Store(c.listener.turns.Add(1)) }
+
+// Rest delays the next Read that begins.
+func (c *Conn) Rest(d time.Duration) { c.rest.Store(int64(d)) }
+
+func (c *Conn) Read(p []byte) (int, error) {
+	time.Sleep(time.Duration(c.rest.Swap(0)))
+	return c.Conn.Read(p)
+}
+
+// Crowd returns the listener that accepted the connection.
+func (c *Conn) Crowd() *Listener { return c.listener }
+
+// Close gives up the connection's place.
+func (c *Conn) Close() error {
+	l := c.listener
+	l.mu.Lock()
+	delete(l.conns, c)
+	l.open.Store(int64(len(l.conns)))
+	l.mu.Unlock()
+	return c.Conn.Close()
+}
+
+// CloseWrite lets net/http deliver a refusal to a client that is still sending.
+func (c *Conn) CloseWrite() error {
+	if tcp, ok := c.Conn.(*net.TCPConn); ok {
+		return tcp.CloseWrite()
+	}
+	return nil
+}

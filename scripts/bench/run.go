@@ -29,6 +29,7 @@ type section struct {
 func sections() []section {
 	return []section{
 		{"search", (*bench).search},
+		{"overload", (*bench).overload},
 		{"restart", (*bench).restart},
 		{"following", (*bench).following},
 		{"rewriting", (*bench).rewriting},

@@ -32,9 +32,13 @@ func (s *server) listCollections(c *gin.Context) error {
 	if p := readParams(c); p.err != nil {
 		return p.err
 	}
-	var replies []collectionReply
-	for _, known := range s.Node.Collections() {
-		all, err := s.Node.Searcher(known.Name).Search(c.Request.Context(), &search.Request{Query: query.Query{Match: query.And()}, Partial: true})
+	replies := []collectionReply{}
+	for _, name := range s.collectionNames(c) {
+		known, err := s.collection(c, name)
+		if err != nil {
+			return err
+		}
+		all, err := known.Search(c.Request.Context(), &search.Request{Query: query.Query{Match: query.And()}, Partial: true})
 		if err != nil {
 			return err
 		}

@@ -160,9 +160,10 @@ func TestRepliesFitTheOpenAPIDescription(t *testing.T) {
 	for _, e := range apiExamples(t) {
 		check(e)
 	}
+	check(example{method: http.MethodPost, path: "/v1/collections/users/export"})
 	s.Stop(2)
 	for _, path := range []string{
-		"/healthz", "/readyz", "/search", "/search?query=java&city=北京", "/v1/collections", "/v1/cluster", searchPath, searchPath + "?allow_partial=true&limit=1&facets=keywords",
+		"/healthz", "/readyz", "/metrics", "/search", "/search?query=java&city=北京", "/v1/collections", "/v1/cluster", searchPath, searchPath + "?allow_partial=true&limit=1&facets=keywords",
 	} {
 		check(example{method: http.MethodGet, path: path})
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/gin-gonic/gin"
 	"github.com/golang/glog"
 
+	"bole/common/redact"
 	"bole/common/search"
 )
 
@@ -40,7 +41,7 @@ func classify(err error) *apiError {
 		return &apiError{http.StatusServiceUnavailable, "missing_shards",
 			err.Error() + "; try again once it is back. A search can do without it, with allow_partial=true"}
 	}
-	glog.Errorf("request failed: %v", err)
+	glog.Errorf("request failed: %s", redact.Error(err))
 	return &apiError{http.StatusInternalServerError, "internal", err.Error()}
 }
 
@@ -50,9 +51,20 @@ func fail(c *gin.Context, err error) {
 	known := classify(err)
 	if c.Writer.Written() {
 		if known.status != statusClientClosed {
-			glog.Warningf("broke off a reply to %s: %v", c.FullPath(), err)
+			glog.Warningf("broke off a reply to %s: %s", c.FullPath(), redact.Error(err))
 		}
 		panic(http.ErrAbortHandler)
 	}
 	c.AbortWithStatusJSON(known.status, gin.H{"error": known})
+}
+
+// refuse ends a request before its handler, in the form that its route gives errors.
+func refuse(c *gin.Context, err error) {
+	if c.FullPath() != "/search" {
+		fail(c, err)
+		return
+	}
+	known := classify(err)
+	c.Abort()
+	c.String(known.status, "%s", known.Message)
 }

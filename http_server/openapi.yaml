@@ -4,6 +4,7 @@ info:
   description: Search over an SQL table. Every node answers every route.
   version: "1"
   license: {name: Apache-2.0}
+security: [{bearer: []}, {}]
 paths:
   /search:
     get:
@@ -126,6 +127,27 @@ paths:
             text/csv: {}
             application/x-ndjson: {}
         default: {$ref: "#/components/responses/Error"}
+    post:
+      operationId: exportByForm
+      summary: An export for a browser, which can send its key only in a form.
+      parameters:
+        - $ref: "#/components/parameters/q"
+        - $ref: "#/components/parameters/match"
+        - $ref: "#/components/parameters/filter"
+        - $ref: "#/components/parameters/sort"
+        - $ref: "#/components/parameters/fields"
+        - {name: format, in: query, schema: {type: string, enum: [csv, jsonl], default: csv}}
+      requestBody:
+        content:
+          application/x-www-form-urlencoded:
+            schema: {type: object, properties: {access_token: {type: string}}}
+      responses:
+        "200":
+          description: The records.
+          content:
+            text/csv: {}
+            application/x-ndjson: {}
+        default: {$ref: "#/components/responses/Error"}
   /v1/collections/{name}/records:
     parameters: [{$ref: "#/components/parameters/name"}]
     post:
@@ -179,20 +201,36 @@ paths:
           content:
             application/json: {schema: {$ref: "#/components/schemas/Cluster"}}
         default: {$ref: "#/components/responses/Error"}
+  /metrics:
+    get:
+      operationId: metrics
+      summary: This node's metrics, in the text format of Prometheus.
+      responses:
+        "200": {$ref: "#/components/responses/Text"}
+        default: {$ref: "#/components/responses/Error"}
   /healthz:
     get:
       operationId: health
+      security: []
       summary: Answers 200 while the process lives.
       responses:
         "200": {$ref: "#/components/responses/Text"}
   /readyz:
     get:
       operationId: ready
-      summary: Answers 200 once this node's shards are ready, and until then 503 with the reason.
+      security: []
+      summary: Answers 200 once this node's shards are ready, and until then 503, with the reason for a key.
       responses:
         "200": {$ref: "#/components/responses/Text"}
         "503": {$ref: "#/components/responses/Text"}
 components:
+  securitySchemes:
+    bearer:
+      type: http
+      scheme: bearer
+      description: >-
+        BOLE_READ_KEY, BOLE_WRITE_KEY, or a JWT that is signed with the read key by HS256 and has the claims exp and
+        collection, and optionally filter and fields. Writes need the write key. A node without keys needs none of them.
   parameters:
     name: {name: name, in: path, required: true, schema: {type: string, example: users}}
     q: {name: q, in: query, description: What a person types. Empty matches everything., schema: {type: string, example: java开发}}
@@ -208,6 +246,8 @@ components:
         text/plain: {schema: {type: string}}
     Error:
       description: The cause, and how to mend it.
+      headers:
+        Retry-After: {description: "With 429, the seconds to wait.", schema: {type: integer}}
       content:
         application/json:
           schema:

@@ -4,28 +4,19 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"errors"
-	"fmt"
-	"io"
 	"maps"
-	"net/http"
 	"net/url"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 	"unicode/utf8"
 
 	"github.com/bytedance/sonic"
 	"github.com/gin-gonic/gin"
 )
 
-const (
-	// maxSearchBody holds the longest query and filter, even with every character escaped.
-	maxSearchBody = 1 << 20
-	// bodyTimeout is how long a client may take to send a body.
-	bodyTimeout = time.Minute
-)
+// maxSearchBody holds the longest query and filter, even with every character escaped.
+const maxSearchBody = 1 << 20
 
 // params is a request's parameters. Its readers keep the first mistake in err, so
 // a handler reads them all and then checks once.
@@ -39,6 +30,7 @@ type params struct {
 func urlParams(c *gin.Context) *params {
 	values, err := url.ParseQuery(strings.ReplaceAll(c.Request.URL.RawQuery, ";", "%3B"))
 	p := &params{values: values}
+	visitOf(c).params = values
 	if err != nil {
 		p.refuse("the URL is malformed (%v); write a %% sign as %%25", err)
 	}
@@ -49,11 +41,8 @@ func urlParams(c *gin.Context) *params {
 // name that is not known.
 func readParams(c *gin.Context, known ...string) *params {
 	p := urlParams(c)
-	if c.Request.Method == http.MethodPost && p.err == nil {
-		var body []byte
-		if body, p.err = readBody(c, maxSearchBody); len(bytes.TrimSpace(body)) > 0 {
-			p.addJSON(body)
-		}
+	if body := visitOf(c).body; p.err == nil && len(bytes.TrimSpace(body)) > 0 {
+		p.addJSON(body)
 	}
 	p.refuseUnknown(known...)
 	return p
@@ -65,25 +54,6 @@ func (p *params) refuseUnknown(known ...string) {
 			p.refuse("unknown parameter %.60q; this route takes %s", name, cmp.Or(strings.Join(known, ", "), "none"))
 		}
 	}
-}
-
-func readBody(c *gin.Context, limit int64) ([]byte, error) {
-	tooLarge := &apiError{http.StatusRequestEntityTooLarge, "too_large",
-		fmt.Sprintf("the body is larger than the limit of %d bytes; send less at a time", limit)}
-	if c.Request.ContentLength > limit {
-		return nil, tooLarge
-	}
-	// Setting a deadline fails only on a connection that the read will find broken.
-	controller := http.NewResponseController(c.Writer)
-	_ = controller.SetReadDeadline(time.Now().Add(bodyTimeout))
-	body, err := io.ReadAll(http.MaxBytesReader(c.Writer, c.Request.Body, limit))
-	if errors.As(err, new(*http.MaxBytesError)) {
-		return nil, tooLarge
-	} else if err != nil {
-		return nil, badRequest("bad_body", "the body could not be read: %v", err)
-	}
-	_ = controller.SetReadDeadline(time.Time{})
-	return bytes.TrimPrefix(body, []byte("\ufeff")), nil
 }
 
 func (p *params) addJSON(body []byte) {

@@ -37,29 +37,28 @@ type writeReply struct {
 	Message       string `json:"message,omitempty"`
 }
 
-// access is the table that a request reads or writes, and the key in its path.
-type access struct {
+// tableAccess is the table that a request reads or writes, and the key in its path.
+type tableAccess struct {
 	collection
 	*table.Table
 	key uint64
 }
 
 // onTable makes a route of a handler that goes to SQL.
-func (s *server) onTable(handle func(*gin.Context, access) error) gin.HandlerFunc {
-	browsers := http.NewCrossOriginProtection()
+func (s *server) onTable(handle func(*gin.Context, tableAccess) error) gin.HandlerFunc {
 	return s.on(func(c *gin.Context, collection collection) (err error) {
-		if browsers.Check(c.Request) != nil {
-			return &apiError{http.StatusForbidden, "forbidden", "a page of another site may not write to this node"}
-		}
 		p := urlParams(c)
 		if p.refuseUnknown(); p.err != nil {
 			return p.err
 		}
-		t := access{collection: collection}
+		t := tableAccess{collection: collection}
 		if id, named := c.Params.Get("id"); named {
 			if t.key, err = collection.ParseKey(id); err != nil {
 				return badRequest("bad_record", "%v", err)
 			}
+		}
+		if tokenOf(c) != nil {
+			return getIndexed(c, t)
 		}
 		// The table's shape is read each time, as it may be altered at any moment.
 		if t.Table, err = s.DB.Table(c.Request.Context(), collection.Collection); err != nil {
@@ -77,31 +76,28 @@ func databaseError(err error) error {
 		return &apiError{http.StatusForbidden, "forbidden", err.Error()}
 	case table.Denied(err):
 		return &apiError{http.StatusForbidden, "forbidden", fmt.Sprintf("%v; to write through Bole, its user needs INSERT, UPDATE and DELETE on a database that is not read-only", err)}
+	case table.Full(err):
+		return &apiError{http.StatusInsufficientStorage, "disk_full", fmt.Sprintf("%v; make room on the database's disk, and send the request again", err)}
 	case table.Unreachable(err), errors.Is(err, table.ErrNoTable):
 		return &apiError{http.StatusServiceUnavailable, "database_unavailable", fmt.Sprintf("%v; send the request again later, which is safe even if it was stored", err)}
 	}
 	return err
 }
 
-func (t access) notFound() error {
+func (t tableAccess) notFound() error {
 	return &apiError{http.StatusNotFound, "unknown_record", fmt.Sprintf("no record has the %s %d", t.Key.Name, t.key)}
 }
 
-func (s *server) getRecord(c *gin.Context, t access) error {
+func (s *server) getRecord(c *gin.Context, t tableAccess) error {
 	records, err := t.Lookup(c.Request.Context(), table.ByKey, []uint64{t.key})
 	if err != nil || len(records) == 0 {
 		return cmp.Or(err, t.notFound())
 	}
-	c.Data(http.StatusOK, jsonType, t.AppendJSON(nil, records[0], nil))
-	return nil
+	return sendEncoded(c, t.AppendJSON(nil, records[0], nil))
 }
 
-func (s *server) putRecord(c *gin.Context, t access) error {
-	body, err := readBody(c, maxRecordBody)
-	if err != nil {
-		return err
-	}
-	key, values, err := t.SplitJSON(body)
+func (s *server) putRecord(c *gin.Context, t tableAccess) error {
+	key, values, err := t.SplitJSON(visitOf(c).body)
 	var record schema.Record
 	if err == nil {
 		record, err = t.NewRecord(cmp.Or(key, strconv.FormatUint(t.key, 10)), values)
@@ -115,18 +111,14 @@ func (s *server) putRecord(c *gin.Context, t access) error {
 	return s.put(c, t, []schema.Record{record})
 }
 
-func (s *server) postRecords(c *gin.Context, t access) error {
-	body, err := readBody(c, maxBatchBody)
-	if err != nil {
-		return err
-	}
+func (s *server) postRecords(c *gin.Context, t tableAccess) error {
 	badLine := func(line int, cause error) error {
 		return badRequest("bad_record", "line %d: %v; nothing was stored", line, cause)
 	}
 	var records []schema.Record
 	var lines []int
 	number := 0
-	for line := range bytes.Lines(body) {
+	for line := range bytes.Lines(visitOf(c).body) {
 		if number++; len(bytes.TrimSpace(line)) == 0 {
 			continue
 		}
@@ -146,14 +138,14 @@ func (s *server) postRecords(c *gin.Context, t access) error {
 	if records == nil {
 		return badRequest("bad_body", "the body has no record; send one JSON object on each line")
 	}
-	err = s.put(c, t, records)
+	err := s.put(c, t, records)
 	if refused, ok := errors.AsType[*table.RefusedRecord](err); ok {
 		return badLine(lines[refused.Index], refused)
 	}
 	return err
 }
 
-func (s *server) put(c *gin.Context, t access, records []schema.Record) error {
+func (s *server) put(c *gin.Context, t tableAccess, records []schema.Record) error {
 	ctx, cancel := context.WithTimeout(c.Request.Context(), writeTimeout)
 	defer cancel()
 	counts, err := t.Put(ctx, records)
@@ -167,7 +159,7 @@ func (s *server) put(c *gin.Context, t access, records []schema.Record) error {
 	return s.written(c, t, keys, writeReply{Added: counts.Added, Updated: counts.Updated, Unchanged: counts.Unchanged})
 }
 
-func (s *server) deleteRecord(c *gin.Context, t access) error {
+func (s *server) deleteRecord(c *gin.Context, t tableAccess) error {
 	ctx, cancel := context.WithTimeout(c.Request.Context(), writeTimeout)
 	defer cancel()
 	found, err := t.Delete(ctx, t.key)
@@ -183,7 +175,7 @@ func (s *server) deleteRecord(c *gin.Context, t access) error {
 }
 
 // written answers a write that is committed, once its shards have read it.
-func (s *server) written(c *gin.Context, t access, keys []uint64, reply writeReply) error {
+func (s *server) written(c *gin.Context, t tableAccess, keys []uint64, reply writeReply) error {
 	status := http.StatusOK
 	reply.Searchable, reply.MissingShards = true, []int{}
 	if missing := s.Node.Refresh(c.Request.Context(), t.Name, keys); missing != nil {

@@ -145,6 +145,14 @@ const jsonType = "application/json; charset=utf-8"
 // sendJSON answers 200. Records pass through as the shards stored them, unparsed.
 func sendJSON(c *gin.Context, reply any) error {
 	body, err := encoder.Encode(reply, encoder.NoValidateJSONMarshaler|encoder.SortMapKeys)
+	if err != nil {
+		return err
+	}
+	return sendEncoded(c, body)
+}
+
+func sendEncoded(c *gin.Context, body []byte) error {
+	err := visitOf(c).holdReply(len(body))
 	if err == nil {
 		c.Data(http.StatusOK, jsonType, body)
 	}

@@ -4,16 +4,20 @@ package httpserver
 import (
 	"context"
 	_ "embed"
+	"errors"
 	"fmt"
 	"net/http"
 	"runtime/debug"
-	"strings"
+	"time"
 
 	"github.com/gin-gonic/gin"
 	"github.com/golang/glog"
 
+	"bole/common/access"
+	"bole/common/crowd"
 	"bole/common/filter"
 	"bole/common/query"
+	"bole/common/redact"
 	"bole/common/schema"
 	"bole/common/search"
 	"bole/common/status"
@@ -34,6 +38,9 @@ type Node interface {
 	// or else the shards on which they may not.
 	Refresh(ctx context.Context, collection string, keys []uint64) *search.MissingError
 	Status(ctx context.Context) status.Cluster
+	// OwnStatus asks no peer.
+	OwnStatus() status.Cluster
+	FreeDisk() (bytes int64, _ error)
 }
 
 // Options has the parts that a handler is made of.
@@ -41,26 +48,33 @@ type Options struct {
 	Node    Node
 	DB      *table.DB
 	Queries *query.Parser
+	// Limits is DefaultLimits if it is zero. Connections, which may be nil, is only measured.
+	Limits      Limits
+	Connections *crowd.Listener
+	// SlowQuery is the work from which a request is logged, or 0.
+	SlowQuery     time.Duration
+	SlowQueryText bool
+	Keys          access.Keys
+	Origins       Origins
+	// Host is the name or address that the node listens on.
+	Host string
 }
 
 type server struct {
 	Options
 	filters *filter.Parser
-}
-
-// collection is the target of one request.
-type collection struct {
-	*schema.Collection
-	search.Searcher
-	queries *query.Parser
+	traffic *traffic
+	slow    slowLog
 }
 
 // New returns the handler of every route.
 func New(o Options) http.Handler {
 	s := &server{Options: o, filters: filter.NewParser()}
+	t := newTraffic(o.Limits)
+	s.traffic, t.metrics = t, newMetrics(o.Node, t, o.Connections)
 	router := gin.New()
 	router.HandleMethodNotAllowed = true
-	router.Use(protect)
+	router.Use(s.attend, protect, s.gate)
 	router.NoRoute(func(c *gin.Context) {
 		fail(c, &apiError{http.StatusNotFound, "not_found", "there is no such route; /openapi.yaml lists them"})
 	})
@@ -71,19 +85,21 @@ func New(o Options) http.Handler {
 	router.GET("/healthz", func(c *gin.Context) { c.String(http.StatusOK, "ok\n") })
 	router.GET("/openapi.yaml", func(c *gin.Context) { c.Data(http.StatusOK, "application/yaml; charset=utf-8", []byte(description)) })
 	router.GET("/readyz", s.ready)
-	router.GET("/search", s.shortSearch)
+	router.GET("/metrics", t.metrics.serve)
+	router.GET("/search", t.searches.admit(0), s.shortSearch)
 
-	router.GET("/v1/collections", route(s.listCollections))
-	router.GET("/v1/cluster", route(s.cluster))
+	router.GET("/v1/collections", t.searches.admit(0), route(s.listCollections))
+	router.GET("/v1/cluster", t.states.admit(0), route(s.cluster))
 	one := router.Group("/v1/collections/:name")
-	one.GET("/search", s.on(s.search))
-	one.POST("/search", s.on(s.search))
-	one.GET("/suggest", s.on(s.suggest))
-	one.GET("/export", s.on(s.export))
-	one.POST("/records", s.onTable(s.postRecords))
-	one.GET("/records/:id", s.onTable(s.getRecord))
-	one.PUT("/records/:id", s.onTable(s.putRecord))
-	one.DELETE("/records/:id", s.onTable(s.deleteRecord))
+	one.GET("/search", t.searches.admit(0), s.on(s.search))
+	one.POST("/search", t.searches.admit(maxSearchBody), s.on(s.search))
+	one.GET("/suggest", t.searches.admit(0), s.on(s.suggest))
+	one.GET("/export", t.searches.admit(0), s.on(s.export))
+	one.POST("/export", t.searches.admit(0), s.on(s.export))
+	one.POST("/records", t.writes.admit(maxBatchBody), s.onTable(s.postRecords))
+	one.GET("/records/:id", t.lookups.admit(0), s.onTable(s.getRecord))
+	one.PUT("/records/:id", t.writes.admit(maxRecordBody), s.onTable(s.putRecord))
+	one.DELETE("/records/:id", t.writes.admit(0), s.onTable(s.deleteRecord))
 	return router
 }
 
@@ -94,8 +110,8 @@ func protect(c *gin.Context) {
 		if cause := recover(); cause == http.ErrAbortHandler { //nolint:errorlint // net/http compares it so too.
 			panic(cause)
 		} else if cause != nil {
-			glog.Errorf("panic in %s: %v\n%s", c.FullPath(), cause, debug.Stack())
-			fail(c, fmt.Errorf("internal error: %v", cause))
+			glog.Errorf("panic in %s: %s\n%s", c.FullPath(), redact.Panic(cause), debug.Stack())
+			fail(c, fmt.Errorf("internal error: %s", redact.Panic(cause)))
 		}
 	}()
 	c.Next()
@@ -113,24 +129,12 @@ func route(handle func(*gin.Context) error) gin.HandlerFunc {
 // on makes a route of a handler that serves the collection in its path.
 func (s *server) on(handle func(*gin.Context, collection) error) gin.HandlerFunc {
 	return route(func(c *gin.Context) error {
-		target, err := s.collection(c.Param("name"))
+		target, err := s.collection(c, c.Param("name"))
 		if err != nil {
 			return err
 		}
 		return handle(c, target)
 	})
-}
-
-func (s *server) collection(name string) (collection, error) {
-	var names []string
-	for _, known := range s.Node.Collections() {
-		if known.Name == name {
-			return collection{known, s.Node.Searcher(name), s.Queries.For(known.Has(schema.Text))}, nil
-		}
-		names = append(names, known.Name)
-	}
-	return collection{}, &apiError{http.StatusNotFound, "unknown_collection",
-		fmt.Sprintf("unknown collection %.60q; the collections are %s", name, strings.Join(names, ", "))}
 }
 
 func (s *server) cluster(c *gin.Context) error {
@@ -142,6 +146,9 @@ func (s *server) cluster(c *gin.Context) error {
 
 func (s *server) ready(c *gin.Context) {
 	if err := s.Node.Ready(); err != nil {
+		if !s.seesState(c) {
+			err = errors.New("not ready")
+		}
 		c.String(http.StatusServiceUnavailable, "%v\n", err)
 		return
 	}

@@ -39,7 +39,7 @@ func (s *server) shortSearch(c *gin.Context) {
 }
 
 func (s *server) streamUsers(c *gin.Context) error {
-	users, err := s.collection("users")
+	users, err := s.collection(c, "users")
 	if err != nil {
 		return err
 	}
@@ -49,10 +49,16 @@ func (s *server) streamUsers(c *gin.Context) error {
 	p := urlParams(c)
 	q, city := p.text("query"), p.text("city")
 	var conditions []query.Node
-	for i := range users.Fields {
-		if field := &users.Fields[i]; field.Type == schema.Enum && schema.Trim(p.text(field.Name)) != "" {
-			conditions = append(conditions, filter.Equal(field, p.text(field.Name)))
+	for _, name := range []string{"gender", "degree", "city"} {
+		if schema.Trim(p.text(name)) == "" {
+			continue
 		}
+		// A token may hide the field.
+		field, _, err := users.Find(name)
+		if err != nil {
+			return badRequest("bad_parameter", "%v", err)
+		}
+		conditions = append(conditions, filter.Equal(field, p.text(name)))
 	}
 	if p.err != nil {
 		return p.err

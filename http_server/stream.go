@@ -2,20 +2,12 @@ package httpserver
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
-	"net/http"
-	"time"
 
 	"github.com/gin-gonic/gin"
 
 	"bole/common/search"
 )
-
-// pageTimeout is how long a client may take to read one page of a stream. The
-// shards hold their snapshots for longer than this.
-const pageTimeout = time.Minute
 
 // streamFormat writes every match of a search.
 type streamFormat struct {
@@ -26,19 +18,18 @@ type streamFormat struct {
 	end    string
 }
 
-// stream sends a page at a time, so its memory does not grow with the matches.
+// stream sends a page at a time, so its memory does not grow with the matches. The
+// first page is a search like any other. If more follow, it moves to the lane of streams.
 func stream(c *gin.Context, target collection, request search.Request, format streamFormat) error {
-	pages, controller := search.NewStream(target, request), http.NewResponseController(c.Writer)
-	defer controller.SetWriteDeadline(time.Time{}) //nolint:errcheck // It fails only on a broken connection.
+	pages, v := search.NewStream(target, request), visitOf(c)
 	var out []byte
-	for sent, first := 0, true; ; first = false {
+	sent, more := 0, true
+	next := func() error {
 		page, err := pages.Next(c.Request.Context())
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
+		if err != nil {
 			return err
 		}
-		if out = out[:0]; first {
+		if out = out[:0]; !c.Writer.Written() {
 			out = format.begin(page)
 		}
 		for _, hit := range page.Hits {
@@ -47,12 +38,27 @@ func stream(c *gin.Context, target collection, request search.Request, format st
 			}
 			sent++
 		}
-		if !page.More {
+		if more = page.More; !more {
 			out = append(out, format.end...)
 		}
-		_ = controller.SetWriteDeadline(time.Now().Add(pageTimeout))
+		return nil
+	}
+	err := next()
+	if err == nil && more {
+		err = v.enter(v.traffic.streams)
+	} else if err == nil {
+		err = v.holdReply(len(out))
+	}
+	if err != nil {
+		c.Header("Content-Type", "")
+		c.Header("Content-Disposition", "")
+	}
+	for ; err == nil; err = v.paced(next) {
 		if _, err := c.Writer.Write(out); err != nil {
 			return fmt.Errorf("%w: %w", context.Canceled, err)
+		} else if !more {
+			return nil
 		}
 	}
+	return err
 }

@@ -15,6 +15,8 @@ import (
 
 	"bole/cmd/bole/internal/serve"
 	"bole/cmd/bole/internal/up"
+	"bole/common/access"
+	httpserver "bole/http_server"
 	"bole/index"
 )
 
@@ -25,6 +27,7 @@ const usage = `Usage: bole COMMAND [flags]
   serve    run one node
   verify   compare the running nodes with the table
   reshard  change the number of shards while serving; needs -etcd
+  token    sign a token that reads part of a collection
   version  print the program's version and its on-disk format
 
 bole COMMAND -h lists a command's flags.
@@ -53,6 +56,8 @@ func Run(ctx context.Context, version string, args []string, stdout, stderr io.W
 		err = runVerify(ctx, rest, stdout)
 	case "reshard":
 		err = runReshard(ctx, rest, stdout)
+	case "token":
+		err = runToken(rest, stdout)
 	case "version":
 		_, err = fmt.Fprintf(stdout, "bole %s\nindex format %d\n", version, index.Format)
 	case "help", "-h", "-help", "--help":
@@ -74,15 +79,24 @@ func runServe(ctx context.Context, args []string, stdout io.Writer) error {
 	f := newNodeFlags("serve")
 	number := f.Int("index_num", -1, "this node's place in -peers, from 0 (required)")
 	listen := f.String("listen", "", "address to take peers' connections on, if not this node's in -peers")
+	pprof := f.String("pprof", "", "loopback `address` at which to serve Go's profiles, under /debug/pprof/")
 	if err := f.parse(args, stdout); err != nil {
 		return err
 	}
 	if *number < 0 || *number >= len(f.network.Peers) {
 		return usageError{fmt.Errorf("give -index_num, this node's place in -peers, from 0 to %d", len(f.network.Peers)-1)}
 	}
+	origins, err := httpserver.ParseOrigins(f.corsOrigins)
+	if err != nil {
+		return usageError{fmt.Errorf("-cors_origins: %w", err)}
+	}
+	keys, err := access.ReadKeys(os.Getenv)
+	if err != nil {
+		return err
+	}
 	return serve.Run(ctx, serve.Options{
 		DataDir: f.dataDir, DSN: f.dsn, Config: f.config, Network: f.network, Listen: *listen, Number: *number, HTTP: f.httpOf(*number),
-		CompareInterval: f.compareInterval,
+		CompareInterval: f.compareInterval, Limits: *f.limits, Pprof: *pprof, Keys: keys, Origins: origins,
 	})
 }
 

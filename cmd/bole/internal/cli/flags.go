@@ -7,6 +7,7 @@ import (
 	"io"
 	"time"
 
+	"bole/cmd/bole/internal/serve"
 	"bole/common/logflags"
 )
 
@@ -17,8 +18,11 @@ const firstHTTPPort = 4678
 type flags struct {
 	*flag.FlagSet
 	networkFlags
+	corsOrigins                string
 	dataDir, dsn, config, http string
 	compareInterval            time.Duration
+	// limits is nil on a command that runs no node.
+	limits *serve.Limits
 }
 
 func newFlags(command string) *flags {
@@ -26,7 +30,7 @@ func newFlags(command string) *flags {
 	f.StringVar(&f.dataDir, "data_dir", "bole-data", "folder of the indexes, and of the default database")
 	f.StringVar(&f.dsn, "dsn", "", "sqlite:PATH, or MySQL as user:pw@tcp(host:3306)/db (default $BOLE_DSN, else sqlite:<data_dir>/bole.db)")
 	f.StringVar(&f.config, "config", "", "YAML file with further collections, synonyms and dictionary words")
-	f.networkFlags.add(f.FlagSet)
+	f.add(f.FlagSet)
 	logflags.Add(f.FlagSet)
 	return f
 }
@@ -35,12 +39,15 @@ func newFlags(command string) *flags {
 func newNodeFlags(command string) *flags {
 	f := newFlags(command)
 	f.StringVar(&f.http, "http", "", "HTTP address; on up it is node 0's, and the others take the next ports (default 127.0.0.1:<4678+index_num>)")
+	f.StringVar(&f.corsOrigins, "cors_origins", "", "other sites whose pages may call the node, such as https://app.example.com, parted by commas")
 	f.DurationVar(&f.compareInterval, "compare_interval", f.compareInterval, "least pause between routine comparisons of the index with the whole table")
+	f.limits = new(serve.Limits)
+	addLimits(f.FlagSet, f.limits)
 	return f
 }
 
-// parse writes the list of flags to help if that is asked for.
-func (f *flags) parse(args []string, help io.Writer) error {
+// parseFlags writes the list of flags to help if that is asked for.
+func parseFlags(f *flag.FlagSet, args []string, help io.Writer) error {
 	f.SetOutput(io.Discard)
 	switch err := f.Parse(args); {
 	case errors.Is(err, flag.ErrHelp):
@@ -49,12 +56,25 @@ func (f *flags) parse(args []string, help io.Writer) error {
 		return err
 	case err != nil:
 		return usageError{fmt.Errorf("%w; %s -h lists the flags", err, f.Name())}
-	case f.compareInterval <= 0:
-		return usageError{errors.New("-compare_interval must be above zero, such as 30s")}
 	case f.NArg() > 0:
 		return usageError{fmt.Errorf("%s takes only flags; %s -h lists them", f.Name(), f.Name())}
 	}
-	if err := f.networkFlags.read(); err != nil {
+	return nil
+}
+
+func (f *flags) parse(args []string, help io.Writer) error {
+	if err := parseFlags(f.FlagSet, args, help); err != nil {
+		return err
+	}
+	if f.compareInterval <= 0 {
+		return usageError{errors.New("-compare_interval must be above zero, such as 30s")}
+	}
+	if f.limits != nil {
+		if err := checkLimits(*f.limits); err != nil {
+			return err
+		}
+	}
+	if err := f.read(); err != nil {
 		return err
 	}
 	return logflags.Apply(f.FlagSet)

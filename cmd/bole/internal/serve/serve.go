@@ -16,7 +16,9 @@ import (
 
 	"github.com/golang/glog"
 
+	"bole/common/access"
 	"bole/common/config"
+	"bole/common/crowd"
 	"bole/common/query"
 	"bole/common/table"
 	httpserver "bole/http_server"
@@ -31,6 +33,11 @@ type Options struct {
 	Listen          string
 	Number          int
 	CompareInterval time.Duration
+	Limits          Limits
+	// Pprof is where profiles are served, or empty.
+	Pprof   string
+	Keys    access.Keys
+	Origins httpserver.Origins
 }
 
 // drainTimeout is how long open requests may go on after a signal.
@@ -41,6 +48,11 @@ func Run(ctx context.Context, o Options) (err error) {
 	if o.TLS != nil && o.TLS.Certificates == nil {
 		return errors.New("a node with -tls_ca needs -tls_cert and -tls_key too")
 	}
+	stopPprof, err := servePprof(o.Pprof)
+	if err != nil {
+		return err
+	}
+	defer stopPprof()
 	settings, err := config.Load(o.Config)
 	if err != nil {
 		return err
@@ -51,7 +63,9 @@ func Run(ctx context.Context, o Options) (err error) {
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
 	dir := filepath.Join(o.DataDir, fmt.Sprint("index", o.Number))
-	node, err := index.Open(ctx, index.Options{Dir: dir, DB: db, Config: settings, Network: o.Network, Number: o.Number, CompareInterval: o.CompareInterval})
+	node, err := index.Open(ctx, index.Options{
+		Dir: dir, DB: db, Config: settings, Network: o.Network, Number: o.Number, CompareInterval: o.CompareInterval, MinFree: int64(o.Limits.MinFreeMB) << 20,
+	})
 	if err != nil {
 		return err
 	}
@@ -62,11 +76,13 @@ func Run(ctx context.Context, o Options) (err error) {
 		return err
 	}
 	defer peers.Close()
-	users, err := listen("-http", o.HTTP, false, "BOLE_READ_KEY")
+	users, err := listen("-http", o.HTTP, o.Keys.Set(), access.ReadVariable)
 	if err != nil {
 		return err
 	}
 	defer users.Close()
+	connections := crowd.Limit(users, o.Limits.Connections)
+	users = connections
 	scheme := "http"
 	if o.TLS != nil {
 		scheme, users = "https", tls.NewListener(users, o.TLS)
@@ -88,16 +104,16 @@ func Run(ctx context.Context, o Options) (err error) {
 	}
 	node.Settle(ctx)
 	glog.Infof("node %d: %s://%s, peers on %s, %s", o.Number, scheme, users.Addr(), peers.Addr(), db)
-	handler := httpserver.New(httpserver.Options{Node: node, DB: db, Queries: query.NewParser(cutter, settings.Synonyms)})
-	return serveHTTP(ctx, users, handler)
+	host, _, _ := net.SplitHostPort(o.HTTP)
+	handler := httpserver.New(httpserver.Options{
+		Node: node, DB: db, Keys: o.Keys, Origins: o.Origins, Host: host, Queries: query.NewParser(cutter, settings.Synonyms),
+		Limits: o.Limits.Limits, Connections: connections, SlowQuery: o.Limits.SlowQuery, SlowQueryText: o.Limits.SlowQueryText,
+	})
+	return serveHTTP(ctx, users, httpserver.NewServer(handler, o.Limits.Limits))
 }
 
 // serveHTTP serves until ctx ends.
-func serveHTTP(ctx context.Context, listener net.Listener, handler http.Handler) error {
-	server := &http.Server{
-		Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
-		ErrorLog: glog.NewStandardLogger("WARNING"),
-	}
+func serveHTTP(ctx context.Context, listener net.Listener, server *http.Server) error {
 	served := make(chan error, 1)
 	go func() { served <- server.Serve(listener) }()
 	select {

@@ -1,0 +1,74 @@
+package httpserver
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/gin-gonic/gin"
+
+	"bole/common/access"
+	"bole/common/query"
+	"bole/common/schema"
+	"bole/common/search"
+)
+
+// tokenKey names a request's *access.Claims in its context.
+type tokenKey struct{}
+
+// tokenOf returns nil for a request that sees everything.
+func tokenOf(c *gin.Context) *access.Claims {
+	value, _ := c.Get(tokenKey{})
+	token, _ := value.(*access.Claims)
+	return token
+}
+
+// collection is the target of one request, as far as the request may see it.
+type collection struct {
+	*schema.Collection
+	search.Searcher
+	queries *query.Parser
+}
+
+// collectionNames returns those that the request may know of.
+func (s *server) collectionNames(c *gin.Context) (names []string) {
+	token := tokenOf(c)
+	for _, known := range s.Node.Collections() {
+		if token == nil || token.Collection == known.Name {
+			names = append(names, known.Name)
+		}
+	}
+	return names
+}
+
+// collection is a handler's only way to a schema and a Searcher, so none can leave a token's bounds.
+func (s *server) collection(c *gin.Context, name string) (collection, error) {
+	all, token := s.Node.Collections(), tokenOf(c)
+	at := slices.IndexFunc(all, func(known *schema.Collection) bool { return known.Name == name })
+	if at < 0 || token != nil && token.Collection != name {
+		return collection{}, &apiError{http.StatusNotFound, "unknown_collection",
+			fmt.Sprintf("unknown collection %.60q; the collections are %s", name, cmp.Or(strings.Join(s.collectionNames(c), ", "), "none"))}
+	}
+	known, searcher := all[at], s.Node.Searcher(name)
+	if token != nil {
+		scope, err := token.Scope(known, s.filters)
+		if err != nil {
+			return collection{}, forbidden("the token's filter or fields do not fit the collection; bole token, given the same, says why")
+		}
+		known, searcher = search.Within(scope, known, searcher)
+	}
+	return collection{known, searcher, s.Queries.For(known.Has(schema.Text))}, nil
+}
+
+// getIndexed serves a record to a token. It asks the index, for only that can apply the token's filter.
+func getIndexed(c *gin.Context, t tableAccess) error {
+	only := query.Query{Match: query.Node{Op: query.OpKeys, Min: t.key, Max: t.key}}
+	page, err := search.ReadPage(c.Request.Context(), t.Searcher, search.Request{Query: only, Limit: 1}, 0)
+	if err != nil || len(page.Hits) == 0 {
+		return cmp.Or(err, t.notFound())
+	}
+	c.Data(http.StatusOK, jsonType, page.Hits[0].Record.JSON)
+	return nil
+}

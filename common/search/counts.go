@@ -22,6 +22,8 @@ type Counts struct {
 	Rest int `json:"rest,omitempty"`
 	// Greatest is set for a number or a time, whose List has the bars of a histogram.
 	Greatest string `json:"greatest,omitempty"`
+	// shown is what Shown returns, if that is known.
+	shown []Count
 }
 
 // group is the spellings of one value.
@@ -44,13 +46,18 @@ func tally(sources ...Counts) (groups []*group, rest int) {
 		rest, longest = rest+source.Rest, max(longest, len(source.List))
 	}
 	byName := make(map[string]*group, longest)
-	groups = make([]*group, 0, longest)
+	groups = make([]*group, 0, longest+longest/2)
+	var room []group
 	for i, source := range sources {
 		for _, count := range source.List {
 			name := cmp.Or(count.Group, count.Value)
 			g := byName[name]
 			if g == nil {
-				g = &group{unknown: rest}
+				if len(room) == 0 {
+					room = make([]group, longest/2+1)
+				}
+				g, room = &room[0], room[1:]
+				g.unknown = rest
 				g.spellings = g.only[:0]
 				byName[name], groups = g, append(groups, g)
 			}
@@ -81,10 +88,11 @@ func byUse(a, b Count) int {
 
 // cut keeps the first limit groups.
 func cut(groups []*group, rest, limit int) Counts {
-	kept := Counts{List: make([]Count, 0, min(limit, len(groups))), Rest: rest}
+	size := min(limit, len(groups))
+	kept := Counts{List: make([]Count, 0, size), Rest: rest, shown: make([]Count, 0, size)}
 	for i, g := range groups {
 		if i < limit {
-			kept.List = append(kept.List, g.spellings...)
+			kept.List, kept.shown = append(kept.List, g.spellings...), append(kept.shown, g.shown)
 		} else {
 			kept.Rest = max(kept.Rest, g.shown.Count+g.unknown)
 		}
@@ -118,10 +126,9 @@ func MergeCounts(shards []Counts, limit int) (merged Counts, exact bool) {
 
 // Shown returns each group once, in its most used spelling, by count and then value.
 func (c Counts) Shown() []Count {
-	groups, _ := tally(c)
-	shown := make([]Count, len(groups))
-	for i, g := range groups {
-		shown[i] = g.shown
+	if c.shown != nil {
+		return c.shown
 	}
-	return shown
+	groups, _ := tally(c)
+	return cut(groups, 0, len(groups)).shown
 }

@@ -29,9 +29,6 @@ func ListSet(list []uint64) Set { return Set{list: list, count: len(list)} }
 // Len returns the number of records in the set.
 func (s Set) Len() int { return s.count }
 
-// List returns the set's postings if it has them ready. The caller must not change them.
-func (s Set) List() (list []uint64, ready bool) { return s.list, s.list != nil }
-
 // Bytes returns the memory that the set takes.
 func (s Set) Bytes() int { return 8 * (len(s.list) + len(s.bitmap)) }
 

@@ -9,6 +9,7 @@ package postings
 import (
 	"math/bits"
 	"slices"
+	"sync"
 )
 
 // Space is the records that sets are drawn from. It is read-only once its
@@ -23,6 +24,8 @@ type Space struct {
 	shift     uint
 	placeMask uint64
 	usedBits  int
+	// attributes is copyAttributes, run on first use.
+	attributes func() []uint16
 }
 
 // maxDirectoryBits leaves at most 65,536 uids to one entry, so the place within
@@ -55,6 +58,7 @@ func NewSpace(keys []uint64) *Space {
 	}
 	s.usedBits = bits.Len64(widest)
 	s.placeMask = 1<<s.usedBits - 1
+	s.attributes = sync.OnceValue(s.copyAttributes)
 	return s
 }
 
@@ -63,9 +67,6 @@ type Field struct {
 	Shift uint
 	Mask  uint64
 }
-
-// Code returns the attribute's code in a posting.
-func (f Field) Code(posting uint64) uint32 { return uint32(posting & f.Mask >> f.Shift) }
 
 // Pack puts each record's code, which is below values, into its posting. It
 // reports false, and changes nothing, if too few bits are left.

@@ -17,12 +17,23 @@ func (m Matches) Count(out []search.Count, field int) []search.Count {
 	return out
 }
 
-// counts returns how many matches hold each code of a field. The caller must not change them.
+// counts returns how many matches hold each code of a field. The caller must not
+// change them, nor keep them past the next call.
 func (m Matches) counts(field int) []int {
 	if m.Len() == m.part.Len() && m.part.counts[field] != nil {
 		return m.part.liveCounts(field)
 	}
-	return m.part.countCodes(m.set, field)
+	enum, work := m.part.enums[field], m.work
+	if enum == nil || !enum.packed {
+		return m.part.countCodes(m.set, field)
+	}
+	if !work.tallied {
+		work.tallied = true
+		work.tally.Take(m.part.space, m.set)
+	}
+	work.counts = append(work.counts[:0], make([]int, len(enum.holders))...)
+	work.tally.Count(work.counts, enum.bits)
+	return work.counts
 }
 
 func (s *Segment) appendCount(out []search.Count, field int, code uint32, count int) []search.Count {
@@ -38,22 +49,11 @@ func (s *Segment) appendCount(out []search.Count, field int, code uint32, count 
 
 // countCodes returns how many records of set hold each code of a field.
 func (s *Segment) countCodes(set postings.Set, field int) []int {
-	column, enum := &s.columns[field], s.enums[field]
+	column := &s.columns[field]
 	counts := make([]int, len(column.Values))
-	switch list, listed := set.List(); {
-	case column.Ends != nil:
-		for place := range s.space.Places(set, 0) {
-			for _, code := range column.of(place) {
-				counts[code]++
-			}
-		}
-	case listed && enum != nil && enum.packed:
-		for _, posting := range list {
-			counts[enum.bits.Code(posting)]++
-		}
-	default:
-		for place := range s.space.Places(set, 0) {
-			counts[column.Codes[place]]++
+	for place := range s.space.Places(set, 0) {
+		for _, code := range column.of(place) {
+			counts[code]++
 		}
 	}
 	return counts

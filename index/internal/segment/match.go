@@ -170,6 +170,10 @@ type Workspace struct {
 	// scores has a score by place. It is all zero between searches.
 	scores    []int32
 	relevance []float32
+	// tally has taken the matches, if tallied.
+	tally   postings.Tally
+	tallied bool
+	counts  []int
 }
 
 // Matches is the live records of a part that match a query. It is valid until
@@ -187,11 +191,15 @@ func (p *Part) Match(ctx context.Context, work *Workspace, node *query.Node) (Ma
 		return Matches{}, err
 	}
 	work.scratch.Reset(p.space)
+	work.tallied = false
 	return Matches{p, work, work.scratch.And(narrow(&work.scratch, p.space.All(), &plan), p.live)}, nil
 }
 
 // Release lets go of the segment that the workspace last served.
-func (w *Workspace) Release() { w.scratch.Reset(nil) }
+func (w *Workspace) Release() {
+	w.scratch.Reset(nil)
+	w.tally.Release()
+}
 
 // Len returns the number of matches.
 func (m Matches) Len() int { return m.set.Len() }

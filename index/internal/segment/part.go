@@ -32,6 +32,16 @@ func (s *Segment) Size() int { return s.space.Len() }
 // Len returns the number of live records.
 func (p *Part) Len() int { return p.live.Len() }
 
+// Weight is about how much work it is to merge the part, in profiles.
+func (p *Part) Weight() int {
+	const profileBytes = 30
+	bytes := 0
+	for _, field := range p.texts {
+		bytes += len(p.columns[field].Text.Lists())
+	}
+	return p.Len() + bytes/profileBytes
+}
+
 func (p *Part) find(key uint64) (place int, live bool) {
 	place, found := p.space.Seek(key)
 	return place, found && p.space.Has(p.live, place)

@@ -12,7 +12,7 @@ import (
 type recent [recentSlots]atomic.Pointer[keptRecord]
 
 const (
-	recentSlots = 1 << 17
+	recentSlots = 1 << 18
 	recentBytes = 384
 	// recentPage is the largest fetch that uses it. An export would only push out what searches need.
 	recentPage = 100
@@ -23,15 +23,22 @@ type keptRecord struct {
 	search.Stored
 }
 
+// A record may be in either of two neighbouring slots.
 func (r *recent) get(key, hash uint64) (search.Stored, bool) {
-	if kept := r[hash%recentSlots].Load(); kept != nil && kept.hash == hash && kept.key == key {
-		return kept.Stored, true
+	for side := range uint64(2) {
+		if kept := r[hash%recentSlots^side].Load(); kept != nil && kept.hash == hash && kept.key == key {
+			return kept.Stored, true
+		}
 	}
 	return search.Stored{}, false
 }
 
 func (r *recent) put(key, hash uint64, record search.Stored) {
+	slot := hash % recentSlots
+	if r[slot].Load() != nil && r[slot^1].Load() == nil {
+		slot ^= 1
+	}
 	if len(record.JSON) <= recentBytes {
-		r[hash%recentSlots].Store(&keptRecord{hash, key, record})
+		r[slot].Store(&keptRecord{hash, key, record})
 	}
 }

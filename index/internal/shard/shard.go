@@ -27,6 +27,10 @@ type Shard struct {
 	workspaces sync.Pool
 	recent     recent
 
+	// writing is held from an Update to its Commit, and guards merging.
+	writing sync.Mutex
+	merging *merging
+
 	current atomic.Pointer[snapshot]
 	// whole says that a load has ended, so that current may be searched.
 	whole atomic.Bool

@@ -30,6 +30,7 @@ type Update struct {
 
 // Update starts from the current snapshot.
 func (s *Shard) Update() *Update {
+	s.writing.Lock()
 	base := s.current.Load()
 	version := nextVersion(base.version)
 	return &Update{shard: s, base: base, version: version, batch: s.store.Write(version), added: segment.NewBuilder(s.collection), gone: map[uint64]uint64{}}
@@ -81,6 +82,7 @@ func (u *Update) Delete(key uint64) error {
 
 // Commit installs the next snapshot.
 func (u *Update) Commit() error {
+	defer u.shard.writing.Unlock()
 	if err := u.batch.Flush(); err != nil {
 		u.shard.stale.Store(new("records could not be written"))
 		return err
@@ -94,43 +96,15 @@ func (u *Update) Commit() error {
 			parts = append(parts, part)
 		}
 	}
+	if m := u.shard.merging; m != nil {
+		m.gone = append(m.gone, gone...)
+	}
 	if u.added.Len() > 0 {
 		parts = append(parts, u.added.Build().Whole())
 	}
-	u.shard.install(&snapshot{version: u.version, parts: merge(u.shard.collection, parts)}, u.gone)
+	u.shard.install(&snapshot{version: u.version, parts: u.shard.merge(parts)}, u.gone)
 	if u.thorough {
 		u.shard.stale.Store(nil)
 	}
 	return nil
-}
-
-const (
-	// Each part is at least mergeRatio times the size of all that follow it. A
-	// search then visits few parts, and a record is copied few times.
-	mergeRatio = 8
-	// A part below smallPart records is merged at once; that takes under a millisecond.
-	smallPart = 32
-)
-
-// merge joins the newest parts, as far back as the first that is too small or
-// mostly dead.
-func merge(collection *schema.Collection, parts []*segment.Part) []*segment.Part {
-	first, later := len(parts), 0
-	for i := len(parts) - 1; i >= 0; i-- {
-		part := parts[i]
-		if part.Len() < part.Size()/2 || later > 0 && (part.Len() < smallPart || part.Len() < mergeRatio*later) {
-			first = i
-		}
-		later += part.Len()
-	}
-	if first == len(parts) {
-		return parts
-	}
-	builder := segment.NewBuilder(collection)
-	for _, part := range parts[first:] {
-		builder.AddPart(part)
-	}
-	merged := builder.Build().Whole()
-	// A new slice, whose spare room keeps none of the merged parts alive.
-	return append(parts[:first:first], merged)
 }

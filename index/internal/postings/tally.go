@@ -1,0 +1,78 @@
+package postings
+
+import "math/bits"
+
+// Tally counts the packed attributes of one set. Its memory is used again, so it
+// serves one goroutine at a time.
+type Tally struct {
+	space *Space
+	// codes has the attribute bits of each record, or else joint has how many
+	// records have each value of those bits.
+	codes, joint []uint32
+}
+
+// maxJointBits keeps the joint counts, and a copy of every record's attributes, in a core's cache.
+const maxJointBits = 16
+
+// Take reads the set's records once, for any number of Counts.
+func (t *Tally) Take(space *Space, set Set) {
+	t.space, t.codes, t.joint = space, t.codes[:0], t.joint[:0]
+	shift, width := bits.Len64(space.placeMask), space.usedBits-bits.Len64(space.placeMask)
+	switch {
+	case set.list != nil || set.bitmap == nil:
+		for _, posting := range set.list {
+			t.codes = append(t.codes, uint32(posting)>>shift)
+		}
+	case width > maxJointBits:
+		for place := range space.Places(set, 0) {
+			t.codes = append(t.codes, uint32(space.Postings[place])>>shift)
+		}
+	default:
+		t.codes = append(t.codes, make([]uint32, set.count)...)
+		gather(t.codes, set.bitmap, space.attributes())
+	}
+	// One count for each record then serves every attribute.
+	if width <= maxJointBits && len(t.codes) > 1<<width/2 {
+		t.joint = append(t.joint, make([]uint32, 1<<width)...)
+		for _, code := range t.codes {
+			t.joint[code]++
+		}
+	}
+}
+
+// gather writes the value of each set bit to out.
+func gather(out []uint32, bitmap []uint64, values []uint16) {
+	n := 0
+	for i, word := range bitmap {
+		for ; word != 0; word &= word - 1 {
+			out[n] = uint32(values[i<<6|bits.TrailingZeros64(word)])
+			n++
+		}
+	}
+}
+
+// Count adds, for each code of an attribute, how many of the records hold it.
+func (t *Tally) Count(counts []int, field Field) {
+	shift, mask := (field.Shift-uint(bits.Len64(t.space.placeMask)))&31, uint32(field.Mask>>field.Shift)
+	if len(t.joint) == 0 {
+		for _, code := range t.codes {
+			counts[code>>shift&mask]++
+		}
+	}
+	for code, count := range t.joint {
+		if count != 0 {
+			counts[uint32(code)>>shift&mask] += int(count)
+		}
+	}
+}
+
+// Release lets go of the space.
+func (t *Tally) Release() { t.space = nil }
+
+func (s *Space) copyAttributes() []uint16 {
+	attributes, shift := make([]uint16, s.Len()), bits.Len64(s.placeMask)
+	for place, posting := range s.Postings {
+		attributes[place] = uint16(uint32(posting) >> shift)
+	}
+	return attributes
+}

@@ -21,7 +21,7 @@ type streamFormat struct {
 // stream sends a page at a time, so its memory does not grow with the matches. The
 // first page is a search like any other. If more follow, it moves to the lane of streams.
 func stream(c *gin.Context, target collection, request search.Request, format streamFormat) error {
-	pages, v := search.NewStream(target, request), visitOf(c)
+	pages, v := search.NewStream(target.Collection, target, request), visitOf(c)
 	var out []byte
 	sent, more := 0, true
 	next := func() error {

@@ -2,10 +2,8 @@ package index_test
 
 import (
 	"database/sql"
-	"errors"
 	"flag"
 	"fmt"
-	"io"
 	"os"
 	"strings"
 	"testing"
@@ -160,11 +158,9 @@ func (f *fixture) await(state status.State, detail string) (seen []status.Shard)
 // indexed has each record that a search for all finds, by uid.
 func (f *fixture) indexed() (map[uint64]string, error) {
 	found := map[uint64]string{}
-	for pages := search.NewStream(f.Nodes[0].Searcher("users"), search.Request{Query: query.Query{Match: query.And()}}); ; {
+	for pages := search.NewStream(schema.Users(), f.Nodes[0].Searcher("users"), search.Request{Query: query.Query{Match: query.And()}}); ; {
 		page, err := pages.Next(f.t.Context())
-		if errors.Is(err, io.EOF) {
-			return found, nil
-		} else if err != nil {
+		if err != nil {
 			return nil, err
 		}
 		for _, hit := range page.Hits {
@@ -172,6 +168,9 @@ func (f *fixture) indexed() (map[uint64]string, error) {
 				f.t.Fatalf("uid %d is found twice", hit.Key)
 			}
 			found[hit.Key] = fmt.Sprint(hit.Record.Row, string(hit.Record.JSON))
+		}
+		if !page.More {
+			return found, nil
 		}
 	}
 }

@@ -37,7 +37,7 @@ func following(t *testing.T, dsn string, client *sql.DB, collections string, sta
 func (f *fixture) shows(collection string, want map[uint64]string) {
 	f.t.Helper()
 	f.eventually(func() error {
-		page, err := search.NewStream(f.Nodes[0].Searcher(collection), search.Request{Query: query.Query{Match: query.And()}}).Next(f.t.Context())
+		page, err := search.ReadPage(f.t.Context(), f.Nodes[0].Searcher(collection), search.Request{Query: query.Query{Match: query.And()}, Limit: 1000}, 0)
 		if err != nil {
 			return err
 		}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
 	"maps"
 	"slices"
 	"time"
@@ -72,7 +71,7 @@ func Verify(ctx context.Context, db *table.DB, collection *schema.Collection, ne
 	return v, nil
 }
 
-func verify(ctx context.Context, source *table.Table, collection *schema.Collection, index search.Searcher) (v Verdict, err error) {
+func verify(ctx context.Context, source *table.Table, collection *schema.Collection, index *cluster.Fanout) (v Verdict, err error) {
 	indexed, stored := digests{}, digests{}
 	note := func(record schema.Record) error {
 		stored[record.Key] = digestOf(record.Row, collection.AppendJSON(nil, record, nil))
@@ -107,16 +106,17 @@ func verify(ctx context.Context, source *table.Table, collection *schema.Collect
 }
 
 // read adds the records that match. A shard checks each against its postings as it reads it.
-func (d digests) read(ctx context.Context, index search.Searcher, match query.Node) error {
-	for pages := search.NewStream(index, search.Request{Query: query.Query{Match: match}}); ; {
+func (d digests) read(ctx context.Context, index *cluster.Fanout, match query.Node) error {
+	for pages := search.NewStream(index.Collection, index, search.Request{Query: query.Query{Match: match}}); ; {
 		page, err := pages.Next(ctx)
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
+		if err != nil {
 			return err
 		}
 		for _, hit := range page.Hits {
 			d[hit.Key] = digestOf(hit.Record.Row, hit.Record.JSON)
+		}
+		if !page.More {
+			return nil
 		}
 	}
 }

@@ -3,7 +3,8 @@ package search
 import (
 	"cmp"
 	"context"
-	"io"
+
+	"bole/common/schema"
 )
 
 // Page is a stretch of a search's hits, with their records.
@@ -64,8 +65,11 @@ func FetchMissing(ctx context.Context, searcher Searcher, hits []Hit, at Version
 	return nil
 }
 
-// streamPage is how many records a Stream holds at once.
-const streamPage = 1000
+// A page of a Stream has at most streamPage records, and about streamBytes.
+const (
+	streamPage  = 1000
+	streamBytes = 8 << 20
+)
 
 // Stream reads every hit of a search, page by page, from one snapshot of each
 // shard. So no record is repeated or skipped, whatever is written meanwhile. Only
@@ -73,30 +77,30 @@ const streamPage = 1000
 type Stream struct {
 	searcher Searcher
 	request  Request
-	done     bool
 }
 
 // NewStream prepares to read the hits of request, whose Limit it ignores.
-func NewStream(searcher Searcher, request Request) *Stream {
-	request.Limit, request.Hold = streamPage, true
+func NewStream(collection *schema.Collection, searcher Searcher, request Request) *Stream {
+	if request.Limit, request.Hold = streamPage, true; collection.Has(schema.Text) {
+		request.Limit = streamBytes / schema.MaxTextBytes
+	}
 	return &Stream{searcher: searcher, request: request}
 }
 
-// Next returns io.EOF after the last page. The first page may be empty, and only
-// it can report missing shards: to lose one later is an error.
+// Next must not be called after a page without More. The first page may be empty,
+// and only it can report missing shards: to lose one later is an error.
 func (s *Stream) Next(ctx context.Context) (Page, error) {
-	if s.done {
-		return Page{}, io.EOF
-	}
 	page, err := ReadPage(ctx, s.searcher, s.request, 0)
-	if err != nil {
-		return Page{}, err
+	if err != nil || !page.More {
+		return page, err
 	}
-	if s.done = !page.More; page.More {
-		last := page.Hits[len(page.Hits)-1]
-		last.Record = nil
-		s.request.After, s.request.At, s.request.Partial = &last, page.At, false
-		s.request.Stats = cmp.Or(s.request.Stats, page.Stats)
+	last, bytes := page.Hits[len(page.Hits)-1], 1
+	for _, hit := range page.Hits {
+		bytes += len(hit.Record.JSON)
 	}
+	last.Record = nil
+	s.request.After, s.request.At, s.request.Partial = &last, page.At, false
+	s.request.Stats = cmp.Or(s.request.Stats, page.Stats)
+	s.request.Limit = max(1, min(streamPage, 4*s.request.Limit, int(streamBytes*int64(len(page.Hits))/int64(bytes))))
 	return page, nil
 }

@@ -16,7 +16,7 @@ import (
 )
 
 type options struct {
-	bin, file, dsn, dictionary                     string
+	bin, file, dsn, dictionary         string
 	rows, queries, connections, rounds int
 	seed                               uint64
 	sections                           []string

@@ -5,7 +5,6 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"os"
 	"sync"
@@ -126,9 +125,6 @@ func (p *Peer) succeeded(w *wire) {
 func (p *Peer) failed(err error) error {
 	if errors.Is(err, os.ErrDeadlineExceeded) {
 		err = errors.New("no answer in time")
-	} else if errors.Is(err, io.EOF) {
-		// The reader of a search.Stream would take io.EOF for its proper end.
-		err = errors.New(err.Error())
 	}
 	err = fmt.Errorf("node %d at %s: %w", p.node, p.address, err)
 	p.avoid()

@@ -19,7 +19,7 @@ type slot struct {
 func (s *slot) add(x *Index, token string, prefix bool) {
 	for id := x.seek(token); id < len(x.TokenEnds); id++ {
 		switch other := x.token(id); {
-		case other != token && !(prefix && strings.HasPrefix(other, token)):
+		case other != token && (!prefix || !strings.HasPrefix(other, token)):
 			return
 		case !prefix || !isStem(other):
 			s.lists, s.bytes = append(s.lists, x.list(id)), s.bytes+len(x.list(id))

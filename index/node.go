@@ -115,6 +115,8 @@ func Open(ctx context.Context, o Options) (_ *Node, err error) {
 			_ = n.Close()
 		}
 	}()
+	prepared := make(chan error, 1)
+	go func() { prepared <- cluster.Prepare() }()
 	state := membership.State{Layout: o.layout()}
 	if len(o.Etcd) > 0 {
 		if n.etcd, err = o.dialEtcd(); err != nil {
@@ -128,7 +130,7 @@ func Open(ctx context.Context, o Options) (_ *Node, err error) {
 	if err != nil {
 		return nil, err
 	}
-	return n, n.arrange(func(a *arranger) { a.state, a.served = state, served })
+	return n, errors.Join(n.arrange(func(a *arranger) { a.state, a.served = state, served }), <-prepared)
 }
 
 // digest names plain data.

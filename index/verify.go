@@ -51,7 +51,7 @@ func Verify(ctx context.Context, db *table.DB, collection *schema.Collection, ne
 		return v, err
 	}
 	layout, err := network.presentLayout(ctx)
-	if err != nil {
+	if err := errors.Join(err, cluster.Prepare()); err != nil {
 		return v, err
 	}
 	var peers []*cluster.Peer

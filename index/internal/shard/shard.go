@@ -4,6 +4,7 @@ package shard
 
 import (
 	"errors"
+	"os"
 	"runtime/debug"
 	"sync"
 	"sync/atomic"
@@ -78,8 +79,14 @@ func (s *Shard) KeepFree(bytes int64) { s.store.KeepFree(bytes) }
 // Room says why the disk cannot take an update, if it cannot.
 func (s *Shard) Room() error { return s.store.Room() }
 
-// Close must come after the last search and update.
-func (s *Shard) Close() error { return s.store.Close() }
+// Close must come after the last search and update. It removes a shard that was
+// never saved, which the next start could only report as damaged.
+func (s *Shard) Close() error {
+	if err := s.store.Close(); err != nil || s.saved.Load() != 0 {
+		return err
+	}
+	return os.RemoveAll(s.dir)
+}
 
 // MarkWhole lets searches begin, after the first load.
 func (s *Shard) MarkWhole() error {

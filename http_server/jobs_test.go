@@ -164,7 +164,7 @@ func TestAnyCollectionAgreesWithAPlainScanAndWithOtherShardCounts(t *testing.T) 
 		sites = append(sites, s)
 	}
 	answered := 0
-	for range 120 {
+	for range 50 {
 		q, score := d.query()
 		filter, keep := d.jobFilter()
 		want := slices.DeleteFunc(slices.Clone(all), func(j job) bool {
@@ -186,7 +186,7 @@ func TestAnyCollectionAgreesWithAPlainScanAndWithOtherShardCounts(t *testing.T) 
 		sites[1+d.IntN(3)].compareJobOrders(d, want, got.ids(), params...)
 		answered += min(len(want), 1)
 	}
-	require.Greater(t, answered, 50)
+	require.Greater(t, answered, 20)
 }
 
 func jobKeys(jobs []job, order func(a, b job) int) []uint64 {

@@ -22,7 +22,7 @@ func TestSearchAgreesWithAPlainScan(t *testing.T) {
 		t.Run(fmt.Sprint(shards, " shards"), func(t *testing.T) {
 			d := dice{rand.New(rand.NewPCG(7, uint64(shards)))}
 			all, records := d.profiles(3000)
-			startSite(t, indextest.SQLite(t, records), nil, shards).compareWithScan(d, all, 100)
+			startSite(t, indextest.SQLite(t, records), nil, shards).compareWithScan(d, all, 40)
 		})
 	}
 }

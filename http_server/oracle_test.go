@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"bole/common/fold"
 	"bole/common/schema"
@@ -75,14 +76,33 @@ var (
 	hanRun    = regexp.MustCompile(`\p{Han}+`)
 )
 
+// wordBounds spares the regular expressions, which are very slow under the race detector.
+var wordBounds sync.Map
+
+// latinWords returns where each word starts, ends, and ends without its version.
+func latinWords(tag string) [][]int {
+	if words, known := wordBounds.Load(tag); known {
+		return words.([][]int)
+	}
+	words := latinWord.FindAllStringIndex(tag, -1)
+	for i, word := range words {
+		words[i] = []int{word[0], word[1], word[0] + len(versioned.ReplaceAllString(tag[word[0]:word[1]], "$1"))}
+	}
+	wordBounds.Store(tag, words)
+	return words
+}
+
 func tagContains(tag, term string, prefix bool) bool {
+	if !strings.Contains(tag, term) {
+		return false
+	}
 	for start := range len(tag) {
 		if !strings.HasPrefix(tag[start:], term) {
 			continue
 		}
 		end, whole := start+len(term), true
-		for _, word := range latinWord.FindAllStringIndex(tag, -1) {
-			stem := word[0] + len(versioned.ReplaceAllString(tag[word[0]:word[1]], "$1"))
+		for _, word := range latinWords(tag) {
+			stem := word[2]
 			if word[0] < start && start < word[1] || word[0] < end && end < word[1] && end != stem && !prefix {
 				whole = false
 			}

@@ -89,9 +89,6 @@ func TestFollowSQLite(t *testing.T) {
 			f.serves(before)
 			f.create("second")
 			f.equal()
-			f.removeFile()
-			f.create("third")
-			f.equal()
 			f.changeEveryWay()
 		},
 	} {

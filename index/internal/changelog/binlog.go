@@ -31,6 +31,8 @@ type binlog struct {
 	status string
 	// position is after the last event, and head was the log's end at Open.
 	position, head Position
+	// shortBeats counts the heartbeats in a row at which the stream fell short.
+	shortBeats int
 	// first is the commit that Next returns before any event.
 	first *Commit
 }
@@ -138,7 +140,11 @@ func (b *binlog) Next(ctx context.Context) (Commit, error) {
 			return Commit{}, server{}.explain(err)
 		}
 		b.advance(event)
-		_, idle = event.Event.(*replication.HeartbeatEvent)
+		if _, idle = event.Event.(*replication.HeartbeatEvent); !idle || !b.fallsShort(ctx) {
+			b.shortBeats = 0
+		} else if b.shortBeats++; b.shortBeats > 1 {
+			return Commit{}, errors.New("the server sends heartbeats but not its log, as after a reset")
+		}
 		if commit = b.events.take(ctx, event); b.position.Origin == "" {
 			// Between a rotation and the new file's description, no commit ends.
 			commit = nil
@@ -146,6 +152,13 @@ func (b *binlog) Next(ctx context.Context) (Commit, error) {
 	}
 	commit.Position, commit.Current = b.position, idle || !b.position.Before(b.head)
 	return *commit, nil
+}
+
+// fallsShort reports whether the log has moved since Open, and ends elsewhere than
+// the stream. After a reset MySQL may go on with heartbeats for the deleted file.
+func (b *binlog) fallsShort(ctx context.Context) bool {
+	end, err := b.End(ctx)
+	return err == nil && end != b.head && end != Position{File: b.position.File, Offset: b.position.Offset}
 }
 
 func (b *binlog) End(ctx context.Context) (Position, error) {

@@ -31,10 +31,21 @@ var simplified = func() (table []rune) {
 // String folds text. It works character by character, so that a part of a text
 // folds as it does in the whole.
 func String(text string) string {
+	if !strings.ContainsFunc(text, mayChange) {
+		return text
+	}
 	if strings.ContainsFunc(text, func(r rune) bool { return !plain(r) }) {
 		text = norm.NFKC.String(text)
 	}
 	return strings.Map(character, text)
+}
+
+// mayChange is false for what most tags are made of: simplified Chinese and small letters.
+func mayChange(r rune) bool {
+	if r < utf8.RuneSelf {
+		return 'A' <= r && r <= 'Z'
+	}
+	return r < 0x4e00 || r > 0x9fff || simplified[r] != 0
 }
 
 func character(r rune) rune {

@@ -20,7 +20,7 @@ const (
 	// roundGap is the least time from one round of changes to the next. Each round
 	// costs a query and a small segment whatever its size, so a busy table is
 	// taken in batches.
-	roundGap = 60 * time.Millisecond
+	roundGap = 100 * time.Millisecond
 	// settle lets the commits that the log has already told become visible before a
 	// scan. One that takes longer is found by the comparison that soon follows.
 	settle = 100 * time.Millisecond

@@ -85,14 +85,16 @@ func NewBuilder(collection *schema.Collection) *Builder {
 // Len returns how many records were added.
 func (b *Builder) Len() int { return len(b.Keys) }
 
-func (b *Builder) code(field int, value string) uint32 {
+// code copies a new value if it is borrowed, so that the row that it was cut from can be freed.
+func (b *Builder) code(field int, value string, borrowed bool) uint32 {
 	coder, column := &b.coders[field], &b.Columns[field]
 	code, known := coder.codes[value]
 	if known {
 		return code
 	}
-	// A copy, so that the row that the value was cut from can be freed.
-	value, code = strings.Clone(value), uint32(len(column.Values))
+	if code = uint32(len(column.Values)); borrowed {
+		value = strings.Clone(value)
+	}
 	coder.codes[value] = code
 	column.Values = append(column.Values, value)
 	return code
@@ -127,14 +129,14 @@ func (b *Builder) Add(record schema.Record, hash uint64) {
 			continue
 		}
 		if field.Type != schema.Tags {
-			column.Codes = append(column.Codes, b.code(i, value))
+			column.Codes = append(column.Codes, b.code(i, value, true))
 			continue
 		}
 		for tag := range strings.SplitSeq(value, field.Separator) {
 			if tag == "" {
 				continue
 			}
-			if code := b.code(i, tag); !b.repeats(i, code) {
+			if code := b.code(i, tag, true); !b.repeats(i, code) {
 				column.Codes = append(column.Codes, code)
 			}
 		}
@@ -153,7 +155,11 @@ func (b *Builder) AddPart(part *Part) {
 			b.coders[i].text.AddIndex(text, places)
 			continue
 		}
-		copyColumn(&b.Columns[i], &part.columns[i], places, func(value string) uint32 { return b.code(i, value) })
+		if values := len(part.columns[i].Values); len(b.Columns[i].Values) == 0 {
+			// The first part is the largest, and the others add few values.
+			b.coders[i].codes, b.Columns[i].Values = make(map[string]uint32, values+values/4), make([]string, 0, values+values/4)
+		}
+		copyColumn(&b.Columns[i], &part.columns[i], places, func(value string) uint32 { return b.code(i, value, false) })
 	}
 }
 
@@ -195,6 +201,7 @@ func (b *Builder) Build() *Segment {
 			column.Text = b.coders[i].text.Build(places)
 			continue
 		}
+		column.Values = make([]string, 0, len(b.Columns[i].Values))
 		copyColumn(column, &b.Columns[i], places, func(value string) uint32 {
 			column.Values = append(column.Values, value)
 			return uint32(len(column.Values) - 1)

@@ -16,15 +16,18 @@ import (
 // postings of a word are the union of its tags', or are decoded from a text's
 // positions. They are made when first asked for, and kept within a budget.
 type lists struct {
-	byTerm sync.Map // term → *list
-	// spent is the memory of the unions, and budget its bound, in bytes.
+	// byTag has, for each tags field, its folded tags: string → *list.
+	byTag []sync.Map
+	// byTerm has the lists that were made on demand: term → *list.
+	byTerm sync.Map
+	// spent is the memory of byTerm, and budget its bound, in bytes.
 	spent  atomic.Int64
 	budget int64
 }
 
 // list is the records of a term.
 type list struct {
-	*postings.Set
+	postings.Set
 	// tag is a whole tag's number in the vocabulary.
 	tag int
 	// hits has how often a phrase stands in each record's text.
@@ -46,6 +49,9 @@ const (
 	minBudget = 1 << 20
 	// entryBytes is about what an entry costs beside its postings.
 	entryBytes = 200
+	// A segment of fewer records than this is soon merged into another. To enter its
+	// tags in byTag would be a third of the work of following a busy table.
+	passingSize = 1 << 15
 )
 
 func (l *lists) init(s *Segment) {
@@ -53,16 +59,27 @@ func (l *lists) init(s *Segment) {
 	for _, field := range s.texts {
 		l.budget += int64(len(s.columns[field].Text.Lists()) / textShare)
 	}
-	for field, vocabulary := range s.tags {
-		if vocabulary == nil {
-			continue
-		}
-		entries := make([]list, len(vocabulary.folded))
-		for id, folded := range vocabulary.folded {
-			entries[id] = list{Set: &vocabulary.holders[id], tag: id}
-			l.byTerm.Store(term{query.OpEqual, field, folded}, &entries[id])
+	l.byTag = make([]sync.Map, len(s.tags))
+	for field, v := range s.tags {
+		if v != nil && s.Size() >= passingSize {
+			for id, folded := range v.folded {
+				l.byTag[field].Store(folded, &v.holders[id])
+			}
+			v.ids = nil
 		}
 	}
+}
+
+// tag returns the list of a whole folded tag, or nil.
+func (s *Segment) tag(field int, folded string) *list {
+	if v := s.tags[field]; v != nil && v.ids != nil {
+		if id, found := v.ids[folded]; found {
+			return &v.holders[id]
+		}
+	} else if entry, found := s.lists.byTag[field].Load(folded); found {
+		return entry.(*list)
+	}
+	return nil
 }
 
 // keep stores a union. When the budget is spent it drops them all: those in use
@@ -70,26 +87,24 @@ func (l *lists) init(s *Segment) {
 func (l *lists) keep(name any, made *list, bytes int) {
 	if l.spent.Add(int64(entryBytes+bytes)) > l.budget {
 		l.spent.Store(0)
-		l.byTerm.Range(func(key, _ any) bool {
-			if t, _ := key.(term); t.op != query.OpEqual {
-				l.byTerm.Delete(key)
-			}
-			return true
-		})
+		l.byTerm.Clear()
 	}
 	l.byTerm.Store(name, made)
 }
 
 // list returns the records of a term, dead ones too.
 func (s *Segment) list(t term) (postings.Set, error) {
-	if set, found := s.lists.byTerm.Load(t); found {
-		return *set.(*list).Set, nil
-	}
 	if t.op == query.OpEqual {
+		if whole := s.tag(t.field, t.text); whole != nil {
+			return whole.Set, nil
+		}
 		return postings.Set{}, nil
 	}
+	if kept, found := s.lists.byTerm.Load(t); found {
+		return kept.(*list).Set, nil
+	}
 	if s.columns[t.field].Text != nil && (t.op == query.OpContains || t.op == query.OpPrefix) {
-		return *s.phrase(t.field, query.Phrase{Text: t.text, Prefix: t.op == query.OpPrefix}).Set, nil
+		return s.phrase(t.field, query.Phrase{Text: t.text, Prefix: t.op == query.OpPrefix}).Set, nil
 	}
 	sets, err := s.members(t)
 	if err != nil {
@@ -100,7 +115,7 @@ func (s *Segment) list(t term) (postings.Set, error) {
 		bytes = union.Bytes()
 	}
 	// The text may be a piece of a large request.
-	s.lists.keep(term{t.op, t.field, strings.Clone(t.text)}, &list{Set: &union}, len(t.text)+bytes)
+	s.lists.keep(term{t.op, t.field, strings.Clone(t.text)}, &list{Set: union}, len(t.text)+bytes)
 	return union, nil
 }
 
@@ -145,7 +160,7 @@ func (s *Segment) members(t term) ([]postings.Set, error) {
 	}
 	for id := range candidates {
 		if test(vocabulary.folded[id]) {
-			sets = append(sets, vocabulary.holders[id])
+			sets = append(sets, vocabulary.holders[id].Set)
 		}
 	}
 	return sets, nil

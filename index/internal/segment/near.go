@@ -56,11 +56,11 @@ func (p *Part) CountTag(out []search.Count, tag Tag) []search.Count {
 		}
 		id := tag.id
 		if v != tag.in {
-			entry, found := p.lists.byTerm.Load(term{query.OpEqual, field, tag.Folded})
-			if !found {
+			whole := p.tag(field, tag.Folded)
+			if whole == nil {
 				continue
 			}
-			id = entry.(*list).tag
+			id = whole.tag
 		}
 		for _, code := range v.spellings[id] {
 			out = p.appendCount(out, field, code, p.liveCounts(field)[code])

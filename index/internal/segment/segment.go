@@ -64,7 +64,9 @@ func newSegment(collection *schema.Collection, c content) *Segment {
 		case schema.Tags:
 			s.counts[i] = codeCounts(column)
 			s.tags[i] = newVocabulary(column, s.counts[i])
-			s.tags[i].holders = s.invert(column, s.tags[i].tagOf, s.tags[i].counts)
+			for id, set := range s.invert(column, s.tags[i].tagOf, s.tags[i].counts) {
+				s.tags[i].holders[id] = list{Set: set, tag: id}
+			}
 			continue
 		case schema.Enum:
 			for code, value := range column.Values {

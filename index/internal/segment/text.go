@@ -45,7 +45,7 @@ func (s *Segment) phrase(field int, p query.Phrase) *list {
 	for i, hit := range hits {
 		holders[i] = s.space.Postings[hit.Place]
 	}
-	made := &list{Set: new(s.space.Smallest(holders)), hits: hits}
+	made := &list{Set: s.space.Smallest(holders), hits: hits}
 	s.lists.keep(name, made, len(p.Text)+len(p.Near)+made.Bytes()+8*cap(hits))
 	return made
 }
@@ -69,7 +69,7 @@ func (p *Part) Survey(ctx context.Context, work *Workspace, q *query.Query, stat
 			return err
 		}
 		for i, field := range p.texts {
-			sets[i] = *p.phrase(field, phrase).Set
+			sets[i] = p.phrase(field, phrase).Set
 		}
 		work.scratch.Reset(p.space)
 		own.Holders = append(own.Holders, work.scratch.And(work.scratch.Or(sets), p.live).Len())

@@ -1,7 +1,6 @@
 package segment
 
 import (
-	"cmp"
 	"iter"
 	"slices"
 	"sync"
@@ -9,7 +8,6 @@ import (
 
 	"bole/common/fold"
 	"bole/common/query"
-	"bole/index/internal/postings"
 )
 
 // vocabulary is the distinct folded tags of one field, numbered from the most
@@ -18,7 +16,9 @@ import (
 type vocabulary struct {
 	folded  []string
 	counts  []int
-	holders []postings.Set
+	holders []list
+	// ids has each tag's number, unless the segment has entered its tags in its lists.
+	ids map[string]int32
 	// tagOf has the tag of each of the column's codes, which are spellings.
 	tagOf []int32
 	// spellings has the codes of each tag.
@@ -32,35 +32,39 @@ type vocabulary struct {
 // segments that every update builds an index of their own.
 const fewTags = 256
 
+// newVocabulary leaves the holders empty.
 func newVocabulary(c *column, codeCounts []int) *vocabulary {
-	type tag struct {
-		folded string
-		count  int
-		id     int32
-	}
-	// One allocation each holds all the tags and their first spellings.
-	tags, room, firsts := make([]*tag, 0, len(c.Values)), make([]tag, len(c.Values)), make([]uint32, len(c.Values))
-	byText, byCode := make(map[string]*tag, len(c.Values)), make([]*tag, len(c.Values))
+	v := &vocabulary{ids: make(map[string]int32, len(c.Values)), tagOf: make([]int32, len(c.Values))}
+	// Tags are numbered as they come at first, and then again by use.
+	folded, counts := make([]string, 0, len(c.Values)), make([]int, 0, len(c.Values))
 	for code, count := range codeCounts {
-		folded := fold.String(c.Values[code])
-		if byCode[code] = byText[folded]; byCode[code] == nil {
-			room[code].folded, byCode[code] = folded, &room[code]
-			byText[folded], tags = byCode[code], append(tags, byCode[code])
+		text := fold.String(c.Values[code])
+		id, known := v.ids[text]
+		if !known {
+			id, folded, counts = int32(len(folded)), append(folded, text), append(counts, 0)
+			v.ids[text] = id
 		}
-		byCode[code].count += count
+		v.tagOf[code], counts[id] = id, counts[id]+count
 	}
-	slices.SortFunc(tags, func(a, b *tag) int { return cmp.Compare(b.count, a.count) })
-
-	v := &vocabulary{folded: make([]string, len(tags)), counts: make([]int, len(tags)), tagOf: make([]int32, len(byCode))}
-	for id, tag := range tags {
-		tag.id, v.folded[id], v.counts[id] = int32(id), tag.folded, tag.count
+	byUse, renumbered := make([]uint64, len(counts)), make([]int32, len(counts))
+	for first, count := range counts {
+		byUse[first] = uint64(^uint32(count))<<32 | uint64(first)
 	}
-	v.spellings, v.openings = make([][]uint32, len(tags)), sync.OnceValue(v.indexOpenings)
-	for code, tag := range byCode {
-		if v.spellings[tag.id] == nil {
-			v.spellings[tag.id] = firsts[code : code : code+1]
+	slices.Sort(byUse)
+	v.folded, v.counts, v.holders = make([]string, len(counts)), make([]int, len(counts)), make([]list, len(counts))
+	for id, entry := range byUse {
+		first := uint32(entry)
+		v.folded[id], v.counts[id], renumbered[first], v.ids[folded[first]] = folded[first], counts[first], int32(id), int32(id)
+	}
+	// One allocation holds every tag's first spelling.
+	firsts := make([]uint32, len(c.Values))
+	v.spellings, v.openings = make([][]uint32, len(counts)), sync.OnceValue(v.indexOpenings)
+	for code, first := range v.tagOf {
+		id := renumbered[first]
+		if v.spellings[id] == nil {
+			v.spellings[id] = firsts[code : code : code+1]
 		}
-		v.tagOf[code], v.spellings[tag.id] = tag.id, append(v.spellings[tag.id], uint32(code))
+		v.tagOf[code], v.spellings[id] = id, append(v.spellings[id], uint32(code))
 	}
 	v.pieces = sync.OnceValue(v.indexPieces)
 	return v

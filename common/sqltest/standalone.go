@@ -38,11 +38,17 @@ func (o *Owned) Reboot() error {
 // Close kills the server and removes its files.
 func (o *Owned) Close() { o.owner.cleanUp() }
 
-// Standalone is Own for a program that needs only the DSN.
-func Standalone() (dsn string, stop func(), err error) {
+// Standalone is Own for a program that needs only the DSN. The options override the tests' own.
+func Standalone(options ...string) (dsn string, stop func(), err error) {
 	o, err := Own()
 	if err != nil {
 		return "", nil, err
+	}
+	if options != nil {
+		if apart(func() { o.Restart(&o.owner, options...) }); o.owner.err != nil {
+			o.Close()
+			return "", nil, o.owner.err
+		}
 	}
 	return o.DSN, o.Close, nil
 }

@@ -19,7 +19,8 @@ func chooseDatabase(dsn, folder string) (string, func(), error) {
 	if dsn != "" {
 		return dsn, func() {}, nil
 	}
-	dsn, stop, err := sqltest.Standalone()
+	// As on any server that is run in earnest, the table fits in memory.
+	dsn, stop, err := sqltest.Standalone("--innodb-buffer-pool-size=1G", "--innodb-log-file-size=256M")
 	if errors.Is(err, sqltest.ErrNotInstalled) {
 		progress(err.Error() + "; using SQLite instead")
 		return "sqlite:" + filepath.Join(folder, "bole.db"), func() {}, nil

@@ -2,6 +2,7 @@
 package forward
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -25,7 +26,10 @@ type Store struct {
 const blockSize = 1 << 10
 
 func settings(dir string) badger.Options {
-	return badger.DefaultOptions(dir).
+	base := badger.DefaultOptions(dir)
+	// A table is built in memory, and those of a Fill would otherwise have 512 MB each.
+	base.TableSizeMultiplier = 1
+	return base.
 		WithLogger(logger{}).WithMetricsEnabled(false).WithDetectConflicts(false).
 		// Reads are of single small records, straight from the mapped file.
 		WithCompression(options.None).WithBlockCacheSize(0).WithBlockSize(blockSize).
@@ -118,37 +122,42 @@ func (s *Store) Read(version uint64, keys []uint64, use func(i int, value []byte
 
 // Batch writes records at one version. It is not atomic, so nothing may read at
 // that version before Flush.
-type Batch struct {
+type Batch interface {
+	// Put copies value. After ErrFull the batch is as it was, and can be flushed.
+	Put(key uint64, value []byte) error
+	Delete(key uint64) error
+	// Flush ends the batch, and waits until reads see it.
+	Flush() error
+}
+
+type logged struct {
 	batch *badger.WriteBatch
 	allowance
 }
 
 // Write starts a batch at a version above every one before.
-func (s *Store) Write(version uint64) *Batch {
-	return &Batch{s.db.NewWriteBatchAt(version), allowance{dir: s.dir, reserve: s.reserve}}
+func (s *Store) Write(version uint64) Batch {
+	return &logged{s.db.NewWriteBatchAt(version), allowance{dir: s.dir, reserve: s.reserve}}
 }
 
 // entryBytes is more than Badger writes for an entry beside its value.
 const entryBytes = 64
 
-// Put takes over value. After ErrFull the batch is as it was, and can be flushed.
-func (b *Batch) Put(key uint64, value []byte) error {
+func (b *logged) Put(key uint64, value []byte) error {
 	if err := b.spend(entryBytes + len(value)); err != nil {
 		return err
 	}
-	return b.batch.Set(binary.BigEndian.AppendUint64(nil, key), value)
+	return b.batch.Set(binary.BigEndian.AppendUint64(nil, key), bytes.Clone(value))
 }
 
-// Delete removes a record.
-func (b *Batch) Delete(key uint64) error {
+func (b *logged) Delete(key uint64) error {
 	if err := b.spend(entryBytes); err != nil {
 		return err
 	}
 	return b.batch.Delete(binary.BigEndian.AppendUint64(nil, key))
 }
 
-// Flush ends the batch, and waits until reads see it.
-func (b *Batch) Flush() error { return b.batch.Flush() }
+func (b *logged) Flush() error { return b.batch.Flush() }
 
 // logger passes on Badger's complaints, and drops its progress reports.
 type logger struct{}

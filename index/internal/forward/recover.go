@@ -102,7 +102,7 @@ func (s *Store) rollBack(saved, next uint64) error {
 		if err != nil {
 			break
 		}
-		err = s.Read(saved, []uint64{key}, func(_ int, value []byte) error { return batch.Put(key, append([]byte(nil), value...)) })
+		err = s.Read(saved, []uint64{key}, func(_ int, value []byte) error { return batch.Put(key, value) })
 		if errors.Is(err, ErrNotFound) {
 			err = batch.Delete(key)
 		}

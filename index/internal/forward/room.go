@@ -15,7 +15,7 @@ const (
 	// flushRoom holds the memory tables as files, their logs, and checkEvery.
 	flushRoom = 96 << 20
 	// A compaction writes tables again before it deletes them: at most the whole store,
-	// and in a large one a few dozen tables of 16 or 32 MB.
+	// and in a large one a few dozen tables of 16 MB.
 	mostCompacted = 768 << 20
 	// checkEvery is how many bytes are written on the strength of one check.
 	checkEvery = 4 << 20

@@ -1,7 +1,6 @@
 package shard
 
 import (
-	"bytes"
 	"encoding/binary"
 	"maps"
 	"slices"
@@ -20,7 +19,7 @@ type Update struct {
 	shard   *Shard
 	base    *snapshot
 	version uint64
-	batch   *forward.Batch
+	batch   forward.Batch
 	added   *segment.Builder
 	// gone has the digests of the records in base that are replaced or deleted, by key.
 	gone     map[uint64]uint64
@@ -33,7 +32,11 @@ func (s *Shard) Update() *Update {
 	s.writing.Lock()
 	base := s.current.Load()
 	version := nextVersion(base.version)
-	return &Update{shard: s, base: base, version: version, batch: s.store.Write(version), added: segment.NewBuilder(s.collection), gone: map[uint64]uint64{}}
+	start := s.store.Write
+	if !s.Whole() {
+		start = s.store.Fill
+	}
+	return &Update{shard: s, base: base, version: version, batch: start(version), added: segment.NewBuilder(s.collection), gone: map[uint64]uint64{}}
 }
 
 // Thorough makes Put write even the records that seem to be there, which mends a
@@ -57,7 +60,7 @@ func (u *Update) Put(record schema.Record) error {
 		return nil
 	}
 	// The postings take only what Badger has taken.
-	if err := u.batch.Put(record.Key, bytes.Clone(u.buffer)); err != nil {
+	if err := u.batch.Put(record.Key, u.buffer); err != nil {
 		return err
 	}
 	if live {

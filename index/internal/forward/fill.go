@@ -1,0 +1,125 @@
+package forward
+
+import (
+	"bufio"
+	"cmp"
+	"encoding/binary"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"syscall"
+
+	"github.com/dgraph-io/badger/v4"
+	"github.com/dgraph-io/badger/v4/pb"
+	"github.com/dgraph-io/ristretto/v2/z"
+)
+
+// filling is the first batch of an empty store. Records arrive in the order of the
+// table, not of their keys, and Badger would rewrite each in several compactions. So
+// they wait in a nameless file, and are then written once, sorted, as finished tables.
+type filling struct {
+	store   *Store
+	version uint64
+	allowance
+	file    *os.File
+	out     *bufio.Writer
+	size    int64
+	entries []waiting
+}
+
+// waiting says where a record is in the file. A length of -1 is a deletion.
+type waiting struct {
+	key            uint64
+	offset, length int64
+}
+
+// Fill is Write for a store that nothing else uses until Flush. It is several times
+// quicker while the store is empty.
+func (s *Store) Fill(version uint64) Batch {
+	if s.db.MaxVersion() != 0 {
+		return s.Write(version)
+	}
+	return &filling{store: s, version: version, allowance: allowance{dir: s.dir, reserve: s.reserve}}
+}
+
+func (f *filling) Put(key uint64, value []byte) (err error) {
+	// The tables will need as much room again, while the file is still there.
+	f.reserve += int64(entryBytes + len(value))
+	if err := f.spend(2*len(value) + entryBytes); err != nil {
+		return err
+	}
+	if f.file == nil {
+		if f.file, err = os.CreateTemp(filepath.Dir(f.dir), "filling"); err != nil {
+			return err
+		}
+		f.out = bufio.NewWriterSize(f.file, 256<<10)
+		if err := os.Remove(f.file.Name()); err != nil {
+			return err
+		}
+	}
+	if _, err := f.out.Write(value); err != nil {
+		return err
+	}
+	f.entries = append(f.entries, waiting{key, f.size, int64(len(value))})
+	f.size += int64(len(value))
+	return nil
+}
+
+func (f *filling) Delete(key uint64) error {
+	f.entries = append(f.entries, waiting{key, f.size, -1})
+	return nil
+}
+
+func (f *filling) Flush() (err error) {
+	if f.file == nil {
+		return nil
+	}
+	defer func() { err = errors.Join(err, f.file.Close()) }()
+	if err := errors.Join(f.out.Flush(), room(f.dir, 0)); err != nil {
+		return err
+	}
+	// A mapping cannot be empty, and nothing reads past size.
+	values, err := syscall.Mmap(int(f.file.Fd()), 0, int(f.size)+1, syscall.PROT_READ, syscall.MAP_SHARED)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, syscall.Munmap(values)) }()
+	writer := f.store.db.NewStreamWriter()
+	if err = writer.Prepare(); err == nil {
+		err = f.stream(writer, values)
+	}
+	if err != nil {
+		writer.Cancel()
+		return err
+	}
+	return writer.Flush()
+}
+
+// stream writes the last entry of each key. Badger panics unless the keys strictly ascend.
+func (f *filling) stream(writer *badger.StreamWriter, values []byte) error {
+	slices.SortFunc(f.entries, func(a, b waiting) int {
+		if a.key != b.key {
+			return cmp.Compare(a.key, b.key)
+		}
+		return cmp.Or(cmp.Compare(a.offset, b.offset), cmp.Compare(a.length, b.length))
+	})
+	const chunkBytes = 1 << 20
+	chunk := z.NewBuffer(2*chunkBytes, "filling")
+	defer chunk.Release() //nolint:errcheck // Only a buffer in a file can fail to.
+	entry := &pb.KV{Key: make([]byte, 8), Version: f.version}
+	for i, e := range f.entries {
+		if e.length < 0 || i+1 < len(f.entries) && f.entries[i+1].key == e.key {
+			continue
+		}
+		binary.BigEndian.PutUint64(entry.Key, e.key)
+		entry.Value = values[e.offset:][:e.length]
+		if badger.KVToBuffer(entry, chunk); chunk.LenNoPadding() >= chunkBytes {
+			if err := writer.Write(chunk); err != nil {
+				return err
+			}
+			chunk.Reset()
+		}
+	}
+	return writer.Write(chunk)
+}

@@ -14,11 +14,13 @@ import (
 
 const stdinName = "-"
 
-// A batch is one transaction: large enough to spread the cost of a commit, and
-// small enough that other writers wait for a fraction of a second.
+// A batch is one transaction: large enough to spread the cost of a commit, and small
+// enough that other writers wait for about a second at most. A commit writes each page
+// of the key's index that it touched, so batches grow with the rows that were read.
 const (
-	batchRows  = 20000
-	batchBytes = 8 << 20
+	batchRows     = 20000
+	mostBatchRows = 100000
+	batchBytes    = 16 << 20
 )
 
 // batch is a run of one file's items.
@@ -68,11 +70,11 @@ func (im *importer) run(ctx context.Context, files []string, stdin io.Reader) er
 
 func (im *importer) readFile(ctx context.Context, name string, stdin io.Reader, batches chan<- batch) error {
 	var next batch
-	size := 0
+	size, sent := 0, 0
 	send := func() error {
 		select {
 		case batches <- next:
-			next, size = batch{}, 0
+			next, size, sent = batch{}, 0, sent+len(next.items)
 			return nil
 		case <-ctx.Done():
 			return ctx.Err()
@@ -83,7 +85,7 @@ func (im *importer) readFile(ctx context.Context, name string, stdin io.Reader, 
 		for _, value := range item.Change.Values {
 			size += len(value)
 		}
-		if len(next.items) < batchRows && size < batchBytes {
+		if len(next.items) < min(max(sent/4, batchRows), mostBatchRows) && size < batchBytes {
 			return nil
 		}
 		return send()

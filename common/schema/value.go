@@ -46,6 +46,9 @@ func (f *Field) Compare(a, b string) int {
 // spelling, tags with no empty ones, and nothing with space around it.
 func (f *Field) Normalize(text string) string {
 	if f.Type == Tags {
+		if f.tidy(text) {
+			return text
+		}
 		return strings.Join(f.Split(text), f.Separator)
 	}
 	text = Trim(text)
@@ -68,12 +71,27 @@ func (f *Field) Normalize(text string) string {
 	return text
 }
 
+// tidy reports whether tags are in their normal form already, as nearly all are.
+func (f *Field) tidy(text string) bool {
+	for tag := range strings.SplitSeq(text, f.Separator) {
+		if tag == "" || len(Trim(tag)) != len(tag) {
+			return false
+		}
+	}
+	return !strings.Contains(text, f.wideSeparator())
+}
+
+// wideSeparator returns the separator as a Chinese input method types it, at full width.
+func (f *Field) wideSeparator() string {
+	if wide := strings.Index("|,; ", f.Separator); wide >= 0 && len(f.Separator) == 1 {
+		return []string{"｜", "，", "；", "\u3000"}[wide]
+	}
+	return f.Separator
+}
+
 // Split returns the tags in the text of a Tags field.
 func (f *Field) Split(text string) []string {
-	// A Chinese input method types the separator at full width.
-	if wide := strings.Index("|,; ", f.Separator); wide >= 0 && len(f.Separator) == 1 {
-		text = strings.ReplaceAll(text, []string{"｜", "，", "；", "\u3000"}[wide], f.Separator)
-	}
+	text = strings.ReplaceAll(text, f.wideSeparator(), f.Separator)
 	tags := strings.Split(text, f.Separator)
 	kept := tags[:0]
 	for _, tag := range tags {
@@ -87,6 +105,13 @@ func (f *Field) Split(text string) []string {
 // Trim removes white space around text, and the invisible marks that come along
 // when text is pasted.
 func Trim(text string) string {
+	// Decoding the ends costs more than all else that is done with a tag. In UTF-8, an
+	// ideograph has three bytes, of which the first is from E4 to E9.
+	visible := func(b byte) bool { return b > ' ' && b < utf8.RuneSelf }
+	ideograph := func(b byte) bool { return b >= 0xE4 && b <= 0xE9 }
+	if n := len(text); n > 0 && (visible(text[0]) || ideograph(text[0])) && (visible(text[n-1]) || n > 2 && text[n-2] >= utf8.RuneSelf && text[n-2] < 0xC0 && ideograph(text[n-3])) {
+		return text
+	}
 	return strings.TrimFunc(text, func(r rune) bool {
 		return unicode.IsSpace(r) || r == '\ufeff' || r == '\u200b'
 	})

@@ -50,12 +50,13 @@ func (sqliteConnector) Driver() driver.Driver {
 func (c sqliteConnector) Connect(context.Context) (driver.Conn, error) {
 	// A deferred transaction that reads and then writes fails at once when
 	// another has written meanwhile; an immediate one waits its turn.
-	options := "_journal_mode=WAL&_busy_timeout=30000&_txlock=immediate"
+	// database/sql gives a connection to one goroutine at a time, so it needs no mutex.
+	options := "_journal_mode=WAL&_busy_timeout=30000&_txlock=immediate&_mutex=no"
 	// Taken before opening, so a file swapped in between costs only the connection.
 	file, err := os.Stat(c.path)
 	if c.create {
-		// 64 MiB of cache holds the key's index for some millions of rows.
-		options += "&mode=rwc&_cache_size=-65536"
+		// The cache grows as it is used, and 256 MiB hold the key's index for ten million rows.
+		options += "&mode=rwc&_cache_size=-262144"
 		if err := os.MkdirAll(filepath.Dir(c.path), 0o750); err != nil {
 			return nil, err
 		}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"maps"
 	"slices"
 	"strings"
 
@@ -98,7 +99,6 @@ type pending struct {
 func (t *Table) apply(tx *gorm.DB, changes []Change) (Counts, error) {
 	byKey := make(map[uint64]*pending, len(changes))
 	var rows []*pending
-	var keys []any
 	for _, change := range changes {
 		if byKey[change.Key] == nil {
 			key, err := t.keyArgument(change.Key)
@@ -106,8 +106,13 @@ func (t *Table) apply(tx *gorm.DB, changes []Change) (Counts, error) {
 				return Counts{}, refusal{err}
 			}
 			row := &pending{key: key, number: change.Key, given: make([]bool, len(t.values))}
-			byKey[change.Key], rows, keys = row, append(rows, row), append(keys, key)
+			byKey[change.Key], rows = row, append(rows, row)
 		}
+	}
+	// In order, each statement reads a few neighbouring pages of the key's index.
+	keys := make([]any, len(rows))
+	for i, key := range slices.Sorted(maps.Keys(byKey)) {
+		keys[i] = byKey[key].key
 	}
 	for some := range slices.Chunk(keys, min(statementArguments/5, t.BatchSize())) {
 		found, err := t.read(tx, gorm.Expr("? IN ?", t.db.ident(t.key.name), some), 0, 0)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"runtime"
+	"sync"
 	"time"
 
 	"github.com/gin-gonic/gin"
@@ -31,6 +32,8 @@ type traffic struct {
 	// refusals paces clients that ask again at once, whose refusals would take the processors.
 	refusals admission.Pacer
 	metrics  *metrics
+	// buffers has a *[]byte for a small reply.
+	buffers sync.Pool
 }
 
 const (

@@ -4,8 +4,10 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"strconv"
 	"strings"
 
+	"github.com/bytedance/sonic"
 	"github.com/cespare/xxhash/v2"
 
 	"bole/common/query"
@@ -91,11 +93,15 @@ type cursor struct {
 
 // digest names the search, so that a cursor is not used on another by mistake.
 func (sel *selection) digest() uint32 {
-	return uint32(xxhash.Sum64String(fmt.Sprint(sel.q, "\x00", sel.filterText, "\x00", sel.mode, sel.order)))
+	order := "[]"
+	if sel.order != nil {
+		order = fmt.Sprint(sel.order)
+	}
+	return uint32(xxhash.Sum64String(sel.q + "\x00" + sel.filterText + "\x00" + strconv.Itoa(int(sel.mode)) + " " + order))
 }
 
 func (sel *selection) cursorAfter(hit search.Hit, stats *search.Stats) string {
-	text, _ := json.Marshal(cursor{hit.Key, hit.Score, hit.Sort, sel.digest(), stats})
+	text, _ := sonic.Marshal(&cursor{hit.Key, hit.Score, hit.Sort, sel.digest(), stats})
 	return base64.RawURLEncoding.EncodeToString(text)
 }
 

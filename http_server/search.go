@@ -144,17 +144,37 @@ const jsonType = "application/json; charset=utf-8"
 
 // sendJSON answers 200. Records pass through as the shards stored them, unparsed.
 func sendJSON(c *gin.Context, reply any) error {
-	body, err := encoder.Encode(reply, encoder.NoValidateJSONMarshaler|encoder.SortMapKeys)
-	if err != nil {
+	buffers := &visitOf(c).traffic.buffers
+	body, pooled := buffers.Get().(*[]byte)
+	if !pooled {
+		body = new(make([]byte, 0, smallBody))
+	}
+	if err := encoder.EncodeInto(body, reply, encoder.NoValidateJSONMarshaler|encoder.SortMapKeys); err != nil {
 		return err
 	}
-	return sendEncoded(c, body)
+	err := sendEncoded(c, *body)
+	if *body = (*body)[:0]; cap(*body) <= smallReply {
+		buffers.Put(body)
+	}
+	return err
 }
 
 func sendEncoded(c *gin.Context, body []byte) error {
-	err := visitOf(c).holdReply(len(body))
-	if err == nil {
-		c.Data(http.StatusOK, jsonType, body)
+	v := visitOf(c)
+	if err := v.holdReply(len(body)); err != nil {
+		return err
 	}
-	return err
+	if v.conn == nil || len(body) > smallReply || c.Request.ProtoMajor != 1 {
+		c.Data(http.StatusOK, jsonType, body)
+		return nil
+	}
+	err := v.conn.Together(func() {
+		c.Data(http.StatusOK, jsonType, body)
+		c.Writer.Flush()
+	})
+	if err != nil {
+		// net/http takes the reply for sent, and would go on to the next request.
+		_ = v.conn.Close()
+	}
+	return nil
 }

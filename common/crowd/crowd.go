@@ -7,6 +7,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"bole/common/socket"
 )
 
 // Listener keeps at most a number of connections open. A newcomer past that takes
@@ -16,6 +18,8 @@ type Listener struct {
 	limit int
 	// turns orders the moments at which connections fall idle.
 	turns, open, dropped atomic.Int64
+	// buffers has a *[]byte for each Together.
+	buffers sync.Pool
 
 	mu    sync.Mutex
 	conns map[*Conn]struct{}
@@ -23,7 +27,7 @@ type Listener struct {
 
 // Limit takes over listener.
 func Limit(listener net.Listener, limit int) *Listener {
-	return &Listener{Listener: listener, limit: limit, conns: map[*Conn]struct{}{}}
+	return &Listener{Listener: listener, limit: limit, conns: map[*Conn]struct{}{}, buffers: sync.Pool{New: func() any { return new([]byte) }}}
 }
 
 // Open returns the number of open connections.
@@ -39,7 +43,7 @@ func (l *Listener) Accept() (net.Conn, error) {
 		if err != nil {
 			return nil, err
 		}
-		conn := &Conn{Conn: accepted, listener: l}
+		conn := &Conn{Conn: socket.Direct(accepted), listener: l}
 		conn.Idle()
 		surplus := l.join(conn)
 		if surplus != nil {
@@ -77,6 +81,35 @@ type Conn struct {
 	idleSince atomic.Int64
 	// rest is a time.Duration.
 	rest atomic.Int64
+	// writing guards gathered, which is nil except within Together.
+	writing  sync.Mutex
+	gathered *[]byte
+}
+
+// Together sends what is written during write in one system call. net/http would cut a
+// usual reply in two at 4 KB, and each part would wake the client.
+func (c *Conn) Together(write func()) error {
+	buffer := c.listener.buffers.Get().(*[]byte)
+	defer c.listener.buffers.Put(buffer)
+	c.writing.Lock()
+	*buffer, c.gathered = (*buffer)[:0], buffer
+	c.writing.Unlock()
+	write()
+	c.writing.Lock()
+	defer c.writing.Unlock()
+	c.gathered = nil
+	_, err := c.Conn.Write(*buffer)
+	return err
+}
+
+func (c *Conn) Write(p []byte) (int, error) {
+	c.writing.Lock()
+	defer c.writing.Unlock()
+	if c.gathered == nil {
+		return c.Conn.Write(p)
+	}
+	*c.gathered = append(*c.gathered, p...)
+	return len(p), nil
 }
 
 // Busy says that the server is working for the connection.
@@ -108,7 +141,7 @@ func (c *Conn) Close() error {
 
 // CloseWrite lets net/http deliver a refusal to a client that is still sending.
 func (c *Conn) CloseWrite() error {
-	if tcp, ok := c.Conn.(*net.TCPConn); ok {
+	if tcp, ok := c.Conn.(interface{ CloseWrite() error }); ok {
 		return tcp.CloseWrite()
 	}
 	return nil

@@ -105,6 +105,9 @@ func (c Counts) Top(limit int) Counts {
 	if len(c.List) <= limit {
 		return c
 	}
+	if counts, plain := addRuns(c); plain {
+		return cutRanked(counts, limit)
+	}
 	groups, rest := tally(c)
 	return cut(groups, rest, limit)
 }
@@ -112,6 +115,9 @@ func (c Counts) Top(limit int) Counts {
 // MergeCounts returns the limit most used groups of all shards. It reports false
 // if what the shards left out could change them, so that they must be asked for more.
 func MergeCounts(shards []Counts, limit int) (merged Counts, exact bool) {
+	if counts, plain := addRuns(shards...); plain {
+		return cutRanked(counts, limit), true
+	}
 	groups, rest := tally(shards...)
 	if limit == 0 {
 		return cut(groups, rest, 0), true

@@ -94,6 +94,11 @@ func (o Order) Merge(lists [][]Hit, limit int) []Hit {
 	for _, list := range lists {
 		total += len(list)
 	}
+	for _, list := range lists {
+		if len(list) == total {
+			return list[:min(total, limit)]
+		}
+	}
 	merged := make([]Hit, min(total, limit))
 	for i := range merged {
 		best := -1

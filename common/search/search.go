@@ -69,6 +69,8 @@ type Hit struct {
 	Sort []string `json:"o,omitempty"`
 	// Record is nil until it has been fetched.
 	Record *Stored `json:"r,omitempty"`
+	// Digest is that of the stored record. It means something only to the shard that found the hit.
+	Digest uint64 `json:"-"`
 }
 
 // Result is exact for the shards that are not Missing.

@@ -56,6 +56,9 @@ func (c *copies) call(ctx context.Context, rank int, call *request, sent posted)
 	} else if o.reply, o.err = c.holders[rank].peer.call(ctx, call, sent); o.err != nil {
 		return o
 	}
+	if p := o.reply.Packed; p != nil && !p.unpack(o.reply.Result) {
+		o.reply.Result = nil
+	}
 	o.err = o.reply.err(call)
 	return o
 }
@@ -105,7 +108,7 @@ type question struct {
 // begin sends the request on its way, if that needs no wait.
 func (q *question) begin(c *copies, call request) {
 	q.copies, q.request, q.order = c, call, make([]int, len(c.holders))
-	q.request.Name = c.name
+	q.request.Name, q.request.Packed = c.name, true
 	var costs [MaxReplicas]int
 	for rank := range q.order {
 		q.order[rank], costs[rank] = rank, c.cost(rank)

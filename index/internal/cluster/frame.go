@@ -11,7 +11,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/bytedance/sonic"
+	"github.com/bytedance/sonic/decoder"
 	"github.com/bytedance/sonic/encoder"
 )
 
@@ -126,8 +126,10 @@ func (w *wire) receive(message any, limit int) error {
 		return err
 	}
 	w.keep(frame)
-	// Unmarshal copies the frame, so the message outlives the buffer.
-	if sonic.Unmarshal(frame, message) != nil {
+	// The message's strings and records point into this copy, so it outlives the buffer.
+	// A record was checked against its digest when it was read, and is only passed over here.
+	text := decoder.NewDecoder(string(frame))
+	if text.SetOptions(decoder.OptionNoValidateJSON); text.Decode(message) != nil {
 		// sonic's own message quotes the input, which may be a profile.
 		return errors.New("a frame does not hold the JSON that was expected")
 	}

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/golang/glog"
+
+	"bole/common/socket"
 )
 
 const (
@@ -142,7 +144,7 @@ func (p *Peer) dial(ctx context.Context) (*wire, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := newWire(conn, p.self.TLS, tls.Client)
+	w := newWire(socket.Direct(conn), p.self.TLS, tls.Client)
 	return w, w.within(ctx, func() error {
 		other, err := p.self.shake(w, true)
 		if err == nil && other.Node != p.node {

@@ -52,6 +52,8 @@ type request struct {
 	Tags    *search.TagRequest   `json:"tags,omitempty"`
 	Refresh []uint64             `json:"refresh,omitempty"`
 	Status  bool                 `json:"status,omitempty"`
+	// Packed says that the caller can read a packed result.
+	Packed bool `json:"packed,omitempty"`
 }
 
 // response has an Error, or the answer that its request asked for.
@@ -62,6 +64,7 @@ type response struct {
 	Age time.Duration `json:"age,omitempty"`
 
 	Result  *search.Result    `json:"result,omitempty"`
+	Packed  *packed           `json:"packed,omitempty"`
 	Records []search.Stored   `json:"records,omitempty"`
 	Tags    *search.TagResult `json:"tags,omitempty"`
 	Status  *status.Shard     `json:"status,omitempty"`

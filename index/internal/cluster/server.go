@@ -82,6 +82,9 @@ func converse(ctx context.Context, w *wire, self Self, local Local) error {
 		}
 		watcher.Reset(longCall)
 		reply := local.answer(wanted, &call)
+		if call.Packed && reply.Result != nil {
+			reply.Packed = pack(reply.Result)
+		}
 		watched := !watcher.Stop()
 		if watched {
 			answered <- struct{}{}

@@ -24,6 +24,7 @@ func randomSample(random *rand.Rand, space *Space) sample {
 		}
 	}
 	forms := []Set{ListSet(list), space.NewSet(list), space.Without(ListSet(list), nil)}
+	forms = append(forms, Set{list: list, bitmap: forms[2].bitmap, count: len(list)})
 	return sample{forms[random.IntN(len(forms))], has}
 }
 

@@ -10,7 +10,7 @@ type Scratch struct {
 
 // arenaBitmaps is how many bitmaps' worth of memory a Scratch keeps. That covers
 // usual queries; larger ones take the rest from the garbage collector.
-const arenaBitmaps = 24
+const arenaBitmaps = 12
 
 // Reset frees every set that was returned, and turns to another space.
 func (s *Scratch) Reset(space *Space) {
@@ -31,8 +31,11 @@ func (s *Scratch) take(n int) []uint64 {
 
 // sparse reports whether to work through a set's list rather than its bitmap.
 func (s *Scratch) sparse(set Set) bool {
-	return set.bitmap == nil || set.list != nil && set.count*commonShare <= s.Len()
+	return set.bitmap == nil || set.list != nil && !s.Common(set.count)
 }
+
+// Few reports whether to try each record of a set is less work than one pass over a bitmap.
+func (s *Scratch) Few(set Set) bool { return set.list != nil && 4*set.count < s.words() }
 
 // bitmapOf returns a set's bitmap, making one if it has none.
 func (s *Scratch) bitmapOf(set Set) []uint64 {
@@ -57,7 +60,7 @@ func (s *Scratch) List(set Set) []uint64 {
 
 // Compact returns the set as a list if that makes further work on it quicker.
 func (s *Scratch) Compact(set Set) Set {
-	if set.list == nil && set.count*commonShare <= s.Len() {
+	if set.list == nil && !s.Common(set.count) {
 		set.list = s.List(set)
 	}
 	return set
@@ -74,7 +77,7 @@ func (s *Scratch) And(a, b Set) Set {
 	case s.sparse(a) && b.bitmap != nil:
 		return ListSet(s.probe(s.take(a.count), a.list, b.bitmap, 1))
 	case s.sparse(a):
-		return ListSet(intersect(s.take(a.count), a.list, b.list))
+		return ListSet(intersect(s.take(a.count+slack), a.list, b.list))
 	case b.bitmap == nil:
 		return ListSet(s.probe(s.take(b.count), b.list, a.bitmap, 1))
 	}
@@ -87,7 +90,7 @@ func (s *Scratch) AndNot(a, b Set) Set {
 	switch {
 	case a.count == 0 || b.count == 0:
 		return a
-	case s.sparse(a) && a.count*denseShare <= s.Len():
+	case s.sparse(a) && !s.Common(a.count):
 		return ListSet(s.probe(s.take(a.count), a.list, s.bitmapOf(b), 0))
 	}
 	bitmap := s.take(s.words())
@@ -106,7 +109,7 @@ func (s *Scratch) Or(sets []Set) Set {
 	if largest.count == total || largest.count == s.Len() {
 		return largest
 	}
-	if total*commonShare <= s.Len() {
+	if !s.Common(total) {
 		return ListSet(s.mergeAll(sets))
 	}
 	bitmap := s.take(s.words())
@@ -149,7 +152,8 @@ func (s *Scratch) Between(set Set, codes []uint32, first, end uint32) Set {
 // Having returns the records of set that have an attribute's code. holders is
 // all the records that have it.
 func (s *Scratch) Having(set Set, field Field, code uint32, holders Set) Set {
-	if !s.sparse(set) || set.count > holders.count {
+	// To mask a list is several times quicker than to intersect it.
+	if !s.sparse(set) || set.count > 16*holders.count || set.count == s.Len() {
 		return s.And(set, holders)
 	}
 	return ListSet(masked(s.take(set.count), set.list, field.Mask, uint64(code)<<field.Shift))

@@ -14,14 +14,10 @@ type Set struct {
 	count  int
 }
 
-const (
-	// A list of more than one record in commonShare is kept as a bitmap too:
-	// testing a bit is quicker than searching the list.
-	commonShare = 200
-	// A list of more than one record in denseShare is larger than its bitmap,
-	// and slower to intersect.
-	denseShare = 64
-)
+// A set of more than one record in commonShare is kept as a bitmap, and any other as
+// a list. At that share the two take about as long to intersect, and a bitmap can be
+// tested with no search, which makes up for its being twice the size.
+const commonShare = 128
 
 // ListSet takes over a sorted list of postings.
 func ListSet(list []uint64) Set { return Set{list: list, count: len(list)} }
@@ -40,23 +36,48 @@ func (s *Space) Range(from, to int) Set {
 	return Set{list: s.Postings[from:max(from, to)], count: max(to-from, 0)}
 }
 
-// NewSet takes over a sorted list of postings, for a set that is kept.
+// Common reports whether a set of so many records is kept as a bitmap.
+func (s *Space) Common(count int) bool { return count*commonShare > s.Len() }
+
+// NewSet makes a set that is kept. It takes over a sorted list of postings, unless that is Common.
 func (s *Space) NewSet(list []uint64) Set {
-	set := Set{list: list, count: len(list)}
-	if len(list)*commonShare > s.Len() {
-		set.bitmap = make([]uint64, s.words())
-		s.mark(set.bitmap, list)
+	if !s.Common(len(list)) {
+		return ListSet(list)
 	}
+	set := Set{bitmap: make([]uint64, s.words()), count: len(list)}
+	s.mark(set.bitmap, list)
 	return set
 }
 
-// Smallest is NewSet for a set that keeps only one of its forms.
-func (s *Space) Smallest(list []uint64) Set {
-	set := s.NewSet(list)
-	if set.bitmap != nil {
-		set.list = nil
+// Invert returns, for each of some groups, the set of the records that are in it.
+// counts has their sizes, and groupsOf the groups of the record at a place.
+func (s *Space) Invert(counts []int, groupsOf func(place int) []uint32) []Set {
+	sets, listed, common := make([]Set, len(counts)), 0, 0
+	for _, count := range counts {
+		if s.Common(count) {
+			common++
+		} else {
+			listed += count
+		}
 	}
-	return set
+	room := make([]uint64, listed+common*s.words())
+	for group, count := range counts {
+		if sets[group].count = count; s.Common(count) {
+			sets[group].bitmap, room = room[:s.words():s.words()], room[s.words():]
+		} else {
+			sets[group].list, room = room[:0:count], room[count:]
+		}
+	}
+	for place, posting := range s.Postings {
+		for _, group := range groupsOf(place) {
+			if set := &sets[group]; set.bitmap != nil {
+				set.bitmap[place>>6] |= 1 << (place & 63)
+			} else {
+				set.list = append(set.list, posting)
+			}
+		}
+	}
+	return sets
 }
 
 // Union returns the records of all the sets, for a set that is kept.
@@ -66,7 +87,7 @@ func (s *Space) Union(sets []Set) Set {
 	}
 	scratch := Scratch{Space: s}
 	union := scratch.Or(sets)
-	if union.count*commonShare > s.Len() {
+	if s.Common(union.count) {
 		return union
 	}
 	return ListSet(scratch.List(union))
@@ -101,7 +122,10 @@ func (s *Space) Places(set Set, from int) iter.Seq[int] {
 			return
 		}
 		if set.list != nil || set.bitmap == nil {
-			first, _ := slices.BinarySearch(set.list, s.Postings[from])
+			first := 0
+			if from > 0 {
+				first, _ = slices.BinarySearch(set.list, s.Postings[from])
+			}
 			for _, posting := range set.list[first:] {
 				if !yield(s.Place(posting)) {
 					return

@@ -28,38 +28,50 @@ type Space struct {
 	attributes func() []uint16
 }
 
-// maxDirectoryBits leaves at most 65,536 uids to one entry, so the place within
-// an entry never takes more than 16 of a posting's bits.
-const maxDirectoryBits = 16
+const (
+	// Every test of a posting against a bitmap reads the directory, so it is small
+	// enough to stay in a core's nearest cache.
+	directoryBits = 10
+	// Where uids lie in clusters it grows, until a place within an entry fits these bits of a posting.
+	placeBits = 16
+)
 
 // NewSpace takes over distinct keys, in ascending order.
 func NewSpace(keys []uint64) *Space {
-	width := min(bits.Len(uint(len(keys))), maxDirectoryBits)
-	s := &Space{Postings: make([]uint64, len(keys)), directory: make([]uint32, 1<<width+1), shift: uint(64 - width)}
-	var within, widest uint64
+	s := &Space{Postings: make([]uint64, len(keys))}
 	if len(keys) > 0 && keys[len(keys)-1]>>32 != 0 {
 		s.keys = keys
 	}
+	var last uint64
 	for place, key := range keys {
 		if s.keys != nil {
-			// Spread over the upper half, few places share an entry of the directory.
-			key = uint64(place) << (32 - bits.Len(uint(len(keys))))
+			key = uint64(place)
 		}
-		posting := key << 32
-		if within++; place == 0 || posting>>s.shift != s.Postings[place-1]>>s.shift {
-			within = 0
-		}
-		s.directory[posting>>s.shift+1]++
-		s.Postings[place] = posting | within
-		widest |= within
+		s.Postings[place], last = key<<32, key
 	}
-	for i := range s.directory[1:] {
-		s.directory[i+1] += s.directory[i]
+	s.shift = uint(32 + max(0, bits.Len64(last)-min(directoryBits, bits.Len(uint(len(keys))|1))))
+	for s.usedBits = s.direct(last << 32); s.usedBits > placeBits; s.usedBits = s.direct(last << 32) {
+		s.shift--
 	}
-	s.usedBits = bits.Len64(widest)
+	for place, posting := range s.Postings {
+		s.Postings[place] |= uint64(place) - uint64(s.directory[posting>>s.shift])
+	}
 	s.placeMask = 1<<s.usedBits - 1
 	s.attributes = sync.OnceValue(s.copyAttributes)
 	return s
+}
+
+// direct makes the directory, and returns the bits that a place within its fullest entry needs.
+func (s *Space) direct(last uint64) int {
+	s.directory = make([]uint32, last>>s.shift+2)
+	for _, posting := range s.Postings {
+		s.directory[posting>>s.shift+1]++
+	}
+	fullest := max(slices.Max(s.directory), 1)
+	for i := range s.directory[1:] {
+		s.directory[i+1] += s.directory[i]
+	}
+	return bits.Len32(fullest - 1)
 }
 
 // Field is where an attribute's code lies in a posting.
@@ -106,10 +118,10 @@ func (s *Space) Seek(key uint64) (place int, found bool) {
 	if s.keys != nil {
 		return slices.BinarySearch(s.keys, key)
 	}
-	if key>>32 != 0 {
+	entry := key >> (s.shift - 32)
+	if entry >= uint64(len(s.directory)-1) {
 		return len(s.Postings), false
 	}
-	entry := key << 32 >> s.shift
 	place, _ = slices.BinarySearch(s.Postings[s.directory[entry]:s.directory[entry+1]], key<<32)
 	place += int(s.directory[entry])
 	return place, place < len(s.Postings) && s.Key(place) == key

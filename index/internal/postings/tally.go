@@ -1,6 +1,9 @@
 package postings
 
-import "math/bits"
+import (
+	"math/bits"
+	"slices"
+)
 
 // Tally counts the packed attributes of one set. Its memory is used again, so it
 // serves one goroutine at a time.
@@ -20,19 +23,20 @@ func (t *Tally) Take(space *Space, set Set) {
 	shift, width := bits.Len64(space.placeMask), space.usedBits-bits.Len64(space.placeMask)
 	switch {
 	case set.list != nil || set.bitmap == nil:
-		for _, posting := range set.list {
-			t.codes = append(t.codes, uint32(posting)>>shift)
+		t.codes = slices.Grow(t.codes, set.count)[:set.count]
+		for i, posting := range set.list {
+			t.codes[i] = uint32(posting) >> shift
 		}
 	case width > maxJointBits:
 		for place := range space.Places(set, 0) {
 			t.codes = append(t.codes, uint32(space.Postings[place])>>shift)
 		}
 	default:
-		t.codes = append(t.codes, make([]uint32, set.count)...)
+		t.codes = slices.Grow(t.codes, set.count)[:set.count]
 		gather(t.codes, set.bitmap, space.attributes())
 	}
 	// One count for each record then serves every attribute.
-	if width <= maxJointBits && len(t.codes) > 1<<width/2 {
+	if width <= maxJointBits && len(t.codes) > 2<<width {
 		t.joint = append(t.joint, make([]uint32, 1<<width)...)
 		for _, code := range t.codes {
 			t.joint[code]++
@@ -40,13 +44,26 @@ func (t *Tally) Take(space *Space, set Set) {
 	}
 }
 
-// gather writes the value of each set bit to out.
+// gather writes the value of each set bit to out, in no order. It takes one bit from
+// each word that has any, and again from those that have more, so no branch depends on the bits.
 func gather(out []uint32, bitmap []uint64, values []uint16) {
-	n := 0
-	for i, word := range bitmap {
-		for ; word != 0; word &= word - 1 {
-			out[n] = uint32(values[i<<6|bits.TrailingZeros64(word)])
-			n++
+	var block filledWords
+	var left [blockWords]uint64
+	for first := 0; first < len(bitmap); first += blockWords {
+		indexes := block.find(bitmap, first)
+		for i, index := range indexes {
+			left[i%blockWords] = bitmap[index]
+		}
+		for len(indexes) > 0 {
+			kept, written := 0, out[:len(indexes)]
+			for i, index := range indexes {
+				word := left[i%blockWords]
+				written[i] = uint32(values[index<<6|uint64(bits.TrailingZeros64(word))])
+				word &= word - 1
+				left[kept%blockWords], block[kept%blockWords] = word, index
+				kept += one(word != 0)
+			}
+			out, indexes = out[len(indexes):], indexes[:kept]
 		}
 	}
 }

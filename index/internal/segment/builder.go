@@ -21,37 +21,6 @@ type content struct {
 	Columns []column
 }
 
-// column is one field of every record. An empty enum value has a code like any other.
-type column struct {
-	// Values has the text of each code, as it was stored.
-	Values []string
-	// Codes has one code for each record, but for tags those of record i from
-	// Ends[i-1] up to Ends[i].
-	Codes []uint32
-	Ends  []uint32
-	// Text is all that a text field has.
-	Text *prose.Index
-}
-
-// of returns the codes of the record at place.
-func (c *column) of(place int) []uint32 {
-	switch {
-	case c.Ends == nil:
-		return c.Codes[place : place+1]
-	case place == 0:
-		return c.Codes[:c.Ends[0]]
-	}
-	return c.Codes[c.Ends[place-1]:c.Ends[place]]
-}
-
-// empty reports whether the record at place has no text or no tags.
-func (c *column) empty(place int) bool {
-	if c.Text != nil {
-		return c.Text.Lengths[place] == 0
-	}
-	return len(c.of(place)) == 0
-}
-
 // Builder gathers records, in any order, into a Segment. Of two with the same
 // key the later counts.
 type Builder struct {
@@ -160,27 +129,6 @@ func (b *Builder) AddPart(part *Part) {
 			b.coders[i].codes, b.Columns[i].Values = make(map[string]uint32, values+values/4), make([]string, 0, values+values/4)
 		}
 		copyColumn(&b.Columns[i], &part.columns[i], places, func(value string) uint32 { return b.code(i, value, false) })
-	}
-}
-
-// copyColumn appends the records at places. It calls recode once for each value
-// that they hold.
-func copyColumn(to, from *column, places []int, recode func(value string) uint32) {
-	recoded := make([]uint32, len(from.Values)) // a code plus one
-	to.Codes = slices.Grow(to.Codes, len(from.Codes))
-	if from.Ends != nil {
-		to.Ends = slices.Grow(to.Ends, len(places))
-	}
-	for _, place := range places {
-		for _, code := range from.of(place) {
-			if recoded[code] == 0 {
-				recoded[code] = recode(from.Values[code]) + 1
-			}
-			to.Codes = append(to.Codes, recoded[code]-1)
-		}
-		if from.Ends != nil {
-			to.Ends = append(to.Ends, uint32(len(to.Codes)))
-		}
 	}
 }
 

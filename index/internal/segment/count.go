@@ -10,7 +10,17 @@ import (
 // Count appends how many matches hold each value of a field, leaving out unknown.
 func (m Matches) Count(out []search.Count, field int) []search.Count {
 	counts := m.counts(field)
-	out = slices.Grow(out, min(len(counts), m.Len()))
+	held := 0
+	for _, count := range counts {
+		held += min(count, 1)
+	}
+	out = slices.Grow(out, held)
+	if enum := m.part.enums[field]; enum != nil {
+		for _, code := range enum.byValue() {
+			out = m.part.appendCount(out, field, code, counts[code])
+		}
+		return out
+	}
 	for code, count := range counts {
 		out = m.part.appendCount(out, field, uint32(code), count)
 	}
@@ -27,13 +37,48 @@ func (m Matches) counts(field int) []int {
 	if enum == nil || !enum.packed {
 		return m.part.countCodes(m.set, field)
 	}
+	ready := m.ready()
 	if !work.tallied {
-		work.tallied = true
-		work.tally.Take(m.part.space, m.set)
+		taken := m.set
+		if work.tallied = true; ready != nil {
+			taken = postings.Set{}
+			if m.Len() < m.alone.Len() {
+				taken = work.scratch.AndNot(m.alone.Set, m.set)
+			}
+		}
+		work.tally.Take(m.part.space, taken)
 	}
 	work.counts = append(work.counts[:0], make([]int, len(enum.holders))...)
-	work.tally.Count(work.counts, enum.bits)
+	if work.tally.Count(work.counts, enum.bits); ready != nil {
+		for code, count := range ready[field] {
+			work.counts[code] = int(count) - work.counts[code]
+		}
+	}
 	return work.counts
+}
+
+// ready returns, by field, the counts of packed enums among all records of a lone
+// common term. They are kept with its list, so only the dead are counted each time.
+func (m Matches) ready() [][]int32 {
+	if m.alone == nil || m.Len() < max(m.part.readyFrom, m.alone.Len()/2) {
+		return nil
+	}
+	if kept := m.alone.tally.Load(); kept != nil {
+		return *kept
+	}
+	made := make([][]int32, len(m.part.enums))
+	m.work.tally.Take(m.part.space, m.alone.Set)
+	for field, enum := range m.part.enums {
+		if enum != nil && enum.packed {
+			counts := make([]int, len(enum.holders))
+			m.work.tally.Count(counts, enum.bits)
+			for _, count := range counts {
+				made[field] = append(made[field], int32(count))
+			}
+		}
+	}
+	m.alone.tally.Store(&made)
+	return made
 }
 
 func (s *Segment) appendCount(out []search.Count, field int, code uint32, count int) []search.Count {
@@ -52,8 +97,8 @@ func (s *Segment) countCodes(set postings.Set, field int) []int {
 	column := &s.columns[field]
 	counts := make([]int, len(column.Values))
 	for place := range s.space.Places(set, 0) {
-		for _, code := range column.of(place) {
-			counts[code]++
+		for i, end := column.span(place); i < end; i++ {
+			counts[column.code(i)]++
 		}
 	}
 	return counts

@@ -13,7 +13,10 @@ import (
 // Encode writes the segment's postings record by record, which is half the size
 // of its lists and quick to turn back into them.
 func (s *Segment) Encode(w io.Writer) error {
-	c := content{Keys: make([]uint64, s.Size()), Rows: s.rows, Hashes: s.hashes, Columns: s.columns}
+	c := content{Keys: make([]uint64, s.Size()), Rows: s.rows, Hashes: s.hashes}
+	for _, column := range s.columns {
+		c.Columns = append(c.Columns, column.widened())
+	}
 	for place := range c.Keys {
 		c.Keys[place] = s.space.Key(place)
 	}

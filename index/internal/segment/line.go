@@ -24,7 +24,16 @@ type line struct {
 
 func newLine(s *Segment, field int) *line {
 	l := &line{field: &s.collection.Fields[field], column: &s.columns[field]}
-	l.byCode, l.starts = s.group(l.column, nil, codeCounts(l.column))
+	// starts[code+1] moves from the code's start to its end as it is filled.
+	counts := codeCounts(l.column)
+	l.byCode, l.starts = make([]uint64, s.Size()), make([]uint32, len(counts)+2)
+	for code, count := range counts {
+		l.starts[code+2] = l.starts[code+1] + uint32(count)
+	}
+	for place, code := range l.column.Codes {
+		l.byCode[l.starts[code+1]] = s.space.Postings[place]
+		l.starts[code+1]++
+	}
 	if len(l.column.Values) > 0 && l.column.Values[0] == "" {
 		l.known = 1
 	}
@@ -88,7 +97,7 @@ func (l *line) plan(node *query.Node) (plan, bool) {
 	case 0:
 		return plan{}, true
 	case 1:
-		return leaf(l.holders(uint32(from))), true
+		return leaf(new(l.holders(uint32(from)))), true
 	}
 	return plan{op: opRange, line: l, code: uint32(from), endCode: uint32(to), size: int(l.starts[to] - l.starts[from])}, true
 }

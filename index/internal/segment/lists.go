@@ -18,20 +18,21 @@ import (
 type lists struct {
 	// byTag has, for each tags field, its folded tags: string → *list.
 	byTag []sync.Map
-	// byTerm has the lists that were made on demand: term → *list.
-	byTerm sync.Map
-	// spent is the memory of byTerm, and budget its bound, in bytes.
-	spent  atomic.Int64
-	budget int64
+	kept
 }
 
 // list is the records of a term.
 type list struct {
 	postings.Set
 	// tag is a whole tag's number in the vocabulary.
-	tag int
+	tag int32
 	// hits has how often a phrase stands in each record's text.
 	hits []prose.Hit
+	// tally has the list's counts of enums, by field, once it was counted alone.
+	tally atomic.Pointer[[][]int32]
+	// bytes is what a kept list costs, and used when it was last asked for.
+	bytes int
+	used  atomic.Int64
 }
 
 // term is what a list is the postings of.
@@ -42,13 +43,11 @@ type term struct {
 }
 
 const (
-	// budgetPerRecord holds the unions of every word of usual profiles.
-	budgetPerRecord = 96
+	// budgetPerRecord holds the unions of the words that usual profiles mostly have.
+	budgetPerRecord = 48
 	// Text adds a share of its own lists' size to the budget.
 	textShare = 4
-	minBudget = 1 << 20
-	// entryBytes is about what an entry costs beside its postings.
-	entryBytes = 200
+	minBudget = 8 << 20
 	// A segment of fewer records than this is soon merged into another. To enter its
 	// tags in byTag would be a third of the work of following a busy table.
 	passingSize = 1 << 15
@@ -82,40 +81,27 @@ func (s *Segment) tag(field int, folded string) *list {
 	return nil
 }
 
-// keep stores a union. When the budget is spent it drops them all: those in use
-// come back one by one, and no hit pays for bookkeeping.
-func (l *lists) keep(name any, made *list, bytes int) {
-	if l.spent.Add(int64(entryBytes+bytes)) > l.budget {
-		l.spent.Store(0)
-		l.byTerm.Clear()
-	}
-	l.byTerm.Store(name, made)
-}
-
-// list returns the records of a term, dead ones too.
-func (s *Segment) list(t term) (postings.Set, error) {
+// list returns the records of a term, dead ones too. It may be nil if there are none.
+func (s *Segment) list(t term) (*list, error) {
 	if t.op == query.OpEqual {
-		if whole := s.tag(t.field, t.text); whole != nil {
-			return whole.Set, nil
-		}
-		return postings.Set{}, nil
+		return s.tag(t.field, t.text), nil
 	}
-	if kept, found := s.lists.byTerm.Load(t); found {
-		return kept.(*list).Set, nil
+	if kept := s.lists.find(t); kept != nil {
+		return kept, nil
 	}
 	if s.columns[t.field].Text != nil && (t.op == query.OpContains || t.op == query.OpPrefix) {
-		return s.phrase(t.field, query.Phrase{Text: t.text, Prefix: t.op == query.OpPrefix}).Set, nil
+		return s.phrase(t.field, query.Phrase{Text: t.text, Prefix: t.op == query.OpPrefix}), nil
 	}
 	sets, err := s.members(t)
 	if err != nil {
-		return postings.Set{}, err
+		return nil, err
 	}
-	union, bytes := s.space.Union(sets), 0
+	union, bytes := &list{Set: s.space.Union(sets)}, 0
 	if len(sets) > 1 || t.op == query.OpNull {
 		bytes = union.Bytes()
 	}
 	// The text may be a piece of a large request.
-	s.lists.keep(term{t.op, t.field, strings.Clone(t.text)}, &list{Set: union}, len(t.text)+bytes)
+	s.lists.keep(term{t.op, t.field, strings.Clone(t.text)}, union, len(t.text)+bytes)
 	return union, nil
 }
 

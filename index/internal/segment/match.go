@@ -21,7 +21,9 @@ type plan struct {
 	// size bounds the number of records that match.
 	size int
 
-	set postings.Set
+	// set is a leaf's records, and list the term that it is of, if any.
+	set  *postings.Set
+	list *list
 	// enum is set where a leaf can also be told by its code in the postings' bits.
 	enum *enum
 	code uint32
@@ -37,7 +39,14 @@ type scope bool
 
 const tagsOnly, tagsAndText scope = false, true
 
-func leaf(set postings.Set) plan { return plan{set: set, size: set.Len()} }
+func leaf(set *postings.Set) plan { return plan{set: set, size: set.Len()} }
+
+func (l *list) plan() plan {
+	if l == nil {
+		return plan{}
+	}
+	return plan{set: &l.Set, list: l, size: l.Len()}
+}
 
 // plan fails on a tree that no parser makes, and when ctx ends: a list that is
 // not yet kept can take milliseconds to make.
@@ -51,7 +60,7 @@ func (s *Segment) plan(ctx context.Context, node *query.Node, in scope) (plan, e
 		if node.Max < math.MaxUint64 {
 			to, _ = s.space.Seek(node.Max + 1)
 		}
-		return leaf(s.space.Range(from, to)), nil
+		return leaf(new(s.space.Range(from, to))), nil
 	}
 	if err := ctx.Err(); err != nil {
 		return plan{}, err
@@ -74,14 +83,14 @@ func (s *Segment) plan(ctx context.Context, node *query.Node, in scope) (plan, e
 		if !known {
 			return plan{}, nil
 		}
-		p := leaf(enum.holders[code])
+		p := leaf(&enum.holders[code])
 		if enum.packed {
 			p.enum, p.code = enum, code
 		}
 		return p, nil
 	}
-	set, err := s.list(term{node.Op, field, node.Text})
-	return leaf(set), err
+	found, err := s.list(term{node.Op, field, node.Text})
+	return found.plan(), err
 }
 
 func (s *Segment) misfit(op query.Op, field int) error {
@@ -94,14 +103,14 @@ func (s *Segment) planEveryField(node *query.Node, in scope) (plan, error) {
 		if vocabulary == nil && (in == tagsOnly || s.columns[field].Text == nil) {
 			continue
 		}
-		set, err := s.list(term{node.Op, field, node.Text})
+		found, err := s.list(term{node.Op, field, node.Text})
 		if err != nil {
 			return plan{}, err
 		}
-		if p.size == 0 {
-			p = leaf(set)
+		if next := found.plan(); p.size == 0 {
+			p = next
 		} else {
-			p = plan{op: query.OpOr, args: []plan{p, leaf(set)}, size: p.size + set.Len()}
+			p = plan{op: query.OpOr, args: []plan{p, next}, size: p.size + next.size}
 		}
 	}
 	return p, nil
@@ -151,17 +160,20 @@ func narrow(scratch *postings.Scratch, within postings.Set, p *plan) postings.Se
 	case query.OpOr:
 		sets := make([]postings.Set, len(p.args))
 		for i := range p.args {
-			// A leaf is there already, and one intersection then serves them all.
-			if sets[i] = p.args[i].set; p.args[i].op != "" {
-				sets[i] = narrow(scratch, within, &p.args[i])
+			// A leaf is there already, and one intersection then serves them all. But a
+			// few records are sooner tried against each.
+			if arg := &p.args[i]; arg.set != nil && !scratch.Few(within) {
+				sets[i] = *arg.set
+			} else {
+				sets[i] = narrow(scratch, within, arg)
 			}
 		}
 		return scratch.And(within, scratch.Or(sets))
 	}
 	if p.enum != nil {
-		return scratch.Having(within, p.enum.bits, p.code, p.set)
+		return scratch.Having(within, p.enum.bits, p.code, *p.set)
 	}
-	return scratch.And(within, p.set)
+	return scratch.And(within, *p.set)
 }
 
 // Workspace is the memory that one search at a time works in.
@@ -182,6 +194,8 @@ type Matches struct {
 	part *Part
 	work *Workspace
 	set  postings.Set
+	// alone is set if the query is just one term.
+	alone *list
 }
 
 // Match finds the records that node matches.
@@ -192,7 +206,7 @@ func (p *Part) Match(ctx context.Context, work *Workspace, node *query.Node) (Ma
 	}
 	work.scratch.Reset(p.space)
 	work.tallied = false
-	return Matches{p, work, work.scratch.And(narrow(&work.scratch, p.space.All(), &plan), p.live)}, nil
+	return Matches{p, work, work.scratch.And(narrow(&work.scratch, p.space.All(), &plan), p.live), plan.list}, nil
 }
 
 // Release lets go of the segment that the workspace last served.

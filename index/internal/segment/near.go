@@ -60,7 +60,7 @@ func (p *Part) CountTag(out []search.Count, tag Tag) []search.Count {
 			if whole == nil {
 				continue
 			}
-			id = whole.tag
+			id = int(whole.tag)
 		}
 		for _, code := range v.spellings[id] {
 			out = p.appendCount(out, field, code, p.liveCounts(field)[code])

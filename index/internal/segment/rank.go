@@ -55,7 +55,7 @@ func (m Matches) Top(ctx context.Context, request *search.Request, order search.
 	if after == nil || after.Score == float32(best) {
 		hits := make([]search.Hit, 0, limit)
 		for place := range m.part.space.Places(perfect, m.placeAfter(after)) {
-			if hits = append(hits, search.Hit{Key: m.part.space.Key(place), Score: float32(best)}); len(hits) == limit {
+			if hits = append(hits, m.hit(place, float32(best))); len(hits) == limit {
 				break
 			}
 		}
@@ -126,9 +126,13 @@ func (m Matches) byScore(s *scoring, after *search.Hit, limit int) []search.Hit 
 	ranks := best.sorted()
 	hits := make([]search.Hit, len(ranks))
 	for i, rank := range ranks {
-		hits[i] = search.Hit{Key: space.Key(int(uint32(rank))), Score: math.Float32frombits(^uint32(rank >> 32))}
+		hits[i] = m.hit(int(uint32(rank)), math.Float32frombits(^uint32(rank>>32)))
 	}
 	return hits
+}
+
+func (m Matches) hit(place int, score float32) search.Hit {
+	return search.Hit{Key: m.part.space.Key(place), Score: score, Digest: m.part.hashes[place]}
 }
 
 // hits describes the matches at places.
@@ -141,11 +145,12 @@ func (m Matches) hits(places []int, s *scoring, order search.Order) []search.Hit
 				points += b.points
 			}
 		}
-		hits[i] = search.Hit{Key: m.part.space.Key(place), Score: s.total(place, points), Sort: make([]string, len(order))}
+		hits[i] = m.hit(place, s.total(place, points))
+		hits[i].Sort = make([]string, len(order))
 		for j, step := range order {
 			if step.Index != schema.KeyIndex {
 				column := &m.part.columns[step.Index]
-				hits[i].Sort[j] = column.Values[column.Codes[place]]
+				hits[i].Sort[j] = column.Values[column.code(place)]
 			}
 		}
 	}

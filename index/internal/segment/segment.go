@@ -4,6 +4,7 @@ package segment
 
 import (
 	"slices"
+	"strings"
 	"sync"
 
 	"bole/common/schema"
@@ -28,6 +29,8 @@ type Segment struct {
 	// rankings has, by field, its codes in a sort's order, ascending and descending.
 	rankings [][2]func() ranking
 	lists    *lists
+	// readyFrom is the size from which a list's counts are kept, which are then small beside it.
+	readyFrom int
 	// byRow is sortByRow, run on first use. Only a log with minimal row images needs it.
 	byRow func() []int32
 }
@@ -40,6 +43,8 @@ type enum struct {
 	// bits is where postings hold the code, if it was packed; the column always has it.
 	bits   postings.Field
 	packed bool
+	// byValue returns the codes in the order of their values, in which counts merge quickest.
+	byValue func() []uint32
 }
 
 func newSegment(collection *schema.Collection, c content) *Segment {
@@ -53,6 +58,7 @@ func newSegment(collection *schema.Collection, c content) *Segment {
 	for i, column := range s.columns {
 		if collection.Fields[i].Type == schema.Enum {
 			s.enums[i] = &enum{codes: make(map[string]uint32, len(column.Values))}
+			s.readyFrom += 4 * len(column.Values)
 			s.enums[i].bits, s.enums[i].packed = s.space.Pack(column.Codes, len(column.Values))
 		}
 	}
@@ -65,7 +71,7 @@ func newSegment(collection *schema.Collection, c content) *Segment {
 			s.counts[i] = codeCounts(column)
 			s.tags[i] = newVocabulary(column, s.counts[i])
 			for id, set := range s.invert(column, s.tags[i].tagOf, s.tags[i].counts) {
-				s.tags[i].holders[id] = list{Set: set, tag: id}
+				s.tags[i].holders[id] = list{Set: set, tag: int32(id)}
 			}
 			continue
 		case schema.Enum:
@@ -74,6 +80,11 @@ func newSegment(collection *schema.Collection, c content) *Segment {
 			}
 			s.counts[i] = codeCounts(column)
 			s.enums[i].holders = s.invert(column, nil, s.counts[i])
+			s.enums[i].byValue = sync.OnceValue(func() []uint32 {
+				codes := numbers[uint32](len(column.Values))
+				slices.SortFunc(codes, func(a, b uint32) int { return strings.Compare(column.Values[a], column.Values[b]) })
+				return codes
+			})
 		default:
 			s.lines[i] = newLine(s, i)
 		}
@@ -95,34 +106,22 @@ func codeCounts(c *column) []int {
 	return counts
 }
 
-// group returns the postings of each group of codes in turn, given how many each
-// has, and where each group's start. A nil groupOf makes each code a group.
-func (s *Segment) group(c *column, groupOf []int32, counts []int) (all []uint64, starts []uint32) {
-	// starts[group+1] moves from the group's start to its end as it is filled.
-	all, starts = make([]uint64, len(c.Codes)), make([]uint32, len(counts)+2)
-	for group, count := range counts {
-		starts[group+2] = starts[group+1] + uint32(count)
-	}
-	for place, posting := range s.space.Postings {
-		for _, group := range c.of(place) {
-			if groupOf != nil {
-				group = uint32(groupOf[group])
-			}
-			all[starts[group+1]] = posting
-			starts[group+1]++
-		}
-	}
-	return all, starts[:len(counts)+1]
-}
-
-// invert is group with a set for each.
+// invert returns the records of each group of codes, given how many each has. A nil
+// groupOf makes each code a group. Few searches read the column after that, so it is shortened.
 func (s *Segment) invert(c *column, groupOf []int32, counts []int) []postings.Set {
-	all, starts := s.group(c, groupOf, counts)
-	sets := make([]postings.Set, len(counts))
-	for group := range sets {
-		sets[group] = s.space.NewSet(slices.Clip(all[starts[group]:starts[group+1]]))
-	}
-	return sets
+	defer c.shorten()
+	var groups []uint32
+	return s.space.Invert(counts, func(place int) []uint32 {
+		from, to := c.span(place)
+		if groupOf == nil {
+			return c.Codes[from:to]
+		}
+		groups = groups[:0]
+		for _, code := range c.Codes[from:to] {
+			groups = append(groups, uint32(groupOf[code]))
+		}
+		return groups
+	})
 }
 
 // numbers returns 0 up to, and without, n.

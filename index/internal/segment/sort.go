@@ -34,9 +34,9 @@ const fewCodes = 64
 
 // leading returns the first limit codes, from the rank first on, that set holds.
 func (m Matches) leading(set postings.Set, field int, r ranking, first, limit int) []uint32 {
-	codes, best := m.part.columns[field].Codes, newLeast(limit)
+	column, best := &m.part.columns[field], newLeast(limit)
 	for place := range m.part.space.Places(set, 0) {
-		if rank := r.ranks[codes[place]]; int(rank) >= first {
+		if rank := r.ranks[column.code(place)]; int(rank) >= first {
 			best.offer(uint64(rank))
 		}
 	}

@@ -32,8 +32,8 @@ func (s *Segment) phrase(field int, p query.Phrase) *list {
 	} else if p.Prefix {
 		name = term{query.OpPrefix, field, p.Text}
 	}
-	if kept, found := s.lists.byTerm.Load(name); found {
-		return kept.(*list)
+	if kept := s.lists.find(name); kept != nil {
+		return kept
 	}
 	var hits []prose.Hit
 	if index := s.columns[field].Text; p.Near != "" {
@@ -45,7 +45,7 @@ func (s *Segment) phrase(field int, p query.Phrase) *list {
 	for i, hit := range hits {
 		holders[i] = s.space.Postings[hit.Place]
 	}
-	made := &list{Set: s.space.Smallest(holders), hits: hits}
+	made := &list{Set: s.space.NewSet(holders), hits: hits}
 	s.lists.keep(name, made, len(p.Text)+len(p.Near)+made.Bytes()+8*cap(hits))
 	return made
 }

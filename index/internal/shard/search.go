@@ -1,13 +1,9 @@
 package shard
 
 import (
-	"cmp"
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
-
-	"github.com/cespare/xxhash/v2"
 
 	"bole/common/schema"
 	"bole/common/search"
@@ -59,7 +55,10 @@ func (s *Shard) Search(ctx context.Context, request *search.Request) (*search.Re
 	// Only a workspace whose search ran to its end is known to be clean.
 	work.Release()
 	s.workspaces.Put(work)
-	return result, search.FetchMissing(ctx, s, result.Hits[:min(len(result.Hits), max(request.Eager, 0))], result.At)
+	if eager := min(len(result.Hits), request.Eager); eager > 0 {
+		_, err = s.fetch(snapshot.version, result.Hits[:eager])
+	}
+	return result, err
 }
 
 // collect fills in the result's total, facets and hits.
@@ -120,50 +119,4 @@ func (s *Shard) Tags(ctx context.Context, request *search.TagRequest) (*search.T
 		}
 	}
 	return result, nil
-}
-
-// errDamaged means that Badger does not hold the record that the postings describe.
-var errDamaged = errors.New("the stored record is damaged")
-
-// Fetch implements search.Searcher.
-func (s *Shard) Fetch(_ context.Context, request *search.FetchRequest) ([]search.Stored, error) {
-	if !s.Whole() {
-		return nil, ErrLoading
-	}
-	version := cmp.Or(request.At.Of(s.number), s.current.Load().version)
-	hashes, err := s.hashes(version, request.Keys)
-	if err != nil {
-		return nil, err
-	}
-	records := make([]search.Stored, len(request.Keys))
-	var unread []uint64
-	var places []int
-	cached := len(records) <= recentPage
-	for i, key := range request.Keys {
-		var found bool
-		if cached {
-			records[i], found = s.recent.get(key, hashes[i])
-		}
-		if !found {
-			unread, places = append(unread, key), append(places, i)
-		}
-	}
-	if unread == nil {
-		return records, nil
-	}
-	err = s.store.Read(version, unread, func(n int, value []byte) error {
-		i := places[n]
-		if hashes[i] != xxhash.Sum64(value) {
-			return errDamaged
-		}
-		row, size := binary.Varint(value)
-		if records[i] = (search.Stored{Row: row, JSON: append([]byte(nil), value[size:]...)}); cached {
-			s.recent.put(unread[n], hashes[i], records[i])
-		}
-		return nil
-	})
-	if err != nil && version == s.current.Load().version {
-		s.stale.Store(new("a stored record is damaged"))
-	}
-	return records, err
 }

@@ -92,6 +92,7 @@ func Run(ctx context.Context, o Options) (err error) {
 	nodeCtx, stopNode := context.WithCancel(context.WithoutCancel(ctx))
 	var running sync.WaitGroup
 	running.Go(func() { node.Run(nodeCtx, peers) })
+	running.Go(func() { paceCollector(nodeCtx) })
 	defer func() {
 		node.Linger()
 		stopNode()

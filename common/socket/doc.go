@@ -1,0 +1,2 @@
+// Package socket makes the small reads and writes of a busy connection cheaper.
+package socket

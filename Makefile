@@ -16,11 +16,13 @@ ROWS       = 1000000
 FUZZTIME   = 10s
 TESTFLAGS  =
 BENCHFLAGS =
+PEERS      = meilisearch,opensearch,sphinx
 FAULTS     = 200
 SEED       =
 
 GOLANGCI_VERSION := v2.15.0
 GOLANGCI_LINT    ?= .tools/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
+PEER_BIN         ?= .tools/peers/bin
 MYSQL_BIN        ?= .tools/mysql/bin
 TSC              := scripts/tsc/node_modules/.bin/tsc
 
@@ -51,7 +53,7 @@ ARCHIVE  := bole-$(VERSION)-$(GOOS)-$(GOARCH)
 option = $(if $(value $2),$1 '$(subst ','\'',$(value $2))')
 unexport DSN FILE
 
-.PHONY: build dict run test test-mysql lint fuzz chaos bench bench-text install dist clean
+.PHONY: build dict run test test-mysql lint fuzz chaos bench bench-text race install dist clean
 .DELETE_ON_ERROR:
 
 build: dict
@@ -109,6 +111,18 @@ bench: build
 
 bench-text: build
 	@$(GO) run -tags $(TAGS) ./scripts/bench -bin bin -rows $(ROWS) -texts $(DICT_DIR)/jieba.dict.utf8 $(BENCHFLAGS)
+
+race: build $(if $(findstring search,$(PEERS)),$(PEER_BIN)/meilisearch) $(if $(findstring sphinx,$(PEERS)),sphinx)
+	@$(GO) run -tags $(TAGS) ./scripts/bench -race -bin bin -rows $(ROWS) -peers '$(PEERS)' -peer_bin '$(PEER_BIN)' $(call option,-file,FILE) $(call option,-dsn,DSN) $(BENCHFLAGS)
+
+.tools/peers/bin/meilisearch:
+	@command -v micromamba >/dev/null || { echo "install micromamba, which fetches Meilisearch and OpenSearch, or leave them out with PEERS=sphinx" >&2; exit 1; }
+	micromamba create -y -q -p '$(CURDIR)/.tools/peers' -c conda-forge meilisearch opensearch
+
+.PHONY: sphinx
+sphinx:
+	@command -v searchd >/dev/null || { apt-get update && apt-get install -y --no-install-recommends sphinxsearch; } || \
+		{ echo "install Debian's sphinxsearch as root, or leave it out with PEERS=meilisearch,opensearch" >&2; exit 1; }
 
 install: build
 	install -d '$(DESTDIR)$(PREFIX)/bin' '$(DESTDIR)$(PREFIX)/share/doc/bole'

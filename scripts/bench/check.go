@@ -97,15 +97,22 @@ func checkClass(ctx context.Context, cluster *proctest.Cluster, c class, queries
 	return median(totals), nil
 }
 
-// check judges an answer, given the number of rows that have the query's whole tags.
-func (c class) check(q query, got answer, scanned int) error {
+// checkTotal judges a total and the size of its page, given the number of rows that have the query's whole tags.
+func (c class) checkTotal(q query, total, hits, scanned int) error {
 	switch {
-	case !c.typed && got.Total != scanned:
-		return fmt.Errorf("total is %d, but a plain scan finds %d", got.Total, scanned)
-	case c.typed && got.Total < scanned && !slices.ContainsFunc(q.tags, mayNotFindItself):
-		return fmt.Errorf("total is %d, but a plain scan finds %d with these very tags", got.Total, scanned)
-	case !c.suggest && len(got.Hits) != min(got.Total, pageSize):
-		return fmt.Errorf("%d hits for a total of %d", len(got.Hits), got.Total)
+	case !c.typed && total != scanned:
+		return fmt.Errorf("total is %d, but a plain scan finds %d", total, scanned)
+	case c.typed && total < scanned && !slices.ContainsFunc(q.tags, mayNotFindItself):
+		return fmt.Errorf("total is %d, but a plain scan finds %d with these very tags", total, scanned)
+	case !c.suggest && hits != min(total, pageSize):
+		return fmt.Errorf("%d hits for a total of %d", hits, total)
+	}
+	return nil
+}
+
+func (c class) check(q query, got answer, scanned int) error {
+	if err := c.checkTotal(q, got.Total, len(got.Hits), scanned); err != nil {
+		return err
 	}
 	for _, hit := range got.Hits {
 		if len(hit.Record) == 0 {

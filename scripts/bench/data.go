@@ -2,12 +2,16 @@ package main
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/csv"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
+	"strconv"
 	"strings"
+	"unique"
 
 	"bole/common/corpus"
 	"bole/common/fold"
@@ -16,6 +20,7 @@ import (
 
 // row is a profile as Bole stores it.
 type row struct {
+	key                  uint64
 	tags                 []*tag
 	gender, degree, city string
 }
@@ -23,6 +28,50 @@ type row struct {
 // tag is shared by all rows that spell it alike.
 type tag struct {
 	text, folded string
+}
+
+func shared(text string) string { return unique.Make(text).Value() }
+
+// profiles returns the file to import, which it may have made in folder, and its rows.
+func (o options) profiles(folder string) (file string, rows []row, err error) {
+	made := filepath.Join(folder, "profiles.csv")
+	if file = o.file; file == "" {
+		file, err = made, writeCorpus(made, o.seed, o.rows)
+	}
+	if err == nil {
+		rows, err = readRows(file)
+	}
+	if err != nil || !o.rare {
+		return file, rows, err
+	}
+	makeRare(rows)
+	return made, rows, writeRows(made, rows, func(r row) []byte {
+		var line bytes.Buffer
+		_ = csv.NewWriter(&line).WriteAll([][]string{{strconv.FormatUint(r.key, 10), r.keywords(), r.gender, r.degree, r.city}})
+		return line.Bytes()
+	})
+}
+
+// makeRare ends every tenth tag in three Chinese characters that no other has.
+func makeRare(rows []row) {
+	const first, span = '一', 3000
+	var digits []rune
+	for r := rune(first); len(digits) < span; r++ {
+		if fold.String(string(r)) == string(r) {
+			digits = append(digits, r)
+		}
+	}
+	seen := 0
+	for _, r := range rows {
+		for i, t := range r.tags {
+			if seen++; seen%10 == 0 {
+				// A factor that is prime to span spreads the numbers, and keeps them apart.
+				n := seen / 10 * 1_000_003 % (span * span * span)
+				ending := string([]rune{digits[n%span], digits[n/span%span], digits[n/span/span]})
+				r.tags[i] = &tag{text: t.text + ending, folded: t.folded + ending}
+			}
+		}
+	}
 }
 
 func writeCorpus(path string, seed uint64, rows int) error {
@@ -59,7 +108,8 @@ func readRows(path string) ([]row, error) {
 			line, _ := reader.FieldPos(0)
 			return nil, fmt.Errorf("%s:%d: %w; -file takes clean rows with no header", path, line, err)
 		}
-		r := row{gender: record.Values[1], degree: record.Values[2], city: record.Values[3]}
+		// Kept as they are, these would keep their whole line in memory.
+		r := row{key: record.Key, gender: shared(record.Values[1]), degree: shared(record.Values[2]), city: shared(record.Values[3])}
 		for _, text := range users.Fields[0].Split(record.Values[0]) {
 			if tags[text] == nil {
 				tags[text] = &tag{text: strings.Clone(text), folded: fold.String(text)}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strconv"
 	"sync"
 	"time"
 
@@ -125,7 +124,7 @@ func (b *bench) spellOf(ctx context.Context, s *setting) (result spell, err erro
 	group.Go(func() error {
 		defer close(stop)
 		city, searches := b.classes[0].load, 0
-		start, database, serving := time.Now(), cpuTime(b.databasePID), b.nodesCPU()
+		start, database, serving := time.Now(), cpuTime(b.databasePID), cpuOf(b.cluster.Nodes)
 		for time.Since(start) < b.spell {
 			if _, err := city.run(ctx, b.connections); err != nil {
 				return err
@@ -135,18 +134,11 @@ func (b *bench) spellOf(ctx context.Context, s *setting) (result spell, err erro
 		seconds := time.Since(start).Seconds()
 		result.searchRate = float64(searches) / seconds
 		result.databaseCPU = (cpuTime(b.databasePID) - database).Seconds() / seconds
-		result.nodesCPU = (b.nodesCPU() - serving).Seconds() / seconds
+		result.nodesCPU = (cpuOf(b.cluster.Nodes) - serving).Seconds() / seconds
 		return nil
 	})
 	err = group.Wait()
 	return result, err
-}
-
-func (b *bench) nodesCPU() (sum time.Duration) {
-	for _, p := range b.cluster.Nodes {
-		sum += cpuTime(strconv.Itoa(p.PID()))
-	}
-	return sum
 }
 
 // print takes the share within each round, where both rates met the same machine.

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"fmt"
 	"io"
@@ -23,6 +24,44 @@ const roundTimeout = 10 * time.Minute
 type load struct {
 	addresses []string
 	requests  [][]byte
+	// dial is nil for HTTP.
+	dial func(ctx context.Context, address string) (connection, error)
+}
+
+// connection carries one request at a time.
+type connection interface {
+	io.Closer
+	// exchange copies the body of a request's reply to w, and returns its size.
+	exchange(request []byte, w io.Writer) (int64, error)
+}
+
+func (l load) connect(ctx context.Context, number int) (connection, error) {
+	address := l.addresses[number%len(l.addresses)]
+	if l.dial != nil {
+		return l.dial(ctx, address)
+	}
+	conn, err := new(net.Dialer).DialContext(ctx, "tcp", address)
+	// The buffer holds a usual reply whole, so that it takes one read.
+	return httpConnection{conn, bufio.NewReaderSize(conn, 64<<10)}, err
+}
+
+// part returns one of so many equal parts of the load.
+func (l load) part(number, of int) load {
+	l.requests = l.requests[number*len(l.requests)/of : (number+1)*len(l.requests)/of]
+	return l
+}
+
+// reply sends one of the requests, on a connection of its own.
+func (l load) reply(ctx context.Context, number int) ([]byte, error) {
+	conn, err := l.connect(ctx, number)
+	if err != nil {
+		return nil, err
+	}
+	defer conn.Close()
+	defer context.AfterFunc(ctx, func() { conn.Close() })()
+	var body bytes.Buffer
+	_, err = conn.exchange(l.requests[number], &body)
+	return body.Bytes(), err
 }
 
 func newLoad(addresses, paths []string) load {
@@ -45,9 +84,9 @@ func (l load) run(ctx context.Context, connections int) (round, error) {
 	ctx, cancel := context.WithTimeout(ctx, roundTimeout)
 	defer cancel()
 	group, ctx := errgroup.WithContext(ctx)
-	conns := make([]net.Conn, connections)
+	conns := make([]connection, connections)
 	for i := range conns {
-		conn, err := new(net.Dialer).DialContext(ctx, "tcp", l.addresses[i%len(l.addresses)])
+		conn, err := l.connect(ctx, i)
 		if err != nil {
 			return round{}, err
 		}
@@ -60,11 +99,9 @@ func (l load) run(ctx context.Context, connections int) (round, error) {
 	start := time.Now()
 	for _, conn := range conns {
 		group.Go(func() error {
-			// Holds a usual reply whole, so that it takes one read.
-			replies := bufio.NewReaderSize(conn, 64<<10)
 			for i := taken.Add(1) - 1; i < int64(len(l.requests)); i = taken.Add(1) - 1 {
 				sent := time.Now()
-				size, err := exchange(conn, replies, l.requests[i])
+				size, err := conn.exchange(l.requests[i], io.Discard)
 				if err != nil {
 					if ctx.Err() != nil {
 						return context.Cause(ctx)
@@ -89,12 +126,16 @@ func (l load) run(ctx context.Context, connections int) (round, error) {
 	}, nil
 }
 
-// exchange sends one request and returns the size of the reply's body.
-func exchange(conn io.Writer, replies *bufio.Reader, request []byte) (int64, error) {
-	if _, err := conn.Write(request); err != nil {
+type httpConnection struct {
+	net.Conn
+	replies *bufio.Reader
+}
+
+func (c httpConnection) exchange(request []byte, w io.Writer) (int64, error) {
+	if _, err := c.Write(request); err != nil {
 		return 0, err
 	}
-	reply, err := http.ReadResponse(replies, nil)
+	reply, err := http.ReadResponse(c.replies, nil)
 	if err != nil {
 		return 0, err
 	}
@@ -103,5 +144,5 @@ func exchange(conn io.Writer, replies *bufio.Reader, request []byte) (int64, err
 		body, _ := io.ReadAll(reply.Body) // The status is the fault, with or without its text.
 		return 0, fmt.Errorf("status %d: %s", reply.StatusCode, body)
 	}
-	return io.Copy(io.Discard, reply.Body)
+	return io.Copy(w, reply.Body)
 }

@@ -1,11 +1,15 @@
 package main
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
+	"path/filepath"
 	"runtime"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
 	"bole/common/proctest"
@@ -51,6 +55,26 @@ func cpuTime(process string) time.Duration {
 		sum += time.Duration(ticks) * tick
 	}
 	return sum
+}
+
+func cpuOf(processes []*proctest.Process) (sum time.Duration) {
+	for _, p := range processes {
+		sum += cpuTime(strconv.Itoa(p.PID()))
+	}
+	return sum
+}
+
+// diskBytes counts the blocks of a folder's files, since Badger's are sparse.
+func diskBytes(folder string) (sum int64, _ error) {
+	err := filepath.Walk(folder, func(path string, info fs.FileInfo, err error) error {
+		if err == nil {
+			sum += info.Sys().(*syscall.Stat_t).Blocks * 512
+		} else if path != folder && errors.Is(err, fs.ErrNotExist) {
+			return nil // A running node has just removed it.
+		}
+		return err
+	})
+	return sum, err
 }
 
 func hardware() string {

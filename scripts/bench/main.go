@@ -1,5 +1,5 @@
-// Command bench measures how three Bole processes search, restart and follow a table.
-// docs/development.md has the method.
+// Command bench measures how three Bole processes search, restart and follow a table,
+// or races them against other engines. docs/development.md has the method.
 package main
 
 import (
@@ -21,6 +21,23 @@ type options struct {
 	seed                               uint64
 	sections                           []string
 	spell                              time.Duration
+	rare, race                         bool
+	peers                              []string
+	peerBin, chartFile                 string
+}
+
+// listFlag defines a flag that chooses among the names which list has at first.
+func listFlag(list *[]string, name, usage string) {
+	known := *list
+	flag.Func(name, usage+" (default "+strings.Join(known, ",")+")", func(chosen string) error {
+		*list = strings.FieldsFunc(chosen, func(r rune) bool { return r == ',' })
+		for _, name := range *list {
+			if !slices.Contains(known, name) {
+				return fmt.Errorf("%q is none of %s", name, strings.Join(known, ", "))
+			}
+		}
+		return nil
+	})
 }
 
 func main() {
@@ -37,16 +54,13 @@ func main() {
 	for _, s := range sections() {
 		o.sections = append(o.sections, s.name)
 	}
-	known := o.sections
-	flag.Func("sections", "`list` of what to measure (default "+strings.Join(known, ",")+")", func(list string) error {
-		o.sections = strings.Split(list, ",")
-		for _, name := range o.sections {
-			if !slices.Contains(known, name) {
-				return fmt.Errorf("%q is none of %s", name, strings.Join(known, ", "))
-			}
-		}
-		return nil
-	})
+	o.peers = peerNames()
+	listFlag(&o.sections, "sections", "`list` of what to measure")
+	listFlag(&o.peers, "peers", "`list` of the engines to race, which may be empty")
+	flag.BoolVar(&o.rare, "rare", false, "make a tenth of the profiles' tags occur once")
+	flag.BoolVar(&o.race, "race", false, "race other engines, instead of measuring the sections")
+	flag.StringVar(&o.peerBin, "peer_bin", ".tools/peers/bin", "bin `folder` of a conda environment with meilisearch and opensearch")
+	flag.StringVar(&o.chartFile, "chart", "", "SVG `file` to draw the race's rates in")
 	flag.StringVar(&o.dictionary, "texts", "", "measure made-up texts instead of profiles, with words from this jieba `dictionary`")
 	constant := flag.String("constant", "", "only serve the constant reply, at this `address`; the benchmark starts itself so")
 	flag.Parse()
@@ -57,11 +71,15 @@ func main() {
 		err = serveConstant(*constant)
 	case flag.NArg() > 0 || min(o.rows, o.queries, o.connections, o.rounds) < 1 || o.spell <= 0:
 		err = errors.New("takes flags only, and every count and time must be above zero; see -help")
+	case o.race && o.rounds > min(o.queries, cliffQueries):
+		err = errors.New("a race deals its queries over the rounds, so -rounds must be fewer")
 	default:
 		ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 		measure := run
 		if o.dictionary != "" {
 			measure = runTexts
+		} else if o.race {
+			measure = runRace
 		}
 		err = measure(ctx, o, os.Stdout)
 		stop()

@@ -2,13 +2,10 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"time"
 
 	"bole/common/proctest"
@@ -88,19 +85,10 @@ func (b *bench) changeTableSize(ctx context.Context) (string, error) {
 	return fmt.Sprintf("%d rows, in a database of %.1f MB", rows, float64(bytes)/1e6), err
 }
 
-// indexBytes counts the blocks of the nodes' folders, since Badger's files are sparse.
-func indexBytes(dataDir string) (int64, error) {
-	var sum int64
+func indexBytes(dataDir string) (sum int64, _ error) {
 	for node := range nodes {
-		folder := filepath.Join(dataDir, fmt.Sprint("index", node))
-		if err := filepath.Walk(folder, func(path string, info fs.FileInfo, err error) error {
-			if err == nil {
-				sum += info.Sys().(*syscall.Stat_t).Blocks * 512
-			} else if path != folder && errors.Is(err, fs.ErrNotExist) {
-				return nil // A running node has just removed it.
-			}
-			return err
-		}); err != nil {
+		size, err := diskBytes(filepath.Join(dataDir, fmt.Sprint("index", node)))
+		if sum += size; err != nil {
 			return 0, err
 		}
 	}

@@ -101,14 +101,7 @@ func run(ctx context.Context, o options, out io.Writer) error {
 
 // start imports the profiles, loads the nodes and checks their answers.
 func (b *bench) start(ctx context.Context, folder string) error {
-	file := b.file
-	if file == "" {
-		file = filepath.Join(folder, "profiles.csv")
-		if err := writeCorpus(file, b.seed, b.rows); err != nil {
-			return err
-		}
-	}
-	rows, err := readRows(file)
+	file, rows, err := b.profiles(folder)
 	if err != nil {
 		return err
 	}

@@ -1,0 +1,71 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"strings"
+	"time"
+
+	"bole/common/proctest"
+)
+
+// bole is three nodes with their default settings, over SQLite unless a DSN is given.
+type bole struct {
+	at      site
+	cluster *proctest.Cluster
+	file    string
+}
+
+func (b *bole) site() *site { return &b.at }
+
+func (b *bole) prepare(ctx context.Context, _ []row) error {
+	p, err := proctest.Start(b.cluster.Programs.Bole, "version")
+	if err != nil {
+		return err
+	}
+	err = p.Wait(ctx)
+	b.at.version, b.at.warmUp = strings.TrimPrefix(strings.SplitN(p.Stdout(), "\n", 2)[0], "bole "), 30*time.Second
+	return err
+}
+
+func (b *bole) fill(ctx context.Context) error {
+	took, err := timed("Bole: importing", func() error { return b.cluster.Import(ctx, b.file) })
+	if err != nil {
+		return err
+	}
+	progress("Bole: imported in " + took.Round(100*time.Millisecond).String())
+	return b.start(ctx)
+}
+
+func (*bole) settle(context.Context) error { return nil }
+
+func (b *bole) start(ctx context.Context) error {
+	b.at.processes = b.cluster.Nodes
+	return b.cluster.StartAll(ctx)
+}
+
+func (b *bole) load(c class, queries []query) load {
+	paths := make([]string, len(queries))
+	for i, q := range queries {
+		paths[i] = c.path(q)
+	}
+	return newLoad(b.cluster.HTTP, paths)
+}
+
+func (*bole) read(_ class, reply []byte) (verdict, error) {
+	var got struct {
+		answer
+		Facets struct {
+			City []struct {
+				Value string
+				Count int
+			}
+		}
+	}
+	err := json.Unmarshal(reply, &got)
+	v := verdict{total: got.Total, records: len(got.Hits), cities: map[string]int{}}
+	for _, city := range got.Facets.City {
+		v.cities[city.Value] = city.Count
+	}
+	return v, err
+}

@@ -1,0 +1,309 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+	"slices"
+	"syscall"
+	"time"
+
+	"bole/common/proctest"
+)
+
+// race is Bole and its peers, all running, which take turns on the same queries.
+type race struct {
+	options
+	records int
+	heats   []*heat
+	// entrants begins with Bole.
+	entrants []*entrant
+	gin      *lap
+	cliffs   []*lap
+}
+
+// heat is the queries of one class. None of those that are timed was asked before.
+type heat struct {
+	class
+	timed, practice []query
+	// totals has the plain scan's answer to the first of practice, and inCity to the same within city.
+	totals, inCity []int
+	city           string
+}
+
+type entrant struct {
+	engine
+	fillTime, restartTime time.Duration
+	loaded, raced         memory
+	disk                  int64
+	// laps has one for each heat, or nil where a peer has no such class.
+	laps []*lap
+}
+
+func runRace(ctx context.Context, o options, out io.Writer) error {
+	programs, err := proctest.In(o.bin)
+	if err != nil {
+		return err
+	}
+	folder, err := os.MkdirTemp("", "bole-race-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(folder)
+	ports, err := proctest.Reserve(5)
+	if err != nil {
+		return err
+	}
+	defer ports.Release()
+	own := &bole{at: site{name: "Bole", folder: filepath.Join(folder, "bole")}}
+	if own.cluster, err = proctest.NewCluster(programs, own.at.data(), nodes); err != nil {
+		return err
+	}
+	defer own.cluster.Close()
+	if own.cluster.DSN = o.dsn; o.dsn != "" {
+		if err := checkEmpty(ctx, o.dsn); err != nil {
+			return err
+		}
+	}
+	r := &race{options: o, entrants: []*entrant{{engine: own}}}
+	defer r.close()
+	if err := r.enterPeers(folder, ports.Addresses[1:]); err != nil {
+		return err
+	}
+	if err := r.prepare(ctx, own, folder); err != nil {
+		return err
+	}
+	// The rows are garbage now, and are not to be collected during a round.
+	debug.FreeOSMemory()
+	for _, e := range r.entrants {
+		if err := r.admit(ctx, e); err != nil {
+			return fmt.Errorf("%s: %w", e.site().name, err)
+		}
+	}
+	constant, err := startConstant(ctx, ports.Addresses[0])
+	if err != nil {
+		return err
+	}
+	defer constant.Kill()
+	r.gin = &lap{name: "gin, constant 4 KB", processes: []*proctest.Process{constant}, load: r.entrants[0].laps[0].load}
+	r.gin.load.addresses = ports.Addresses[:1]
+	if err := r.compete(ctx, own); err != nil {
+		return err
+	}
+	return r.report(out)
+}
+
+func peerNames() []string { return []string{"meilisearch", "opensearch", "sphinx"} }
+
+func (r *race) enterPeers(folder string, addresses []string) error {
+	programs, err := filepath.Abs(r.peerBin)
+	for i, e := range []engine{
+		&meilisearch{at: site{name: "Meilisearch"}}, &openSearch{at: site{name: "OpenSearch"}, transport: addresses[3]}, &sphinx{at: site{name: "Sphinx"}},
+	} {
+		if s := e.site(); slices.Contains(r.peers, peerNames()[i]) {
+			s.programs, s.folder, s.address = programs, filepath.Join(folder, peerNames()[i]), addresses[i]
+			r.entrants, err = append(r.entrants, &entrant{engine: e}), errors.Join(err, os.Mkdir(s.folder, 0o700))
+		}
+	}
+	return err
+}
+
+func (r *race) close() {
+	for _, e := range r.entrants[1:] {
+		for _, p := range e.site().processes {
+			p.Kill()
+		}
+	}
+}
+
+// prepare does all that needs the rows.
+func (r *race) prepare(ctx context.Context, own *bole, folder string) error {
+	progress("reading the profiles")
+	var rows []row
+	var err error
+	if own.file, rows, err = r.profiles(folder); err != nil {
+		return err
+	}
+	r.records = len(rows)
+	for _, c := range slices.DeleteFunc(classes(), func(c class) bool { return c.suggest }) {
+		if c.typed {
+			typed := *r.heats[len(r.heats)-1]
+			typed.class = c
+			// The rounds take the queries in reverse, or each would find its records just read.
+			typed.timed = slices.Clone(typed.timed)
+			slices.Reverse(typed.timed)
+			r.heats = append(r.heats, &typed)
+			continue
+		}
+		h := &heat{class: c}
+		if h.timed, err = c.queries(rows, r.seed, r.queries); err != nil {
+			return err
+		}
+		if h.practice, err = c.queries(rows, r.seed+1, practiceQueries); err != nil {
+			return err
+		}
+		h.scan(rows)
+		r.heats = append(r.heats, h)
+	}
+	for _, e := range r.entrants {
+		progress(e.site().name + ": preparing")
+		if err := e.prepare(ctx, rows); err != nil {
+			return fmt.Errorf("%s: %w", e.site().name, err)
+		}
+	}
+	syscall.Sync()
+	return nil
+}
+
+func (h *heat) scan(rows []row) {
+	checked := slices.Clone(h.practice[:checkedQueries])
+	if h.totals = count(checked, rows); h.facets {
+		h.city = rows[slices.IndexFunc(rows, func(r row) bool { return r.city != "" })].city
+		for i := range checked {
+			checked[i].city = h.city
+		}
+		h.inCity = count(checked, rows)
+	}
+}
+
+// check holds an engine's reply to one of the practice queries against the scan.
+func (h *heat) check(ctx context.Context, e engine, number int) error {
+	q := h.practice[number]
+	reply, err := e.load(h.class, []query{q}).reply(ctx, 0)
+	if err != nil {
+		return err
+	}
+	got, err := e.read(h.class, reply)
+	if err == nil {
+		err = h.checkTotal(q, got.total, got.records, h.totals[number])
+	}
+	if err == nil && h.facets && !h.typed && got.cities[h.city] != h.inCity[number] {
+		err = fmt.Errorf("it counts %d in %s, but a plain scan finds %d", got.cities[h.city], h.city, h.inCity[number])
+	}
+	if err != nil {
+		return fmt.Errorf("%s, %q: %w", h.name, q.conditions(), err)
+	}
+	return nil
+}
+
+// admit loads an engine, restarts it and checks it.
+func (r *race) admit(ctx context.Context, e *entrant) (err error) {
+	s := e.site()
+	thenAnswers := func(step func(context.Context) error) func() error {
+		return func() error {
+			if err := step(ctx); err != nil {
+				return err
+			}
+			waiting, cancel := context.WithTimeout(ctx, 3*time.Minute)
+			defer cancel()
+			var last error
+			err := s.processes[0].Until(waiting, func() bool { last = r.heats[0].check(ctx, e, 0); return last == nil })
+			return errors.Join(last, err)
+		}
+	}
+	if e.fillTime, err = timed(s.name+": loading", thenAnswers(e.fill)); err != nil {
+		return err
+	}
+	if err := e.settle(ctx); err != nil {
+		return err
+	}
+	e.loaded = memoryOf(s.processes)
+	for _, p := range s.processes {
+		_ = p.Stop(ctx) // Not all end with the status 0. The check below finds what was lost.
+	}
+	if e.disk, err = diskBytes(s.data()); err != nil {
+		return err
+	}
+	syscall.Sync()
+	if e.restartTime, err = timed(fmt.Sprintf("%s: loaded in %.1f s; restarting", s.name, e.fillTime.Seconds()), thenAnswers(e.start)); err != nil {
+		return err
+	}
+	progress(s.name + ": checking against a plain scan")
+	e.laps = make([]*lap, len(r.heats))
+	for i, h := range r.heats {
+		if h.typed && e != r.entrants[0] {
+			continue
+		}
+		for number := range h.totals {
+			if err := h.check(ctx, e, number); err != nil {
+				return err
+			}
+		}
+		e.laps[i] = &lap{name: s.name, processes: s.processes, load: e.load(h.class, h.timed)}
+	}
+	return nil
+}
+
+// practiceQueries of each class are there for warming up.
+const practiceQueries = 40_000
+
+func (r *race) warmUp(ctx context.Context, e *entrant) error {
+	progress(e.site().name + ": warming up")
+	const step = 200
+	for began, from := time.Now(), 0; time.Since(began) < e.site().warmUp; from = (from + step) % practiceQueries {
+		for i, h := range r.heats {
+			if e.laps[i] == nil {
+				continue
+			}
+			if _, err := e.load(h.class, h.practice[from:from+step]).run(ctx, r.connections); err != nil {
+				return fmt.Errorf("%s: %w", e.site().name, err)
+			}
+		}
+	}
+	return nil
+}
+
+// compete lets the engines take turns, so that a slow spell of the machine falls on all.
+func (r *race) compete(ctx context.Context, own *bole) (err error) {
+	for _, e := range r.entrants {
+		if err := r.warmUp(ctx, e); err != nil {
+			return err
+		}
+	}
+	turns := []*lap{r.gin}
+	for i := range r.heats {
+		for _, e := range r.entrants {
+			if e.laps[i] != nil {
+				turns = append(turns, e.laps[i])
+			}
+		}
+	}
+	if err := r.takeTurns(ctx, "race", turns); err != nil {
+		return err
+	}
+	for _, e := range r.entrants {
+		e.raced = memoryOf(e.site().processes)
+	}
+	if r.cliffs, err = cliffs(ctx, own.cluster, r.heats[len(r.heats)-1].timed); err != nil {
+		return err
+	}
+	return r.takeTurns(ctx, "awkward queries", r.cliffs)
+}
+
+// lap is one engine's part in one heat. Each round sends the next part of its load.
+type lap struct {
+	name      string
+	processes []*proctest.Process
+	load      load
+	rounds    []round
+	cpu       time.Duration
+}
+
+func (r *race) takeTurns(ctx context.Context, what string, laps []*lap) error {
+	for number := range r.rounds {
+		progress(fmt.Sprintf("%s: round %d of %d", what, number+1, r.rounds))
+		for _, each := range laps {
+			before := cpuOf(each.processes)
+			result, err := each.load.part(number, r.rounds).run(ctx, r.connections)
+			if err != nil {
+				return fmt.Errorf("%s: %w", each.name, err)
+			}
+			each.rounds, each.cpu = append(each.rounds, result), each.cpu+cpuOf(each.processes)-before
+		}
+	}
+	return nil
+}

@@ -3,6 +3,7 @@ package table
 import (
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -130,6 +131,9 @@ func (t *Table) integerKey() bool { return t.key.kind == integerKind || t.key.ki
 
 func (t *Table) keyArgument(key uint64) (any, error) {
 	switch {
+	case (t.integerKey() || t.key.untyped) && key <= min(t.key.maxInteger, math.MaxInt64):
+		// database/sql converts any other type by reflection.
+		return int64(key), nil
 	case (t.integerKey() || t.key.untyped) && key <= t.key.maxInteger, t.key.kind == decimalKind:
 		return key, nil
 	case t.integerKey():

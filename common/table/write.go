@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"gorm.io/gorm"
-	"gorm.io/gorm/clause"
 
 	"bole/common/schema"
 )
@@ -213,30 +212,6 @@ func (p *pending) take(change Change, counts *Counts) {
 	default:
 		counts.Unchanged++
 	}
-}
-
-func (t *Table) insert(tx *gorm.DB, rows []*pending) error {
-	columns := []clause.Column{t.db.ident(t.key.name)}
-	for i := range t.values {
-		columns = append(columns, t.db.ident(t.values[i].name))
-	}
-	for some := range statements(rows, len(columns)) {
-		values := make([][]any, len(some))
-		for n, row := range some {
-			values[n] = append(make([]any, 0, len(columns)), row.key)
-			for i, value := range row.values {
-				argument, err := t.values[i].argument(&t.coll.Fields[i], value)
-				if err != nil {
-					return refusal{err}
-				}
-				values[n] = append(values[n], argument)
-			}
-		}
-		if err := tx.Exec("INSERT INTO ? ?", t.db.ident(t.coll.Table), clause.Values{Columns: columns, Values: values}).Error; err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // update sets every given field, changed or not, so that two concurrent writes

@@ -70,7 +70,7 @@ func (m *meilisearch) task(ctx context.Context, method, path string, body any) e
 }
 
 func (m *meilisearch) load(c class, queries []query) load {
-	escape := strings.NewReplacer(`"`, `\"`)
+	escape := strings.NewReplacer(`"`, `\"`, `\`, `\\`)
 	return m.at.postLoad("/indexes/people/search", queries, func(q query) object {
 		var filter []string
 		for _, pair := range q.conditions() {

@@ -34,7 +34,7 @@ func readCollections(node, zoneNode *yaml.Node) (collections []*schema.Collectio
 	for _, e := range r.entries(node, "jobs: {table: job, …}") {
 		collections = append(collections, r.collection(e, schema.Zone{Location: zone}))
 	}
-	for _, builtIn := range []*schema.Collection{schema.Users()} {
+	for _, builtIn := range []*schema.Collection{schema.Users(), schema.Documents(schema.Zone{Location: zone})} {
 		if !slices.ContainsFunc(collections, func(c *schema.Collection) bool { return strings.EqualFold(c.Name, builtIn.Name) }) {
 			collections = append(collections, builtIn)
 		}

@@ -46,7 +46,7 @@ collections:
       posted: {type: time}
 `))
 	require.NoError(t, err)
-	require.Len(t, config.Collections, 2)
+	require.Len(t, config.Collections, 3)
 	jobs := config.Collections[0]
 	require.Equal(t, []string{"id", "title", "body", "技能", "degree", "pay", "posted"}, jobs.Names())
 	require.Equal(t, []string{"job", "job id", "pay_k"}, []string{jobs.Table, jobs.Key.Column, jobs.Fields[4].Column})

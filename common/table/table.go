@@ -43,12 +43,12 @@ func (db *DB) Table(ctx context.Context, coll *schema.Collection) (*Table, error
 			missing = append(missing, name)
 			return column{}
 		}
-		columns[i].blank = coll.BuiltIn
 		return columns[i]
 	}
 	t := &Table{db: db, coll: coll, row: find(coll.RowColumn), key: find(coll.Key.Column)}
 	for i := range coll.Fields {
 		t.values = append(t.values, find(coll.Fields[i].Column))
+		t.values[i].blank = coll.BuiltIn && !coll.Fields[i].Type.Ranged()
 	}
 	if len(missing) > 0 {
 		return nil, t.wrap(fmt.Errorf("the collection %s needs columns that are missing: %s", coll.Name, strings.Join(slices.Compact(missing), ", ")))

@@ -53,7 +53,7 @@ ARCHIVE  := bole-$(VERSION)-$(GOOS)-$(GOARCH)
 option = $(if $(value $2),$1 '$(subst ','\'',$(value $2))')
 unexport DSN FILE
 
-.PHONY: build dict run test test-mysql lint fuzz chaos bench bench-text race install dist clean
+.PHONY: build dict run test test-mysql s3 lint fuzz chaos bench bench-text bench-documents race install dist clean
 .DELETE_ON_ERROR:
 
 build: dict
@@ -78,7 +78,14 @@ endif
 
 # The test cache cannot see the sources of the programs that process tests build.
 test: dict
-	$(GO) test -tags $(TAGS) -race -count=1 -timeout 30m $(TESTFLAGS) ./...
+	PATH='$(CURDIR)/.tools/s3/bin':"$$PATH" $(GO) test -tags $(TAGS) -race -count=1 -timeout 30m $(TESTFLAGS) ./...
+
+# Debian 12's rclone is too old to serve S3.
+s3: .tools/s3/bin/rclone
+
+.tools/s3/bin/rclone:
+	@command -v micromamba >/dev/null || { echo "install micromamba, which fetches rclone, or put rclone 1.65 or later in .tools/s3/bin" >&2; exit 1; }
+	micromamba create -y -q -p '$(CURDIR)/.tools/s3' -c conda-forge rclone
 
 test-mysql: dict $(MYSQL_BIN)/mysqld
 	BOLE_TEST_MYSQL='$(abspath $(MYSQL_BIN))' $(GO) test -tags $(TAGS) -race -count=1 -timeout 30m -run '^TestFollow' $(TESTFLAGS) ./index ./cmd/bole
@@ -111,6 +118,9 @@ bench: build
 
 bench-text: build
 	@$(GO) run -tags $(TAGS) ./scripts/bench -bin bin -rows $(ROWS) -texts $(DICT_DIR)/jieba.dict.utf8 $(BENCHFLAGS)
+
+bench-documents: build
+	BOLE_BIN='$(CURDIR)/bin' $(GO) test -tags $(TAGS) ./doc2db -run '^$$' -bench Documents -benchtime 1x
 
 race: build $(if $(findstring search,$(PEERS)),$(PEER_BIN)/meilisearch) $(if $(findstring sphinx,$(PEERS)),sphinx)
 	@$(GO) run -tags $(TAGS) ./scripts/bench -race -bin bin -rows $(ROWS) -peers '$(PEERS)' -peer_bin '$(PEER_BIN)' $(call option,-file,FILE) $(call option,-dsn,DSN) $(BENCHFLAGS)

@@ -13,6 +13,7 @@ import (
 
 	"bole/common/schema"
 	"bole/common/table"
+	"bole/doc2db/internal/documents"
 	"bole/doc2db/internal/read"
 )
 
@@ -30,7 +31,9 @@ type report struct {
 	// madeKeys has the keys made from content, and repeated counts the rows that gave one again.
 	madeKeys map[uint64]struct{}
 	repeated int
-	bar      *progressbar.ProgressBar
+	// documents is set by an import of documents, in place of the counts of rows.
+	documents *documents.Counts
+	bar       *progressbar.ProgressBar
 }
 
 func newReport(stdout, stderr io.Writer) *report {
@@ -76,8 +79,17 @@ func (r *report) count(more table.Counts) {
 
 func (r *report) imported() int { return r.counts.Added + r.counts.Updated + r.counts.Unchanged }
 
-// progress shows the share of the source that is done, or a spinner if that is unknown.
+// whole reports whether nothing was left out.
+func (r *report) whole() bool {
+	return r.rejected == 0 && (r.documents == nil || r.documents.Skipped+r.documents.Partial == 0)
+}
+
 func (r *report) progress(source string, done float64) {
+	r.drawBar(fmt.Sprintf("%.30q, %d rows", source, r.imported()), done)
+}
+
+// drawBar shows the share that is done, or a spinner if that is unknown.
+func (r *report) drawBar(description string, done float64) {
 	if !r.terminal {
 		return
 	}
@@ -88,7 +100,7 @@ func (r *report) progress(source string, done float64) {
 	r.clearBar()
 	r.bar = progressbar.NewOptions(steps, progressbar.OptionSetWriter(r.stderr), progressbar.OptionSetWidth(20),
 		progressbar.OptionSetPredictTime(false), progressbar.OptionSetElapsedTime(false), progressbar.OptionSetSpinnerChangeInterval(0),
-		progressbar.OptionSetDescription(fmt.Sprintf("%.30q, %d rows", source, r.imported())))
+		progressbar.OptionSetDescription(description))
 	_ = r.bar.Set(max(at, 1))
 }
 
@@ -107,13 +119,19 @@ func (r *report) close(err error) {
 		r.say("doc2db: %v", err)
 		verb = "Stopped after importing"
 	}
-	repeats := ""
-	if r.repeated > 0 {
-		repeats = fmt.Sprintf("; %d rows are identical to an earlier one in every field, and are one record with it", r.repeated)
+	amount, details := r.rowSummary()
+	if r.documents != nil {
+		amount, details = documentSummary(*r.documents)
 	}
 	if r.target != "" {
-		_, _ = fmt.Fprintf(r.stdout, "%s %d of %d rows into %s in %.1f s: %d added, %d updated, %d unchanged, %d rejected%s\n",
-			verb, r.imported(), r.imported()+r.rejected, r.target, time.Since(r.start).Seconds(),
-			r.counts.Added, r.counts.Updated, r.counts.Unchanged, r.rejected, repeats)
+		_, _ = fmt.Fprintf(r.stdout, "%s %s into %s in %.1f s: %s\n", verb, amount, r.target, time.Since(r.start).Seconds(), details)
 	}
+}
+
+func (r *report) rowSummary() (amount, details string) {
+	details = fmt.Sprintf("%d added, %d updated, %d unchanged, %d rejected", r.counts.Added, r.counts.Updated, r.counts.Unchanged, r.rejected)
+	if r.repeated > 0 {
+		details += fmt.Sprintf("; %d rows are identical to an earlier one in every field, and are one record with it", r.repeated)
+	}
+	return fmt.Sprintf("%d of %d rows", r.imported(), r.imported()+r.rejected), details
 }

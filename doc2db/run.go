@@ -17,6 +17,7 @@ import (
 	"bole/common/logflags"
 	"bole/common/schema"
 	"bole/common/table"
+	"bole/doc2db/internal/isolate"
 	"bole/doc2db/internal/read"
 )
 
@@ -27,15 +28,20 @@ const (
 )
 
 const usage = `Usage: doc2db [flags] FILE...
+       doc2db [flags] -collection documents SOURCE...
 
 Imports CSV, XLSX and JSON Lines files into the SQL table, which it creates if
 needed. A FILE of - is standard input.
+
+The second form imports PDF, Word, Excel, PowerPoint, HTML, Markdown and text
+files. A SOURCE is a folder, s3://BUCKET/PREFIX or a site's http(s):// address.
 
 `
 
 type options struct {
 	dataDir, dsn, config, collection, encoding string
 	files                                      []string
+	documents                                  documentOptions
 }
 
 // usageError is a mistake on the command line.
@@ -43,6 +49,10 @@ type usageError struct{ error }
 
 // Run is the whole program, given its arguments without its name. It returns the exit code.
 func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	if slices.Equal(args, []string{isolate.Argument}) {
+		isolate.Serve(stdin, stdout)
+		return exitOK
+	}
 	defer glog.Flush()
 	opts, err := parseFlags(args, stderr)
 	if errors.Is(err, flag.ErrHelp) {
@@ -58,7 +68,7 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	out.close(err)
 	if errors.As(err, &usageError{}) {
 		return exitUsage
-	} else if err != nil || out.rejected > 0 {
+	} else if err != nil || !out.whole() {
 		return exitFailed
 	}
 	return exitOK
@@ -78,10 +88,17 @@ func parseFlags(args []string, stderr io.Writer) (*options, error) {
 	flags.StringVar(&opts.config, "config", "", "YAML config `file`")
 	flags.StringVar(&opts.collection, "collection", "", "`name` of the collection whose table to fill (default the config's only one, else users)")
 	flags.StringVar(&opts.encoding, "encoding", "utf-8", "`name` of the text files' encoding, such as gb18030; a byte order mark overrides it")
+	documentFlags := opts.documents.flags()
+	documentFlags.VisitAll(func(f *flag.Flag) { flags.Var(f.Value, f.Name, f.Usage) })
 	logflags.Add(flags)
 	if err := flags.Parse(args); err != nil {
 		return nil, err
 	}
+	flags.Visit(func(f *flag.Flag) {
+		if documentFlags.Lookup(f.Name) != nil {
+			opts.documents.given = f.Name
+		}
+	})
 	if opts.files = flags.Args(); len(opts.files) == 0 {
 		flags.Usage()
 		return nil, errors.New("no files")
@@ -97,6 +114,12 @@ func (o *options) run(ctx context.Context, stdin io.Reader, out *report) (err er
 	coll, err := cfg.Collection(o.collectionName(cfg, out))
 	if err != nil {
 		return usageError{fmt.Errorf("-collection: %w", err)}
+	}
+	if coll.BuiltIn && coll.Name == schema.DocumentsName {
+		return o.importDocuments(ctx, coll, out)
+	}
+	if o.documents.given != "" {
+		return usageError{fmt.Errorf("-%s is only for the built-in collection of documents: -collection documents", o.documents.given)}
 	}
 	reader, err := read.New(coll, o.encoding)
 	if err != nil {
@@ -143,14 +166,20 @@ func checkFiles(names []string) error {
 		switch info, err := os.Stat(name); {
 		case name == stdinName:
 		case err != nil && strings.HasPrefix(name, "-"):
-			// What follows "=" may be a DSN with its password.
-			flagName, _, _ := strings.Cut(name, "=")
-			return usageError{fmt.Errorf("%s: flags go before the files", flagName)}
+			return lateFlag(name)
+		case err != nil && strings.Contains(name, "://"):
+			return usageError{errors.New("rows are read from files; to read the documents of a bucket or a site, add -collection documents")}
 		case err != nil:
 			return fmt.Errorf("%s: %w", name, errors.Unwrap(err))
 		case info.IsDir():
-			return fmt.Errorf("%s is a folder; name the files in it", name)
+			return fmt.Errorf("%s is a folder; name the files in it, or add -collection documents to search them as documents", name)
 		}
 	}
 	return nil
+}
+
+func lateFlag(argument string) error {
+	// What follows "=" may be a DSN with its password.
+	name, _, _ := strings.Cut(argument, "=")
+	return usageError{fmt.Errorf("%s: flags go before the files", name)}
 }

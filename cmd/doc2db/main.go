@@ -1,4 +1,4 @@
-// Command doc2db imports CSV, XLSX and JSON Lines files into Bole's SQL table.
+// Command doc2db imports rows or documents into Bole's SQL tables.
 package main
 
 import (

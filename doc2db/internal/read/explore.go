@@ -28,7 +28,7 @@ type Row struct {
 // NewExplorer returns a reader that guesses where the header is and passes each
 // well-formed row to visit. Its Read emits only notes.
 func NewExplorer(encodingName string, visit func(Row)) (*Reader, error) {
-	named, err := namedEncoding(encodingName)
+	named, err := NamedEncoding(encodingName)
 	return &Reader{encoding: named, visit: visit}, err
 }
 

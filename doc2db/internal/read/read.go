@@ -55,11 +55,12 @@ type Reader struct {
 
 // New returns a reader that takes text without a byte order mark to be in the named encoding.
 func New(coll *schema.Collection, encodingName string) (*Reader, error) {
-	named, err := namedEncoding(encodingName)
+	named, err := NamedEncoding(encodingName)
 	return &Reader{coll: coll, headings: newHeadings(coll), encoding: named}, err
 }
 
-func namedEncoding(name string) (encoding.Encoding, error) {
+// NamedEncoding returns the encoding that the -encoding flag names.
+func NamedEncoding(name string) (encoding.Encoding, error) {
 	named, err := htmlindex.Get(name)
 	if err != nil || named == encoding.Replacement {
 		return nil, fmt.Errorf("-encoding %q is unknown; usual ones are utf-8, gb18030, big5 and utf-16le", name)

@@ -1,0 +1,160 @@
+package documents
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"sync"
+
+	"bole/common/schema"
+	"bole/common/table"
+)
+
+// memo is a row of the ledger: what the last reading of an address found.
+type memo struct {
+	address string
+	// origin is that of the source, and stamp the version of the file. With no stamp the file is read again.
+	origin, stamp string
+	// terms are the limits and the encoding under which it was read.
+	terms string
+	// fault says why the file gave no document, and gaps what its document lacks.
+	fault string
+	gaps  []string
+	// links are a page's, so that a crawl can pass through it without downloading it.
+	links []string
+}
+
+func ledgerSchema() *schema.Collection {
+	ledger := &schema.Collection{
+		Name: schema.DocumentsLedger, Table: schema.DocumentsLedger, RowColumn: "id", MaxKey: math.MaxInt64,
+		Key: schema.Field{Name: "id", Type: schema.Key, Column: "id"},
+	}
+	for _, name := range []string{"address", "origin", "stamp", "terms", "fault", "gaps", "links"} {
+		ledger.Fields = append(ledger.Fields, schema.Field{Name: name, Type: schema.Text, Column: name})
+	}
+	return ledger
+}
+
+func (m memo) values() []string {
+	links := strings.Join(m.links, "\n")
+	if len(links) > schema.MaxTextBytes {
+		m.stamp, links = "", ""
+	}
+	// A library's message may quote the bytes of a damaged file.
+	fault := fmt.Sprintf("%.1000s", strings.ToValidUTF8(strings.ReplaceAll(m.fault, "\x00", ""), ""))
+	return []string{m.address, m.origin, m.stamp, m.terms, fault, strings.Join(m.gaps, "\n"), links}
+}
+
+func memoOf(row schema.Record) memo {
+	lines := func(text string) []string { return strings.FieldsFunc(text, func(r rune) bool { return r == '\n' }) }
+	v := row.Values
+	return memo{v[0], v[1], v[2], v[3], v[4], lines(v[5]), lines(v[6])}
+}
+
+// store is the table of documents and their ledger. It is safe for concurrent use.
+type store struct {
+	db                *table.DB
+	coll, ledgerColl  *schema.Collection
+	documents, ledger *table.Table
+	// writing spares the workers SQLite's busy waits.
+	writing sync.Mutex
+}
+
+func openStore(ctx context.Context, db *table.DB, coll *schema.Collection) (*store, error) {
+	open := func(coll *schema.Collection) (*table.Table, error) {
+		if err := db.Create(ctx, coll); err != nil {
+			return nil, err
+		}
+		return db.Table(ctx, coll)
+	}
+	s := &store{db: db, coll: coll, ledgerColl: ledgerSchema()}
+	var err error
+	if s.ledger, err = open(s.ledgerColl); err != nil {
+		return nil, err
+	}
+	s.documents, err = open(coll)
+	return s, err
+}
+
+// recall returns the address's memo, which may be empty, and whether it has a document.
+func (s *store) recall(ctx context.Context, address string) (known memo, stored bool, _ error) {
+	key := Key(address)
+	rows, err := s.ledger.Lookup(ctx, table.ByKey, []uint64{key})
+	if err != nil {
+		return memo{}, false, err
+	}
+	if len(rows) > 0 {
+		// A stored text has no spaces at its ends.
+		if known = memoOf(rows[0]); known.address != strings.TrimSpace(address) {
+			return memo{}, false, fmt.Errorf("%s has the same key as %s; rename one of them", address, known.address)
+		}
+	}
+	exists := fmt.Sprintf("SELECT EXISTS (SELECT 1 FROM %s WHERE %s = ?)", s.db.Quote(s.coll.Table), s.db.Quote(s.coll.Key.Column))
+	err = s.db.SQL().QueryRowContext(ctx, exists, int64(key)).Scan(&stored)
+	return known, stored, err
+}
+
+// refusal is an error for which one document is to blame.
+type refusal struct{ error }
+
+func (s *store) write(ctx context.Context, target *table.Table, coll *schema.Collection, address string, values []string) (table.Counts, error) {
+	record, err := coll.NewRecord(strconv.FormatUint(Key(address), 10), values)
+	if err == nil {
+		err = target.Check(record)
+	}
+	if err != nil {
+		return table.Counts{}, refusal{err}
+	}
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	counts, err := target.Apply(ctx, []table.Change{{Record: record}})
+	if cause := table.Refused(err); cause != nil {
+		err = refusal{cause}
+	}
+	return counts, err
+}
+
+func (s *store) note(ctx context.Context, m memo) error {
+	_, err := s.write(ctx, s.ledger, s.ledgerColl, m.address, m.values())
+	return err
+}
+
+// save writes in an order that any interruption leaves sound: every document is in
+// the ledger, where -prune finds it, and has a stamp only while it is of that version.
+func (s *store) save(ctx context.Context, m memo, values []string) (table.Counts, error) {
+	if err := s.note(ctx, memo{address: m.address, origin: m.origin, links: m.links}); err != nil {
+		return table.Counts{}, err
+	}
+	counts, err := s.write(ctx, s.documents, s.coll, m.address, values)
+	if err != nil {
+		return counts, err
+	}
+	return counts, s.note(ctx, m)
+}
+
+// prune removes what is lost, and tells of each document that went.
+func (s *store) prune(ctx context.Context, lost func(key uint64, m memo) bool, removed func(address string)) error {
+	addresses := map[uint64]string{}
+	_, err := s.ledger.Scan(ctx, table.Slice{Of: 1}, func(row schema.Record) error {
+		if m := memoOf(row); lost(row.Key, m) {
+			addresses[row.Key] = m.address
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	for key, address := range addresses {
+		if existed, err := s.documents.Delete(ctx, key); err != nil {
+			return err
+		} else if existed {
+			removed(address)
+		}
+		if _, err := s.ledger.Delete(ctx, key); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,113 @@
+package listing
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/url"
+	"os"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/minio/minio-go/v7"
+	"github.com/minio/minio-go/v7/pkg/credentials"
+)
+
+// BucketScheme begins the address of a bucket.
+const BucketScheme = "s3://"
+
+// tries is how often a request is sent before its failure counts.
+const tries = 5
+
+// Bucket is the objects of an S3-compatible store whose keys begin with a prefix.
+type Bucket struct {
+	client       *minio.Client
+	name, prefix string
+}
+
+// NewBucket does not connect. An empty endpoint is the environment's, else Amazon's.
+func NewBucket(address, endpoint string) (*Bucket, error) {
+	name, prefix, _ := strings.Cut(address[len(BucketScheme):], "/")
+	if name == "" || strings.Contains(name, "@") {
+		return nil, errors.New("a bucket is named as s3://BUCKET/PREFIX, with its keys in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
+	}
+	endpoint = cmp.Or(endpoint, os.Getenv("AWS_ENDPOINT_URL_S3"), os.Getenv("AWS_ENDPOINT_URL"), "s3.amazonaws.com")
+	if !strings.Contains(endpoint, "://") {
+		endpoint = "https://" + endpoint
+	}
+	server, err := url.Parse(endpoint)
+	if err != nil || server.Scheme != "http" && server.Scheme != "https" || server.User != nil || strings.Trim(server.Path, "/") != "" {
+		return nil, errors.New("-s3_endpoint is a scheme, a host and a port and no more, as in http://127.0.0.1:9000")
+	}
+	client, err := minio.New(server.Host, &minio.Options{
+		Secure: server.Scheme == "https", MaxRetries: tries,
+		Region: cmp.Or(os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION")),
+		Creds: credentials.NewChainCredentials([]credentials.Provider{
+			&credentials.EnvAWS{}, &credentials.EnvMinio{}, &credentials.FileAWSCredentials{},
+		}),
+	})
+	if err != nil {
+		return nil, fmt.Errorf("-s3_endpoint: %w", err)
+	}
+	return &Bucket{client, name, prefix}, nil
+}
+
+// Origin is the store's host.
+func (b *Bucket) Origin() string { return BucketScheme + b.client.EndpointURL().Host }
+
+func (b *Bucket) address(key string) string { return BucketScheme + b.name + "/" + escapeBytes(key) }
+
+// hides looks at the names below the folder that the prefix is in.
+func (b *Bucket) hides(key string) bool {
+	return key != b.prefix && slices.ContainsFunc(strings.Split(key[strings.LastIndex(b.prefix, "/")+1:], "/"), isHidden)
+}
+
+// List asks for page after page.
+func (b *Bucket) List(ctx context.Context, visit func(Entry) error) error {
+	for object := range b.client.ListObjectsIter(ctx, b.name, minio.ListObjectsOptions{Prefix: b.prefix, Recursive: true}) {
+		if object.Err != nil {
+			return b.explain(object.Err)
+		}
+		if strings.HasSuffix(object.Key, "/") && object.Size == 0 {
+			// What a console makes to show a folder.
+			continue
+		}
+		err := visit(Entry{
+			Address: b.address(object.Key), Path: object.Key, Size: object.Size, Modified: object.LastModified,
+			Stamp: fmt.Sprint(object.Size, object.LastModified.UnixNano(), " ", object.ETag), Hidden: b.hides(object.Key),
+		})
+		if err != nil {
+			return err
+		}
+	}
+	// The client ends a listing without an error when it is cancelled.
+	return ctx.Err()
+}
+
+func (b *Bucket) explain(err error) error {
+	err = fmt.Errorf("%s answers: %w", b.client.EndpointURL().Host, err)
+	if keys, _ := b.client.GetCreds(); keys.AccessKeyID == "" {
+		return fmt.Errorf("%w (no keys were sent; set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY)", err)
+	}
+	return err
+}
+
+// Read tries again when a download breaks off. The client itself retries only until one begins.
+func (b *Bucket) Read(ctx context.Context, entry Entry, limit int64) (data []byte, err error) {
+	for range tries {
+		var body io.ReadCloser
+		if body, _, _, err = (minio.Core{Client: b.client}).GetObject(ctx, b.name, entry.Path, minio.GetObjectOptions{}); err != nil {
+			break
+		}
+		if data, err = readUpTo(body, limit); !errors.Is(err, io.ErrUnexpectedEOF) && !errors.Is(err, syscall.ECONNRESET) {
+			break
+		}
+	}
+	return data, err
+}
+
+// Lost holds for any address with the prefix, since a listing has them all.
+func (b *Bucket) Lost(address string) bool { return strings.HasPrefix(address, b.address(b.prefix)) }

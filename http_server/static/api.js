@@ -1,9 +1,10 @@
 // The /v1 routes and the shapes of their replies.
 
+import { isDocuments } from './fields.js';
 import { keyHeaders } from './key.js';
 
 /**
- * @typedef {{name: string, type: string, order?: string[], label?: string, weight?: number, time_zone?: string}} Field
+ * @typedef {{name: string, type: string, order?: string[], label?: string, weight?: number, time_zone?: string, ofDocuments?: boolean}} Field
  * @typedef {{name: string, key: string, records: number, fields: Field[]}} Collection
  * @typedef {{value: string, count: number}} Count
  * @typedef {number | string} Exact A number or a time, whose String is just what the server wrote.
@@ -95,7 +96,10 @@ function address(collection, route, parameters) {
  * @returns {Promise<Collection[]>}
  */
 export async function collections(signal) {
-  return (await get('/v1/collections', signal)).collections ?? [];
+  /** @type {Collection[]} */
+  const listed = (await get('/v1/collections', signal)).collections ?? [];
+  for (const field of listed.filter(isDocuments).flatMap(({ fields }) => fields)) field.ofDocuments = true;
+  return listed;
 }
 
 /**

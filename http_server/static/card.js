@@ -2,12 +2,12 @@
 
 /** @import { Collection, Field, Hit } from './api.js' */
 /** @import { Child } from './dom.js' */
-/** @import { Controls } from './state.js' */
+/** @import { Controls, State } from './state.js' */
 import { el, isPlainClick } from './dom.js';
-import { fewOf, fieldNamed, fieldsOf, isProfiles, labelOf } from './fields.js';
+import { fewOf, fieldNamed, fieldsOf, isDocuments, isProfiles, labelOf } from './fields.js';
 import { linkTo } from './state.js';
 import { titleOf } from './title.js';
-import { fragmentsOf, isAddress, marked, pieces, textOf, valuesOf } from './values.js';
+import { fragmentsOf, isAddress, linked, marked, pieces, textOf, valuesOf } from './values.js';
 
 const MOST = { facts: 6, snippets: 2, tagFields: 2, tags: 20 };
 
@@ -51,14 +51,26 @@ function tagList(hit, field, tags) {
 /**
  * @param {Collection} collection
  * @param {Hit} hit
- * @param {Controls} controls
  */
-export function card(collection, hit, controls) {
-  const state = controls.state();
-  const key = String(hit.id);
-  const title = titleOf(collection, hit);
+function documentBody(collection, hit) {
+  const [address, text, type, modified] = ['address', 'text', 'type', 'modified'].map((name) => fieldNamed(collection, name));
+  const fact = (/** @type {Field} */ field) => valuesOf(hit, field).map((value) => el('div', { className: field.name },
+    el('dt', { className: 'unseen' }, labelOf(field)), el('dd', { title: labelOf(field) }, ...linked(hit, field, value))));
+  return [
+    valuesOf(hit, text).length > 0 && el('p', { className: 'snippet' }, ...snippet(hit, text)),
+    el('dl', {}, ...[type, modified, address].flatMap(fact)),
+  ];
+}
+
+/**
+ * @param {Collection} collection
+ * @param {Hit} hit
+ * @param {State} state
+ * @param {Field} [titled] The field whose first value is the title.
+ */
+function recordBody(collection, hit, state, titled) {
   const labelled = !isProfiles(collection);
-  const values = (/** @type {Field} */ field) => valuesOf(hit, field).slice(field === title.field ? 1 : 0);
+  const values = (/** @type {Field} */ field) => valuesOf(hit, field).slice(field === titled ? 1 : 0);
   const wanted = (/** @type {Field} */ field) =>
     fragmentsOf(hit, field).length > 0 || state.chosen.has(field.name) || state.sort.split(':')[0] === field.name;
   const known = (/** @type {string[]} */ ...types) =>
@@ -71,17 +83,32 @@ export function card(collection, hit, controls) {
     el('dd', { title: labelOf(field) }, ...marked(hit, field, values(field)[0])));
   const row = (/** @type {Field} */ field, /** @type {HTMLElement} */ content) =>
     el('div', { className: 'row' }, labelled && el('small', {}, labelOf(field)), content);
+  return [
+    el('dl', {}, ...fewOf(facts, MOST.facts, wanted).map(fact), fact(fieldNamed(collection, collection.key))),
+    ...fewOf(long, MOST.snippets, wanted).map((field) => row(field, el('p', { className: 'snippet' }, ...snippet(hit, field)))),
+    ...fewOf(known('tags'), MOST.tagFields, wanted).map((field) => row(field, tagList(hit, field, values(field)))),
+  ];
+}
+
+/**
+ * @param {Collection} collection
+ * @param {Hit} hit
+ * @param {Controls} controls
+ */
+export function card(collection, hit, controls) {
+  const state = controls.state();
+  const key = String(hit.id);
+  const title = titleOf(collection, hit);
   const link = el('a', { href: linkTo({ ...state, collection: collection.name, record: key }), ariaHasPopup: 'dialog' }, ...title.children);
   link.dataset.key = key;
   const onclick = (/** @type {MouseEvent} */ event) => {
+    if (/** @type {Element} */ (event.target).closest('a[target]')) return;
     // A click that ends a selection is for copying.
     if (!isPlainClick(event) || !(link.contains(/** @type {Node} */ (event.target)) || getSelection()?.isCollapsed)) return;
     event.preventDefault();
     controls.view(key);
   };
-  return el('li', { className: labelled ? 'hit labelled' : 'hit', tabIndex: -1, onclick },
-    el('h2', {}, link),
-    el('dl', {}, ...fewOf(facts, MOST.facts, wanted).map(fact), fact(fieldNamed(collection, collection.key))),
-    ...fewOf(long, MOST.snippets, wanted).map((field) => row(field, el('p', { className: 'snippet' }, ...snippet(hit, field)))),
-    ...fewOf(known('tags'), MOST.tagFields, wanted).map((field) => row(field, tagList(hit, field, values(field)))));
+  const item = (/** @type {string} */ className, /** @type {Child[]} */ body) => el('li', { className, tabIndex: -1, onclick }, el('h2', {}, link), ...body);
+  if (isDocuments(collection)) return item('hit document', documentBody(collection, hit));
+  return item(isProfiles(collection) ? 'hit' : 'hit labelled', recordBody(collection, hit, state, title.field));
 }

@@ -8,7 +8,7 @@ import { button, byId, el, fill, refill } from './dom.js';
 import { fieldNamed, labelOf } from './fields.js';
 import { focusHit } from './hits.js';
 import { titleOf } from './title.js';
-import { isAddress, marked, valuesOf } from './values.js';
+import { linked, valuesOf } from './values.js';
 import { words } from './words.js';
 
 /** A longer value takes the dialog's whole width. */
@@ -20,9 +20,7 @@ const LONGEST_IN_COLUMN = 24;
  */
 function entry(hit, field) {
   const values = valuesOf(hit, field);
-  const show = (/** @type {string} */ value) => (isAddress(value)
-    ? [el('a', { href: value, target: '_blank', rel: 'noopener noreferrer' }, ...marked(hit, field, value))]
-    : marked(hit, field, value));
+  const show = (/** @type {string} */ value) => linked(hit, field, value);
   /** @type {Child[]} */
   let content = [el('span', { className: 'unknown' }, words().unknown)];
   if (values.length) content = field.type === 'tags' ? [el('ul', { className: 'tags' }, ...values.map((tag) => el('li', {}, ...show(tag))))] : show(values[0]);

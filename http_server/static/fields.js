@@ -5,6 +5,7 @@ import { words } from './words.js';
 
 /** What a recruiter asks first. Other fields follow in the schema's order. */
 const FIRST = ['city', 'degree', 'gender'];
+const FIRST_OF_DOCUMENTS = ['type', 'modified'];
 
 /**
  * Whether it is the built-in collection, whose values need no labels and whose readers are recruiters.
@@ -12,6 +13,11 @@ const FIRST = ['city', 'degree', 'gender'];
  */
 export function isProfiles({ name, key }) {
   return name === 'users' && key === 'uid';
+}
+
+/** @param {Collection} collection */
+export function isDocuments({ name, key, fields }) {
+  return name === 'documents' && key === 'id' && ['address', 'title', 'text', 'type', 'size', 'modified'].every((own) => fields.some((field) => field.name === own));
 }
 
 /** @param {Field} field */
@@ -25,8 +31,8 @@ export function isSortable(field) {
 }
 
 /** @param {Field} field */
-export function labelOf({ name, label }) {
-  return label ?? words().fields.get(name) ?? name;
+export function labelOf({ name, label, ofDocuments }) {
+  return label ?? (ofDocuments ? words().documentFields.get(name) : undefined) ?? words().fields.get(name) ?? name;
 }
 
 /**
@@ -44,7 +50,7 @@ export function fieldNamed(collection, name) {
  * @param {...string} types
  */
 export function fieldsOf(collection, ...types) {
-  const first = isProfiles(collection) ? FIRST : [];
+  const first = isProfiles(collection) ? FIRST : isDocuments(collection) ? FIRST_OF_DOCUMENTS : [];
   const rank = (/** @type {string} */ name) => (first.includes(name) ? first.indexOf(name) : first.length);
   return collection.fields.filter((field) => types.includes(field.type)).sort((a, b) => rank(a.name) - rank(b.name));
 }

@@ -2,7 +2,7 @@
 
 /** @import { Collection, Field, Hit } from './api.js' */
 /** @import { Child } from './dom.js' */
-import { fieldNamed, fieldsOf, labelOf } from './fields.js';
+import { fieldNamed, fieldsOf, isDocuments, labelOf } from './fields.js';
 import { isAddress, marked, valuesOf } from './values.js';
 
 const LONGEST_TITLE = 120;
@@ -15,6 +15,12 @@ const LONGEST_TITLE = 120;
  * @returns {{field?: Field, children: Child[]}} The field's first value is the title.
  */
 export function titleOf(collection, hit) {
+  if (isDocuments(collection)) {
+    const field = fieldNamed(collection, 'title');
+    const [whole = ''] = valuesOf(hit, field);
+    const value = [...whole].slice(0, LONGEST_TITLE).join('');
+    if (value) return { field, children: [...marked(hit, field, value), value !== whole && '…'] };
+  }
   const texts = fieldsOf(collection, 'text').sort((a, b) => (b.weight ?? 1) - (a.weight ?? 1));
   for (const field of texts.length ? texts : fieldsOf(collection, 'tags')) {
     const [value] = valuesOf(hit, field);

@@ -68,6 +68,17 @@ export function marked(hit, field, value) {
 }
 
 /**
+ * Is marked, inside a link if the value is a web address.
+ * @param {Hit} hit
+ * @param {Field} field
+ * @param {string} value
+ */
+export function linked(hit, field, value) {
+  const children = marked(hit, field, value);
+  return isAddress(value) ? [el('a', { href: value, target: '_blank', rel: 'noopener noreferrer' }, ...children)] : children;
+}
+
+/**
  * Whether the whole value is a web address. No other scheme may become a link.
  * @param {string} value
  */

@@ -15,6 +15,7 @@ const zh = {
   },
   /** For fields without a label. Others go by their own names. */
   fields: new Map([['id', '编号'], ['uid', '编号'], ['keywords', '标签'], ['city', '城市'], ['degree', '学历'], ['gender', '性别']]),
+  documentFields: new Map([['address', '来源'], ['title', '标题'], ['text', '正文'], ['type', '类型'], ['size', '字节数'], ['modified', '修改时间']]),
   placeholder: '搜索职位、技能或拼音，如 java 后端 -外包',
   /** @type {(collection: string) => string} */
   searchIn: (collection) => `搜索 ${collection}`,
@@ -118,6 +119,7 @@ const en = {
       'If this lasts, give your administrator the message below.',
   },
   fields: new Map([['id', 'ID'], ['uid', 'ID'], ['keywords', 'Tags'], ['city', 'City'], ['degree', 'Degree'], ['gender', 'Gender']]),
+  documentFields: new Map([['address', 'Source'], ['title', 'Title'], ['text', 'Text'], ['type', 'Type'], ['size', 'Bytes'], ['modified', 'Changed']]),
   placeholder: 'Role, skill or pinyin: java 后端 -外包',
   searchIn: (collection) => `Search ${collection}`,
   loading: 'Searching, one moment…',

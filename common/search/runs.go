@@ -25,7 +25,7 @@ func addRuns(sources ...Counts) ([]Count, bool) {
 		}
 	}
 	// A rank is the complement of a count, and below it the value's place.
-	values, ranks := make([]string, 0, 2*longest), make([]uint64, 0, 2*longest)
+	values, ranks := make([]string, 0, longest+longest/4+16), make([]uint64, 0, longest+longest/4+16)
 	const placeBits = 26
 	for len(runs) > 0 {
 		least := runs[0][0].Value

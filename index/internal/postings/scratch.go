@@ -110,7 +110,7 @@ func (s *Scratch) Or(sets []Set) Set {
 		return largest
 	}
 	if !s.Common(total) {
-		return ListSet(s.mergeAll(sets))
+		return ListSet(s.mergeAll(sets, total))
 	}
 	bitmap := s.take(s.words())
 	clear(bitmap)
@@ -120,13 +120,35 @@ func (s *Scratch) Or(sets []Set) Set {
 	return Set{bitmap: bitmap, count: popcount(bitmap)}
 }
 
-// mergeAll unites the lists of one or more sets, by halves.
-func (s *Scratch) mergeAll(sets []Set) []uint64 {
+// mergeAll unites the lists of one or more sets that have total records. It halves
+// the records and not the sets, or one long list would be copied at every level.
+func (s *Scratch) mergeAll(sets []Set, total int) []uint64 {
 	if len(sets) == 1 {
 		return s.List(sets[0])
 	}
-	a, b := s.mergeAll(sets[:len(sets)/2]), s.mergeAll(sets[len(sets)/2:])
+	half, first := 1, sets[0].count
+	for ; half < len(sets)-1 && 2*first < total; half++ {
+		first += sets[half].count
+	}
+	a, b := s.mergeAll(sets[:half], first), s.mergeAll(sets[half:], total-first)
 	return unite(s.take(len(a)+len(b)), a, b)
+}
+
+// First returns up to n records of a set, from a place on.
+func (s *Scratch) First(set Set, from, n int) Set {
+	if set.list != nil && from == 0 {
+		return ListSet(set.list[:min(n, set.count)])
+	}
+	list := s.take(n)[:0]
+	for place := range s.Places(set, from) {
+		if list = append(list, uint64(place)); len(list) == n {
+			break
+		}
+	}
+	for i, place := range list {
+		list[i] = s.Postings[place]
+	}
+	return ListSet(list)
 }
 
 // Unsorted returns the set of distinct postings that are in any order.

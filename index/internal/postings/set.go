@@ -85,12 +85,17 @@ func (s *Space) Union(sets []Set) Set {
 	if len(sets) == 1 {
 		return sets[0]
 	}
-	scratch := Scratch{Space: s}
+	scratch, pooled := s.scratches.Get().(*Scratch)
+	if !pooled {
+		scratch = new(Scratch)
+	}
+	defer s.scratches.Put(scratch)
+	scratch.Reset(s)
 	union := scratch.Or(sets)
 	if s.Common(union.count) {
-		return union
+		return Set{bitmap: slices.Clone(scratch.bitmapOf(union)), count: union.count}
 	}
-	return ListSet(scratch.List(union))
+	return ListSet(slices.Clone(scratch.List(union)))
 }
 
 // Without returns a copy of set that lacks the records at places, which it holds.

@@ -179,7 +179,7 @@ func narrow(scratch *postings.Scratch, within postings.Set, p *plan) postings.Se
 // Workspace is the memory that one search at a time works in.
 type Workspace struct {
 	scratch postings.Scratch
-	// scores has a score by place. It is all zero between searches.
+	// scores is what points returns. It is all zero between searches.
 	scores    []int32
 	relevance []float32
 	// tally has taken the matches, if tallied.

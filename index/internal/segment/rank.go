@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 
+	"bole/common/query"
 	"bole/common/schema"
 	"bole/common/search"
 	"bole/index/internal/postings"
@@ -37,6 +38,11 @@ func (m Matches) Top(ctx context.Context, request *search.Request, order search.
 	if limit == 0 {
 		return nil, nil
 	}
+	if len(order) == 0 && len(request.Query.Phrases) == 0 {
+		if hits, err := m.firstPerfect(ctx, &request.Query, after, limit); hits != nil || err != nil {
+			return hits, err
+		}
+	}
 	s, err := m.scoring(ctx, request)
 	switch {
 	case err != nil:
@@ -53,17 +59,49 @@ func (m Matches) Top(ctx context.Context, request *search.Request, order search.
 		perfect, best = m.work.scratch.And(perfect, b.set), best+b.points
 	}
 	if after == nil || after.Score == float32(best) {
-		hits := make([]search.Hit, 0, limit)
-		for place := range m.part.space.Places(perfect, m.placeAfter(after)) {
-			if hits = append(hits, m.hit(place, float32(best))); len(hits) == limit {
-				break
-			}
-		}
-		if len(hits) == limit || len(s.bonuses) == 0 {
+		if hits := m.firstHits(perfect, after, limit, float32(best)); len(hits) == limit || len(s.bonuses) == 0 {
 			return hits, nil
 		}
 	}
 	return m.byScore(&s, after, limit), nil
+}
+
+// glance is how many matches firstPerfect looks at for each that is wanted.
+const glance = 16
+
+// firstPerfect returns a page of matches that have every bonus, if the first few matches
+// hold one. Nothing can outrank those, so a common word is ranked without a pass over its records.
+func (m Matches) firstPerfect(ctx context.Context, q *query.Query, after *search.Hit, limit int) ([]search.Hit, error) {
+	best := q.Base
+	for i := range q.Bonuses {
+		best += q.Bonuses[i].Points
+	}
+	if len(q.Bonuses) == 0 || m.Len() < 4*glance*limit || after != nil && after.Score != float32(best) {
+		return nil, nil
+	}
+	perfect := m.work.scratch.First(m.set, m.placeAfter(after), glance*limit)
+	// A term's last bonus is its rarest.
+	for i := len(q.Bonuses) - 1; i >= 0; i-- {
+		plan, err := m.part.plan(ctx, &q.Bonuses[i].When, tagsOnly)
+		if err != nil {
+			return nil, err
+		}
+		if perfect = narrow(&m.work.scratch, perfect, &plan); perfect.Len() < limit {
+			return nil, nil
+		}
+	}
+	return m.firstHits(perfect, after, limit, float32(best)), nil
+}
+
+// firstHits returns records that all have one score, in key order.
+func (m Matches) firstHits(set postings.Set, after *search.Hit, limit int, score float32) []search.Hit {
+	hits := make([]search.Hit, 0, limit)
+	for place := range m.part.space.Places(set, m.placeAfter(after)) {
+		if hits = append(hits, m.hit(place, score)); len(hits) == limit {
+			break
+		}
+	}
+	return hits
 }
 
 func (m *Matches) scoring(ctx context.Context, request *search.Request) (s scoring, err error) {
@@ -105,20 +143,15 @@ func (m Matches) placeAfter(hit *search.Hit) int {
 // byScore scores every match, and returns the best.
 func (m Matches) byScore(s *scoring, after *search.Hit, limit int) []search.Hit {
 	space := m.part.space
-	if len(m.work.scores) < space.Len() {
-		m.work.scores = make([]int32, space.Len()+space.Len()/8)
-	}
-	scores := m.work.scores
-	for _, b := range s.bonuses {
-		for place := range space.Places(b.set, 0) {
-			scores[place] += b.points
-		}
-	}
+	scores, byPlace := m.points(s.bonuses)
 	// A higher score and a lower place make a smaller rank.
-	best, next := newLeast(limit), m.placeAfter(after)
+	best, next, at := newLeast(limit), m.placeAfter(after), -1
 	for place := range space.Places(m.set, 0) {
-		score := s.total(place, scores[place])
-		scores[place] = 0
+		if at++; byPlace {
+			at = place
+		}
+		score := s.total(place, scores[at])
+		scores[at] = 0
 		if after == nil || score < after.Score || score == after.Score && place >= next {
 			best.offer(uint64(^math.Float32bits(score))<<32 | uint64(place))
 		}
@@ -129,6 +162,35 @@ func (m Matches) byScore(s *scoring, after *search.Hit, limit int) []search.Hit 
 		hits[i] = m.hit(int(uint32(rank)), math.Float32frombits(^uint32(rank>>32)))
 	}
 	return hits
+}
+
+// points adds up the bonuses in the workspace's scores. Those of few matches stand
+// side by side, in the matches' order, where they stay in the core's cache.
+func (m Matches) points(bonuses []bonus) (scores []int32, byPlace bool) {
+	space, size := m.part.space, m.Len()
+	if byPlace = space.Common(size); byPlace {
+		size = space.Len()
+	}
+	if len(m.work.scores) < size {
+		m.work.scores = make([]int32, size+size/8)
+	}
+	scores = m.work.scores
+	for _, b := range bonuses {
+		if byPlace {
+			for place := range space.Places(b.set, 0) {
+				scores[place] += b.points
+			}
+			continue
+		}
+		matches, at := m.work.scratch.List(m.set), 0
+		for _, posting := range m.work.scratch.List(b.set) {
+			for matches[at] != posting {
+				at++
+			}
+			scores[at] += b.points
+		}
+	}
+	return scores, byPlace
 }
 
 func (m Matches) hit(place int, score float32) search.Hit {

@@ -107,24 +107,45 @@ func eachPiece(text string, run query.Run, use func(string)) {
 
 // candidates yields, in ascending order, at least the tags in which query.Find finds the term.
 func (v *vocabulary) candidates(term string, prefix bool) iter.Seq[int32] {
-	var fewest []int32
-	pieces, narrowed := v.pieces(), false
+	// The two rarest pieces rule out nearly all that the others would.
+	var fewest, next []int32
+	pieces, seen := v.pieces(), 0
 	for run := range query.Runs(term) {
 		if pieces == nil || prefix && !run.Chinese && run.End >= len(term)-1 {
 			// The tag's word may be longer; that holds for c+ and c++ too.
 			break
 		}
 		eachPiece(term, run, func(piece string) {
-			if ids := pieces[piece]; !narrowed || len(ids) < len(fewest) {
-				fewest, narrowed = ids, true
+			switch ids := pieces[piece]; {
+			case seen == 0:
+				fewest = ids
+			case len(ids) < len(fewest):
+				fewest, next = ids, fewest
+			case seen == 1 || len(ids) < len(next):
+				next = ids
 			}
+			seen++
 		})
 	}
-	if !narrowed {
+	switch {
+	case seen == 0:
 		return v.all()
+	case seen == 1 || len(next) > walkedPerTried*len(fewest):
+		return slices.Values(fewest)
 	}
-	return slices.Values(fewest)
+	return func(yield func(int32) bool) {
+		for i, j := 0, 0; i < len(fewest) && j < len(next); {
+			if a, b := fewest[i], next[j]; a < b {
+				i++
+			} else if j++; a == b && !yield(a) {
+				return
+			}
+		}
+	}
 }
+
+// walkedPerTried is how many numbers can be passed in the time that trying a tag's text takes.
+const walkedPerTried = 50
 
 func (v *vocabulary) all() iter.Seq[int32] {
 	return func(yield func(int32) bool) {

@@ -62,3 +62,37 @@ func TestLoadSendsEachRequestOnceAndFailsOnAnError(t *testing.T) {
 	_, err = newLoad(addresses, append(paths, "/bad")).run(t.Context(), 2)
 	require.ErrorContains(t, err, "status 503")
 }
+
+func TestTheRoundsShareOutEveryRequestOnce(t *testing.T) {
+	whole := newLoad(nil, strings.Split("abcdefg", ""))
+	var dealt [][]byte
+	for number := range 3 {
+		dealt = append(dealt, whole.part(number, 3).requests...)
+	}
+	require.Equal(t, whole.requests, dealt)
+}
+
+func TestATenthOfTheTagsAreMadeUnique(t *testing.T) {
+	rows, common := make([]row, 5000), &tag{text: "Go", folded: "go"}
+	for i := range rows {
+		rows[i].tags = []*tag{common, common}
+	}
+	makeRare(rows)
+	uses := map[string]int{}
+	for _, r := range rows {
+		uses[r.tags[0].folded]++
+		uses[r.tags[1].folded]++
+	}
+	require.Equal(t, 9000, uses["go"])
+	require.Len(t, uses, 1+1000)
+}
+
+func TestSphinxRepliesAreRead(t *testing.T) {
+	s, records := sphinx{values: []string{"", "北京"}}, "1\tGo\t\n2\tGo\t\n\f"
+	got, err := s.read(class{}, []byte(records+"total_found\t9\t\n\f"))
+	require.NoError(t, err)
+	require.Equal(t, verdict{records: 2, total: 9, cities: map[string]int{}}, got)
+	got, err = s.read(class{facets: true}, []byte(records+"1\t4\t\n0\t5\t\n\f0\t9\t\n\f0\t2\t\n1\t7\t\n\f"))
+	require.NoError(t, err)
+	require.Equal(t, verdict{records: 2, total: 9, cities: map[string]int{"北京": 4, "": 5}}, got)
+}

@@ -88,8 +88,10 @@ func (d *direct) Read(p []byte) (int, error) {
 func (d *direct) Write(p []byte) (written int, err error) {
 	d.out.Lock()
 	defer d.out.Unlock()
-	for n := 0; written < len(p) && err == nil; written += n {
+	for written < len(p) && err == nil {
+		var n int
 		n, err = d.move(&d.out, "write", p[written:])
+		written += n
 	}
 	return written, err
 }

@@ -81,7 +81,8 @@ func (r run) isAbove(next run) bool {
 // joinRuns writes runs that are in reading order.
 func joinRuns(runs []run) string {
 	var out strings.Builder
-	for start, end := 0, 0; start < len(runs); start = end {
+	var end int
+	for start := 0; start < len(runs); start = end {
 		// A block is a stack of lines, whose longest shows where the margin is.
 		margin := runs[start].right
 		for end = start + 1; end < len(runs) && runs[end-1].isAbove(runs[end]); end++ {

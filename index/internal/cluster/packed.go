@@ -85,12 +85,13 @@ func (p *packed) unpack(result *search.Result) bool {
 		if len(counts) == 0 {
 			continue
 		}
-		list, values, found := make([]search.Count, len(counts)), p.Values[i], false
+		list, values := make([]search.Count, len(counts)), p.Values[i]
 		for j, count := range counts {
-			list[j].Count = count
-			if list[j].Value, values, found = strings.Cut(values, valueSeparator); !found {
+			value, rest, found := strings.Cut(values, valueSeparator)
+			if !found {
 				return false
 			}
+			list[j], values = search.Count{Value: value, Count: count}, rest
 		}
 		result.Facets[i].List = list
 	}

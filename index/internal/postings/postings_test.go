@@ -61,8 +61,39 @@ func TestSetsAgreeWithPlainSlices(t *testing.T) {
 			check(scratch.And(a.Set, b.Set), func(i int) bool { return a.has[i] && b.has[i] })
 			check(scratch.AndNot(a.Set, b.Set), func(i int) bool { return a.has[i] && !b.has[i] })
 			check(scratch.Or([]Set{a.Set, b.Set}), func(i int) bool { return a.has[i] || b.has[i] })
-			check(space.Union([]Set{a.Set, b.Set}), func(i int) bool { return a.has[i] || b.has[i] })
 			check(scratch.Having(a.Set, field, 3, holders), func(i int) bool { return a.has[i] && codes[i] == 3 })
+		}
+	}
+}
+
+func TestUnionsOfGroupsAgreeWithAScan(t *testing.T) {
+	const records, groups = 100_000, 5000
+	random := rand.New(rand.NewPCG(5, 6))
+	keys, held, counts := make([]uint64, records), make([][]uint32, records), make([]int, groups)
+	for place := range keys {
+		// The first groups are common, and most have a few records or none.
+		first := uint32(random.IntN(1 + random.IntN(1+random.IntN(1+random.IntN(groups-1)))))
+		keys[place], held[place] = uint64(place*40_000), []uint32{first, first + 1}
+		counts[first]++
+		counts[first+1]++
+	}
+	space := NewSpace(keys)
+	inverted := space.Invert(counts, func(place int) []uint32 { return held[place] })
+	for _, first := range []int32{0, 100, 3000} {
+		for _, size := range []int32{0, 1, 2, mergedSets, mergedSets + 1, 2000} {
+			var chosen []int32
+			for group := range size {
+				chosen = append(chosen, first+group)
+			}
+			var want []int
+			for place := range held {
+				if slices.ContainsFunc(held[place], func(group uint32) bool { return group-uint32(first) < uint32(size) }) {
+					want = append(want, place)
+				}
+			}
+			union, _ := inverted.Union(slices.Values(chosen))
+			require.Equal(t, len(want), union.Len())
+			require.True(t, slices.Equal(want, slices.Collect(space.Places(union, 0))), "%d groups from %d", size, first)
 		}
 	}
 }

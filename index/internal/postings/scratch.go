@@ -112,12 +112,7 @@ func (s *Scratch) Or(sets []Set) Set {
 	if !s.Common(total) {
 		return ListSet(s.mergeAll(sets, total))
 	}
-	bitmap := s.take(s.words())
-	clear(bitmap)
-	for _, set := range sets {
-		s.fill(bitmap, set)
-	}
-	return Set{bitmap: bitmap, count: popcount(bitmap)}
+	return s.fillAll(s.bitmapOf(Set{}), sets)
 }
 
 // mergeAll unites the lists of one or more sets that have total records. It halves

@@ -49,55 +49,6 @@ func (s *Space) NewSet(list []uint64) Set {
 	return set
 }
 
-// Invert returns, for each of some groups, the set of the records that are in it.
-// counts has their sizes, and groupsOf the groups of the record at a place.
-func (s *Space) Invert(counts []int, groupsOf func(place int) []uint32) []Set {
-	sets, listed, common := make([]Set, len(counts)), 0, 0
-	for _, count := range counts {
-		if s.Common(count) {
-			common++
-		} else {
-			listed += count
-		}
-	}
-	room := make([]uint64, listed+common*s.words())
-	for group, count := range counts {
-		if sets[group].count = count; s.Common(count) {
-			sets[group].bitmap, room = room[:s.words():s.words()], room[s.words():]
-		} else {
-			sets[group].list, room = room[:0:count], room[count:]
-		}
-	}
-	for place, posting := range s.Postings {
-		for _, group := range groupsOf(place) {
-			if set := &sets[group]; set.bitmap != nil {
-				set.bitmap[place>>6] |= 1 << (place & 63)
-			} else {
-				set.list = append(set.list, posting)
-			}
-		}
-	}
-	return sets
-}
-
-// Union returns the records of all the sets, for a set that is kept.
-func (s *Space) Union(sets []Set) Set {
-	if len(sets) == 1 {
-		return sets[0]
-	}
-	scratch, pooled := s.scratches.Get().(*Scratch)
-	if !pooled {
-		scratch = new(Scratch)
-	}
-	defer s.scratches.Put(scratch)
-	scratch.Reset(s)
-	union := scratch.Or(sets)
-	if s.Common(union.count) {
-		return Set{bitmap: slices.Clone(scratch.bitmapOf(union)), count: union.count}
-	}
-	return ListSet(slices.Clone(scratch.List(union)))
-}
-
 // Without returns a copy of set that lacks the records at places, which it holds.
 func (s *Space) Without(set Set, places []int) Set {
 	rest := Set{bitmap: make([]uint64, s.words()), count: set.count - len(places)}
@@ -169,6 +120,14 @@ func (s *Space) PlacesBefore(set Set, end int) iter.Seq[int] {
 			}
 		}
 	}
+}
+
+// fillAll adds the records of sets to a bitmap, and returns the set that it then is.
+func (s *Space) fillAll(bitmap []uint64, sets []Set) Set {
+	for _, set := range sets {
+		s.fill(bitmap, set)
+	}
+	return Set{bitmap: bitmap, count: popcount(bitmap)}
 }
 
 // fill adds a set's records to a bitmap.

@@ -124,7 +124,7 @@ func (b *Builder) AddPart(part *Part) {
 			b.coders[i].text.AddIndex(text, places)
 			continue
 		}
-		if values := len(part.columns[i].Values); len(b.Columns[i].Values) == 0 {
+		if values := part.columns[i].distinct(); len(b.Columns[i].Values) == 0 {
 			// The first part is the largest, and the others add few values.
 			b.coders[i].codes, b.Columns[i].Values = make(map[string]uint32, values+values/4), make([]string, 0, values+values/4)
 		}

@@ -19,6 +19,8 @@ type column struct {
 	Text *prose.Index
 	// short takes the place of Codes after shorten.
 	short []uint16
+	// packed takes the place of Values after pack. Only tags are packed.
+	packed *packed
 }
 
 // shorten halves the memory of the codes, if they are few enough.
@@ -28,8 +30,34 @@ func (c *column) shorten() {
 	}
 }
 
-// widened returns the column as it was before shorten.
+func (c *column) pack() {
+	c.packed, c.Values = new(pack(len(c.Values), c.value)), nil
+}
+
+// distinct returns the number of values.
+func (c *column) distinct() int {
+	if c.packed != nil {
+		return c.packed.len()
+	}
+	return len(c.Values)
+}
+
+func (c *column) value(code int) string {
+	if c.packed != nil {
+		return c.packed.at(code)
+	}
+	return c.Values[code]
+}
+
+// widened returns the column as it was before shorten and pack.
 func (c column) widened() column {
+	if c.packed != nil {
+		c.Values = make([]string, c.distinct())
+		for code := range c.Values {
+			c.Values[code] = c.value(code)
+		}
+		c.packed = nil
+	}
 	if c.short != nil {
 		c.Codes, c.short = convert[uint32](c.short), nil
 	}
@@ -75,7 +103,7 @@ func (c *column) empty(place int) bool {
 // copyColumn appends the records at places. It calls recode once for each value
 // that they hold.
 func copyColumn(to, from *column, places []int, recode func(value string) uint32) {
-	recoded := make([]uint32, len(from.Values)) // a code plus one
+	recoded := make([]uint32, from.distinct()) // a code plus one
 	to.Codes = slices.Grow(to.Codes, len(from.Codes)+len(from.short))
 	if from.Ends != nil {
 		to.Ends = slices.Grow(to.Ends, len(places))
@@ -84,7 +112,7 @@ func copyColumn(to, from *column, places []int, recode func(value string) uint32
 		for i, end := from.span(place); i < end; i++ {
 			code := from.code(i)
 			if recoded[code] == 0 {
-				recoded[code] = recode(from.Values[code]) + 1
+				recoded[code] = recode(from.value(int(code))) + 1
 			}
 			to.Codes = append(to.Codes, recoded[code]-1)
 		}

@@ -48,7 +48,7 @@ func (m Matches) counts(field int) []int {
 		}
 		work.tally.Take(m.part.space, taken)
 	}
-	work.counts = append(work.counts[:0], make([]int, len(enum.holders))...)
+	work.counts = append(work.counts[:0], make([]int, len(enum.codes))...)
 	if work.tally.Count(work.counts, enum.bits); ready != nil {
 		for code, count := range ready[field] {
 			work.counts[code] = int(count) - work.counts[code]
@@ -70,7 +70,7 @@ func (m Matches) ready() [][]int32 {
 	m.work.tally.Take(m.part.space, m.alone.Set)
 	for field, enum := range m.part.enums {
 		if enum != nil && enum.packed {
-			counts := make([]int, len(enum.holders))
+			counts := make([]int, len(enum.codes))
 			m.work.tally.Count(counts, enum.bits)
 			for _, count := range counts {
 				made[field] = append(made[field], int32(count))
@@ -82,12 +82,15 @@ func (m Matches) ready() [][]int32 {
 }
 
 func (s *Segment) appendCount(out []search.Count, field int, code uint32, count int) []search.Count {
-	if count == 0 || s.columns[field].Values[code] == "" {
+	if count == 0 {
 		return out
 	}
-	entry := search.Count{Value: s.columns[field].Values[code], Count: count}
-	if v := s.tags[field]; v != nil && v.folded[v.tagOf[code]] != entry.Value {
-		entry.Group = v.folded[v.tagOf[code]]
+	entry := search.Count{Value: s.columns[field].value(int(code)), Count: count}
+	if entry.Value == "" {
+		return out
+	}
+	if v := s.tags[field]; v != nil && v.text(v.tagOf[code]) != entry.Value {
+		entry.Group = v.text(v.tagOf[code])
 	}
 	return append(out, entry)
 }
@@ -95,7 +98,7 @@ func (s *Segment) appendCount(out []search.Count, field int, code uint32, count 
 // countCodes returns how many records of set hold each code of a field.
 func (s *Segment) countCodes(set postings.Set, field int) []int {
 	column := &s.columns[field]
-	counts := make([]int, len(column.Values))
+	counts := make([]int, column.distinct())
 	for place := range s.space.Places(set, 0) {
 		for i, end := column.span(place); i < end; i++ {
 			counts[column.code(i)]++

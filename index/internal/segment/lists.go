@@ -1,7 +1,7 @@
 package segment
 
 import (
-	"iter"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -16,7 +16,7 @@ import (
 // postings of a word are the union of its tags', or are decoded from a text's
 // positions. They are made when first asked for, and kept within a budget.
 type lists struct {
-	// byTag has, for each tags field, its folded tags: string → *list.
+	// byTag has, for each tags field, its folded tags but the rarest: string → *list.
 	byTag []sync.Map
 	kept
 }
@@ -24,8 +24,6 @@ type lists struct {
 // list is the records of a term.
 type list struct {
 	postings.Set
-	// tag is a whole tag's number in the vocabulary.
-	tag int32
 	// hits has how often a phrase stands in each record's text.
 	hits []prose.Hit
 	// tally has the list's counts of enums, by field, once it was counted alone.
@@ -51,6 +49,9 @@ const (
 	// A segment of fewer records than this is soon merged into another. To enter its
 	// tags in byTag would be a third of the work of following a busy table.
 	passingSize = 1 << 15
+	// A tag of fewer records than this is found through the vocabulary, for its entry
+	// in byTag would be several times the size of its list.
+	rareBelow = 8
 )
 
 func (l *lists) init(s *Segment) {
@@ -61,22 +62,29 @@ func (l *lists) init(s *Segment) {
 	l.byTag = make([]sync.Map, len(s.tags))
 	for field, v := range s.tags {
 		if v != nil && s.Size() >= passingSize {
-			for id, folded := range v.folded {
-				l.byTag[field].Store(folded, &v.holders[id])
+			for id := range v.all() {
+				if v.holders.Count(id) < rareBelow {
+					break
+				}
+				l.byTag[field].Store(v.text(id), &list{Set: v.holders.Set(id)})
 			}
-			v.ids = nil
+			// Of millions of tags this takes a second, which no search should wait for.
+			v.pieces()
 		}
 	}
 }
 
 // tag returns the list of a whole folded tag, or nil.
 func (s *Segment) tag(field int, folded string) *list {
-	if v := s.tags[field]; v != nil && v.ids != nil {
-		if id, found := v.ids[folded]; found {
-			return &v.holders[id]
-		}
-	} else if entry, found := s.lists.byTag[field].Load(folded); found {
+	v := s.tags[field]
+	if v == nil {
+		return nil
+	}
+	if entry, found := s.lists.byTag[field].Load(folded); found {
 		return entry.(*list)
+	}
+	if id, found := v.folded.find(folded); found {
+		return &list{Set: v.holders.Set(id)}
 	}
 	return nil
 }
@@ -92,41 +100,36 @@ func (s *Segment) list(t term) (*list, error) {
 	if s.columns[t.field].Text != nil && (t.op == query.OpContains || t.op == query.OpPrefix) {
 		return s.phrase(t.field, query.Phrase{Text: t.text, Prefix: t.op == query.OpPrefix}), nil
 	}
-	sets, err := s.members(t)
+	set, bytes, err := s.unite(t)
 	if err != nil {
 		return nil, err
 	}
-	union, bytes := &list{Set: s.space.Union(sets)}, 0
-	if len(sets) > 1 || t.op == query.OpNull {
-		bytes = union.Bytes()
-	}
+	union := &list{Set: set}
 	// The text may be a piece of a large request.
 	s.lists.keep(term{t.op, t.field, strings.Clone(t.text)}, union, len(t.text)+bytes)
 	return union, nil
 }
 
-// members returns the sets whose union is the records of a term.
-func (s *Segment) members(t term) ([]postings.Set, error) {
+// unite returns the records of a term, and the bytes that they take beside the segment's own lists.
+func (s *Segment) unite(t term) (set postings.Set, bytes int, _ error) {
 	vocabulary, column := s.tags[t.field], &s.columns[t.field]
-	var sets []postings.Set
-	var candidates iter.Seq[int32]
-	var test func(tag string) bool
 	switch {
 	case t.op == query.OpLike && column.Text == nil:
 		pattern, err := query.Like(t.text)
 		if err != nil {
-			return nil, err
+			return set, 0, err
 		}
 		if vocabulary != nil {
-			candidates, test = vocabulary.all(), pattern.MatchString
+			set, bytes = vocabulary.holders.Union(vocabulary.passing(vocabulary.all(), pattern.MatchString))
 			break
 		}
+		var codes []int32
 		for code, value := range column.Values {
 			if value != "" && pattern.MatchString(fold.String(value)) {
-				sets = append(sets, s.enums[t.field].holders[code])
+				codes = append(codes, int32(code))
 			}
 		}
-		return sets, nil
+		set, bytes = s.enums[t.field].holders.Union(slices.Values(codes))
 	case t.op == query.OpNull:
 		var bare []uint64
 		for place, posting := range s.space.Postings {
@@ -134,20 +137,12 @@ func (s *Segment) members(t term) ([]postings.Set, error) {
 				bare = append(bare, posting)
 			}
 		}
-		return []postings.Set{s.space.NewSet(bare)}, nil
+		set = s.space.NewSet(bare)
+		bytes = set.Bytes()
 	case vocabulary != nil && (t.op == query.OpContains || t.op == query.OpPrefix):
-		prefix := t.op == query.OpPrefix
-		// The candidates for a single character or word are just the tags that hold it.
-		_, sure := vocabulary.pieces()[t.text]
-		candidates = vocabulary.candidates(t.text, prefix)
-		test = func(tag string) bool { return sure && !prefix || query.Find(tag, t.text, prefix, 0) >= 0 }
+		set, bytes = vocabulary.holders.Union(vocabulary.containing(t.text, t.op == query.OpPrefix))
 	default:
-		return nil, s.misfit(t.op, t.field)
+		return set, 0, s.misfit(t.op, t.field)
 	}
-	for id := range candidates {
-		if test(vocabulary.folded[id]) {
-			sets = append(sets, vocabulary.holders[id].Set)
-		}
-	}
-	return sets, nil
+	return set, bytes, nil
 }

@@ -83,7 +83,7 @@ func (s *Segment) plan(ctx context.Context, node *query.Node, in scope) (plan, e
 		if !known {
 			return plan{}, nil
 		}
-		p := leaf(&enum.holders[code])
+		p := leaf(new(enum.holders.Set(int32(code))))
 		if enum.packed {
 			p.enum, p.code = enum, code
 		}

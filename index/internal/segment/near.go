@@ -19,7 +19,7 @@ type Tag struct {
 	Folded string
 	// in and id spare that segment a lookup.
 	in *vocabulary
-	id int
+	id int32
 }
 
 // NearTags returns the limit most used folded tags that a request finds, and
@@ -34,15 +34,12 @@ func (s *Segment) NearTags(request *search.TagRequest) (tags []Tag, rest int, er
 			return nil, 0, err
 		}
 		found := 0
-		for id := range candidates {
-			if !test(v.folded[id]) {
-				continue
-			}
+		for id := range v.passing(candidates, test) {
 			if found++; found > request.Limit {
-				rest += v.counts[id]
+				rest += v.holders.Count(id)
 				break
 			}
-			tags = append(tags, Tag{v.folded[id], v, int(id)})
+			tags = append(tags, Tag{v.text(id), v, id})
 		}
 	}
 	return tags, rest, nil
@@ -54,16 +51,15 @@ func (p *Part) CountTag(out []search.Count, tag Tag) []search.Count {
 		if v == nil {
 			continue
 		}
-		id := tag.id
+		id, found := tag.id, true
 		if v != tag.in {
-			whole := p.tag(field, tag.Folded)
-			if whole == nil {
-				continue
-			}
-			id = int(whole.tag)
+			id, found = v.folded.find(tag.Folded)
 		}
-		for _, code := range v.spellings[id] {
-			out = p.appendCount(out, field, code, p.liveCounts(field)[code])
+		if !found {
+			continue
+		}
+		for _, code := range v.spellings().of(id) {
+			out = p.appendCount(out, field, uint32(code), p.liveCounts(field)[code])
 		}
 	}
 	return out
@@ -79,10 +75,10 @@ func (v *vocabulary) near(way search.Way, text string) (iter.Seq[int32], func(ta
 		return candidates, withinEdits(text, 1), nil
 	case way == search.TwoEdits:
 		return candidates, withinEdits(text, 2), nil
-	case latin && len(v.folded) > fewTags:
+	case latin && v.folded.len() > fewTags:
 		candidates = slices.Values(v.openings()[letters[:min(len(letters), sound.OpeningLength)]])
 	default:
-		candidates = v.candidates(text, true)
+		candidates, _ = v.candidates(text, true)
 	}
 	switch way {
 	case search.Pinyin, search.Initials:
@@ -117,9 +113,14 @@ func withinEdits(text string, edits int) func(tag string) bool {
 // indexOpenings maps the first letters that a tag's words can be typed with to the tags.
 func (v *vocabulary) indexOpenings() map[string][]int32 {
 	openings := map[string][]int32{}
-	for id, tag := range v.folded {
+	for id := range v.all() {
+		tag := v.text(id)
 		for run := range query.Runs(tag) {
-			sound.Openings(tag[run.Start:], func(opening string) { post(openings, opening, int32(id)) })
+			sound.Openings(tag[run.Start:], func(opening string) {
+				if ids := openings[opening]; len(ids) == 0 || ids[len(ids)-1] != id {
+					openings[opening] = append(ids, id)
+				}
+			})
 		}
 	}
 	return openings

@@ -39,7 +39,7 @@ type Segment struct {
 type enum struct {
 	codes map[string]uint32
 	// holders has the records of each code.
-	holders []postings.Set
+	holders postings.Inverted
 	// bits is where postings hold the code, if it was packed; the column always has it.
 	bits   postings.Field
 	packed bool
@@ -69,10 +69,9 @@ func newSegment(collection *schema.Collection, c content) *Segment {
 			continue
 		case schema.Tags:
 			s.counts[i] = codeCounts(column)
-			s.tags[i] = newVocabulary(column, s.counts[i])
-			for id, set := range s.invert(column, s.tags[i].tagOf, s.tags[i].counts) {
-				s.tags[i].holders[id] = list{Set: set, tag: int32(id)}
-			}
+			v, counts := newVocabulary(column, s.counts[i])
+			s.tags[i], v.holders = v, s.invert(column, v.tagOf, counts)
+			column.pack()
 			continue
 		case schema.Enum:
 			for code, value := range column.Values {
@@ -108,7 +107,7 @@ func codeCounts(c *column) []int {
 
 // invert returns the records of each group of codes, given how many each has. A nil
 // groupOf makes each code a group. Few searches read the column after that, so it is shortened.
-func (s *Segment) invert(c *column, groupOf []int32, counts []int) []postings.Set {
+func (s *Segment) invert(c *column, groupOf []int32, counts []int) postings.Inverted {
 	defer c.shorten()
 	var groups []uint32
 	return s.space.Invert(counts, func(place int) []uint32 {

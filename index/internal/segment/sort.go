@@ -26,7 +26,7 @@ func (s *Segment) holders(field int, code uint32) postings.Set {
 	if line := s.lines[field]; line != nil {
 		return line.holders(code)
 	}
-	return s.enums[field].holders[code]
+	return s.enums[field].holders.Set(int32(code))
 }
 
 // fewCodes can each be tried against the matches. Of more, most may have no match.

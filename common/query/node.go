@@ -2,10 +2,7 @@
 // how they rank, and the parser that makes one from what a person types.
 package query
 
-import (
-	"fmt"
-	"strings"
-)
+import "fmt"
 
 // Op is the kind of a Node.
 type Op string
@@ -47,10 +44,12 @@ const (
 type Node struct {
 	Op    Op     `json:"op"`
 	Field string `json:"field,omitempty"`
-	Text  string `json:"text,omitempty"`
-	Min   uint64 `json:"min,omitempty"`
-	Max   uint64 `json:"max,omitempty"`
-	Args  []Node `json:"args,omitempty"`
+	// Text is what a test looks for. On an and or an or, it is the typed term whose
+	// words the Args are, and changes nothing that matches.
+	Text string `json:"text,omitempty"`
+	Min  uint64 `json:"min,omitempty"`
+	Max  uint64 `json:"max,omitempty"`
+	Args []Node `json:"args,omitempty"`
 }
 
 // Bonus adds Points to the score of each record that When matches.
@@ -80,14 +79,14 @@ func And(args ...Node) Node { return join(OpAnd, args) }
 // Or matches the records that any of args matches.
 func Or(args ...Node) Node { return join(OpOr, args) }
 
-// join flattens arguments of the same op, and unwraps a lone one.
+// join flattens arguments of the same op, unless they are terms, and unwraps a lone one.
 func join(op Op, args []Node) Node {
 	if len(args) == 1 {
 		return args[0]
 	}
 	flat := make([]Node, 0, len(args))
 	for _, arg := range args {
-		if arg.Op == op {
+		if arg.Op == op && arg.Text == "" {
 			flat = append(flat, arg.Args...)
 		} else {
 			flat = append(flat, arg)
@@ -109,15 +108,26 @@ func Not(arg Node) Node {
 
 // String prints the tree, as in (and contains:java (not city:is:北京)).
 func (n Node) String() string {
+	var room [256]byte
+	return string(n.appendTo(room[:0]))
+}
+
+func (n *Node) appendTo(out []byte) []byte {
 	switch n.Op {
 	case OpAnd, OpOr, OpNot:
-		parts := []string{string(n.Op)}
-		for _, arg := range n.Args {
-			parts = append(parts, arg.String())
+		out = append(append(out, '('), n.Op...)
+		for i := range n.Args {
+			out = n.Args[i].appendTo(append(out, ' '))
 		}
-		return "(" + strings.Join(parts, " ") + ")"
+		return append(out, ')')
 	case OpKeys:
-		return fmt.Sprintf("keys:%d-%d", n.Min, n.Max)
+		return append(out, fmt.Sprintf("keys:%d-%d", n.Min, n.Max)...)
 	}
-	return strings.Trim(n.Field+":"+string(n.Op)+":"+n.Text, ":")
+	if n.Field != "" {
+		out = append(append(out, n.Field...), ':')
+	}
+	if out = append(out, n.Op...); n.Text != "" {
+		out = append(append(out, ':'), n.Text...)
+	}
+	return out
 }

@@ -125,7 +125,11 @@ func (p *Parser) add(c *clause, ranking *phrases, term Term, synonyms []string) 
 	} else {
 		c.words = orAny(words, others)
 	}
-	c.match = append(append(c.match, And(words...)), others...)
+	all := And(words...)
+	if term.Plain() && len(all.Args) > 0 {
+		all.Text = term.Text
+	}
+	c.match = append(append(c.match, all), others...)
 	for _, text := range append(synonyms, term.Text) {
 		c.contains = append(c.contains, contains(text))
 		c.equal = append(c.equal, Node{Op: OpEqual, Text: text})

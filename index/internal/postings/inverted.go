@@ -1,9 +1,6 @@
 package postings
 
-import (
-	"iter"
-	"slices"
-)
+import "slices"
 
 // Inverted has the records of each of some groups, which are numbered from 0. All
 // their sets share one array, so a group of one record costs 20 bytes and no pointer.
@@ -37,6 +34,9 @@ func (s *Space) Invert(counts []int, groupsOf func(place int) []uint32) Inverted
 			}
 		}
 	}
+	UseHugePages(in.room)
+	UseHugePages(in.starts)
+	UseHugePages(in.counts)
 	return in
 }
 
@@ -55,40 +55,50 @@ func (in *Inverted) Set(group int32) Set {
 // mergedSets is the most sets that Union holds at once. Any more are marked in a bitmap as they come.
 const mergedSets = 256
 
-// Union returns the records of some groups, for a set that is kept, and the bytes that it adds.
-func (in *Inverted) Union(groups iter.Seq[int32]) (_ Set, bytes int) {
-	s := in.space
-	scratch, pooled := s.scratches.Get().(*Scratch)
-	if !pooled {
-		scratch = new(Scratch)
+// Made is a set that was made to be kept, with the bytes that it added and that were read for it.
+type Made struct {
+	Set
+	Added, Read int
+}
+
+// listStartBytes can be read in the time that it takes to reach a list.
+const listStartBytes = 256
+
+// Union returns the records of some groups.
+func (in *Inverted) Union(groups []int32) Made {
+	if len(groups) == 1 {
+		return Made{Set: in.Set(groups[0]), Read: listStartBytes * mergedSets}
 	}
-	defer s.scratches.Put(scratch)
-	scratch.Reset(s)
-	var sets []Set
-	var rest []uint64
-	for group := range groups {
-		if len(sets) < mergedSets {
-			sets = append(sets, in.Set(group))
-			continue
+	read := listStartBytes * len(groups)
+	for _, group := range groups {
+		read += 8 * min(in.Count(group), in.space.words())
+	}
+	union := in.space.Keep(func(scratch *Scratch) Set {
+		sets := make([]Set, 0, min(len(groups), mergedSets))
+		if len(groups) <= mergedSets {
+			return scratch.Or(in.sets(sets, groups))
 		}
-		if rest == nil {
-			rest = scratch.bitmapOf(Set{})
+		bitmap, lone := scratch.bitmapOf(Set{}), make([]uint64, 0, mergedSets)
+		for some := range slices.Chunk(groups, mergedSets) {
+			// In loops of their own, the reads for many short lists wait for memory together.
+			lone = lone[:0]
+			for _, set := range in.sets(sets, some) {
+				if len(set.list) == 1 {
+					lone = append(lone, set.list[0])
+				} else {
+					in.space.fill(bitmap, set)
+				}
+			}
+			in.space.mark(bitmap, lone)
 		}
-		s.fill(rest, in.Set(group))
+		return Set{bitmap: bitmap, count: popcount(bitmap)}
+	})
+	return Made{union, union.Bytes(), read}
+}
+
+func (in *Inverted) sets(out []Set, groups []int32) []Set {
+	for _, group := range groups {
+		out = append(out, in.Set(group))
 	}
-	var union Set
-	switch {
-	case len(sets) == 1:
-		return sets[0], 0
-	case rest == nil:
-		union = scratch.Or(sets)
-	default:
-		union = s.fillAll(rest, sets)
-	}
-	if s.Common(union.count) {
-		union = Set{bitmap: slices.Clone(scratch.bitmapOf(union)), count: union.count}
-	} else {
-		union = ListSet(slices.Clone(scratch.List(union)))
-	}
-	return union, union.Bytes()
+	return out
 }

@@ -16,6 +16,10 @@ import (
 // walking it.
 const gallopRatio = 64
 
+// runLength is how many postings of one list must come in a row for a branch that is
+// mostly foreseen to beat a merge without one.
+const runLength = 4
+
 // slack is the room that intersect needs in out beyond the length of short.
 const slack = 8
 
@@ -56,7 +60,20 @@ func intersectPlain(out, short, long []uint64) (n int) {
 
 // unite writes the postings that are in either list to out.
 func unite(out, a, b []uint64) []uint64 {
+	if len(a) < len(b) {
+		a, b = b, a
+	}
 	n, i, j := 0, 0, 0
+	if len(a) > runLength*len(b) {
+		for _, posting := range b {
+			for ; i < len(a) && a[i] < posting; i, n = i+1, n+1 {
+				out[n] = a[i]
+			}
+			out[n] = posting
+			n += one(i == len(a) || a[i] != posting)
+		}
+		return out[:n+copy(out[n:], a[i:])]
+	}
 	for ; i < len(a) && j < len(b); n++ {
 		x, y := a[i], b[j]
 		out[n] = min(x, y)

@@ -24,14 +24,15 @@ func randomSample(random *rand.Rand, space *Space) sample {
 		}
 	}
 	forms := []Set{ListSet(list), space.NewSet(list), space.Without(ListSet(list), nil)}
-	forms = append(forms, Set{list: list, bitmap: forms[2].bitmap, count: len(list)})
+	slim := space.newSlim(forms[0])
+	forms = append(forms, Set{list: list, bitmap: forms[2].bitmap, count: len(list)}, slim, slim, Set{list: list, slim: slim.slim, count: len(list)})
 	return sample{forms[random.IntN(len(forms))], has}
 }
 
 func TestSetsAgreeWithPlainSlices(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	var scratch Scratch
-	for _, c := range []struct{ records, step int }{{0, 1}, {1, 1}, {64, 9}, {1000, 4_000_000}, {70_000, 1}, {20_000, 200_000}} {
+	for _, c := range []struct{ records, step int }{{0, 1}, {1, 1}, {64, 9}, {1000, 4_000_000}, {1 << 16, 1}, {140_000, 1}, {20_000, 200_000}} {
 		keys, codes := make([]uint64, c.records), make([]uint32, c.records)
 		for i := range keys {
 			keys[i], codes[i] = uint64(i*c.step+random.IntN(c.step)), random.Uint32N(5)
@@ -61,6 +62,15 @@ func TestSetsAgreeWithPlainSlices(t *testing.T) {
 			check(scratch.And(a.Set, b.Set), func(i int) bool { return a.has[i] && b.has[i] })
 			check(scratch.AndNot(a.Set, b.Set), func(i int) bool { return a.has[i] && !b.has[i] })
 			check(scratch.Or([]Set{a.Set, b.Set}), func(i int) bool { return a.has[i] || b.has[i] })
+			check(space.Keep(func(s *Scratch) Set { return s.And(a.Set, a.Set) }), func(i int) bool { return a.has[i] })
+			check(scratch.AndNot(scratch.And(a.Set, b.Set), holders), func(i int) bool { return a.has[i] && b.has[i] && codes[i] != 3 })
+			want, got, tally := make([]int, 5), make([]int, 5), new(Tally)
+			for place, has := range a.has {
+				want[codes[place]] += one(has)
+			}
+			tally.Take(space, a.Set)
+			tally.Count(got, field)
+			require.Equal(t, want, got)
 			check(scratch.Having(a.Set, field, 3, holders), func(i int) bool { return a.has[i] && codes[i] == 3 })
 		}
 	}
@@ -91,7 +101,7 @@ func TestUnionsOfGroupsAgreeWithAScan(t *testing.T) {
 					want = append(want, place)
 				}
 			}
-			union, _ := inverted.Union(slices.Values(chosen))
+			union := inverted.Union(chosen).Set
 			require.Equal(t, len(want), union.Len())
 			require.True(t, slices.Equal(want, slices.Collect(space.Places(union, 0))), "%d groups from %d", size, first)
 		}

@@ -31,11 +31,13 @@ func (s *Scratch) take(n int) []uint64 {
 
 // sparse reports whether to work through a set's list rather than its bitmap.
 func (s *Scratch) sparse(set Set) bool {
-	return set.bitmap == nil || set.list != nil && !s.Common(set.count)
+	return set.bitmap == nil && !set.onlySlim() || set.list != nil && !s.Common(set.count)
 }
 
 // Few reports whether to try each record of a set is less work than one pass over a bitmap.
-func (s *Scratch) Few(set Set) bool { return set.list != nil && 4*set.count < s.words() }
+func (s *Scratch) Few(set Set) bool {
+	return (set.list != nil || set.slim != nil) && 4*set.count < s.words()
+}
 
 // bitmapOf returns a set's bitmap, making one if it has none.
 func (s *Scratch) bitmapOf(set Set) []uint64 {
@@ -54,7 +56,11 @@ func (s *Scratch) List(set Set) []uint64 {
 		return set.list
 	}
 	list := s.take(set.count)
-	s.expand(list, set.bitmap)
+	if set.slim != nil {
+		lookUp(list, set.slim, s.Postings)
+	} else {
+		s.expand(list, set.bitmap)
+	}
 	return list
 }
 
@@ -72,8 +78,10 @@ func (s *Scratch) And(a, b Set) Set {
 		a, b = b, a
 	}
 	switch {
-	case a.count == 0 || b.count == s.Len():
+	case a.count == 0 || b.count == s.Len() || a.same(b):
 		return a
+	case a.onlySlim() || b.onlySlim():
+		return s.andSlim(a, b)
 	case s.sparse(a) && b.bitmap != nil:
 		return ListSet(s.probe(s.take(a.count), a.list, b.bitmap, 1))
 	case s.sparse(a):
@@ -109,10 +117,14 @@ func (s *Scratch) Or(sets []Set) Set {
 	if largest.count == total || largest.count == s.Len() {
 		return largest
 	}
-	if !s.Common(total) {
+	if 8*total < s.words() {
 		return ListSet(s.mergeAll(sets, total))
 	}
-	return s.fillAll(s.bitmapOf(Set{}), sets)
+	bitmap := s.bitmapOf(Set{})
+	for _, set := range sets {
+		s.fill(bitmap, set)
+	}
+	return Set{bitmap: bitmap, count: popcount(bitmap)}
 }
 
 // mergeAll unites the lists of one or more sets that have total records. It halves

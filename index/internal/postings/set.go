@@ -6,11 +6,12 @@ import (
 	"slices"
 )
 
-// Set is some records of a Space: a sorted list of their postings, a bitmap over
-// their places, or both. A Set is never changed, and the zero Set is empty.
+// Set is some records of a Space, in one or more of three forms: a sorted list of their
+// postings, a bitmap over their places, and slim. A Set is never changed, and the zero Set is empty.
 type Set struct {
 	list   []uint64
 	bitmap []uint64
+	slim   *slim
 	count  int
 }
 
@@ -26,7 +27,24 @@ func ListSet(list []uint64) Set { return Set{list: list, count: len(list)} }
 func (s Set) Len() int { return s.count }
 
 // Bytes returns the memory that the set takes.
-func (s Set) Bytes() int { return 8 * (len(s.list) + len(s.bitmap)) }
+func (s Set) Bytes() int {
+	bytes := 8 * (len(s.list) + len(s.bitmap))
+	if s.slim != nil {
+		bytes += 2*len(s.slim.lows) + 4*len(s.slim.ends)
+	}
+	return bytes
+}
+
+// same reports whether two sets that are not empty are one and the same memory.
+func (s Set) same(other Set) bool {
+	if s.count != other.count {
+		return false
+	}
+	if s.bitmap != nil && other.bitmap != nil {
+		return &s.bitmap[0] == &other.bitmap[0]
+	}
+	return s.slim != nil && s.slim == other.slim || s.list != nil && other.list != nil && &s.list[0] == &other.list[0]
+}
 
 // All returns the set of every record.
 func (s *Space) All() Set { return Set{list: s.Postings, count: len(s.Postings)} }
@@ -49,6 +67,24 @@ func (s *Space) NewSet(list []uint64) Set {
 	return set
 }
 
+// Keep returns a copy of the set that work makes in a Scratch, to be kept.
+func (s *Space) Keep(work func(*Scratch) Set) Set {
+	scratch, pooled := s.scratches.Get().(*Scratch)
+	if !pooled {
+		scratch = new(Scratch)
+	}
+	defer s.scratches.Put(scratch)
+	scratch.Reset(s)
+	set := work(scratch)
+	if leastSlim <= set.count && set.count <= s.Len()/slimShare {
+		return s.newSlim(set)
+	}
+	if s.Common(set.count) {
+		return Set{bitmap: slices.Clone(scratch.bitmapOf(set)), count: set.count}
+	}
+	return ListSet(slices.Clone(scratch.List(set)))
+}
+
 // Without returns a copy of set that lacks the records at places, which it holds.
 func (s *Space) Without(set Set, places []int) Set {
 	rest := Set{bitmap: make([]uint64, s.words()), count: set.count - len(places)}
@@ -66,6 +102,9 @@ func (s *Space) Has(set Set, place int) bool {
 		return true
 	case set.bitmap != nil:
 		return set.bitmap[place>>6]>>(place&63)&1 != 0
+	case set.slim != nil:
+		_, found := set.slim.seek(place)
+		return found
 	}
 	_, found := slices.BinarySearch(set.list, s.Postings[place])
 	return found
@@ -75,6 +114,10 @@ func (s *Space) Has(set Set, place int) bool {
 func (s *Space) Places(set Set, from int) iter.Seq[int] {
 	return func(yield func(int) bool) {
 		if from >= s.Len() {
+			return
+		}
+		if set.slim != nil {
+			set.slim.ascend(from, yield)
 			return
 		}
 		if set.list != nil || set.bitmap == nil {
@@ -104,6 +147,10 @@ func (s *Space) Places(set Set, from int) iter.Seq[int] {
 // PlacesBefore yields the places of the set's records that are below end, descending.
 func (s *Space) PlacesBefore(set Set, end int) iter.Seq[int] {
 	return func(yield func(int) bool) {
+		if set.slim != nil {
+			set.slim.descend(end, yield)
+			return
+		}
 		if set.list != nil || set.bitmap == nil {
 			n, _ := slices.BinarySearchFunc(set.list, end, func(posting uint64, end int) int { return s.Place(posting) - end })
 			for n--; n >= 0 && yield(s.Place(set.list[n])); {
@@ -122,19 +169,13 @@ func (s *Space) PlacesBefore(set Set, end int) iter.Seq[int] {
 	}
 }
 
-// fillAll adds the records of sets to a bitmap, and returns the set that it then is.
-func (s *Space) fillAll(bitmap []uint64, sets []Set) Set {
-	for _, set := range sets {
-		s.fill(bitmap, set)
-	}
-	return Set{bitmap: bitmap, count: popcount(bitmap)}
-}
-
 // fill adds a set's records to a bitmap.
 func (s *Space) fill(bitmap []uint64, set Set) {
 	switch {
 	case set.bitmap != nil:
 		orInto(bitmap, set.bitmap)
+	case set.slim != nil:
+		set.slim.mark(bitmap)
 	case set.count == s.Len() && set.count > 0:
 		for i := range bitmap {
 			bitmap[i] = ^uint64(0)

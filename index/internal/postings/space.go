@@ -26,7 +26,7 @@ type Space struct {
 	usedBits  int
 	// attributes is copyAttributes, run on first use.
 	attributes func() []uint16
-	// scratches lets Union allocate only what it returns.
+	// scratches lets Keep allocate only what it returns.
 	scratches sync.Pool
 }
 

@@ -22,7 +22,7 @@ func (t *Tally) Take(space *Space, set Set) {
 	t.space, t.codes, t.joint = space, t.codes[:0], t.joint[:0]
 	shift, width := bits.Len64(space.placeMask), space.usedBits-bits.Len64(space.placeMask)
 	switch {
-	case set.list != nil || set.bitmap == nil:
+	case set.list != nil || set.count == 0:
 		t.codes = slices.Grow(t.codes, set.count)[:set.count]
 		for i, posting := range set.list {
 			t.codes[i] = uint32(posting) >> shift
@@ -31,6 +31,9 @@ func (t *Tally) Take(space *Space, set Set) {
 		for place := range space.Places(set, 0) {
 			t.codes = append(t.codes, uint32(space.Postings[place])>>shift)
 		}
+	case set.slim != nil:
+		t.codes = slices.Grow(t.codes, set.count)[:set.count]
+		lookUp(t.codes, set.slim, space.attributes())
 	default:
 		t.codes = slices.Grow(t.codes, set.count)[:set.count]
 		gather(t.codes, set.bitmap, space.attributes())
@@ -91,5 +94,6 @@ func (s *Space) copyAttributes() []uint16 {
 	for place, posting := range s.Postings {
 		attributes[place] = uint16(uint32(posting) >> shift)
 	}
+	UseHugePages(attributes)
 	return attributes
 }

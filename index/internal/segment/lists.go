@@ -28,9 +28,6 @@ type list struct {
 	hits []prose.Hit
 	// tally has the list's counts of enums, by field, once it was counted alone.
 	tally atomic.Pointer[[][]int32]
-	// bytes is what a kept list costs, and used when it was last asked for.
-	bytes int
-	used  atomic.Int64
 }
 
 // term is what a list is the postings of.
@@ -55,9 +52,9 @@ const (
 )
 
 func (l *lists) init(s *Segment) {
-	l.budget = minBudget + budgetPerRecord*int64(s.Size())
+	l.budget = minBudget + budgetPerRecord*s.Size()
 	for _, field := range s.texts {
-		l.budget += int64(len(s.columns[field].Text.Lists()) / textShare)
+		l.budget += len(s.columns[field].Text.Lists()) / textShare
 	}
 	l.byTag = make([]sync.Map, len(s.tags))
 	for field, v := range s.tags {
@@ -100,28 +97,25 @@ func (s *Segment) list(t term) (*list, error) {
 	if s.columns[t.field].Text != nil && (t.op == query.OpContains || t.op == query.OpPrefix) {
 		return s.phrase(t.field, query.Phrase{Text: t.text, Prefix: t.op == query.OpPrefix}), nil
 	}
-	set, bytes, err := s.unite(t)
+	made, err := s.unite(t)
 	if err != nil {
 		return nil, err
 	}
-	union := &list{Set: set}
 	// The text may be a piece of a large request.
-	s.lists.keep(term{t.op, t.field, strings.Clone(t.text)}, union, len(t.text)+bytes)
-	return union, nil
+	return s.lists.keep(term{t.op, t.field, strings.Clone(t.text)}, made.Set, nil, len(t.text)+made.Added, made.Read), nil
 }
 
-// unite returns the records of a term, and the bytes that they take beside the segment's own lists.
-func (s *Segment) unite(t term) (set postings.Set, bytes int, _ error) {
+// unite returns the records of a term.
+func (s *Segment) unite(t term) (made postings.Made, _ error) {
 	vocabulary, column := s.tags[t.field], &s.columns[t.field]
 	switch {
 	case t.op == query.OpLike && column.Text == nil:
 		pattern, err := query.Like(t.text)
 		if err != nil {
-			return set, 0, err
+			return made, err
 		}
 		if vocabulary != nil {
-			set, bytes = vocabulary.holders.Union(vocabulary.passing(vocabulary.all(), pattern.MatchString))
-			break
+			return vocabulary.holders.Union(slices.Collect(vocabulary.passing(vocabulary.all(), pattern.MatchString))), nil
 		}
 		var codes []int32
 		for code, value := range column.Values {
@@ -129,7 +123,7 @@ func (s *Segment) unite(t term) (set postings.Set, bytes int, _ error) {
 				codes = append(codes, int32(code))
 			}
 		}
-		set, bytes = s.enums[t.field].holders.Union(slices.Values(codes))
+		return s.enums[t.field].holders.Union(codes), nil
 	case t.op == query.OpNull:
 		var bare []uint64
 		for place, posting := range s.space.Postings {
@@ -137,12 +131,10 @@ func (s *Segment) unite(t term) (set postings.Set, bytes int, _ error) {
 				bare = append(bare, posting)
 			}
 		}
-		set = s.space.NewSet(bare)
-		bytes = set.Bytes()
+		set := s.space.NewSet(bare)
+		return postings.Made{Set: set, Added: set.Bytes(), Read: s.space.All().Bytes()}, nil
 	case vocabulary != nil && (t.op == query.OpContains || t.op == query.OpPrefix):
-		set, bytes = vocabulary.holders.Union(vocabulary.containing(t.text, t.op == query.OpPrefix))
-	default:
-		return set, 0, s.misfit(t.op, t.field)
+		return vocabulary.holders.Union(vocabulary.containing(t.text, t.op == query.OpPrefix)), nil
 	}
-	return set, bytes, nil
+	return made, s.misfit(t.op, t.field)
 }

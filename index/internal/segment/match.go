@@ -53,6 +53,10 @@ func (l *list) plan() plan {
 func (s *Segment) plan(ctx context.Context, node *query.Node, in scope) (plan, error) {
 	switch node.Op {
 	case query.OpAnd, query.OpOr, query.OpNot:
+		if field, sole := s.soleField(in); sole && node.Text != "" {
+			found, err := s.compound(ctx, node, field)
+			return found.plan(), err
+		}
 		return s.planGroup(ctx, node, in)
 	case query.OpKeys:
 		from, _ := s.space.Seek(node.Min)

@@ -77,8 +77,9 @@ func (v *vocabulary) near(way search.Way, text string) (iter.Seq[int32], func(ta
 		return candidates, withinEdits(text, 2), nil
 	case latin && v.folded.len() > fewTags:
 		candidates = slices.Values(v.openings()[letters[:min(len(letters), sound.OpeningLength)]])
-	default:
-		candidates, _ = v.candidates(text, true)
+	case text != "":
+		some, _ := v.candidates(text, true)
+		candidates = slices.Values(some)
 	}
 	switch way {
 	case search.Pinyin, search.Initials:

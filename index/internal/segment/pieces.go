@@ -1,7 +1,6 @@
 package segment
 
 import (
-	"iter"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -74,8 +73,8 @@ func (p *pieces) holding(name string) []int32 {
 	return nil
 }
 
-// starting yields, in ascending order, the tags that have a word with that start.
-func (p *pieces) starting(start string) iter.Seq[int32] {
+// starting returns, in ascending order, the tags that have a word with that start.
+func (p *pieces) starting(start string) []int32 {
 	var tags bitset.BitSet
 	for piece := range p.names.len() {
 		if strings.HasPrefix(p.names.at(piece), start) {
@@ -84,29 +83,43 @@ func (p *pieces) starting(start string) iter.Seq[int32] {
 			}
 		}
 	}
-	return func(yield func(int32) bool) {
-		for id := range tags.EachSet() {
-			if !yield(int32(id)) {
-				return
-			}
-		}
+	ids := make([]int32, 0, tags.Count())
+	for id := range tags.EachSet() {
+		ids = append(ids, int32(id))
 	}
+	return ids
 }
 
-// containing yields, in ascending order, the tags in which query.Find finds the term.
-func (v *vocabulary) containing(term string, prefix bool) iter.Seq[int32] {
+// triedTogether tags are fetched before the first is tried, so that they wait for memory together.
+const triedTogether = 64
+
+// containing returns, in ascending order, the tags in which query.Find finds the term.
+// The caller must not change them.
+func (v *vocabulary) containing(term string, prefix bool) []int32 {
 	candidates, sure := v.candidates(term, prefix)
 	if sure {
 		return candidates
 	}
-	return v.passing(candidates, func(tag string) bool { return query.Find(tag, term, prefix, 0) >= 0 })
+	found := make([]int32, 0, len(candidates))
+	var texts [triedTogether]string
+	for some := range slices.Chunk(candidates, triedTogether) {
+		for i, id := range some {
+			texts[i] = v.text(id)
+		}
+		for i, id := range some {
+			if query.Find(texts[i], term, prefix, 0) >= 0 {
+				found = append(found, id)
+			}
+		}
+	}
+	return found
 }
 
-// candidates yields at least what containing does, and is sure if it yields no more.
-func (v *vocabulary) candidates(term string, prefix bool) (_ iter.Seq[int32], sure bool) {
+// candidates returns at least what containing does, and is sure if it returns no more.
+func (v *vocabulary) candidates(term string, prefix bool) (_ []int32, sure bool) {
 	p := v.pieces()
 	if p == nil {
-		return v.all(), false
+		return numbers[int32](v.folded.len()), false
 	}
 	// The two rarest pieces rule out nearly all that the others would.
 	var fewest, next []int32
@@ -133,19 +146,20 @@ func (v *vocabulary) candidates(term string, prefix bool) (_ iter.Seq[int32], su
 	}
 	switch {
 	case seen == 0:
-		return v.all(), false
+		return numbers[int32](v.folded.len()), false
 	case seen == 1 || len(next) > walkedPerTried*len(fewest):
-		return slices.Values(fewest), sure
+		return fewest, sure
 	}
-	return func(yield func(int32) bool) {
-		for i, j := 0, 0; i < len(fewest) && j < len(next); {
-			if a, b := fewest[i], next[j]; a < b {
-				i++
-			} else if j++; a == b && !yield(a) {
-				return
-			}
+	both, j := make([]int32, 0, len(fewest)), 0
+	for _, id := range fewest {
+		for j < len(next) && next[j] < id {
+			j++
 		}
-	}, false
+		if j < len(next) && next[j] == id {
+			both = append(both, id)
+		}
+	}
+	return both, false
 }
 
 // walkedPerTried is how many numbers can be passed in the time that trying a tag's text takes.

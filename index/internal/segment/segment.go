@@ -91,6 +91,8 @@ func newSegment(collection *schema.Collection, c content) *Segment {
 			s.rankings[i][direction] = sync.OnceValue(func() ranking { return s.rank(i, direction == 1) })
 		}
 	}
+	postings.UseHugePages(s.space.Postings)
+	postings.UseHugePages(s.hashes)
 	s.lists = new(lists)
 	s.lists.init(s)
 	s.byRow = sync.OnceValue(s.sortByRow)

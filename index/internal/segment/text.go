@@ -45,9 +45,9 @@ func (s *Segment) phrase(field int, p query.Phrase) *list {
 	for i, hit := range hits {
 		holders[i] = s.space.Postings[hit.Place]
 	}
-	made := &list{Set: s.space.NewSet(holders), hits: hits}
-	s.lists.keep(name, made, len(p.Text)+len(p.Near)+made.Bytes()+8*cap(hits))
-	return made
+	set := s.space.NewSet(holders)
+	bytes := len(p.Text) + len(p.Near) + set.Bytes() + 8*cap(hits)
+	return s.lists.keep(name, set, hits, bytes, bytes)
 }
 
 // Survey adds the part's live records to the Stats of a query.

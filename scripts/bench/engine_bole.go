@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -37,7 +38,13 @@ func (b *bole) fill(ctx context.Context) error {
 	return b.start(ctx)
 }
 
-func (*bole) settle(context.Context) error { return nil }
+// settle waits for the first save, which takes memory while it runs.
+func (b *bole) settle(ctx context.Context) error {
+	return b.at.processes[0].Until(ctx, func() bool {
+		saved, _ := filepath.Glob(filepath.Join(b.at.data(), "index*", "users", "shard*", "manifest"))
+		return len(saved) == nodes
+	})
+}
 
 func (b *bole) start(ctx context.Context) error {
 	b.at.processes = b.cluster.Nodes

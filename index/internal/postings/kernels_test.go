@@ -46,6 +46,11 @@ func TestVectorKernelsEqualThePlainOnes(t *testing.T) {
 		short, long := randomList(random, random.IntN(most), span), randomList(random, random.IntN(2*most), span)
 		require.Equal(t, want[:intersectPlain(want, short, long)], run(len(short)+slack, func(out []uint64) []uint64 { return intersect(out, short, long) }))
 
+		for _, few := range [][]uint64{short, short[:len(short)/8]} {
+			both := slices.Compact(slices.Sorted(slices.Values(slices.Concat(few, long))))
+			require.True(t, slices.Equal(both, run(len(few)+len(long), func(out []uint64) []uint64 { return unite(out, few, long) })))
+		}
+
 		mask := random.Uint64N(16)
 		code := random.Uint64() & mask
 		require.Equal(t, want[:maskedPlain(want, long, mask, code)], run(len(long), func(out []uint64) []uint64 { return masked(out, long, mask, code) }))

@@ -181,6 +181,9 @@ func (s *Scratch) Between(set Set, codes []uint32, first, end uint32) Set {
 // Having returns the records of set that have an attribute's code. holders is
 // all the records that have it.
 func (s *Scratch) Having(set Set, field Field, code uint32, holders Set) Set {
+	if set.onlySlim() && holders.bitmap == nil && set.count < holders.count {
+		set = ListSet(s.List(set))
+	}
 	// To mask a list is several times quicker than to intersect it.
 	if !s.sparse(set) || set.count > 16*holders.count || set.count == s.Len() {
 		return s.And(set, holders)

@@ -1,6 +1,7 @@
 package postings
 
 import (
+	"math/bits"
 	"slices"
 	"unsafe"
 )
@@ -32,10 +33,24 @@ func (m *slim) stretch(number int) []uint16 { return m.lows[m.ends[number]:m.end
 func (s Set) onlySlim() bool { return s.slim != nil && s.list == nil && s.bitmap == nil }
 
 func (s *Space) newSlim(set Set) Set {
-	m := &slim{make([]uint16, 0, set.count), make([]uint32, s.stretches()+1)}
-	for place := range s.Places(set, 0) {
-		m.lows = append(m.lows, uint16(place))
-		m.ends[place>>lowBits+1] = uint32(len(m.lows))
+	m := &slim{make([]uint16, set.count), make([]uint32, s.stretches()+1)}
+	var n uint32
+	if set.bitmap == nil {
+		for place := range s.Places(set, 0) {
+			m.lows[n] = uint16(place)
+			n++
+			m.ends[place>>lowBits+1] = n
+		}
+	}
+	var block filledWords
+	for first := 0; first < len(set.bitmap); first += blockWords {
+		for _, index := range block.find(set.bitmap, first) {
+			for word := set.bitmap[index]; word != 0; word &= word - 1 {
+				m.lows[n] = uint16(index<<6) | uint16(bits.TrailingZeros64(word))
+				n++
+			}
+		}
+		m.ends[first/stretchWords+1] = n
 	}
 	for i := range m.ends[1:] {
 		m.ends[i+1] = max(m.ends[i+1], m.ends[i])

@@ -117,7 +117,7 @@ func (b *Builder) Add(record schema.Record, hash uint64) {
 func (b *Builder) AddPart(part *Part) {
 	places := slices.AppendSeq(make([]int, 0, part.Len()), part.space.Places(part.live, 0))
 	for _, place := range places {
-		b.Keys, b.Rows, b.Hashes = append(b.Keys, part.space.Key(place)), append(b.Rows, part.rows[place]), append(b.Hashes, part.hashes[place])
+		b.Keys, b.Rows, b.Hashes = append(b.Keys, part.space.Key(place)), append(b.Rows, part.rows.at(place)), append(b.Hashes, part.hashes[place])
 	}
 	for i := range b.Columns {
 		if text := part.columns[i].Text; text != nil {

@@ -23,10 +23,12 @@ type column struct {
 	packed *packed
 }
 
-// shorten halves the memory of the codes, if they are few enough.
+// shorten halves the memory of the codes, if they are few enough, and frees their spare room.
 func (c *column) shorten() {
 	if len(c.Values) <= math.MaxUint16+1 {
 		c.short, c.Codes = convert[uint16](c.Codes), nil
+	} else if cap(c.Codes) > len(c.Codes)+len(c.Codes)/16 {
+		c.Codes = slices.Clone(c.Codes)
 	}
 }
 
@@ -64,7 +66,7 @@ func (c column) widened() column {
 	return c
 }
 
-func convert[To, From uint16 | uint32](from []From) []To {
+func convert[To, From uint16 | uint32 | int64](from []From) []To {
 	to := make([]To, len(from))
 	for i, code := range from {
 		to[i] = To(code)

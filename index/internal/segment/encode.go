@@ -13,7 +13,7 @@ import (
 // Encode writes the segment's postings record by record, which is half the size
 // of its lists and quick to turn back into them.
 func (s *Segment) Encode(w io.Writer) error {
-	c := content{Keys: make([]uint64, s.Size()), Rows: s.rows, Hashes: s.hashes}
+	c := content{Keys: make([]uint64, s.Size()), Rows: s.rows.all(), Hashes: s.hashes}
 	for _, column := range s.columns {
 		c.Columns = append(c.Columns, column.widened())
 	}
@@ -38,8 +38,11 @@ func Decode(data []byte, collection *schema.Collection) (*Segment, error) {
 		return nil, err
 	}
 	data = rest.Bytes()
-	for _, column := range c.Columns {
-		if column.Text != nil {
+	// gob grows a slice as it reads, and leaves it up to a quarter too large.
+	c.Hashes = slices.Clone(c.Hashes)
+	for i := range c.Columns {
+		column := &c.Columns[i]
+		if column.Ends = slices.Clone(column.Ends); column.Text != nil {
 			data = column.Text.TakeLists(data)
 		}
 	}

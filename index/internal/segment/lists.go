@@ -13,7 +13,7 @@ import (
 )
 
 // lists is the inverted index. It always has each whole tag's postings. The
-// postings of a word are the union of its tags', or are decoded from a text's
+// records of a word are the union of its tags', or are decoded from a text's
 // positions. They are made when first asked for, and kept within a budget.
 type lists struct {
 	// byTag has, for each tags field, its folded tags but the rarest: string → *list.
@@ -38,11 +38,12 @@ type term struct {
 }
 
 const (
-	// budgetPerRecord holds the unions of the words that usual profiles mostly have.
-	budgetPerRecord = 48
+	// budgetPerRecord holds the words and terms that are most asked of usual profiles. Half
+	// as much again makes typed queries a tenth quicker, but ten million pass 2.5 GB.
+	budgetPerRecord = 32
 	// Text adds a share of its own lists' size to the budget.
 	textShare = 4
-	minBudget = 8 << 20
+	minBudget = 4 << 20
 	// A segment of fewer records than this is soon merged into another. To enter its
 	// tags in byTag would be a third of the work of following a busy table.
 	passingSize = 1 << 15

@@ -200,17 +200,33 @@ type Matches struct {
 	set  postings.Set
 	// alone is set if the query is just one term.
 	alone *list
+	// required has the conditions that every match meets.
+	required []plan
 }
 
 // Match finds the records that node matches.
 func (p *Part) Match(ctx context.Context, work *Workspace, node *query.Node) (Matches, error) {
-	plan, err := p.plan(ctx, node, tagsAndText)
+	found, err := p.plan(ctx, node, tagsAndText)
 	if err != nil {
 		return Matches{}, err
 	}
 	work.scratch.Reset(p.space)
 	work.tallied = false
-	return Matches{p, work, work.scratch.And(narrow(&work.scratch, p.space.All(), &plan), p.live), plan.list}, nil
+	m := Matches{part: p, work: work, set: work.scratch.And(narrow(&work.scratch, p.space.All(), &found), p.live), alone: found.list}
+	if found.op == query.OpAnd {
+		m.required = found.args
+	}
+	return m, nil
+}
+
+// narrow returns the records of some, which are matches, that also meet a condition on their tags.
+func (m Matches) narrow(ctx context.Context, some postings.Set, condition *query.Node) (postings.Set, error) {
+	p, err := m.part.plan(ctx, condition, tagsOnly)
+	// A term of one word earns its first point by the very list that found the matches.
+	if err != nil || p.list != nil && (p.list == m.alone || slices.ContainsFunc(m.required, func(r plan) bool { return r.list == p.list })) {
+		return some, err
+	}
+	return narrow(&m.work.scratch, some, &p), nil
 }
 
 // Release lets go of the segment that the workspace last served.

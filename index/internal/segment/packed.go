@@ -3,6 +3,9 @@ package segment
 import (
 	"hash/maphash"
 	"strings"
+	"unsafe"
+
+	"bole/index/internal/postings"
 )
 
 // A field may have millions of tags that occur once. As strings, each would be an
@@ -21,12 +24,13 @@ func pack(count int, at func(i int) string) packed {
 	for i := range count {
 		ends[i+1] = ends[i] + len(at(i))
 	}
-	var text strings.Builder
-	text.Grow(ends[count])
+	text := make([]byte, 0, ends[count])
 	for i := range count {
-		text.WriteString(at(i))
+		text = append(text, at(i)...)
 	}
-	return packed{text.String(), ends}
+	postings.UseHugePages(text)
+	postings.UseHugePages(ends)
+	return packed{unsafe.String(unsafe.SliceData(text), len(text)), ends}
 }
 
 func (p *packed) len() int { return len(p.ends) - 1 }
@@ -94,7 +98,7 @@ type groups struct {
 // newGroups calls each twice, and both times it must add the same members in the same order.
 func newGroups(each func(add func(group, member int32))) groups {
 	// ends[group+1] moves from the group's start to its end as it is filled.
-	ends := make([]int, 2)
+	ends := []int{0, 0}
 	each(func(group, _ int32) {
 		if int(group)+2 >= len(ends) {
 			ends = append(ends, make([]int, int(group)+3-len(ends))...)

@@ -84,9 +84,9 @@ func (p *Part) Hashes() iter.Seq2[uint64, uint64] {
 // KeysOfRow appends the keys of the live records that came from an SQL row.
 func (p *Part) KeysOfRow(keys []uint64, row int64) []uint64 {
 	places := p.byRow()
-	first, _ := slices.BinarySearchFunc(places, row, func(place int32, row int64) int { return cmp.Compare(p.rows[place], row) })
+	first, _ := slices.BinarySearchFunc(places, row, func(place int32, row int64) int { return cmp.Compare(p.rows.at(int(place)), row) })
 	for _, place := range places[first:] {
-		if p.rows[place] != row {
+		if p.rows.at(int(place)) != row {
 			break
 		}
 		if p.space.Has(p.live, int(place)) {
@@ -98,6 +98,6 @@ func (p *Part) KeysOfRow(keys []uint64, row int64) []uint64 {
 
 func (s *Segment) sortByRow() []int32 {
 	places := numbers[int32](s.Size())
-	slices.SortFunc(places, func(a, b int32) int { return cmp.Compare(s.rows[a], s.rows[b]) })
+	slices.SortFunc(places, func(a, b int32) int { return cmp.Compare(s.rows.at(int(a)), s.rows.at(int(b))) })
 	return places
 }

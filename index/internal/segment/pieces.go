@@ -1,6 +1,7 @@
 package segment
 
 import (
+	"runtime"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -90,7 +91,8 @@ func (p *pieces) starting(start string) []int32 {
 	return ids
 }
 
-// triedTogether tags are fetched before the first is tried, so that they wait for memory together.
+// triedTogether tags are touched before the first is tried, so that they wait for memory together.
+// Go has no other way to prefetch.
 const triedTogether = 64
 
 // containing returns, in ascending order, the tags in which query.Find finds the term.
@@ -106,6 +108,13 @@ func (v *vocabulary) containing(term string, prefix bool) []int32 {
 		for i, id := range some {
 			texts[i] = v.text(id)
 		}
+		var touched byte
+		for _, text := range texts[:len(some)] {
+			if text != "" {
+				touched |= text[0] | text[len(text)-1]
+			}
+		}
+		runtime.KeepAlive(touched)
 		for i, id := range some {
 			if query.Find(texts[i], term, prefix, 0) >= 0 {
 				found = append(found, id)

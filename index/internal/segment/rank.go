@@ -82,12 +82,9 @@ func (m Matches) firstPerfect(ctx context.Context, q *query.Query, after *search
 	perfect := m.work.scratch.First(m.set, m.placeAfter(after), glance*limit)
 	// A term's last bonus is its rarest.
 	for i := len(q.Bonuses) - 1; i >= 0; i-- {
-		plan, err := m.part.plan(ctx, &q.Bonuses[i].When, tagsOnly)
-		if err != nil {
+		var err error
+		if perfect, err = m.narrow(ctx, perfect, &q.Bonuses[i].When); err != nil || perfect.Len() < limit {
 			return nil, err
-		}
-		if perfect = narrow(&m.work.scratch, perfect, &plan); perfect.Len() < limit {
-			return nil, nil
 		}
 	}
 	return m.firstHits(perfect, after, limit, float32(best)), nil
@@ -110,11 +107,11 @@ func (m *Matches) scoring(ctx context.Context, request *search.Request) (s scori
 		m.set = m.work.scratch.Compact(m.set)
 	}
 	for i := range q.Bonuses {
-		plan, err := m.part.plan(ctx, &q.Bonuses[i].When, tagsOnly)
+		earning, err := m.narrow(ctx, m.set, &q.Bonuses[i].When)
 		if err != nil {
 			return s, err
 		}
-		switch b := (bonus{narrow(&m.work.scratch, m.set, &plan), int32(q.Bonuses[i].Points)}); b.set.Len() {
+		switch b := (bonus{earning, int32(q.Bonuses[i].Points)}); b.set.Len() {
 		case 0:
 		case m.Len():
 			s.base += b.points

@@ -15,7 +15,7 @@ import (
 type Segment struct {
 	collection *schema.Collection
 	space      *postings.Space
-	rows       []int64
+	rows       rowIDs
 	hashes     []uint64
 	columns    []column
 	// counts has, for each enum and tags field, how many records hold each code.
@@ -50,7 +50,7 @@ type enum struct {
 func newSegment(collection *schema.Collection, c content) *Segment {
 	fields := len(c.Columns)
 	s := &Segment{
-		collection: collection, space: postings.NewSpace(c.Keys), rows: c.Rows, hashes: c.Hashes, columns: c.Columns,
+		collection: collection, space: postings.NewSpace(c.Keys), rows: newRowIDs(c.Rows), hashes: c.Hashes, columns: c.Columns,
 		counts: make([][]int, fields), enums: make([]*enum, fields), tags: make([]*vocabulary, fields), lines: make([]*line, fields),
 		rankings: make([][2]func() ranking, fields),
 	}
@@ -58,7 +58,7 @@ func newSegment(collection *schema.Collection, c content) *Segment {
 	for i, column := range s.columns {
 		if collection.Fields[i].Type == schema.Enum {
 			s.enums[i] = &enum{codes: make(map[string]uint32, len(column.Values))}
-			s.readyFrom += 4 * len(column.Values)
+			s.readyFrom += 16 * len(column.Values)
 			s.enums[i].bits, s.enums[i].packed = s.space.Pack(column.Codes, len(column.Values))
 		}
 	}

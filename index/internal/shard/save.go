@@ -9,6 +9,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -22,6 +24,7 @@ import (
 const (
 	manifestName = "manifest"
 	recordsName  = "records"
+	largeSegment = 1 << 18
 )
 
 // Identity is what a saved shard was built from. Any other needs a rebuild.
@@ -72,6 +75,11 @@ func (s *Shard) Save(note []byte) error {
 			name = fmt.Sprintf("%d-%d.segment", current.version, i)
 			if err := writeFile(filepath.Join(s.dir, name), func(w io.Writer) error { return part.Encode(s.store.Beside(w)) }); err != nil {
 				return err
+			}
+			if part.Size() >= largeSegment {
+				// Encoding leaves garbage as large as the segment, and gob's pool holds it through one collection.
+				runtime.GC()
+				debug.FreeOSMemory()
 			}
 		}
 		files[part.Segment], saving.Parts = name, append(saving.Parts, savedPart{name, part.Dead()})

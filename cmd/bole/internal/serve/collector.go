@@ -27,7 +27,7 @@ func paceCollector(ctx context.Context) {
 		}
 		if metrics.Read(heap); heap[0].Value.Uint64() != last {
 			last = heap[0].Value.Uint64()
-			headroom := max(leastHeadroom, heap[1].Value.Uint64(), last/16)
+			headroom := max(leastHeadroom, heap[1].Value.Uint64(), last/32)
 			debug.SetGCPercent(int(min(100, 100*headroom/last+1)))
 		}
 	}

@@ -22,7 +22,7 @@ const (
 	stretchWords = 1 << lowBits / 64
 	// A set is slim from leastSlim records up to one record in slimShare. Past
 	// that a bitmap is at most twice as large, and much quicker.
-	leastSlim, slimShare = 128, 32
+	leastSlim, slimShare = 64, 32
 )
 
 func (s *Space) stretches() int { return (s.Len() + 1<<lowBits - 1) >> lowBits }

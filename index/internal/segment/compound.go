@@ -43,7 +43,7 @@ func (s *Segment) compound(ctx context.Context, node *query.Node, field int) (*l
 	if isTag {
 		made = *whole
 	}
-	return s.lists.keep(name, made, nil, bytes, words.bytes()), nil
+	return s.lists.keep(name.owned(), made, nil, bytes, words.bytes()), nil
 }
 
 // bytes returns the size of all the lists in a plan.

@@ -39,7 +39,7 @@ type entry struct {
 
 const (
 	// entryBytes is about what an entry costs beside its postings.
-	entryBytes = 300
+	entryBytes = 400
 	// mostUses and mostWorth bound how long an entry outlasts its last use.
 	mostUses, mostWorth = 64, 1 << 12
 	// evenWorth is that of a list which is as large as all that was read to make it.

@@ -37,6 +37,11 @@ type term struct {
 	text  string
 }
 
+// owned returns a copy to keep. The term's strings may be pieces of a large request.
+func (t term) owned() term {
+	return term{query.Op(strings.Clone(string(t.op))), t.field, strings.Clone(t.text)}
+}
+
 const (
 	// budgetPerRecord holds the words and terms that are most asked of usual profiles. Half
 	// as much again makes typed queries a tenth quicker, but ten million pass 2.5 GB.
@@ -102,8 +107,7 @@ func (s *Segment) list(t term) (*list, error) {
 	if err != nil {
 		return nil, err
 	}
-	// The text may be a piece of a large request.
-	return s.lists.keep(term{t.op, t.field, strings.Clone(t.text)}, made.Set, nil, len(t.text)+made.Added, made.Read), nil
+	return s.lists.keep(t.owned(), made.Set, nil, len(t.text)+made.Added, made.Read), nil
 }
 
 // unite returns the records of a term.

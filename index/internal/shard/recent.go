@@ -21,9 +21,9 @@ type recent struct {
 }
 
 const (
-	recentBytes   = 32 << 20
+	recentBytes   = 16 << 20
 	pageBytes     = 256 << 10
-	recentBuckets = 1 << 16
+	recentBuckets = 1 << 15
 	// recentRecord is the largest record that is kept.
 	recentRecord = 2048
 	// recentPage is the largest fetch that uses the ring. An export would only push out what searches need.

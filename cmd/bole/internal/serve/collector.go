@@ -9,7 +9,7 @@ import (
 )
 
 // leastHeadroom is the garbage that may always gather between two collections.
-const leastHeadroom = 24 << 20
+const leastHeadroom = 20 << 20
 
 // paceCollector runs until ctx ends, unless GOGC is set. By default Go lets garbage
 // grow as large as all that is live. But an index is mostly arrays without pointers, which

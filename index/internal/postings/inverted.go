@@ -67,6 +67,7 @@ const listStartBytes = 256
 // Union returns the records of some groups.
 func (in *Inverted) Union(groups []int32) Made {
 	if len(groups) == 1 {
+		// Nothing is copied, but to find the group was work too. This stands for a usual amount.
 		return Made{Set: in.Set(groups[0]), Read: listStartBytes * mergedSets}
 	}
 	read := listStartBytes * len(groups)

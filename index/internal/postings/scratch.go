@@ -117,6 +117,7 @@ func (s *Scratch) Or(sets []Set) Set {
 	if largest.count == total || largest.count == s.Len() {
 		return largest
 	}
+	// A merge copies each record several times, so it beats clearing and counting a bitmap only for few.
 	if 8*total < s.words() {
 		return ListSet(s.mergeAll(sets, total))
 	}

@@ -30,8 +30,9 @@ type comparer struct {
 	// A needed comparison may begin at neededAt, and a routine one at routineAt.
 	neededAt, routineAt time.Time
 	running             *comparison
-	// exactAt is when the last whole scan began.
+	// exactAt is when the last whole scan began, and work how long it took without its rests.
 	exactAt time.Time
+	work    time.Duration
 	// logged and loggedAt keep a stream of statements from filling the log.
 	logged   string
 	loggedAt time.Time
@@ -75,6 +76,9 @@ func (c *comparer) due() time.Time {
 	}
 	return c.routineAt
 }
+
+// overdueAt allows the next routine comparison three times the work of the last.
+func (c *comparer) overdueAt() time.Time { return c.routineAt.Add(3*c.work + lagBehind) }
 
 func (s *session) startComparison(ctx context.Context) {
 	c := &s.compare
@@ -131,7 +135,7 @@ func (s *session) takeComparison(run *comparison) error {
 	if run.table.View() != s.table.View() {
 		return errOtherWay
 	}
-	s.table, c.running, c.exactAt = run.table, nil, run.began
+	s.table, c.running, c.exactAt, c.work = run.table, nil, run.began, run.work
 	s.owed.add(table.ByKey, run.keys, false)
 	s.noteFlaws(run.flaws)
 	var pause time.Duration

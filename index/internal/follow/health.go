@@ -32,6 +32,8 @@ type health struct {
 	ready bool
 	// since is when the shard last held all that it knows of, or zero if it does now.
 	since time.Time
+	// overdueAt is when the next routine comparison should have ended.
+	overdueAt time.Time
 }
 
 func (h *health) behindSince(t time.Time) {
@@ -124,20 +126,52 @@ func (f *Follower) Ready() error {
 	return nil
 }
 
-// Status describes the shard. It leaves Node to the caller.
-func (f *Follower) Status() status.Shard {
+// Behind reports whether the shard may lack changes that its way of following should have brought.
+func (f *Follower) Behind() bool {
+	_, cause := f.examine()
+	return cause != ""
+}
+
+// examine returns the present health, and why the shard is behind, if it is.
+func (f *Follower) examine() (h health, cause string) {
 	waiting, told := f.inbox.times()
 	f.mu.Lock()
-	defer f.mu.Unlock()
-	h := f.health
+	h = f.health
+	hasLog := f.log != nil
+	f.mu.Unlock()
+	now := time.Now()
 	h.behindSince(waiting)
-	silent := f.log != nil && !h.catchingUp && time.Since(told) > quietBehind
+	silent := hasLog && !h.catchingUp && now.Sub(told) > quietBehind
 	if silent {
 		h.behindSince(told)
 	}
+	byComparison := h.following == status.ByComparison
+	switch {
+	case h.fault != "":
+		cause = h.fault
+	case silent:
+		cause = "the database has fallen silent"
+	case f.Shard.Stale() != "":
+		cause = "rebuilding from SQL, because " + f.Shard.Stale()
+	case h.comparing != "":
+		cause = "comparing with the whole table, because " + h.comparing
+	case h.catchingUp, !byComparison && !h.since.IsZero() && now.Sub(h.since) > lagBehind:
+		cause = "catching up with the database"
+	case byComparison && now.After(h.overdueAt):
+		cause = "the comparison with the table is overdue"
+	}
+	return h, cause
+}
+
+// Status describes the shard. It leaves Node to the caller.
+func (f *Follower) Status() status.Shard {
+	h, cause := f.examine()
+	f.mu.Lock()
+	skipped := f.checkpoint.Skipped
+	f.mu.Unlock()
 	s := status.Shard{
-		Collection: f.Collection.Name, Shard: f.Slice.Shard, Of: f.Slice.Of, State: status.Behind,
-		Records: f.Shard.Len(), Skipped: f.checkpoint.Skipped, Following: h.following,
+		Collection: f.Collection.Name, Shard: f.Slice.Shard, Of: f.Slice.Of, State: status.Behind, Detail: cause,
+		Records: f.Shard.Len(), Skipped: skipped, Following: h.following,
 	}
 	if !h.since.IsZero() {
 		s.LagMS = time.Since(h.since).Milliseconds()
@@ -145,17 +179,7 @@ func (f *Follower) Status() status.Shard {
 	switch {
 	case !f.Shard.Whole():
 		s.State, s.Detail = status.Loading, h.fault
-	case h.fault != "":
-		s.Detail = h.fault
-	case silent:
-		s.Detail = "the database has fallen silent"
-	case f.Shard.Stale() != "":
-		s.Detail = "rebuilding from SQL, because " + f.Shard.Stale()
-	case h.comparing != "":
-		s.Detail = "comparing with the whole table, because " + h.comparing
-	case h.catchingUp, h.following != status.ByComparison && s.LagMS > lagBehind.Milliseconds():
-		s.Detail = "catching up with the database"
-	default:
+	case cause == "":
 		s.State, s.Detail = status.Ready, h.advice
 	}
 	return s

@@ -231,7 +231,7 @@ func (s *session) load(ctx context.Context) error {
 	}
 	s.noteFlaws(found)
 	glog.Infof("%v: loaded %d records in %v", s, s.Shard.Len(), time.Since(began).Round(time.Millisecond))
-	s.compare.routineAt, s.compare.exactAt = time.Now().Add(s.CompareInterval), began
+	s.compare.routineAt, s.compare.exactAt, s.compare.work = time.Now().Add(s.CompareInterval), began, time.Since(began)
 	if s.compare.cause = ""; !wasEmpty {
 		s.compare.need("rows may have been deleted during the rebuild")
 	}
@@ -247,6 +247,7 @@ func (s *session) publish() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.health.rested(s.currentAt, next.Compare, s.compare.exactAt)
+	s.health.overdueAt = s.compare.overdueAt()
 	next.Since = cmp.Or(s.health.since, time.Now())
 	if last := s.checkpoint; next.Position == last.Position && next.Since.Sub(last.Since) < idleSave {
 		next.Since = last.Since

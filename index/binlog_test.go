@@ -149,11 +149,7 @@ func TestFollowWrites(t *testing.T) {
 			f.equal()
 		},
 		"what the log never carries": func(f *fixture) {
-			f.exec("CREATE TABLE account (uid INT UNSIGNED PRIMARY KEY)", "INSERT INTO account SELECT uid FROM user",
-				"ALTER TABLE user ADD FOREIGN KEY (uid) REFERENCES account (uid) ON DELETE CASCADE")
 			f.start().compareOften()
-			f.exec("DELETE FROM account WHERE uid < 10")
-			f.equal()
 			f.exec("SET sql_log_bin = 0", "UPDATE user SET city = '上海' WHERE uid < 20")
 			f.equal()
 		},

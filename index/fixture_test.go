@@ -177,7 +177,7 @@ func (f *fixture) indexed() (map[uint64]string, error) {
 
 // stored is indexed by a plain SELECT, without the canaries.
 func (f *fixture) stored() map[uint64]string {
-	rows, err := f.client.Query("SELECT id, uid, keywords, gender, degree, city FROM user WHERE keywords <> 'canary'")
+	rows, err := f.client.Query("SELECT id, uid, keywords, gender, degree, COALESCE(city, '') FROM user WHERE keywords <> 'canary'")
 	require.NoError(f.t, err)
 	defer rows.Close()
 	users, found := schema.Users(), map[uint64]string{}

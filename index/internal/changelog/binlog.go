@@ -14,6 +14,7 @@ import (
 
 	"bole/common/schema"
 	"bole/common/table"
+	"bole/index/internal/cascade"
 )
 
 // silence means that a server is frozen or cut off, since an idle one sends heartbeats.
@@ -21,14 +22,16 @@ const silence = 5 * Heartbeat
 
 // binlog reads the log as a replica would.
 type binlog struct {
-	events *events
-	syncer *replication.BinlogSyncer
-	stream *replication.BinlogStreamer
-	hangUp context.CancelFunc
-	advice string
+	events  *events
+	decoder *decoder
+	syncer  *replication.BinlogSyncer
+	stream  *replication.BinlogStreamer
+	hangUp  context.CancelFunc
+	advice  string
 	// asker is for End, and status the statement that it sends.
-	asker  *sql.DB
-	status string
+	asker   *sql.DB
+	status  string
+	replica replicaWatch
 	// position is after the last event, and head was the log's end at Open.
 	position, head Position
 	// shortBeats counts the heartbeats in a row at which the stream fell short.
@@ -37,12 +40,13 @@ type binlog struct {
 	first *Commit
 }
 
-func openBinlog(ctx context.Context, db *table.DB, collection *schema.Collection, from Position) (Log, error) {
+func openBinlog(ctx context.Context, db *table.DB, collection *schema.Collection, graph *cascade.Graph, from Position) (Log, error) {
 	server, err := inspect(ctx, db)
 	if err != nil {
 		return nil, err
 	}
-	b := &binlog{events: newEvents(db, collection), head: server.head, advice: server.advice, asker: db.SQL(), status: server.status, first: &Commit{Compare: noPosition}}
+	b := &binlog{events: newEvents(db, collection, graph), replica: server.replica, head: server.head, advice: server.advice, asker: db.SQL(), status: server.status, first: &Commit{Compare: noPosition}}
+	b.decoder = newDecoder(server.flavor, b.events.follows)
 	if from.File != "" {
 		b.first.Compare = ""
 		if err = b.start(ctx, db, server, from); errors.Is(err, ErrLost) {
@@ -76,7 +80,7 @@ func (b *binlog) start(ctx context.Context, db *table.DB, s server, from Positio
 		ServerID: 1<<31 | rand.Uint32(), Localhost: "bole", Flavor: s.flavor,
 		Host: config.Addr, User: config.User, Password: config.Passwd, TLSConfig: config.TLS,
 		HeartbeatPeriod: Heartbeat, ReadTimeout: silence, DisableRetrySync: true, FillZeroLogPos: true,
-		RowsEventDecodeFunc: b.events.decodeRows, EventCacheCount: 256, Logger: slog.New(slog.DiscardHandler),
+		RawModeEnabled: true, EventCacheCount: 256, Logger: slog.New(slog.DiscardHandler),
 		Dialer: func(dialing context.Context, _, _ string) (net.Conn, error) {
 			// On Close the library dials again to KILL its connection's id, which after
 			// a restart of the server is some other client's.
@@ -106,6 +110,9 @@ func (b *binlog) start(ctx context.Context, db *table.DB, s server, from Positio
 			return err
 		}
 		b.advance(event)
+		if err := b.decoder.decode(event.RawData, func(*replication.BinlogEvent) {}); err != nil {
+			return err
+		}
 	}
 	if from.Origin != "" && from.Origin != b.position.Origin {
 		return fmt.Errorf("%w: %s is not the file that it was", ErrLost, from.File)
@@ -126,10 +133,15 @@ func (b *binlog) advance(event *replication.BinlogEvent) {
 		if b.position.Offset <= uint64(len(replication.BinLogFileHeader)) {
 			b.position.Offset = max(b.position.Offset, uint64(event.Header.LogPos))
 		}
-	case *replication.HeartbeatEvent:
 	default:
-		b.position.Offset = max(b.position.Offset, uint64(event.Header.LogPos))
+		if !isHeartbeat(event) {
+			b.position.Offset = max(b.position.Offset, uint64(event.Header.LogPos))
+		}
 	}
+}
+
+func isHeartbeat(event *replication.BinlogEvent) bool {
+	return event.Header.EventType == replication.HEARTBEAT_EVENT || event.Header.EventType == replication.HEARTBEAT_LOG_EVENT_V2
 }
 
 func (b *binlog) Next(ctx context.Context) (Commit, error) {
@@ -140,12 +152,23 @@ func (b *binlog) Next(ctx context.Context) (Commit, error) {
 			return Commit{}, server{}.explain(err)
 		}
 		b.advance(event)
-		if _, idle = event.Event.(*replication.HeartbeatEvent); !idle || !b.fallsShort(ctx) {
+		idle = isHeartbeat(event)
+		if idle && b.fallsShort(ctx) {
+			b.shortBeats++
+		} else {
 			b.shortBeats = 0
-		} else if b.shortBeats++; b.shortBeats > 1 {
+		}
+		if b.shortBeats > 1 {
 			return Commit{}, errors.New("the server sends heartbeats but not its log, as after a reset")
 		}
-		if commit = b.events.take(ctx, event); b.position.Origin == "" {
+		if b.replica.hasBegun(ctx, b.asker) {
+			return Commit{}, fmt.Errorf("%w: the server has begun to replicate, and does not log what it applies", ErrLost)
+		}
+		if err := b.decoder.decode(event.RawData, func(decoded *replication.BinlogEvent) { b.events.read(ctx, decoded) }); err != nil {
+			return Commit{}, err
+		}
+		commit = b.events.take()
+		if b.position.Origin == "" {
 			// Between a rotation and the new file's description, no commit ends.
 			commit = nil
 		}

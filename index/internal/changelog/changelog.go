@@ -12,6 +12,7 @@ import (
 
 	"bole/common/schema"
 	"bole/common/table"
+	"bole/index/internal/cascade"
 )
 
 // Heartbeat is how often an idle log tells an empty commit.
@@ -36,12 +37,30 @@ type Commit struct {
 	Keys []uint64
 	// Rows has the row ids of changes whose key the log left out.
 	Rows []uint64
+	// Related has the rows that lead to changed records through a cascade.Lineage.
+	Related []cascade.ID
+	// Moved has those of Related that were updated, so that their records may have new ancestors.
+	Moved []cascade.ID
+	// Opaque says that a write was logged as a statement on another table. It may have
+	// reached this one through a trigger, a view or a function.
+	Opaque bool
 	// Compare is set, to the cause, if rows that are not named may have changed.
 	Compare  string
 	Position Position
 	// Current says that all that was committed before Open has been told.
 	Current bool
 }
+
+// Add makes c tell a later commit too.
+func (c *Commit) Add(next Commit) {
+	c.Keys, c.Rows = append(c.Keys, next.Keys...), append(c.Rows, next.Rows...)
+	c.Related, c.Moved = append(c.Related, next.Related...), append(c.Moved, next.Moved...)
+	c.Opaque, c.Compare = c.Opaque || next.Opaque, cmp.Or(c.Compare, next.Compare)
+	c.Position, c.Current = next.Position, c.Current || next.Current
+}
+
+// Len returns the number of rows that the commit names.
+func (c *Commit) Len() int { return len(c.Keys) + len(c.Rows) + len(c.Related) }
 
 // Log is an open change log.
 type Log interface {
@@ -72,9 +91,9 @@ func (e *UnavailableError) Error() string { return e.Mend }
 
 // Open starts to read at from, or at the log's end if from is zero or gone. name
 // is the follower's, and stays the same over restarts.
-func Open(ctx context.Context, db *table.DB, collection *schema.Collection, name string, from Position) (Log, error) {
+func Open(ctx context.Context, db *table.DB, collection *schema.Collection, graph *cascade.Graph, name string, from Position) (Log, error) {
 	if db.MySQL() != nil {
-		return openBinlog(ctx, db, collection, from)
+		return openBinlog(ctx, db, collection, graph, from)
 	}
 	return openChangeTable(ctx, db, collection, name, from)
 }

@@ -26,6 +26,7 @@ type server struct {
 	grant, advice string
 	// encrypted says that the SQL driver uses TLS, which tls=preferred leaves to the server.
 	encrypted bool
+	replica   replicaWatch
 }
 
 func inspect(ctx context.Context, db *table.DB) (s server, _ error) {
@@ -73,6 +74,9 @@ func inspect(ctx context.Context, db *table.DB) (s server, _ error) {
 	name, only, ignored := db.MySQL().DBName, status[2], status[3]
 	if only != "" && !slices.Contains(strings.Split(only, ","), name) || slices.Contains(strings.Split(ignored, ","), name) {
 		return s, &UnavailableError{fmt.Sprintf("the binlog leaves out the database %s; change binlog_do_db or binlog_ignore_db", name)}
+	}
+	if s.replica, err = watchReplica(ctx, fresh, s.flavor); err != nil {
+		return s, s.explain(err)
 	}
 	s.head, err = endOf(status)
 	return s, err

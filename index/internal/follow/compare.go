@@ -9,6 +9,7 @@ import (
 
 	"bole/common/schema"
 	"bole/common/table"
+	"bole/index/internal/cascade"
 )
 
 // The pause after a comparison, as a multiple of its work, bounds the share of
@@ -29,7 +30,11 @@ type comparer struct {
 	cause string
 	// A needed comparison may begin at neededAt, and a routine one at routineAt.
 	neededAt, routineAt time.Time
-	running             *comparison
+	// doubted says that the log may have left something out, which brings the routine
+	// comparison forward to doubtAt, when it would be due if there were no log.
+	doubted bool
+	doubtAt time.Time
+	running *comparison
 	// exactAt is when the last whole scan began, and work how long it took without its rests.
 	exactAt time.Time
 	work    time.Duration
@@ -43,12 +48,13 @@ type comparison struct {
 	cause  string
 	cancel context.CancelFunc
 
-	began time.Time
-	work  time.Duration
-	table *table.Table
-	keys  []uint64
-	flaws table.Flaws
-	err   error
+	began   time.Time
+	work    time.Duration
+	table   *table.Table
+	keys    []uint64
+	lineage *cascade.Lineage
+	flaws   table.Flaws
+	err     error
 }
 
 func (c *comparer) need(cause string) {
@@ -73,6 +79,8 @@ func (c *comparer) due() time.Time {
 		return time.Now().Add(time.Hour)
 	case c.cause != "":
 		return c.neededAt
+	case c.doubted && c.doubtAt.Before(c.routineAt):
+		return c.doubtAt
 	}
 	return c.routineAt
 }
@@ -91,8 +99,10 @@ func (s *session) startComparison(ctx context.Context) {
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	run, difference := &comparison{cause: c.cause, cancel: cancel}, s.Shard.Difference()
-	c.running, c.cause = run, ""
-	slow := run.cause == "" && s.log != nil
+	slow := run.cause == "" && s.log != nil && !c.doubted && (s.cascades.lineage != nil || !s.tracing())
+	c.running, c.cause, c.doubted = run, "", s.cascades.graph.Advice != ""
+	s.cascades.beginScan()
+	isView := s.table.View()
 	s.workers.Go(func() {
 		defer cancel()
 		if run.cause != "" {
@@ -100,14 +110,27 @@ func (s *session) startComparison(ctx context.Context) {
 		}
 		run.began = time.Now()
 		seen, resumed := 0, run.began
+		rest := func() {
+			if slow {
+				worked := time.Since(resumed)
+				sleep(ctx, slowness*worked)
+				run.work, resumed = run.work+worked, time.Now()
+			}
+		}
 		// The table may have another shape by now.
-		if run.table, run.err = s.DB.Table(ctx, s.Collection); run.err == nil {
+		run.table, run.err = s.DB.Table(ctx, s.Collection)
+		if run.err == nil && run.table.View() != isView {
+			run.err = errOtherWay
+		}
+		if run.err == nil {
+			run.lineage, run.err = s.scanLineage(ctx, rest)
+		}
+		if run.err == nil {
 			run.flaws, run.err = run.table.Survey(ctx, s.Slice, func(record schema.Record) error {
 				difference.See(record)
-				if seen++; slow && seen%restedEvery == 0 {
-					worked := time.Since(resumed)
-					sleep(ctx, slowness*worked)
-					run.work, resumed = run.work+worked, time.Now()
+				seen++
+				if seen%restedEvery == 0 {
+					rest()
 				}
 				return nil
 			})
@@ -132,12 +155,11 @@ func (s *session) takeComparison(run *comparison) error {
 	if run.err != nil {
 		return run.err
 	}
-	if run.table.View() != s.table.View() {
-		return errOtherWay
-	}
 	s.table, c.running, c.exactAt, c.work = run.table, nil, run.began, run.work
 	s.owed.add(table.ByKey, run.keys, false)
+	s.replaceLineage(run.lineage)
 	s.noteFlaws(run.flaws)
+	c.doubtAt = time.Now().Add(max(pauseWithoutLog*run.work, s.CompareInterval))
 	var pause time.Duration
 	if s.log == nil {
 		pause = pauseWithoutLog * run.work

@@ -1,7 +1,6 @@
 package follow
 
 import (
-	"cmp"
 	"sync"
 	"time"
 
@@ -69,12 +68,11 @@ func (in *inbox) log(commit changelog.Commit) {
 	in.put(func(m *mail) {
 		in.told = time.Now()
 		all := &m.logged
-		all.Keys, all.Rows = append(all.Keys, commit.Keys...), append(all.Rows, commit.Rows...)
-		all.Compare, all.Position, all.Current = cmp.Or(all.Compare, commit.Compare), commit.Position, all.Current || commit.Current
-		if len(all.Keys)+len(all.Rows) > maxWaiting {
-			all.Keys, all.Rows, all.Compare = nil, nil, "too many rows have changed to read them one by one"
+		all.Add(commit)
+		if all.Len() > maxWaiting {
+			*all = changelog.Commit{Compare: "too many rows have changed to read them one by one", Position: all.Position, Current: all.Current}
 		}
-		if m.heard.IsZero() && (len(all.Keys)+len(all.Rows) > 0 || all.Compare != "") {
+		if m.heard.IsZero() && (all.Len() > 0 || all.Compare != "") {
 			m.heard = time.Now()
 		}
 	})

@@ -114,6 +114,9 @@ func (s *session) read(ctx context.Context, by table.By, use func(numbers []uint
 			} else {
 				found.Records, err = s.table.Lookup(ctx, by, batch)
 			}
+			if err == nil && by == table.ByKey && s.tracing() {
+				found.Records, err = s.trace(ctx, found.Records)
+			}
 			if err == nil {
 				err = use(batch, found.Records)
 			}

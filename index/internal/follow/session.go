@@ -39,15 +39,16 @@ type session struct {
 	// currentAt is when the log had told all that was committed before the session, or zero.
 	currentAt time.Time
 	flaws
-	owed    owed
-	compare comparer
+	owed     owed
+	cascades cascades
+	compare  comparer
 	// marks are those that the position has not passed.
 	marks []mark
 	// workers are the goroutines that read the log and compare.
 	workers sync.WaitGroup
 }
 
-// errOtherWay ends a session whose table has gained a log, or has lost it by becoming a view.
+// errOtherWay ends a session whose table has gained a log, has lost it by becoming a view, or has other cascades.
 var errOtherWay = errors.New("the table must now be followed in another way")
 
 // follow runs one session, and returns why it ended.
@@ -66,6 +67,9 @@ func (f *Follower) follow(ctx context.Context) error {
 
 	var err error
 	if s.table, err = f.DB.Table(ctx, f.Collection); err != nil {
+		return err
+	}
+	if err := s.loadGraph(ctx); err != nil {
 		return err
 	}
 	ctx, fail := context.WithCancelCause(ctx)
@@ -90,7 +94,7 @@ func (f *Follower) follow(ctx context.Context) error {
 }
 
 func (s *session) open(ctx context.Context, from changelog.Position) (changelog.Log, error) {
-	return changelog.Open(ctx, s.DB, s.Collection, fmt.Sprintf("%d/%d on %d", s.Slice.Shard, s.Slice.Of, s.Node), from)
+	return changelog.Open(ctx, s.DB, s.Collection, s.cascades.graph, fmt.Sprintf("%d/%d on %d", s.Slice.Shard, s.Slice.Of, s.Node), from)
 }
 
 func (s *session) openLog(ctx context.Context, fail context.CancelCauseFunc) error {
@@ -112,8 +116,12 @@ func (s *session) openLog(ctx context.Context, fail context.CancelCauseFunc) err
 		return err
 	}
 	s.setLog(log)
-	s.connected(log.Kind(), log.Advice(), true)
+	s.connected(log.Kind(), cmp.Or(s.cascades.graph.Advice, log.Advice()), true)
 	s.hear(first)
+	if s.tracing() {
+		// The lineage is not saved. The first load or comparison makes it.
+		s.compare.routineAt = time.Now()
+	}
 	if s.Timed {
 		s.workers.Go(func() { s.keepMarking(ctx) })
 	}
@@ -172,7 +180,7 @@ func (s *session) run(ctx context.Context) error {
 		select {
 		case <-ctx.Done():
 		case <-s.inbox.wake:
-		case <-time.After(min(time.Until(s.compare.due()), s.owed.wait())):
+		case <-time.After(min(time.Until(s.compare.due()), s.owed.wait(), s.cascades.wait())):
 		}
 	}
 	return ctx.Err()
@@ -190,7 +198,9 @@ func (s *session) round(ctx context.Context) (err error) {
 		s.owed.add(table.ByKey, logged.Keys, true)
 		s.owed.add(table.ByRow, logged.Rows, true)
 		s.compare.need(logged.Compare)
+		s.compare.doubted = s.compare.doubted || logged.Opaque
 	}
+	s.oweRelated(mail.logged)
 	s.owed.add(table.ByKey, mail.asked, false)
 	s.marks = append(s.marks, mail.marks...)
 	if err := s.takeComparison(mail.compared); err != nil {
@@ -222,7 +232,12 @@ func (s *session) load(ctx context.Context) error {
 		s.working(began)
 		update.Thorough()
 	}
-	found, err := s.table.Survey(ctx, s.Slice, update.Put)
+	var found table.Flaws
+	lineage, err := s.scanLineage(ctx, func() {})
+	if err == nil {
+		s.cascades.lineage = lineage
+		found, err = s.table.Survey(ctx, s.Slice, update.Put)
+	}
 	if err != nil {
 		update.Incomplete()
 	}
@@ -232,6 +247,7 @@ func (s *session) load(ctx context.Context) error {
 	s.noteFlaws(found)
 	glog.Infof("%v: loaded %d records in %v", s, s.Shard.Len(), time.Since(began).Round(time.Millisecond))
 	s.compare.routineAt, s.compare.exactAt, s.compare.work = time.Now().Add(s.CompareInterval), began, time.Since(began)
+	s.compare.doubtAt = s.compare.routineAt
 	if s.compare.cause = ""; !wasEmpty {
 		s.compare.need("rows may have been deleted during the rebuild")
 	}

@@ -14,7 +14,10 @@ import (
 
 // blindReads is how often a row is read where the server cannot tell whether it
 // is settled. With the pauses between, that spans a few seconds.
-const blindReads = 6
+const blindReads = 9
+
+// rereadPause grows from 10 ms to 640 ms, so that a slow commit shows within a second of becoming visible.
+func rereadPause(reads int) time.Duration { return 10 * time.Millisecond << min(2*(reads-1), 6) }
 
 // debt is a row that must be read.
 type debt struct {
@@ -126,7 +129,7 @@ func (s *session) read(ctx context.Context, by table.By, use func(numbers []uint
 			s.noteChanged(found.Unreadable)
 			for _, number := range found.Unsure {
 				if reads := debts[number].reads + 1; reads < blindReads || !found.Blind {
-					left[number] = debt{logged: true, reads: reads, due: now.Add(10 * time.Millisecond << min(2*(reads-1), 8))}
+					left[number] = debt{logged: true, reads: reads, due: now.Add(rereadPause(reads))}
 				}
 			}
 		}

@@ -1,6 +1,8 @@
 package httpserver
 
 import (
+	"context"
+
 	"github.com/gin-gonic/gin"
 
 	"bole/common/query"
@@ -15,6 +17,7 @@ type collectionReply struct {
 	// Records leaves out those of MissingShards.
 	Records       int   `json:"records"`
 	MissingShards []int `json:"missing_shards"`
+	BehindShards  []int `json:"behind_shards,omitempty"`
 }
 
 type fieldReply struct {
@@ -38,11 +41,16 @@ func (s *server) listCollections(c *gin.Context) error {
 		if err != nil {
 			return err
 		}
-		all, err := known.Search(c.Request.Context(), &search.Request{Query: query.Query{Match: query.And()}, Partial: true})
+		// Each has its own deadline, for each may wait for the same frozen peer.
+		var all *search.Result
+		err = timed(c, func(ctx context.Context) (err error) {
+			all, err = known.Search(ctx, &search.Request{Query: query.Query{Match: query.And()}, Partial: true})
+			return err
+		})
 		if err != nil {
 			return err
 		}
-		reply := collectionReply{Name: known.Name, Key: known.Key.Name, Records: all.Total, MissingShards: append([]int{}, all.Missing...)}
+		reply := collectionReply{Name: known.Name, Key: known.Key.Name, Records: all.Total, MissingShards: append([]int{}, all.Missing...), BehindShards: all.Behind}
 		for _, field := range append([]schema.Field{known.Key}, known.Fields...) {
 			shown := fieldReply{Name: field.Name, Type: field.Type, Order: field.Order, Weight: field.Weight}
 			if len(field.Headers) > 0 && !known.BuiltIn {

@@ -28,19 +28,18 @@ func (s *server) export(c *gin.Context, target collection) error {
 	}
 	if format == "jsonl" {
 		return stream(c, target, sel.request(), streamFormat{
-			begin: func(search.Page) []byte {
+			begin: func() []byte {
 				download("application/x-ndjson; charset=utf-8")
 				return nil
 			},
 			record: func(out []byte, _ int, stored *search.Stored) ([]byte, error) {
-				line, err := sel.project(target.Collection, stored)
-				return append(append(out, line...), '\n'), err
+				return append(append(out, stored.JSON...), '\n'), nil
 			},
 		})
 	}
 	rows := newCSVRows(target.Collection, sel.fields)
 	return stream(c, target, sel.request(), streamFormat{
-		begin: func(search.Page) []byte {
+		begin: func() []byte {
 			download("text/csv; charset=utf-8")
 			// Without a byte order mark, Excel reads the file in the system's code page.
 			return rows.append([]byte("\ufeff"), target.Key.Name, func(i int) string { return sheet.Guard(target.Fields[i].Name) })

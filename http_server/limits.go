@@ -19,6 +19,8 @@ type Limits struct {
 	// Queue is how many requests of one kind may wait, and QueueTimeout for how long.
 	Queue        int
 	QueueTimeout time.Duration
+	// SearchTimeout bounds all the work of a search, or of one page of a stream.
+	SearchTimeout time.Duration
 	// ClientTimeout is how long a client may take to send a body, or to read a reply
 	// or one page of a stream.
 	ClientTimeout time.Duration
@@ -28,7 +30,7 @@ type Limits struct {
 
 // DefaultLimits returns those of a node that is given no flags.
 func DefaultLimits() Limits {
-	return Limits{Searches: 64, Writes: 32, Streams: 64, Queue: 512, QueueTimeout: 5 * time.Second, ClientTimeout: time.Minute, BufferMB: 128}
+	return Limits{Searches: 64, Writes: 32, Streams: 64, Queue: 512, QueueTimeout: 5 * time.Second, SearchTimeout: 10 * time.Second, ClientTimeout: time.Minute, BufferMB: 128}
 }
 
 const (

@@ -22,6 +22,7 @@ paths:
             X-Missing-Shards:
               description: The shards that are left out, parted by commas. Absent if there are none.
               schema: {type: string}
+            X-Behind-Shards: {$ref: "#/components/headers/Behind"}
           content:
             application/json:
               schema: {type: array, items: {$ref: "#/components/schemas/User"}}
@@ -58,7 +59,8 @@ paths:
         - {name: cursor, in: query, description: A reply's next_cursor., schema: {type: string}}
         - {name: facets, in: query, explode: false, schema: {$ref: "#/components/schemas/Names"}}
         - {name: facet_limit, in: query, schema: {$ref: "#/components/schemas/Limit"}}
-        - {name: highlight, in: query, schema: {type: boolean}}
+        - {name: crop, in: query, schema: {$ref: "#/components/schemas/Crop"}}
+        - {name: highlight, in: query, schema: {$ref: "#/components/schemas/Highlight"}}
       responses:
         "200": {$ref: "#/components/responses/Search"}
         default: {$ref: "#/components/responses/Error"}
@@ -83,7 +85,8 @@ paths:
                 cursor: {type: string}
                 facets: {$ref: "#/components/schemas/Names"}
                 facet_limit: {$ref: "#/components/schemas/Limit"}
-                highlight: {type: boolean}
+                crop: {$ref: "#/components/schemas/Crop"}
+                highlight: {$ref: "#/components/schemas/Highlight"}
       responses:
         "200": {$ref: "#/components/responses/Search"}
         default: {$ref: "#/components/responses/Error"}
@@ -107,6 +110,7 @@ paths:
                 properties:
                   suggestions: {$ref: "#/components/schemas/Counts"}
                   missing_shards: {$ref: "#/components/schemas/MissingShards"}
+                  behind_shards: {$ref: "#/components/schemas/BehindShards"}
         default: {$ref: "#/components/responses/Error"}
   /v1/collections/{name}/export:
     parameters: [{$ref: "#/components/parameters/name"}]
@@ -123,6 +127,8 @@ paths:
       responses:
         "200":
           description: The records.
+          headers:
+            X-Behind-Shards: {$ref: "#/components/headers/Behind"}
           content:
             text/csv: {}
             application/x-ndjson: {}
@@ -144,6 +150,8 @@ paths:
       responses:
         "200":
           description: The records.
+          headers:
+            X-Behind-Shards: {$ref: "#/components/headers/Behind"}
           content:
             text/csv: {}
             application/x-ndjson: {}
@@ -170,7 +178,9 @@ paths:
       summary: One record, as the table has it.
       responses:
         "200":
-          description: The record.
+          description: The record. A token gets it from the index, which may be behind.
+          headers:
+            X-Behind-Shards: {$ref: "#/components/headers/Behind"}
           content:
             application/json: {schema: {$ref: "#/components/schemas/Record"}}
         default: {$ref: "#/components/responses/Error"}
@@ -239,6 +249,10 @@ components:
     sort: {name: sort, in: query, explode: false, description: "Steps such as degree:desc.", schema: {$ref: "#/components/schemas/Names"}}
     fields: {name: fields, in: query, explode: false, description: The fields that records carry beside the key., schema: {$ref: "#/components/schemas/Names"}}
     allow_partial: {name: allow_partial, in: query, description: Accepts an answer without the shards that have no live copy., schema: {type: boolean}}
+  headers:
+    Behind:
+      description: The shards that may lack recent changes, parted by commas. Absent if there are none.
+      schema: {type: string}
   responses:
     Text:
       description: A line of text.
@@ -289,6 +303,7 @@ components:
               next_cursor: {type: string, description: Absent on the last page.}
               corrected_q: {type: string, description: What was searched because q found nothing.}
               missing_shards: {$ref: "#/components/schemas/MissingShards"}
+              behind_shards: {$ref: "#/components/schemas/BehindShards"}
               took_ms: {type: number}
   schemas:
     Match: {type: string, enum: [all, any], default: all}
@@ -296,6 +311,11 @@ components:
     Limit: {type: integer, minimum: 0, maximum: 1000, default: 20}
     Offset: {type: integer, minimum: 0, maximum: 10000, description: offset + limit is at most 10000.}
     MissingShards: {type: array, items: {type: integer}}
+    BehindShards: {type: array, items: {type: integer}, description: The shards that may lack recent changes. Absent if there are none.}
+    Crop: {type: integer, minimum: 0, description: Cuts each text in a record to this many characters.}
+    Highlight:
+      description: With true a text comes as its best passages, and with whole as one fragment.
+      oneOf: [{type: boolean}, {type: string, enum: [whole]}]
     Counts:
       type: array
       items:
@@ -335,6 +355,7 @@ components:
         id: {type: integer, minimum: 0}
         score: {type: number}
         record: {$ref: "#/components/schemas/Record"}
+        cropped: {type: array, items: {type: string}, description: The texts that crop has cut. Absent if there are none.}
         highlights:
           type: object
           description: By field, the tags or the best passages that matched, each in pieces of its stored text.
@@ -364,6 +385,7 @@ components:
         key: {type: string}
         records: {type: integer, description: Leaves out those of missing_shards.}
         missing_shards: {$ref: "#/components/schemas/MissingShards"}
+        behind_shards: {$ref: "#/components/schemas/BehindShards"}
         fields:
           type: array
           items:

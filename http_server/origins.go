@@ -34,7 +34,7 @@ func ParseOrigins(text string) (o Origins, _ error) {
 			AllowedOrigins: o.list,
 			AllowedMethods: []string{http.MethodGet, http.MethodHead, http.MethodPost, http.MethodPut, http.MethodDelete},
 			AllowedHeaders: []string{"Authorization", "Content-Type"},
-			ExposedHeaders: []string{"Content-Disposition", "Retry-After", "WWW-Authenticate", "X-Missing-Shards"},
+			ExposedHeaders: []string{"Content-Disposition", "Retry-After", "WWW-Authenticate", missingHeader, behindHeader},
 			MaxAge:         600,
 		})
 	}

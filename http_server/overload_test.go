@@ -80,7 +80,7 @@ func startBusy(t *testing.T, change func(*httpserver.Limits)) *busySite {
 	for i := range records {
 		records[i] = schema.Record{Key: uint64(i), Values: []string{"go|" + strings.Repeat("x", 1200), "男", "本科", "北京"}}
 	}
-	limits := httpserver.Limits{Searches: 1, Writes: 1, Streams: 1, Queue: 1, QueueTimeout: time.Hour, ClientTimeout: time.Hour, BufferMB: 1}
+	limits := httpserver.Limits{Searches: 1, Writes: 1, Streams: 1, Queue: 1, QueueTimeout: time.Hour, SearchTimeout: time.Hour, ClientTimeout: time.Hour, BufferMB: 1}
 	if change != nil {
 		change(&limits)
 	}

@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -11,7 +12,6 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"bole/common/query"
-	"bole/common/schema"
 	"bole/common/search"
 )
 
@@ -26,6 +26,9 @@ type selection struct {
 	order  []search.SortKey
 	// fields has the indexes of the fields to show. Nil means all.
 	fields []int
+	// shown is what the shards are asked to send. It lacks Highlight, which follows typed.
+	shown       search.Projection
+	highlighted bool
 }
 
 // readSelection comes after every other read of p, for it reports p's first mistake.
@@ -49,7 +52,9 @@ func (s *server) readSelection(p *params, target collection) (*selection, error)
 		if err != nil {
 			p.refuse("fields: %v", err)
 		}
-		sel.fields = append(sel.fields, index)
+		if !slices.Contains(sel.fields, index) {
+			sel.fields, sel.shown.Fields = append(sel.fields, index), append(sel.shown.Fields, name)
+		}
 	}
 	if p.err != nil {
 		return nil, p.err
@@ -65,19 +70,14 @@ func (s *server) readSelection(p *params, target collection) (*selection, error)
 }
 
 func (sel *selection) request() search.Request {
-	return search.Request{Query: sel.typed.Where(sel.filter), Order: sel.order}
-}
-
-// project returns a record's JSON with the chosen fields.
-func (sel *selection) project(collection *schema.Collection, stored *search.Stored) (json.RawMessage, error) {
-	if sel.fields == nil {
-		return stored.JSON, nil
+	request := search.Request{Query: sel.typed.Where(sel.filter), Order: sel.order}
+	if sel.shown.Fields != nil || sel.shown.Crop != nil || sel.highlighted {
+		request.Projection = new(sel.shown)
 	}
-	record, err := collection.DecodeJSON(stored.JSON)
-	if err != nil {
-		return nil, err
+	if sel.highlighted {
+		request.Projection.Highlight = &query.Query{Match: sel.typed.Match, Bonuses: sel.typed.Bonuses}
 	}
-	return collection.AppendJSON(nil, record, sel.fields), nil
+	return request
 }
 
 // cursor is a place in one search's order. It names no node and no snapshot, so

@@ -4,13 +4,15 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"math"
 	"net/http"
+	"slices"
+	"strconv"
 	"time"
 
 	"github.com/bytedance/sonic/encoder"
 	"github.com/gin-gonic/gin"
 
-	"bole/common/highlight"
 	"bole/common/schema"
 	"bole/common/search"
 )
@@ -29,20 +31,21 @@ type searchReply struct {
 	NextCursor    string         `json:"next_cursor,omitempty"`
 	CorrectedQ    string         `json:"corrected_q,omitempty"`
 	MissingShards []int          `json:"missing_shards"`
+	BehindShards  []int          `json:"behind_shards,omitempty"`
 	TookMS        float64        `json:"took_ms"`
 }
 
 type hitReply struct {
-	ID     uint64          `json:"id"`
-	Score  float32         `json:"score"`
-	Record json.RawMessage `json:"record"`
-	// Highlights is a pointer so that it is there when asked for, even if empty.
-	Highlights *map[string][]highlight.Fragment `json:"highlights,omitempty"`
+	ID         uint64          `json:"id"`
+	Score      float32         `json:"score"`
+	Record     json.RawMessage `json:"record"`
+	Cropped    []string        `json:"cropped,omitempty"`
+	Highlights json.RawMessage `json:"highlights,omitempty"`
 }
 
-func (s *server) search(c *gin.Context, target collection) error {
-	began, ctx := time.Now(), c.Request.Context()
-	p := readParams(c, "q", "match", "filter", "limit", "offset", "cursor", "sort", "facets", "facet_limit", "fields", "highlight", "allow_partial")
+func (s *server) search(ctx context.Context, c *gin.Context, target collection) error {
+	began := time.Now()
+	p := readParams(c, "q", "match", "filter", "limit", "offset", "cursor", "sort", "facets", "facet_limit", "fields", "crop", "highlight", "allow_partial")
 	limit, offset, cursor := p.number("limit", defaultLimit, maxLimit), p.number("offset", 0, maxWindow), p.text("cursor")
 	if offset+limit > maxWindow {
 		p.refuse("offset + limit is %d, and at most %d; follow next_cursor to go deeper", offset+limit, maxWindow)
@@ -50,10 +53,15 @@ func (s *server) search(c *gin.Context, target collection) error {
 		p.refuse("offset and cursor both say where to start; give one of them")
 	}
 	facets, facetLimit := readFacets(p, target), p.number("facet_limit", defaultLimit, maxLimit)
-	highlighted, partial := p.flag("highlight"), p.flag("allow_partial")
+	highlighted, whole := readHighlight(p)
+	crop, partial := p.number("crop", -1, math.MaxInt32), p.flag("allow_partial")
 	sel, err := s.readSelection(p, target)
 	if err != nil {
 		return err
+	}
+	sel.highlighted, sel.shown.Whole = highlighted, whole
+	if crop >= 0 && target.Has(schema.Text) {
+		sel.shown.Crop = &crop
 	}
 	request := search.Request{Order: sel.order, Limit: limit, Facets: facets, FacetLimit: facetLimit, Partial: partial}
 	var stats *search.Stats
@@ -64,15 +72,24 @@ func (s *server) search(c *gin.Context, target collection) error {
 		}
 		request.After, stats = &search.Hit{Key: at.Key, Score: at.Score, Sort: at.Sort}, at.Stats
 	}
+	var reply searchReply
 	read := func() (search.Page, error) {
+		selected := sel.request()
+		request.Query, request.Projection, request.Stats = selected.Query, selected.Projection, nil
 		// After a correction the cursor's are those of the corrected query.
-		if request.Query, request.Stats = sel.request().Query, nil; stats != nil && stats.Fits(target.Collection, &request.Query) {
+		if stats != nil && stats.Fits(target.Collection, &request.Query) {
 			request.Stats = stats
 		}
-		return search.ReadPage(ctx, target, request, offset)
+		page, err := search.ReadMetered(ctx, target, request, offset, visitOf(c).holdRecords)
+		if err == nil && page.Behind != nil {
+			// A correction rests on the first search too.
+			reply.BehindShards = append(reply.BehindShards, page.Behind...)
+			slices.Sort(reply.BehindShards)
+			reply.BehindShards = slices.Compact(reply.BehindShards)
+		}
+		return page, err
 	}
 
-	var reply searchReply
 	page, err := read()
 	// With a shard missing, no one can say that a term is unknown.
 	if err == nil && page.Total == 0 && page.Missing == nil {
@@ -83,8 +100,9 @@ func (s *server) search(c *gin.Context, target collection) error {
 	if err != nil {
 		return err
 	}
-	if reply.Hits, err = sel.hitReplies(target.Collection, page.Hits, highlighted); err != nil {
-		return err
+	reply.Hits = make([]hitReply, len(page.Hits))
+	for i, hit := range page.Hits {
+		reply.Hits[i] = hitReply{hit.Key, hit.Score, hit.Record.JSON, hit.Record.Cropped, hit.Record.Highlights}
 	}
 	reply.Total, reply.MissingShards, reply.Facets = page.Total, append([]int{}, page.Missing...), map[string]any{}
 	for i, name := range facets {
@@ -121,33 +139,30 @@ func (s *server) correct(ctx context.Context, target collection, sel *selection)
 	return corrected, nil
 }
 
-func (sel *selection) hitReplies(collection *schema.Collection, hits []search.Hit, highlighted bool) ([]hitReply, error) {
-	replies := make([]hitReply, len(hits))
-	for i, hit := range hits {
-		shown, err := sel.project(collection, hit.Record)
-		if err != nil {
-			return nil, err
-		}
-		if replies[i] = (hitReply{ID: hit.Key, Score: hit.Score, Record: shown}); !highlighted {
-			continue
-		}
-		record, err := collection.DecodeJSON(hit.Record.JSON)
-		if err != nil {
-			return nil, err
-		}
-		replies[i].Highlights = new(highlight.Record(collection, record, &sel.typed))
+func readHighlight(p *params) (on, whole bool) {
+	text := cmp.Or(p.text("highlight"), "false")
+	if text == "whole" {
+		return true, true
 	}
-	return replies, nil
+	on, err := strconv.ParseBool(text)
+	if err != nil {
+		p.refuse("highlight is %.40q; it must be true or false, or whole for whole texts", text)
+	}
+	return on, false
 }
 
 const jsonType = "application/json; charset=utf-8"
 
-// sendJSON answers 200. Records pass through as the shards stored them, unparsed.
+// sendJSON answers 200. Records pass through as the shards sent them, unparsed.
 func sendJSON(c *gin.Context, reply any) error {
 	buffers := &visitOf(c).traffic.buffers
 	body, pooled := buffers.Get().(*[]byte)
 	if !pooled {
 		body = new(make([]byte, 0, smallBody))
+	}
+	// Records that were charged for get their room at once, and not by doubling.
+	if held := int(visitOf(c).replyBytes); held > 0 {
+		*body = slices.Grow(*body, held+held/64+smallReply)
 	}
 	if err := encoder.EncodeInto(body, reply, encoder.NoValidateJSONMarshaler|encoder.SortMapKeys); err != nil {
 		return err

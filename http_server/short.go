@@ -2,7 +2,6 @@ package httpserver
 
 import (
 	"net/http"
-	"strconv"
 	"strings"
 
 	"github.com/bytedance/sonic"
@@ -71,13 +70,8 @@ func (s *server) streamUsers(c *gin.Context) error {
 		return badRequest("bad_query", "%v", err)
 	}
 	return stream(c, users, search.Request{Query: typed.Where(query.And(conditions...)), Partial: true}, streamFormat{
-		begin: func(first search.Page) []byte {
+		begin: func() []byte {
 			c.Header("Content-Type", jsonType)
-			missing := make([]string, len(first.Missing))
-			for i, shard := range first.Missing {
-				missing[i] = strconv.Itoa(shard)
-			}
-			c.Header("X-Missing-Shards", strings.Join(missing, ","))
 			return []byte("[")
 		},
 		record: appendUser,

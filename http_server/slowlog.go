@@ -39,7 +39,7 @@ func (s *server) logSlow(c *gin.Context, v *visit) {
 			fmt.Fprintf(&line, " %s_length=%d", name, utf8.RuneCountInString(text))
 		}
 	}
-	for _, name := range []string{"match", "limit", "offset", "sort", "facets", "facet_limit", "highlight", "format"} {
+	for _, name := range []string{"match", "limit", "offset", "sort", "facets", "facet_limit", "highlight", "crop", "format"} {
 		if values := v.params[name]; values != nil {
 			fmt.Fprintf(&line, " %s=%.100q", name, strings.Join(values, ","))
 		}

@@ -3,16 +3,32 @@ package httpserver
 import (
 	"context"
 	"fmt"
+	"strconv"
+	"strings"
 
 	"github.com/gin-gonic/gin"
 
 	"bole/common/search"
 )
 
+// These headers name shards where a reply has no place for them.
+const (
+	missingHeader = "X-Missing-Shards"
+	behindHeader  = "X-Behind-Shards"
+)
+
+func shardList(shards []int) string {
+	numbers := make([]string, len(shards))
+	for i, shard := range shards {
+		numbers[i] = strconv.Itoa(shard)
+	}
+	return strings.Join(numbers, ",")
+}
+
 // streamFormat writes every match of a search.
 type streamFormat struct {
 	// begin sets the headers, and returns the start of the body.
-	begin func(first search.Page) []byte
+	begin func() []byte
 	// record appends one record, given how many came before it.
 	record func(out []byte, before int, stored *search.Stored) ([]byte, error)
 	end    string
@@ -24,13 +40,15 @@ func stream(c *gin.Context, target collection, request search.Request, format st
 	pages, v := search.NewStream(target.Collection, target, request), visitOf(c)
 	var out []byte
 	sent, more := 0, true
-	next := func() error {
-		page, err := pages.Next(c.Request.Context())
+	makePage := func(ctx context.Context) error {
+		page, err := pages.Next(ctx)
 		if err != nil {
 			return err
 		}
 		if out = out[:0]; !c.Writer.Written() {
-			out = format.begin(page)
+			c.Header(missingHeader, shardList(page.Missing))
+			c.Header(behindHeader, shardList(page.Behind))
+			out = format.begin()
 		}
 		for _, hit := range page.Hits {
 			if out, err = format.record(out, sent, hit.Record); err != nil {
@@ -43,6 +61,7 @@ func stream(c *gin.Context, target collection, request search.Request, format st
 		}
 		return nil
 	}
+	next := func() error { return timed(c, makePage) }
 	err := next()
 	if err == nil && more {
 		err = v.enter(v.traffic.streams)
@@ -50,8 +69,9 @@ func stream(c *gin.Context, target collection, request search.Request, format st
 		err = v.holdReply(len(out))
 	}
 	if err != nil {
-		c.Header("Content-Type", "")
-		c.Header("Content-Disposition", "")
+		for _, name := range []string{"Content-Type", "Content-Disposition", missingHeader, behindHeader} {
+			c.Header(name, "")
+		}
 	}
 	for ; err == nil; err = v.paced(next) {
 		if _, err := c.Writer.Write(out); err != nil {

@@ -1,6 +1,8 @@
 package httpserver
 
 import (
+	"context"
+
 	"github.com/gin-gonic/gin"
 
 	"bole/common/fold"
@@ -11,7 +13,7 @@ import (
 
 const defaultSuggestions = 10
 
-func (s *server) suggest(c *gin.Context, target collection) error {
+func (s *server) suggest(ctx context.Context, c *gin.Context, target collection) error {
 	p := readParams(c, "q", "limit", "allow_partial")
 	q := p.text("q")
 	request := search.TagRequest{Way: search.Complete, Limit: p.number("limit", defaultSuggestions, maxLimit), Partial: p.flag("allow_partial")}
@@ -22,12 +24,13 @@ func (s *server) suggest(c *gin.Context, target collection) error {
 		return badRequest("bad_query", "%v", err)
 	}
 	request.Text = fold.String(schema.Trim(q))
-	found, err := target.Tags(c.Request.Context(), &request)
+	found, err := target.Tags(ctx, &request)
 	if err != nil {
 		return err
 	}
 	return sendJSON(c, &struct {
 		Suggestions   []countReply `json:"suggestions"`
 		MissingShards []int        `json:"missing_shards"`
-	}{countReplies(found.Counts), append([]int{}, found.Missing...)})
+		BehindShards  []int        `json:"behind_shards,omitempty"`
+	}{countReplies(found.Counts), append([]int{}, found.Missing...), found.Behind})
 }

@@ -2,6 +2,7 @@ package httpserver
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"net/http"
 	"slices"
@@ -65,10 +66,17 @@ func (s *server) collection(c *gin.Context, name string) (collection, error) {
 // getIndexed serves a record to a token. It asks the index, for only that can apply the token's filter.
 func getIndexed(c *gin.Context, t tableAccess) error {
 	only := query.Query{Match: query.Node{Op: query.OpKeys, Min: t.key, Max: t.key}}
-	page, err := search.ReadPage(c.Request.Context(), t.Searcher, search.Request{Query: only, Limit: 1}, 0)
-	if err != nil || len(page.Hits) == 0 {
-		return cmp.Or(err, t.notFound())
+	var page search.Page
+	err := timed(c, func(ctx context.Context) (err error) {
+		page, err = search.ReadPage(ctx, t.Searcher, search.Request{Query: only, Limit: 1}, 0)
+		return err
+	})
+	if err != nil {
+		return err
 	}
-	c.Data(http.StatusOK, jsonType, page.Hits[0].Record.JSON)
-	return nil
+	c.Header(behindHeader, shardList(page.Behind))
+	if len(page.Hits) == 0 {
+		return t.notFound()
+	}
+	return sendEncoded(c, page.Hits[0].Record.JSON)
 }

@@ -91,12 +91,21 @@ func (v *visit) awaitClient() {
 	_ = http.NewResponseController(v.ResponseWriter).SetWriteDeadline(time.Now().Add(v.traffic.ClientTimeout))
 }
 
-// holdReply must succeed before a reply that was made in memory is written.
+// holdRecords is the search.Meter of a reply that is made in memory.
+func (v *visit) holdRecords(size int) error {
+	if int64(size) > v.traffic.replies.Limit {
+		return &apiError{http.StatusRequestEntityTooLarge, "too_large", fmt.Sprintf(
+			"the hits take more than the limit of %d MB (-buffer_mb); lower limit, ask for less of each with fields or crop, or use an export", v.traffic.BufferMB)}
+	}
+	return v.holdReply(size)
+}
+
+// holdReply must succeed as a reply grows to a size in memory, and before it is written.
 func (v *visit) holdReply(size int) error {
-	if size <= smallReply {
+	if size <= smallReply || int64(size) <= v.replyBytes {
 		return nil
 	}
-	if !v.traffic.replies.Take(int64(size), &v.replyBytes) {
+	if !v.traffic.replies.Take(int64(size)-v.replyBytes, &v.replyBytes) {
 		return v.overloaded("replies", "full", fmt.Sprintf("%d MB of large replies that clients have yet to read (-buffer_mb)", v.traffic.BufferMB))
 	}
 	return nil

@@ -13,6 +13,7 @@ import (
 	"bole/common/schema"
 	"bole/common/status"
 	"bole/common/table"
+	"bole/common/timeslice"
 	"bole/index/internal/cluster"
 	"bole/index/internal/follow"
 	"bole/index/internal/shard"
@@ -22,6 +23,7 @@ import (
 type held struct {
 	*shard.Shard
 	*follow.Follower
+	scheduler *timeslice.Scheduler
 	// users is read-locked by each call, and locked for good when the copy is closed.
 	users sync.RWMutex
 	// lastUse is in Unix nanoseconds.
@@ -48,7 +50,7 @@ func (n *Node) hold(collection *schema.Collection, name cluster.Name) (*held, er
 		return nil, err
 	}
 	opened.KeepFree(o.MinFree)
-	return &held{Shard: opened, Follower: follow.New(follow.Options{
+	return &held{Shard: opened, scheduler: n.scheduler, Follower: follow.New(follow.Options{
 		DB: o.DB, Collection: collection, Slice: table.Slice{Shard: name.Shard, Of: name.Of}, Shard: opened, Node: o.Number,
 		CompareInterval: o.CompareInterval, Timed: o.Replicas > 1 || n.etcd != nil,
 	})}, nil
@@ -62,6 +64,9 @@ func (h *held) Status() status.Shard {
 	}
 	return s
 }
+
+// Scheduler implements cluster.Copy.
+func (h *held) Scheduler() *timeslice.Scheduler { return h.scheduler }
 
 func (h *held) start(ctx context.Context) {
 	ctx, h.stop = context.WithCancel(ctx)

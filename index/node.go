@@ -12,6 +12,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -25,6 +26,7 @@ import (
 	"bole/common/search"
 	"bole/common/status"
 	"bole/common/table"
+	"bole/common/timeslice"
 	"bole/index/internal/analysis"
 	"bole/index/internal/cluster"
 	"bole/index/internal/forward"
@@ -85,6 +87,8 @@ type Node struct {
 	options Options
 	lock    *flock.Flock
 	self    cluster.Self
+	// scheduler shares the processors among the searches of all copies, whichever node asks.
+	scheduler *timeslice.Scheduler
 	// etcd is nil if the layout is fixed.
 	etcd *membership.Etcd
 	// view is what requests are served from. arranger makes each next one.
@@ -104,6 +108,7 @@ func Open(ctx context.Context, o Options) (_ *Node, err error) {
 		return nil, fmt.Errorf("make the data folder: %w", err)
 	}
 	n := &Node{options: o, lock: flock.New(filepath.Join(o.Dir, "lock")), self: o.self(o.Number, digest(o.Config))}
+	n.scheduler = timeslice.NewScheduler(runtime.GOMAXPROCS(0))
 	if locked, err := n.lock.TryLock(); err != nil {
 		return nil, fmt.Errorf("lock the data folder: %w", err)
 	} else if !locked {

@@ -19,6 +19,9 @@ import (
 // can try keys against it without asking a node.
 const minSigningBytes = 32
 
+// lastSecond ends the year 9999. Every time since 1978 is greater, if it is in milliseconds.
+const lastSecond = 253402300799
+
 // Claims are what a token lets its holder read.
 type Claims struct {
 	jwt.RegisteredClaims
@@ -44,7 +47,10 @@ func (k Keys) verify(token string) (*Claims, error) {
 	given := jwt.MapClaims{}
 	_, err := jwt.ParseWithClaims(token, given, func(*jwt.Token) (any, error) { return k.signing, nil },
 		jwt.WithValidMethods([]string{jwt.SigningMethodHS256.Alg()}), jwt.WithExpirationRequired())
+	ends, _ := given["exp"].(float64)
 	switch {
+	case ends > lastSecond && (err == nil || errors.Is(err, jwt.ErrTokenInvalidClaims)):
+		return nil, errors.New("the token's exp is past the year 9999, as a time in milliseconds would be; give it in seconds since 1970")
 	case errors.Is(err, jwt.ErrTokenExpired):
 		return nil, errors.New("the token has expired; get a new one")
 	case errors.Is(err, jwt.ErrTokenInvalidClaims):
@@ -62,6 +68,10 @@ func readClaims(given jwt.MapClaims) (*Claims, error) {
 		if text, isText := value.(string); value == nil || isText && strings.TrimSpace(text) == "" {
 			return nil, fmt.Errorf("the token's claim %.40q is empty; give it a value, or leave it out", name)
 		}
+	}
+	// These are not checked, so they may have any type, such as a user's number.
+	for _, name := range []string{"iss", "sub", "aud", "iat", "jti"} {
+		delete(given, name)
 	}
 	// What was decoded from JSON can be encoded again.
 	text, _ := json.Marshal(given)

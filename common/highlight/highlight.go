@@ -3,7 +3,7 @@ package highlight
 
 import (
 	"bytes"
-	"cmp"
+	"context"
 	"slices"
 	"strings"
 	"unicode"
@@ -29,7 +29,17 @@ type value struct {
 	stored, folded string
 	// origin has the stored characters behind each folded byte.
 	origin []fold.Span
+	// bounds has, for each place in folded, how it stands to the Latin words.
+	bounds []bound
 }
+
+type bound uint8
+
+const (
+	outsideWord bound = iota
+	insideWord
+	beforeVersion
+)
 
 func newValue(field *schema.Field, stored string) value {
 	folded, origin := fold.Mapped(stored)
@@ -46,84 +56,210 @@ func newValue(field *schema.Field, stored string) value {
 		}
 		folded, origin = string(squeezed), kept
 	}
-	return value{field, stored, folded, origin}
+	bounds := make([]bound, len(folded)+1)
+	for run := range query.Runs(folded) {
+		if run.Chinese {
+			continue
+		}
+		for at := run.Start + 1; at < run.End; at++ {
+			bounds[at] = insideWord
+		}
+		if run.Stem < run.End {
+			bounds[run.Stem] = beforeVersion
+		}
+	}
+	return value{field, stored, folded, origin, bounds}
+}
+
+// way is a set of the ways in which a word stands in a record, by the rules of query.Find.
+type way uint8
+
+const (
+	wordInTag way = 1 << iota
+	prefixInTag
+	wordInText
+	prefixInText
+)
+
+// ways returns those in which the folded bytes from start to end stand in the value.
+func (v *value) ways(start, end int) way {
+	word, prefix := wordInTag, prefixInTag
+	if v.field.Type == schema.Text {
+		word, prefix = wordInText, prefixInText
+	}
+	switch {
+	case v.bounds[start] != outsideWord:
+		return 0
+	case v.bounds[end] == insideWord:
+		return prefix
+	}
+	return word | prefix
 }
 
 // mark is where a word of the query stands in the stored text of one value.
 type mark struct {
 	fold.Span
-	value int
-	word  string
+	// word is an index of the Highlighter's words.
+	word int32
 }
 
-// Record returns the tags and passages that make the record match a typed query, by field.
-func Record(collection *schema.Collection, record schema.Record, q *query.Query) map[string][]Fragment {
+// Highlighter marks the matches of one query, in time and memory that are linear in the text.
+type Highlighter struct {
+	whole bool
+	// conditions has the query's Match and its bonuses. Those hold the whole terms, which
+	// adds the dot of node.js to its words.
+	conditions []condition
+	words      []string
+	automaton  *automaton
+}
+
+// condition is a query.Node whose words have been numbered.
+type condition struct {
+	op   query.Op
+	args []condition
+	// needs has what a test looks for in tags, and in texts. Either will do.
+	needs []need
+}
+
+type need struct {
+	word int32
+	way  way
+}
+
+// New takes a typed query. With whole a text is one fragment, and not its best passages.
+func New(q *query.Query, whole bool) *Highlighter {
+	h, numbers := &Highlighter{whole: whole}, map[string]int32{}
+	h.conditions = append(h.conditions, h.compile(&q.Match, numbers))
+	for i := range q.Bonuses {
+		h.conditions = append(h.conditions, h.compile(&q.Bonuses[i].When, numbers))
+	}
+	h.automaton = newAutomaton(h.words)
+	return h
+}
+
+func (h *Highlighter) compile(node *query.Node, numbers map[string]int32) condition {
+	number := func(word string) int32 {
+		if _, known := numbers[word]; !known {
+			numbers[word], h.words = int32(len(h.words)), append(h.words, word)
+		}
+		return numbers[word]
+	}
+	c := condition{op: node.Op}
+	switch node.Op {
+	case query.OpContains:
+		c.needs = []need{{number(node.Text), wordInTag}, {number(query.Squeeze(node.Text)), wordInText}}
+	case query.OpPrefix:
+		c.needs = []need{{number(node.Text), prefixInTag}, {number(query.Squeeze(node.Text)), prefixInText}}
+	}
+	for i := range node.Args {
+		c.args = append(c.args, h.compile(&node.Args[i], numbers))
+	}
+	return c
+}
+
+// meet reports whether a record with the words in found meets the condition, and appends
+// the needs by which. An alternative that fails adds none, even if some of its words are there.
+func (c *condition) meet(found []way, met []need) (_ []need, meets bool) {
+	before := len(met)
+	for _, n := range c.needs {
+		if found[n.word]&n.way != 0 {
+			met, meets = append(met, n), true
+		}
+	}
+	for i := range c.args {
+		var ok bool
+		met, ok = c.args[i].meet(found, met)
+		if c.op == query.OpNot {
+			return met[:before], !ok
+		}
+		if !ok && c.op == query.OpAnd {
+			return met[:before], false
+		}
+		meets = meets || ok
+	}
+	return met, meets || c.op == query.OpAnd
+}
+
+// Record returns the tags and passages that make a record match, by field. stored has
+// the value of each of the collection's Fields.
+func (h *Highlighter) Record(ctx context.Context, collection *schema.Collection, stored []string) (map[string][]Fragment, error) {
+	fragments := map[string][]Fragment{}
+	if len(h.words) == 0 {
+		return fragments, nil
+	}
 	var values []value
 	for i := range collection.Fields {
 		switch field := &collection.Fields[i]; field.Type {
 		case schema.Tags:
-			for _, tag := range field.Split(record.Values[i]) {
+			for _, tag := range field.Split(stored[i]) {
 				values = append(values, newValue(field, tag))
 			}
 		case schema.Text:
-			values = append(values, newValue(field, record.Values[i]))
+			values = append(values, newValue(field, stored[i]))
 		}
 	}
-	marks, _ := find(values, &q.Match)
-	// The bonuses hold the whole terms, which adds the dot of node.js to its words.
-	for i := range q.Bonuses {
-		more, _ := find(values, &q.Bonuses[i].When)
-		marks = append(marks, more...)
+	wanted, err := h.wanted(ctx, values)
+	if err != nil {
+		return nil, err
 	}
-	slices.SortFunc(marks, func(a, b mark) int { return cmp.Or(a.Start-b.Start, a.End-b.End, strings.Compare(a.word, b.word)) })
-	byValue := make([][]mark, len(values))
-	for _, m := range marks {
-		byValue[m.value] = append(byValue[m.value], m)
-	}
-	fragments := map[string][]Fragment{}
-	for i, v := range values {
-		switch marks := slices.Compact(byValue[i]); {
+	for i := range values {
+		v := &values[i]
+		marks, err := h.marks(ctx, v, wanted)
+		switch {
+		case err != nil:
+			return nil, err
 		case marks == nil:
-		case v.field.Type == schema.Text:
-			fragments[v.field.Name] = passages(v.stored, marks)
+		case v.field.Type == schema.Text && !h.whole:
+			fragments[v.field.Name] = passages(v.stored, marks, h.words)
 		default:
 			fragments[v.field.Name] = append(fragments[v.field.Name], cut(v.stored, marks, fold.Span{End: len(v.stored)}))
 		}
 	}
-	return fragments
+	return fragments, nil
 }
 
-// find reports whether the values match node, and where. An alternative that fails
-// leaves no marks, even if some of its words are there.
-func find(values []value, node *query.Node) (marks []mark, matches bool) {
-	switch node.Op {
-	case query.OpNot:
-		_, matches = find(values, &node.Args[0])
-		return nil, !matches
-	case query.OpAnd, query.OpOr:
-		for i := range node.Args {
-			more, ok := find(values, &node.Args[i])
-			if !ok && node.Op == query.OpAnd {
-				return nil, false
-			}
-			marks, matches = append(marks, more...), matches || ok
-		}
-		return marks, matches || node.Op == query.OpAnd
-	case query.OpContains, query.OpPrefix:
-		for i, v := range values {
-			word := node.Text
-			if v.field.Type == schema.Text {
-				word = query.Squeeze(word)
-			}
-			for at := 0; ; at++ {
-				if at = query.Find(v.folded, word, node.Op == query.OpPrefix, at); at < 0 {
-					break
-				}
-				marks = append(marks, mark{fold.Span{Start: v.origin[at].Start, End: v.origin[at+len(word)-1].End}, i, word})
-			}
+// wanted returns, for each word, the ways in which it makes the values match.
+func (h *Highlighter) wanted(ctx context.Context, values []value) ([]way, error) {
+	found := make([]way, len(h.words))
+	for i := range values {
+		err := h.automaton.scan(ctx, values[i].folded, func(word int32, start int) bool {
+			found[word] |= values[i].ways(start, start+len(h.words[word]))
+			return true
+		})
+		if err != nil {
+			return nil, err
 		}
 	}
-	return marks, marks != nil
+	var met []need
+	for i := range h.conditions {
+		met, _ = h.conditions[i].meet(found, met)
+	}
+	wanted := make([]way, len(h.words))
+	for _, n := range met {
+		wanted[n.word] |= n.way
+	}
+	return wanted, nil
+}
+
+// maxNested bounds the marks that start at one place. The longest covers the others,
+// which only help to choose a passage.
+const maxNested = 4
+
+// marks returns where the wanted words stand in a value, by their starts.
+func (h *Highlighter) marks(ctx context.Context, v *value, wanted []way) (marks []mark, _ error) {
+	last, nested := -1, 0
+	err := h.automaton.scan(ctx, v.folded, func(word int32, start int) bool {
+		if start != last {
+			last, nested = start, 0
+		}
+		if end := start + len(h.words[word]); wanted[word]&v.ways(start, end) != 0 {
+			marks = append(marks, mark{fold.Span{Start: v.origin[start].Start, End: v.origin[end-1].End}, word})
+			nested++
+		}
+		return nested < maxNested
+	})
+	slices.Reverse(marks)
+	return marks, err
 }
 
 // cut returns a stretch of text in pieces. It joins marks, which are in order, that overlap or touch.

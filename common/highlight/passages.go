@@ -18,13 +18,13 @@ const (
 
 // passages returns the stretches of a text that show most of what matched, the best
 // first. A further one is added only if it shows a word that the others do not.
-func passages(text string, marks []mark) (fragments []Fragment) {
+func passages(text string, marks []mark, words []string) (fragments []Fragment) {
 	if len(text) <= passageBytes {
 		return []Fragment{cut(text, marks, fold.Span{End: len(text)})}
 	}
 	var chosen []fold.Span
 	for unshown := slices.Clone(marks); len(unshown) > 0 && len(chosen) < maxPassages; {
-		core, room := densest(unshown), fold.Span{End: len(text)}
+		core, room := densest(unshown, words), fold.Span{End: len(text)}
 		for _, other := range chosen {
 			if other.End <= core.Start {
 				room.Start = max(room.Start, other.End)
@@ -32,7 +32,7 @@ func passages(text string, marks []mark) (fragments []Fragment) {
 				room.End = min(room.End, other.Start)
 			}
 		}
-		passage, shown := widen(text, core, room), map[string]bool{}
+		passage, shown := widen(text, core, room), make([]bool, len(words))
 		for _, m := range marks {
 			shown[m.word] = shown[m.word] || m.Start < passage.End && m.End > passage.Start
 		}
@@ -44,22 +44,29 @@ func passages(text string, marks []mark) (fragments []Fragment) {
 
 // densest returns the run of marks, within a passage's length, whose distinct words
 // are longest. Of equals it takes the tightest, and then the first.
-func densest(marks []mark) (best fold.Span) {
-	most, seen := 0, map[string]bool{}
-	for i, first := range marks {
-		run, length := first.Span, 0
-		clear(seen)
-		for j, m := range marks[i:] {
-			if j > 0 && m.End-first.Start > passageBytes {
-				break
-			}
-			if !seen[m.word] {
-				seen[m.word], length, run.End = true, length+len(m.word), max(run.End, m.End)
+func densest(marks []mark, words []string) (best fold.Span) {
+	// The window is marks[first:last+1]. counts has how often each word stands in it.
+	counts, first, length := make([]int, len(words)), 0, 0
+	var run []mark
+	most := 0
+	for last, m := range marks {
+		if counts[m.word] == 0 {
+			length += len(words[m.word])
+		}
+		counts[m.word]++
+		for ; first < last && (m.End-marks[first].Start > passageBytes || counts[marks[first].word] > 1); first++ {
+			word := marks[first].word
+			counts[word]--
+			if counts[word] == 0 {
+				length -= len(words[word])
 			}
 		}
-		if length > most || length == most && run.End-run.Start < best.End-best.Start {
-			best, most = run, length
+		if start := marks[first].Start; length > most || length == most && m.End-start < best.End-best.Start {
+			best, most, run = fold.Span{Start: start, End: m.End}, length, marks[first:last+1]
 		}
+	}
+	for _, m := range run {
+		best.End = max(best.End, m.End)
 	}
 	return best
 }

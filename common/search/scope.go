@@ -22,11 +22,11 @@ type Scope struct {
 // Within returns the collection and the Searcher that are left of whole inside a
 // scope. Nothing that they give out depends on what lies outside it.
 func Within(scope *Scope, whole *schema.Collection, searcher Searcher) (*schema.Collection, Searcher) {
-	s, visible := &scoped{scope: scope, whole: whole, searcher: searcher, shown: []int{}}, *whole
+	s, visible := &scoped{scope: scope, searcher: searcher}, *whole
 	visible.Fields = nil
 	for i, field := range whole.Fields {
 		if !slices.Contains(scope.Hidden, i) {
-			visible.Fields, s.shown = append(visible.Fields, field), append(s.shown, i)
+			visible.Fields = append(visible.Fields, field)
 		} else if field.Type == schema.Text {
 			s.hiddenTexts++
 		}
@@ -37,44 +37,27 @@ func Within(scope *Scope, whole *schema.Collection, searcher Searcher) (*schema.
 // scoped does not embed its Searcher, so that a method added to the interface cannot pass unchecked.
 type scoped struct {
 	scope       *Scope
-	whole       *schema.Collection
 	searcher    Searcher
-	shown       []int
 	hiddenTexts int
 }
 
 func (s *scoped) Search(ctx context.Context, request *Request) (*Result, error) {
 	asked := *request
-	asked.Scope, asked.Stats = s.scope, request.Stats.resized(s.hiddenTexts)
+	asked.Scope, asked.Stats, asked.Projection = s.scope, request.Stats.resized(s.hiddenTexts), s.hiding(request.Projection)
 	result, err := s.searcher.Search(ctx, &asked)
 	if err != nil {
 		return nil, withoutCauses(err)
 	}
 	result.Stats = result.Stats.resized(-s.hiddenTexts)
-	for i := range result.Hits {
-		if hit := &result.Hits[i]; hit.Record != nil {
-			record, err := s.project(*hit.Record)
-			if err != nil {
-				return nil, err
-			}
-			hit.Record = &record
-		}
-	}
 	return result, nil
 }
 
 // Fetch relies on its contract: the keys are those that Search found.
 func (s *scoped) Fetch(ctx context.Context, request *FetchRequest) ([]Stored, error) {
-	records, err := s.searcher.Fetch(ctx, request)
-	if err != nil {
-		return nil, withoutCauses(err)
-	}
-	for i := range records {
-		if records[i], err = s.project(records[i]); err != nil {
-			return nil, err
-		}
-	}
-	return records, nil
+	asked := *request
+	asked.Projection = s.hiding(request.Projection)
+	records, err := s.searcher.Fetch(ctx, &asked)
+	return records, withoutCauses(err)
 }
 
 func (s *scoped) Tags(ctx context.Context, request *TagRequest) (*TagResult, error) {
@@ -84,16 +67,17 @@ func (s *scoped) Tags(ctx context.Context, request *TagRequest) (*TagResult, err
 	return result, withoutCauses(err)
 }
 
-// project drops the hidden fields, and with them the row's id, which is in no list of fields.
-func (s *scoped) project(stored Stored) (Stored, error) {
-	if s.scope.Hidden == nil {
-		return stored, nil
+// hiding returns a projection that also leaves out the hidden fields.
+func (s *scoped) hiding(asked *Projection) *Projection {
+	if len(s.scope.Hidden) == 0 {
+		return asked
 	}
-	record, err := s.whole.DecodeJSON(stored.JSON)
-	if err != nil {
-		return Stored{}, withheld{err}
+	var projection Projection
+	if asked != nil {
+		projection = *asked
 	}
-	return Stored{JSON: s.whole.AppendJSON(nil, record, s.shown)}, nil
+	projection.Hidden = s.scope.Hidden
+	return &projection
 }
 
 // resized returns the Stats with more or fewer texts at the end.

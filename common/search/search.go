@@ -18,7 +18,8 @@ type Searcher interface {
 	// Search returns keys and counts. It adds records only as Request.Eager allows.
 	Search(ctx context.Context, request *Request) (*Result, error)
 	// Fetch returns the records of keys that Search found, in the same order and
-	// exactly as they were then.
+	// exactly as they were then. Each shard sends one batch, which has at least its first
+	// record. Those that are left for another call have no JSON, or are left off the end.
 	Fetch(ctx context.Context, request *FetchRequest) ([]Stored, error)
 	// Tags returns the most used of the tags that are near some text.
 	Tags(ctx context.Context, request *TagRequest) (*TagResult, error)
@@ -51,6 +52,8 @@ type Request struct {
 	// Eager is how many of the first hits may come with their records, which
 	// mostly spares a search its second step.
 	Eager int `json:"eager,omitempty"`
+	// Projection says what is sent of those records.
+	Projection *Projection `json:"projection,omitempty"`
 	// Partial accepts an answer without the shards that have no live copy.
 	Partial bool `json:"-"`
 	// At repeats a search on the snapshots, and only the shards, of an earlier Result.
@@ -80,6 +83,9 @@ type Result struct {
 	Facets  []Counts `json:"facets,omitempty"`
 	At      Versions `json:"at"`
 	Missing []int    `json:"missing,omitempty"`
+	// Behind has the shards whose copy was not fresh. A search that names At has only
+	// those that went on from another copy.
+	Behind []int `json:"-"`
 	// Stats are those that the Searcher took, if it did.
 	Stats *Stats `json:"stats,omitempty"`
 }
@@ -89,17 +95,25 @@ func (r *Request) NeedsStats() bool { return r.Stats == nil && r.Limit > 0 && le
 
 // FetchRequest asks for records out of the snapshots of a Result.
 type FetchRequest struct {
-	Keys []uint64 `json:"keys"`
-	At   Versions `json:"at"`
+	Keys       []uint64    `json:"keys"`
+	At         Versions    `json:"at"`
+	Projection *Projection `json:"projection,omitempty"`
 }
 
-// Stored is a record as a shard keeps it.
+// Stored is a record as a shard keeps it, or what a Projection leaves of it.
 type Stored struct {
 	// Row is the SQL row's own id.
 	Row int64 `json:"row"`
 	// JSON is what schema.Collection.AppendJSON wrote.
 	JSON json.RawMessage `json:"json"`
+	// Cropped names the texts that were cut short.
+	Cropped []string `json:"cropped,omitempty"`
+	// Highlights is an object with each field's highlight.Fragments, if they were asked for.
+	Highlights json.RawMessage `json:"highlights,omitempty"`
 }
+
+// Size returns about how many bytes the record takes in a reply.
+func (s *Stored) Size() int { return len(s.JSON) + len(s.Highlights) }
 
 // Way is how a text can be near a tag.
 type Way string
@@ -130,6 +144,8 @@ type TagRequest struct {
 type TagResult struct {
 	Counts
 	Missing []int `json:"missing,omitempty"`
+	// Behind has the shards whose copy was not fresh.
+	Behind []int `json:"-"`
 }
 
 // ErrExpired means that a shard no longer has the snapshot that was asked for.

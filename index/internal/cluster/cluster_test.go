@@ -18,6 +18,7 @@ import (
 
 	"bole/common/schema"
 	"bole/common/search"
+	"bole/common/timeslice"
 )
 
 func FuzzReadFrame(f *testing.F) {
@@ -44,8 +45,9 @@ func FuzzReadFrame(f *testing.F) {
 // stub is a copy whose Search runs a function.
 type stub struct {
 	Copy
-	run func(context.Context) (total int, _ error)
-	age time.Duration
+	run    func(context.Context) (total int, _ error)
+	age    time.Duration
+	behind bool
 }
 
 func (s stub) Search(ctx context.Context, _ *search.Request) (*search.Result, error) {
@@ -54,6 +56,10 @@ func (s stub) Search(ctx context.Context, _ *search.Request) (*search.Result, er
 }
 
 func (s stub) Age() time.Duration { return s.age }
+
+func (s stub) Behind() bool { return s.behind }
+
+func (stub) Scheduler() *timeslice.Scheduler { return timeslice.NewScheduler(1) }
 
 func (s stub) lend(Name) (Copy, func(), error) { return s, func() {}, nil }
 

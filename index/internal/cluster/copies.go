@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"bole/common/status"
+	"bole/common/timeslice"
 )
 
 const (
@@ -56,6 +57,7 @@ func (c *copies) call(ctx context.Context, rank int, call *request, sent posted)
 	} else if o.reply, o.err = c.holders[rank].peer.call(ctx, call, sent); o.err != nil {
 		return o
 	}
+	timeslice.AccountOf(ctx).Add(o.reply.Worked / time.Duration(c.name.Of))
 	if p := o.reply.Packed; p != nil && !p.unpack(o.reply.Result) {
 		o.reply.Result = nil
 	}
@@ -88,10 +90,10 @@ func (t *tried) add(o outcome) bool {
 		t.causes = fmt.Errorf("%w; %w", t.causes, o.err)
 	case o.err != nil:
 		t.causes = o.err
-	case t.best.reply == nil || o.reply.Age < t.best.reply.Age:
+	case t.best.reply == nil || t.best.reply.Behind && (!o.reply.Behind || o.reply.Age < t.best.reply.Age):
 		t.best = o
 	}
-	return o.err == nil && o.reply.Age == 0
+	return o.err == nil && !o.reply.Behind
 }
 
 // question is a request to one shard, which any copy may answer.
@@ -108,7 +110,7 @@ type question struct {
 // begin sends the request on its way, if that needs no wait.
 func (q *question) begin(c *copies, call request) {
 	q.copies, q.request, q.order = c, call, make([]int, len(c.holders))
-	q.request.Name, q.request.Packed = c.name, true
+	q.request.Name = c.name
 	var costs [MaxReplicas]int
 	for rank := range q.order {
 		q.order[rank], costs[rank] = rank, c.cost(rank)

@@ -106,18 +106,23 @@ func (c *copies) pinned(at search.Versions) (rank int, own search.Versions) {
 
 // askPinned asks the shards and copies that a search's At names. Where a copy is
 // lost, another goes on from its own snapshot.
-func (f *Fanout) askPinned(ctx context.Context, asked *search.Request) []outcome {
-	outcomes := make([]outcome, len(f.shards))
+func (f *Fanout) askPinned(ctx context.Context, call request) []outcome {
+	asked, outcomes := call.Search, make([]outcome, len(f.shards))
 	f.each(
 		func(shard int) bool { return asked.At.Of(shard) != 0 },
 		func(shard int) error {
-			c, own := f.shards[shard], *asked
+			c, own, call := f.shards[shard], *asked, call
 			var rank int
 			rank, own.At = c.pinned(asked.At)
-			if outcomes[shard] = c.call(ctx, rank, &request{Name: c.name, Search: &own}, posted{}); outcomes[shard].err != nil && len(c.holders) > 1 {
+			call.Name, call.Search = c.name, &own
+			outcomes[shard] = c.call(ctx, rank, &call, posted{})
+			if outcomes[shard].err == nil {
+				// The snapshot is as fresh as when it was pinned, whatever has become of its copy.
+				outcomes[shard].reply.Behind = false
+			} else if len(c.holders) > 1 {
 				var q question
 				own.At = nil
-				q.begin(c, request{Search: &own})
+				q.begin(c, call)
 				outcomes[shard] = q.finish(ctx)
 			}
 			return nil
@@ -129,9 +134,9 @@ func (f *Fanout) askPinned(ctx context.Context, asked *search.Request) []outcome
 // absent and has a nil reply.
 func (f *Fanout) gather(ctx context.Context, call request, partial bool) (outcomes []outcome, absent []int, _ error) {
 	if call.Search != nil && call.Search.At != nil {
-		outcomes = f.askPinned(ctx, call.Search)
+		outcomes = f.askPinned(ctx, call.timed(ctx))
 	} else {
-		outcomes = f.askAll(ctx, call)
+		outcomes = f.askAll(ctx, call.timed(ctx))
 	}
 	errs := make([]error, len(outcomes))
 	for shard, o := range outcomes {
@@ -147,6 +152,16 @@ func (f *Fanout) gather(ctx context.Context, call request, partial bool) (outcom
 	return outcomes, absent, nil
 }
 
+// behind returns the shards whose answer came from a copy that is not fresh.
+func behind(outcomes []outcome) (shards []int) {
+	for shard, o := range outcomes {
+		if o.reply != nil && o.reply.Behind {
+			shards = append(shards, shard)
+		}
+	}
+	return shards
+}
+
 // Fetch implements search.Searcher.
 func (f *Fanout) Fetch(ctx context.Context, asked *search.FetchRequest) ([]search.Stored, error) {
 	count := uint64(len(f.shards))
@@ -156,7 +171,8 @@ func (f *Fanout) Fetch(ctx context.Context, asked *search.FetchRequest) ([]searc
 		func(shard int) error {
 			c := f.shards[shard]
 			rank, at := c.pinned(asked.At)
-			o := c.call(ctx, rank, &request{Name: c.name, Fetch: &search.FetchRequest{Keys: keys[shard], At: at}}, posted{})
+			call := request{Name: c.name, Fetch: &search.FetchRequest{Keys: keys[shard], At: at, Projection: asked.Projection}}.timed(ctx)
+			o := c.call(ctx, rank, &call, posted{})
 			if o.err == nil {
 				found[shard] = o.reply.Records
 			}
@@ -169,7 +185,9 @@ func (f *Fanout) Fetch(ctx context.Context, asked *search.FetchRequest) ([]searc
 	}
 	records := make([]search.Stored, len(asked.Keys))
 	for i, key := range asked.Keys {
-		records[i], found[key%count] = found[key%count][0], found[key%count][1:]
+		if batch := found[key%count]; len(batch) > 0 {
+			records[i], found[key%count] = batch[0], batch[1:]
+		}
 	}
 	return records, nil
 }

@@ -41,7 +41,7 @@ func (f *Fanout) Search(ctx context.Context, wanted *search.Request) (*search.Re
 		if err != nil {
 			return nil, err
 		}
-		merged := &search.Result{At: make(search.Versions, len(outcomes)), Missing: absent, Stats: stats}
+		merged := &search.Result{At: make(search.Versions, len(outcomes)), Missing: absent, Behind: behind(outcomes), Stats: stats}
 		hits, facets := make([][]search.Hit, len(outcomes)), make([][]search.Counts, len(wanted.Facets))
 		for shard, o := range outcomes {
 			if o.reply == nil {
@@ -104,7 +104,7 @@ func (f *Fanout) Tags(ctx context.Context, wanted *search.TagRequest) (*search.T
 			}
 		}
 		if counts, exact := search.MergeCounts(shards, wanted.Limit); exact {
-			return &search.TagResult{Counts: counts, Missing: absent}, nil
+			return &search.TagResult{Counts: counts, Missing: absent, Behind: behind(outcomes)}, nil
 		}
 	}
 }

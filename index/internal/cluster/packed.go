@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/bytedance/sonic"
@@ -9,8 +10,7 @@ import (
 )
 
 // packed has a result's hits and facets column by column, which takes a fraction of
-// the time to encode and decode. It is sent only to a caller that asks for it, so
-// nodes that do not know it still work with those that do.
+// the time to encode and decode.
 type packed struct {
 	Keys []uint64 `json:"k,omitempty"`
 	// Scores is empty if all are 0.
@@ -34,7 +34,7 @@ func pack(result *search.Result) *packed {
 		}
 	}
 	hits := result.Hits
-	if len(hits) == 0 || hits[0].Sort != nil {
+	if len(hits) == 0 || hits[0].Sort != nil || slices.ContainsFunc(hits, hasExcerpts) {
 		return p
 	}
 	p.Keys, p.Rows, p.Records = make([]uint64, len(hits)), make([]int64, 0, len(hits)), make([]sonic.NoCopyRawMessage, 0, len(hits))
@@ -51,6 +51,10 @@ func pack(result *search.Result) *packed {
 	}
 	result.Hits = nil
 	return p
+}
+
+func hasExcerpts(hit search.Hit) bool {
+	return hit.Record != nil && (hit.Record.Cropped != nil || hit.Record.Highlights != nil)
 }
 
 // packCounts returns no counts for a list that cannot be packed.

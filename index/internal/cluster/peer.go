@@ -194,6 +194,15 @@ func (p *Peer) post(call *request) posted {
 	return posted{wire: w}
 }
 
+// ended reports whether ctx has ended. A dial notices its deadline a moment before it
+// does, which is no fault of the peer.
+func ended(ctx context.Context) bool {
+	if deadline, set := ctx.Deadline(); set && !time.Now().Before(deadline) {
+		<-ctx.Done()
+	}
+	return ctx.Err() != nil
+}
+
 // call fails only if the peer gives no response. It may send a request twice, so
 // that must do no harm.
 func (p *Peer) call(ctx context.Context, call *request, sent posted) (*response, error) {
@@ -225,7 +234,7 @@ func (p *Peer) call(ctx context.Context, call *request, sent posted) (*response,
 		case err == nil:
 			p.succeeded(w)
 			return reply, nil
-		case ctx.Err() != nil:
+		case ended(ctx):
 			return nil, ctx.Err()
 		case !kept || errors.Is(err, os.ErrDeadlineExceeded):
 			return nil, p.failed(err)

@@ -1,11 +1,13 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
 	"net"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/golang/glog"
@@ -61,6 +63,8 @@ func converse(ctx context.Context, w *wire, self Self, local Local) error {
 	wanted, hangUp := context.WithCancel(context.WithoutCancel(ctx))
 	defer hangUp()
 	answered, quiet, heard := make(chan struct{}), make(chan struct{}), make(chan struct{}, 1)
+	// allowed is how long the present call may take. It stops the work of a caller that is frozen or cut off.
+	var allowed atomic.Int64
 	watcher := time.AfterFunc(time.Hour, func() {
 		go func() {
 			// This returns with the caller's next request, or its end.
@@ -69,7 +73,7 @@ func converse(ctx context.Context, w *wire, self Self, local Local) error {
 			}
 			heard <- struct{}{}
 		}()
-		if !w.pulseUntil(answered) {
+		if !w.pulseUntil(answered, time.Duration(allowed.Load())) {
 			hangUp()
 			<-answered
 		}
@@ -80,15 +84,19 @@ func converse(ctx context.Context, w *wire, self Self, local Local) error {
 		if err := w.receive(&call, maxFrame); err != nil {
 			return err
 		}
+		allowed.Store(int64(cmp.Or(call.Timeout, workTimeout)))
 		watcher.Reset(longCall)
 		reply := local.answer(wanted, &call)
-		if call.Packed && reply.Result != nil {
+		if reply.Result != nil {
 			reply.Packed = pack(reply.Result)
 		}
 		watched := !watcher.Stop()
 		if watched {
 			answered <- struct{}{}
 			<-quiet
+		}
+		if err := wanted.Err(); err != nil {
+			return err
 		}
 		_ = w.SetWriteDeadline(time.Now().Add(workTimeout))
 		err := w.send(reply)
@@ -105,9 +113,9 @@ func converse(ctx context.Context, w *wire, self Self, local Local) error {
 }
 
 // pulseUntil tells the caller that work goes on. It reports false if that fails,
-// or if the work takes too long.
-func (w *wire) pulseUntil(answered <-chan struct{}) bool {
-	for range workTimeout / pulse {
+// or if the work takes longer than allowed. A caller that is alive has hung up by then.
+func (w *wire) pulseUntil(answered <-chan struct{}, allowed time.Duration) bool {
+	for range allowed/pulse + 2 {
 		select {
 		case <-answered:
 			return true

@@ -6,17 +6,19 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
+	"time"
 
 	"github.com/cespare/xxhash/v2"
 
 	"bole/common/search"
+	"bole/common/timeslice"
 )
 
 // errDamaged means that Badger does not hold the record that the postings describe.
 var errDamaged = errors.New("the stored record is damaged")
 
 // Fetch implements search.Searcher.
-func (s *Shard) Fetch(_ context.Context, request *search.FetchRequest) ([]search.Stored, error) {
+func (s *Shard) Fetch(ctx context.Context, request *search.FetchRequest) ([]search.Stored, error) {
 	if !s.Whole() {
 		return nil, ErrLoading
 	}
@@ -29,11 +31,61 @@ func (s *Shard) Fetch(_ context.Context, request *search.FetchRequest) ([]search
 	for i, hash := range hashes {
 		hits[i] = search.Hit{Key: request.Keys[i], Digest: hash}
 	}
-	return s.fetch(version, hits)
+	return s.fetch(ctx, version, hits, request.Projection)
 }
 
-// fetch returns the records of hits as of a version, and gives them to the hits too.
-func (s *Shard) fetch(version uint64, hits []search.Hit) ([]search.Stored, error) {
+// A batch of records ends once it has batchBytes, or once batchReadBytes were read for
+// it. So no frame between nodes is large, and a caller can stop between two.
+const (
+	batchBytes     = 1 << 20
+	batchReadBytes = 16 << 20
+)
+
+// errBatchFull ends a read early.
+var errBatchFull = errors.New("the batch is full")
+
+// fetch returns a batch of the first hits' records as of a version, and gives them to the hits too.
+func (s *Shard) fetch(ctx context.Context, version uint64, hits []search.Hit, projection *search.Projection) (records []search.Stored, err error) {
+	if projection == nil {
+		records, err = s.read(ctx, version, hits)
+	} else {
+		records, err = s.project(ctx, version, hits, projection)
+	}
+	for i := range records {
+		hits[i].Record = &records[i]
+	}
+	return records, err
+}
+
+func (s *Shard) project(ctx context.Context, version uint64, hits []search.Hit, projection *search.Projection) ([]search.Stored, error) {
+	projector, err := search.NewProjector(s.collection, projection)
+	if err != nil {
+		return nil, err
+	}
+	var records, whole []search.Stored
+	for sent, read := 0, 0; len(records) < len(hits) && sent < batchBytes && read < batchReadBytes; whole = whole[1:] {
+		if len(whole) == 0 {
+			if whole, err = s.read(ctx, version, hits[len(records):]); err != nil {
+				return nil, err
+			}
+		}
+		record, err := projector.Project(ctx, whole[0])
+		if err != nil {
+			return nil, err
+		}
+		records, sent, read = append(records, record), sent+record.Size(), read+whole[0].Size()
+	}
+	return records, nil
+}
+
+// readPerRecord is about how long Badger takes to find a record.
+const readPerRecord = 5 * time.Microsecond
+
+// read returns the first hits' records as they are stored, up to batchBytes.
+func (s *Shard) read(ctx context.Context, version uint64, hits []search.Hit) ([]search.Stored, error) {
+	if err := timeslice.Before(ctx, time.Duration(len(hits))*readPerRecord); err != nil {
+		return nil, err
+	}
 	// Until the end, each JSON is the whole stored value.
 	records, cached := make([]search.Stored, len(hits)), len(hits) <= recentPage
 	if cached {
@@ -47,14 +99,20 @@ func (s *Shard) fetch(version uint64, hits []search.Hit) ([]search.Stored, error
 		}
 	}
 	if unread != nil {
+		size := 0
 		err := s.store.Read(version, unread, func(n int, value []byte) error {
 			if hits[places[n]].Digest != xxhash.Sum64(value) {
 				return errDamaged
 			}
 			records[places[n]].JSON = bytes.Clone(value)
+			size += len(value)
+			if size >= batchBytes {
+				records, places = records[:places[n]+1], places[:n+1]
+				return errBatchFull
+			}
 			return nil
 		})
-		if err != nil {
+		if err != nil && !errors.Is(err, errBatchFull) {
 			if version == s.current.Load().version {
 				s.stale.Store(new("a stored record is damaged"))
 			}
@@ -70,7 +128,7 @@ func (s *Shard) fetch(version uint64, hits []search.Hit) ([]search.Stored, error
 	}
 	for i := range records {
 		row, size := binary.Varint(records[i].JSON)
-		records[i], hits[i].Record = search.Stored{Row: row, JSON: records[i].JSON[size:]}, &records[i]
+		records[i].Row, records[i].JSON = row, records[i].JSON[size:]
 	}
 	return records, nil
 }

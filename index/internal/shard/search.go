@@ -56,7 +56,7 @@ func (s *Shard) Search(ctx context.Context, request *search.Request) (*search.Re
 	work.Release()
 	s.workspaces.Put(work)
 	if eager := min(len(result.Hits), request.Eager); eager > 0 {
-		_, err = s.fetch(snapshot.version, result.Hits[:eager])
+		_, err = s.fetch(ctx, snapshot.version, result.Hits[:eager], request.Projection)
 	}
 	return result, err
 }

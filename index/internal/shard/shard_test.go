@@ -124,7 +124,15 @@ func TestARecordIsFetchedAsItWasWhenItMatched(t *testing.T) {
 	for range 3 {
 		m.change(150, 400)
 	}
-	require.NoError(t, search.FetchMissing(t.Context(), m, result.Hits, result.At))
+	fetch := search.FetchRequest{At: result.At}
+	for _, hit := range result.Hits {
+		fetch.Keys = append(fetch.Keys, hit.Key)
+	}
+	fetched, err := m.Fetch(t.Context(), &fetch)
+	require.NoError(t, err)
+	for i := range result.Hits {
+		result.Hits[i].Record = &fetched[i]
+	}
 	require.Len(t, result.Hits, len(before))
 	for _, hit := range result.Hits {
 		require.Equal(t, string(schema.Users().AppendJSON(nil, before[hit.Key], nil)), string(hit.Record.JSON))

@@ -18,6 +18,7 @@ func addLimits(set *flag.FlagSet, l *serve.Limits) {
 	set.IntVar(&l.Streams, "max_streams", usual.Streams, "exports and /search replies of over 1,000 records that run at once")
 	set.IntVar(&l.Queue, "queue", usual.Queue, "requests of one kind that may wait; more get 429")
 	set.DurationVar(&l.QueueTimeout, "queue_timeout", usual.QueueTimeout, "longest wait in the queue, after which a request gets 429")
+	set.DurationVar(&l.SearchTimeout, "search_timeout", usual.SearchTimeout, "longest that a search, or one page of a stream, may take, after which it gets 504")
 	set.DurationVar(&l.ClientTimeout, "client_timeout", usual.ClientTimeout, "time for a client to send a request, or to read a reply or 1,000 records of a stream")
 	set.IntVar(&l.BufferMB, "buffer_mb", usual.BufferMB, "memory for large request bodies, and as much again for large replies")
 	set.IntVar(&l.Connections, "max_connections", 4096, "open HTTP connections; one more closes the one that has been idle longest")
@@ -42,8 +43,8 @@ func checkLimits(l serve.Limits) error {
 		}
 	}
 	switch {
-	case l.QueueTimeout <= 0, l.ClientTimeout <= 0:
-		return usageError{errors.New("-queue_timeout and -client_timeout must be above zero, such as 30s")}
+	case l.QueueTimeout <= 0, l.SearchTimeout <= 0, l.ClientTimeout <= 0:
+		return usageError{errors.New("-queue_timeout, -search_timeout and -client_timeout must be above zero, such as 30s")}
 	case l.SlowQuery < 0:
 		return usageError{errors.New("-slow_query must be a time such as 200ms, or 0 to log none")}
 	}

@@ -1,0 +1,170 @@
+// Package timeslice keeps heavy searches from delaying light ones. Go shares the
+// processors evenly among goroutines, so a light search would wait for every heavy
+// one at each of its steps. Here work that has run past a short slice goes on only
+// in one of a few slots, which leave a processor free.
+package timeslice
+
+import (
+	"context"
+	"math/bits"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// slice is the work that needs no slot. It is several times that of a usual search on one shard.
+const slice = 2 * time.Millisecond
+
+// Scheduler is a multilevel feedback queue. A task's level rises each time its work
+// doubles. The lowest level goes first, and within a level the first to come.
+type Scheduler struct {
+	mu      sync.Mutex
+	free    int
+	waiting []*Task
+}
+
+// NewScheduler returns a scheduler with slots for three quarters of the processors.
+func NewScheduler(processors int) *Scheduler { return &Scheduler{free: max(1, processors*3/4)} }
+
+// Task is the context of one goroutine's work.
+type Task struct {
+	context.Context
+	scheduler *Scheduler
+	// worked is the time spent, outside the queue, up to since.
+	worked  time.Duration
+	since   time.Time
+	hasSlot bool
+	// level and granted are set while the task waits.
+	level   int
+	granted chan struct{}
+}
+
+type taskKey struct{}
+
+// Start begins a task of a search that has already worked for some time. The caller must End it.
+func (s *Scheduler) Start(ctx context.Context, worked time.Duration) *Task {
+	return &Task{Context: ctx, scheduler: s, worked: worked, since: time.Now()}
+}
+
+// Value implements context.Context.
+func (t *Task) Value(key any) any {
+	if key == (taskKey{}) {
+		return t
+	}
+	return t.Context.Value(key)
+}
+
+// End frees the task's slot, and returns how long it has worked, with what Start was given.
+func (t *Task) End() time.Duration {
+	if t.hasSlot {
+		t.scheduler.mu.Lock()
+		defer t.scheduler.mu.Unlock()
+		t.release()
+	}
+	return t.worked + time.Since(t.since)
+}
+
+// Yield stands between two steps of a search, where no lock is held. It waits while
+// it is another task's turn. Its only error is that of ctx.
+func Yield(ctx context.Context) error { return Before(ctx, 0) }
+
+// Before is Yield for a step that cannot be interrupted, and may take about so long.
+func Before(ctx context.Context, step time.Duration) error {
+	if t, scheduled := ctx.Value(taskKey{}).(*Task); scheduled && ctx.Err() == nil {
+		if due := t.worked + time.Since(t.since) + step; due >= slice {
+			t.await(bits.Len64(uint64(due / slice)))
+		}
+	}
+	return ctx.Err()
+}
+
+// await returns with a slot, or when the task's context ends.
+func (t *Task) await(level int) {
+	if !t.enqueue(level) {
+		return
+	}
+	t.worked += time.Since(t.since)
+	select {
+	case <-t.granted:
+		t.hasSlot = true
+	case <-t.Done():
+		t.hasSlot = !t.dequeue()
+	}
+	t.since = time.Now()
+}
+
+// enqueue reports whether the task must wait.
+func (t *Task) enqueue(level int) bool {
+	s := t.scheduler
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch {
+	case t.hasSlot && (len(s.waiting) == 0 || s.waiting[0].level >= level):
+		return false
+	case t.hasSlot:
+		t.release()
+	case s.free > 0:
+		s.free, t.hasSlot = s.free-1, true
+		return false
+	}
+	t.level, t.granted = level, make(chan struct{})
+	at, _ := slices.BinarySearchFunc(s.waiting, level+1, func(other *Task, level int) int { return other.level - level })
+	s.waiting = slices.Insert(s.waiting, at, t)
+	return true
+}
+
+// dequeue reports false if the task was given a slot meanwhile.
+func (t *Task) dequeue() bool {
+	s := t.scheduler
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	at := slices.Index(s.waiting, t)
+	if at >= 0 {
+		s.waiting = slices.Delete(s.waiting, at, at+1)
+	}
+	return at >= 0
+}
+
+// release hands the task's slot to the first that waits. The scheduler must be locked.
+func (t *Task) release() {
+	s := t.scheduler
+	t.hasSlot = false
+	if len(s.waiting) == 0 {
+		s.free++
+		return
+	}
+	close(s.waiting[0].granted)
+	s.waiting = slices.Delete(s.waiting, 0, 1)
+}
+
+// Account adds up the work of one search, so that a search of many short calls is heavy too.
+type Account struct{ worked atomic.Int64 }
+
+type accountKey struct{}
+
+// WithAccount returns the context of a new search.
+func WithAccount(ctx context.Context) context.Context {
+	return context.WithValue(ctx, accountKey{}, new(Account))
+}
+
+// AccountOf returns nil, which counts nothing, if ctx has no account.
+func AccountOf(ctx context.Context) *Account {
+	account, _ := ctx.Value(accountKey{}).(*Account)
+	return account
+}
+
+// Add counts further work.
+func (a *Account) Add(worked time.Duration) {
+	if a != nil {
+		a.worked.Add(int64(worked))
+	}
+}
+
+// Worked returns the work so far.
+func (a *Account) Worked() time.Duration {
+	if a == nil {
+		return 0
+	}
+	return time.Duration(a.worked.Load())
+}

@@ -1,0 +1,32 @@
+package httpserver
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+
+	"github.com/gin-gonic/gin"
+
+	"bole/common/timeslice"
+)
+
+// timed runs all the work of one search, or of one page of a stream, under one deadline.
+func timed(c *gin.Context, work func(context.Context) error) error {
+	limit := visitOf(c).traffic.SearchTimeout
+	ctx, cancel := context.WithTimeout(timeslice.WithAccount(c.Request.Context()), limit)
+	defer cancel()
+	err := work(ctx)
+	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return &apiError{http.StatusGatewayTimeout, "timed_out",
+			fmt.Sprintf("the search took longer than %v (-search_timeout); use fewer words or conditions, ask for fewer hits, or try again when the node is less busy", limit)}
+	}
+	return err
+}
+
+// timedRoute runs a whole handler under the deadline.
+func timedRoute(handle func(context.Context, *gin.Context, collection) error) func(*gin.Context, collection) error {
+	return func(c *gin.Context, target collection) error {
+		return timed(c, func(ctx context.Context) error { return handle(ctx, c, target) })
+	}
+}

@@ -125,7 +125,7 @@ func TestFollowCascades(t *testing.T) {
 	} {
 		cases["keys of "+keyType] = func(f *fixture) {
 			if f.server.MySQL && keyType == "UUID" {
-				keyType = "CHAR(36)"
+				keyType = "CHAR(36) CHARSET ascii"
 			}
 			f.addAncestors(keyType, spelling)
 			f.start().byLogAlone().shrinks("DELETE FROM firm WHERE n = 1")

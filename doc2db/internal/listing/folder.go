@@ -31,8 +31,11 @@ func NewFolder(path string) (*Folder, error) {
 	return &Folder{root}, err
 }
 
+// FolderOrigin is the Origin of a Folder.
+const FolderOrigin = "file"
+
 // Origin is the same for all folders, since a path names one file whichever folder was imported.
-func (f *Folder) Origin() string { return "file" }
+func (f *Folder) Origin() string { return FolderOrigin }
 
 // List goes in the order of the names.
 func (f *Folder) List(ctx context.Context, visit func(Entry) error) error {
@@ -47,6 +50,8 @@ func (f *Folder) List(ctx context.Context, visit func(Entry) error) error {
 			entry.Unlisted, entry.Fault = true, "the folder cannot be listed: "+errors.Unwrap(err).Error()
 		case path != f.root && isHidden(found.Name()):
 			entry.Hidden = true
+		case found.IsDir() && path != f.root && IsMountPoint(path):
+			return visit(Entry{Address: entry.Address + "/", Path: path, Mount: true})
 		case found.IsDir():
 			return nil
 		default:
@@ -57,6 +62,23 @@ func (f *Folder) List(ctx context.Context, visit func(Entry) error) error {
 		}
 		return fs.SkipDir
 	})
+}
+
+// IsMountPoint reports whether a folder is on another device than its parent.
+func IsMountPoint(folder string) bool {
+	var own, parent unix.Stat_t
+	return unix.Stat(folder, &own) == nil && unix.Stat(folder+"/..", &parent) == nil && own.Dev != parent.Dev
+}
+
+// IsEmptyFolder reports whether a folder exists and has only folders and hidden files below it.
+func IsEmptyFolder(ctx context.Context, path string) bool {
+	folder, err := NewFolder(path)
+	return err == nil && folder.List(ctx, func(entry Entry) error {
+		if entry.Hidden || entry.Mount {
+			return nil
+		}
+		return fs.ErrExist
+	}) == nil
 }
 
 // describe follows a link to a file, but not to a folder, which could make a loop.

@@ -24,6 +24,8 @@ type Entry struct {
 	Fault string
 	// Unlisted marks a folder, with a Fault, whose files are unknown.
 	Unlisted bool
+	// Mount marks a folder below the source on which a disk is mounted. Its address ends with a slash, and its files follow.
+	Mount bool
 }
 
 // Source is a folder or a bucket. Read is safe for concurrent use.

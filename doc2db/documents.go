@@ -32,7 +32,7 @@ type documentOptions struct {
 
 func (o *documentOptions) flags() *flag.FlagSet {
 	flags := flag.NewFlagSet("", flag.ContinueOnError)
-	flags.BoolVar(&o.Prune, "prune", false, "documents: remove those that are gone from the source")
+	o.Prune.AddFlags(flags)
 	flags.BoolVar(&o.Reread, "reread", false, "documents: read even those that have not changed")
 	flags.Var(&o.Part, "part", "documents: take one `share` of the source, such as 2/4")
 	flags.IntVar(&o.Workers, "workers", 0, "documents: `number` of files read at once (default one for each core, up to 8)")

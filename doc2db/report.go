@@ -81,7 +81,7 @@ func (r *report) imported() int { return r.counts.Added + r.counts.Updated + r.c
 
 // whole reports whether nothing was left out.
 func (r *report) whole() bool {
-	return r.rejected == 0 && (r.documents == nil || r.documents.Skipped+r.documents.Partial == 0)
+	return r.rejected == 0 && (r.documents == nil || r.documents.Skipped+r.documents.Partial+r.documents.Unpruned == 0)
 }
 
 func (r *report) progress(source string, done float64) {

@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// website serves its pages by path. One that is a number is a status, and one that begins with > a redirect.
+// website serves its pages by path. One that is a number is a status, one that begins with > a redirect, and with >> a permanent one.
 type website struct {
 	*httptest.Server
 	mutex sync.Mutex
@@ -38,6 +38,8 @@ func (s *website) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	page, exists := s.pages[r.URL.Path]
 	if status, err := strconv.Atoi(page); err == nil {
 		w.WriteHeader(status)
+	} else if to, moved := strings.CutPrefix(page, ">>"); moved {
+		http.Redirect(w, r, to, http.StatusMovedPermanently)
 	} else if to, moved := strings.CutPrefix(page, ">"); moved {
 		http.Redirect(w, r, to, http.StatusFound)
 	} else if !exists {

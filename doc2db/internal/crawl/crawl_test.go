@@ -1,12 +1,12 @@
 package crawl
 
 import (
+	"net/netip"
 	"strconv"
 	"testing"
 
 	"github.com/bits-and-blooms/bloom/v3"
 	"github.com/stretchr/testify/require"
-	"github.com/temoto/robotstxt"
 )
 
 func TestSpellingsOfOnePage(t *testing.T) {
@@ -16,14 +16,14 @@ func TestSpellingsOfOnePage(t *testing.T) {
 		"http://example.com/a%2Fb":                {"/a%2fb"},
 	} {
 		for _, link := range links {
-			got, err := resolve("http://example.com/a/", link)
+			got, err := parse("http://example.com/a/", link)
 			require.NoError(t, err, link)
-			require.Equal(t, want, got.String(), link)
+			require.Equal(t, want, normalise(got), link)
 		}
 	}
 	site, err := New("http://example.com/a/", Options{})
 	require.NoError(t, err)
-	require.Equal(t, []string{"http://example.com/base/b", "https://example.com/"}, site.Within(Link{Address: site.String()}, "/base/", []string{
+	require.Equal(t, []string{"http://example.com/base/b", "https://example.com/"}, site.Within(Link{Address: site.String()}, "/base/", "utf-8", []string{
 		"b", "b#again", "https://example.com", "//example.com:81/", "//www.example.com/", "mailto:a@example.com", "javascript:go()", "//user@example.com/", "http://[",
 	}))
 }
@@ -50,10 +50,28 @@ func TestAFullFilterLosesNoAddress(t *testing.T) {
 	}
 }
 
-func TestRobotsAsPeopleWriteIt(t *testing.T) {
-	rules, err := robotstxt.FromString(ruleLines("\ufeffDisallow: /stray\r\n<html>\r\nuser-agent:*\rCrawl-delay: soon\nDISALLOW: /内部 # private\nDisallow: /%7eme\n"))
+func TestAQueryIsInItsPagesCharset(t *testing.T) {
+	const root = "http://example.com/"
+	site, err := New(root, Options{})
 	require.NoError(t, err)
-	for path, want := range map[string]bool{"/stray": true, "/%E5%86%85%E9%83%A8/a": false, "/~me": false} {
-		require.Equal(t, want, rules.FindGroup(agent).Test(path), path)
+	for _, c := range []struct{ charset, link, want string }{
+		{"gb2312", "北?q=北#京", "%E5%8C%97?q=%B1%B1 " + root + "%E5%8C%97?q=%E5%8C%97"},
+		{"gbk", "?q=🚀", "?q=%26%23%31%32%38%36%34%30%3B " + root + "?q=%F0%9F%9A%80"},
+		{"big5", "?q=北", "?q=%A5%5F " + root + "?q=%E5%8C%97"},
+		{"gbk", "?b=%B1%B1&utm_source=x&a", "?b=%B1%B1&a"},
+		{"utf-16le", "?q=北", "?q=%E5%8C%97"},
+		{"utf-8", "?q=北", "?q=%E5%8C%97"},
+	} {
+		require.Equal(t, []string{root + c.want}, site.Within(Link{Address: root}, "", c.charset, []string{c.link}), c)
+	}
+}
+
+func TestRobotsMayNotRedirectInward(t *testing.T) {
+	for address, want := range map[string][2]bool{
+		"203.0.113.1": {true, true}, "10.0.0.1": {false, true}, "::1": {false, true},
+		"169.254.0.1": {false, false}, "100.64.0.1": {false, false}, "0.0.0.0": {false, false},
+	} {
+		ip := netip.MustParseAddr(address)
+		require.Equal(t, want, [2]bool{checkForeign(ip, true) == nil, checkForeign(ip, false) == nil}, address)
 	}
 }

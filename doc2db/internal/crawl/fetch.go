@@ -4,16 +4,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"mime"
+	"io"
+	"net"
 	"net/http"
+	"net/http/cookiejar"
+	"net/netip"
 	"net/url"
-	"path"
 	"regexp"
 	"strconv"
 	"strings"
+	"sync/atomic"
+	"syscall"
 	"time"
-
-	"github.com/gocolly/colly/v2"
 )
 
 // agent is the name that robots.txt can address.
@@ -25,71 +27,77 @@ const (
 	maxPause = time.Minute
 )
 
-// Reply is a server's answer.
-type Reply struct {
-	Status int
-	Header http.Header
-	// Body has one byte more than Options.MaxBytes if the page is larger than that.
-	Body []byte
-	// Media says that it is a picture, a script or the like, which was not downloaded.
-	Media bool
-}
-
-// Stamp is what makes a later request conditional, or "".
-func (r Reply) Stamp() string {
-	tag, date := r.Header.Get("ETag"), r.Header.Get("Last-Modified")
-	if tag == "" && date == "" {
-		return ""
-	}
-	return url.Values{"If-None-Match": {tag}, "If-Modified-Since": {date}}.Encode()
-}
-
-// FileName is what a browser would save the page as.
-func (r Reply) FileName(address string) string {
-	_, parameters, _ := mime.ParseMediaType(r.Header.Get("Content-Disposition"))
-	name := parameters["filename"]
-	if parsed, err := url.Parse(address); name == "" && err == nil {
-		name = path.Base("/" + parsed.Host + parsed.Path)
-		if strings.HasSuffix(parsed.Path, "/") {
-			name += ".html"
-		}
-	}
-	return strings.ToValidUTF8(name, "\ufffd")
-}
-
 var mediaType = regexp.MustCompile(`(?i)^\s*(image/|audio/|video/|font/|text/css|[a-z]+/(x-)?javascript|application/(rss|atom)\+xml)`)
+
+type request struct {
+	address, stamp string
+	// limit is in bytes, after any decompression. One more is read.
+	limit int64
+	// anyType downloads media too, and foreign says that the host is not the site's.
+	anyType, foreign bool
+}
 
 // fetcher sends one request at a time, with a pause after each.
 type fetcher struct {
-	collector *colly.Collector
-	delay     time.Duration
-	timeout   time.Duration
-	last      time.Time
-	reply     Reply
+	// own is the client for the site, and foreign for the host to which its robots.txt redirects.
+	own, foreign *http.Client
+	// public says that the site has an address on the internet. Dialers run in goroutines of their own.
+	public  atomic.Bool
+	delay   time.Duration
+	timeout time.Duration
+	last    time.Time
 }
 
 func newFetcher(opts Options) *fetcher {
 	f := &fetcher{delay: opts.Delay, timeout: opts.Timeout}
-	// The frontier knows what was visited. colly's robots.txt has no Crawl-delay, and follows redirects to any host.
-	f.collector = colly.NewCollector(colly.UserAgent(agent), colly.AllowURLRevisit(), colly.IgnoreRobotsTxt(),
-		colly.ParseHTTPErrorResponse(), colly.MaxBodySize(int(opts.MaxBytes)+1))
-	f.collector.SetRequestTimeout(opts.Timeout)
-	f.collector.SetRedirectHandler(func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse })
-	f.collector.OnResponseHeaders(func(r *colly.Response) {
-		f.reply = Reply{Status: r.StatusCode, Header: r.Headers.Clone(), Media: mediaType.MatchString(r.Headers.Get("Content-Type"))}
-		// With this header colly would transcode the body, or unpack it with no limit. So it would by the name.
-		r.Headers.Del("Content-Type")
-		if f.reply.Media = f.reply.Media || strings.HasSuffix(strings.ToLower(r.Request.URL.Path), ".xml.gz"); f.reply.Media {
-			r.Request.Abort()
+	f.own = newClient(opts.Timeout, func(ip netip.Addr) error {
+		if isPublic(ip) {
+			f.public.Store(true)
 		}
-		r.Headers.Del("Content-Encoding")
+		return nil
 	})
-	f.collector.OnResponse(func(r *colly.Response) { f.reply.Body = r.Body })
+	f.foreign = newClient(opts.Timeout, func(ip netip.Addr) error { return checkForeign(ip, f.public.Load()) })
 	return f
 }
 
+// newClient follows no redirect, and connects only to the addresses that pass the check.
+func newClient(timeout time.Duration, check func(netip.Addr) error) *http.Client {
+	dialer := &net.Dialer{Control: func(_, address string, _ syscall.RawConn) error {
+		peer, err := netip.ParseAddrPort(address)
+		if err != nil {
+			return err
+		}
+		return check(peer.Addr().Unmap())
+	}}
+	// New has no error to return.
+	jar, _ := cookiejar.New(nil)
+	return &http.Client{
+		Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, DialContext: dialer.DialContext, ForceAttemptHTTP2: true},
+		Jar:       jar, Timeout: timeout,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+}
+
+// isPublic also rules out the shared range of RFC 6598, where some clouds keep their own services.
+func isPublic(ip netip.Addr) bool {
+	return ip.IsGlobalUnicast() && !ip.IsPrivate() && !netip.MustParsePrefix("100.64.0.0/10").Contains(ip)
+}
+
+// checkForeign keeps a site from aiming the crawler at a network that only the crawler can reach.
+func checkForeign(ip netip.Addr, publicSite bool) error {
+	if isPublic(ip) || !publicSite && (ip.IsPrivate() || ip.IsLoopback()) {
+		return nil
+	}
+	return errors.New("it redirects to an internal address, which is not followed")
+}
+
+func (f *fetcher) close() {
+	f.own.CloseIdleConnections()
+	f.foreign.CloseIdleConnections()
+}
+
 // get tries again when the server is busy or the connection breaks, but not after a time-out.
-func (f *fetcher) get(ctx context.Context, address, stamp string) (Reply, error) {
+func (f *fetcher) get(ctx context.Context, r request) (Reply, error) {
 	pause := f.delay
 	for try := 1; ; try++ {
 		select {
@@ -97,49 +105,65 @@ func (f *fetcher) get(ctx context.Context, address, stamp string) (Reply, error)
 			return Reply{}, ctx.Err()
 		case <-time.After(time.Until(f.last.Add(pause))):
 		}
-		err := f.send(ctx, address, stamp)
+		reply, err := f.send(ctx, r)
 		f.last = time.Now()
-		if late, ok := errors.AsType[interface {
-			error
-			Timeout() bool
-		}](err); ok && late.Timeout() {
+		if late, ok := errors.AsType[net.Error](err); ok && late.Timeout() {
 			return Reply{}, fmt.Errorf("fetching it takes more than the limit of %v; -timeout raises it", f.timeout)
 		}
 		if cause, ok := errors.AsType[*url.Error](err); ok {
 			err = cause.Err
 		}
-		if try == tries || err == nil && !f.reply.Failed() {
-			return f.reply, err
+		if try == tries || err == nil && !reply.Failed() {
+			return reply, err
 		}
-		seconds, _ := strconv.Atoi(f.reply.Header.Get("Retry-After"))
+		seconds, _ := strconv.Atoi(reply.Header.Get("Retry-After"))
 		pause = max(f.delay<<try, min(time.Duration(seconds)*time.Second, maxPause))
 	}
 }
 
-// Failed reports whether the server could not answer just now.
-func (r Reply) Failed() bool {
-	return r.Status >= http.StatusInternalServerError || r.Status == http.StatusTooManyRequests || r.Status == http.StatusRequestTimeout
-}
-
-// Moved reports whether the reply is a redirect.
-func (r Reply) Moved() bool { return r.Status/100 == 3 && r.Header.Get("Location") != "" }
-
-// StatusText is for a message.
-func (r Reply) StatusText() string {
-	return strings.TrimSpace(fmt.Sprint("the server answers ", r.Status, " ", http.StatusText(r.Status)))
-}
-
-func (f *fetcher) send(ctx context.Context, address, stamp string) error {
-	header := http.Header{"User-Agent": {agent}}
-	conditions, _ := url.ParseQuery(stamp)
-	for name := range conditions {
+func (f *fetcher) send(ctx context.Context, r request) (Reply, error) {
+	get, err := http.NewRequestWithContext(ctx, http.MethodGet, escapeLonePercents(r.address), nil)
+	if err != nil {
+		return Reply{}, err
+	}
+	get.Header = http.Header{"User-Agent": {agent}, "Accept": {"*/*"}}
+	conditions, _ := url.ParseQuery(r.stamp)
+	for _, name := range []string{"If-None-Match", "If-Modified-Since"} {
 		if value := conditions.Get(name); value != "" {
-			header.Set(name, value)
+			get.Header.Set(name, value)
 		}
 	}
-	f.reply, f.collector.Context = Reply{}, ctx
-	if err := f.collector.Request(http.MethodGet, address, nil, nil, header); !errors.Is(err, colly.ErrAbortedAfterHeaders) {
-		return err
+	client := f.own
+	if r.foreign {
+		client = f.foreign
 	}
-	return nil
+	response, err := client.Do(get)
+	if err != nil {
+		return Reply{}, err
+	}
+	defer func() { _ = response.Body.Close() }()
+	reply := Reply{Status: response.StatusCode, Header: response.Header}
+	isSitemap := strings.HasSuffix(strings.ToLower(get.URL.Path), ".xml.gz")
+	reply.Media = !r.anyType && (isSitemap || mediaType.MatchString(response.Header.Get("Content-Type")))
+	if reply.Media {
+		return reply, nil
+	}
+	reply.Body, err = io.ReadAll(io.LimitReader(response.Body, r.limit+1))
+	if err != nil {
+		return Reply{}, err
+	}
+	return reply, nil
+}
+
+var percent = regexp.MustCompile(`%([0-9A-Fa-f]{2})?`)
+
+// escapeLonePercents mends a path such as /100%.html, which browsers accept and net/url does not.
+func escapeLonePercents(address string) string {
+	path, _, _ := strings.Cut(address, "?")
+	return percent.ReplaceAllStringFunc(path, func(found string) string {
+		if found == "%" {
+			return "%25"
+		}
+		return found
+	}) + address[len(path):]
 }

@@ -28,7 +28,7 @@ func newFrontier(ctx context.Context, filter *bloom.BloomFilter) (*frontier, err
 		return nil, err
 	}
 	db.SetMaxOpenConns(1)
-	_, err = db.ExecContext(ctx, `CREATE TABLE met (address TEXT PRIMARY KEY, depth INTEGER, hops INTEGER, taken INTEGER);
+	_, err = db.ExecContext(ctx, `CREATE TABLE met (address TEXT PRIMARY KEY, spelling TEXT, alias TEXT, depth INTEGER, hops INTEGER, taken INTEGER);
 		CREATE INDEX queue ON met (depth) WHERE NOT taken`)
 	if err != nil {
 		return nil, errors.Join(err, db.Close())
@@ -48,7 +48,13 @@ func (f *frontier) has(ctx context.Context, address string) (met bool, err error
 func (f *frontier) add(ctx context.Context, link Link) error {
 	f.filter.AddString(link.Address)
 	f.met++
-	_, err := f.db.ExecContext(ctx, "INSERT INTO met VALUES (?, ?, ?, 0)", link.Address, link.depth, link.hops)
+	_, err := f.db.ExecContext(ctx, "INSERT INTO met VALUES (?, ?, ?, ?, ?, 0)", link.Address, link.spelling, link.Alias, link.depth, link.hops)
+	return err
+}
+
+// setAlias is for an address that has been met, perhaps by a link that gave it none.
+func (f *frontier) setAlias(ctx context.Context, link Link) error {
+	_, err := f.db.ExecContext(ctx, "UPDATE met SET alias = ? WHERE address = ?", link.Alias, link.Address)
 	return err
 }
 
@@ -56,6 +62,6 @@ func (f *frontier) add(ctx context.Context, link Link) error {
 func (f *frontier) take(ctx context.Context) (link Link, err error) {
 	f.taken++
 	err = f.db.QueryRowContext(ctx, `UPDATE met SET taken = 1 WHERE rowid = (SELECT rowid FROM met WHERE NOT taken ORDER BY depth, rowid LIMIT 1)
-		RETURNING address, depth, hops`).Scan(&link.Address, &link.depth, &link.hops)
+		RETURNING address, spelling, alias, depth, hops`).Scan(&link.Address, &link.spelling, &link.Alias, &link.depth, &link.hops)
 	return link, err
 }

@@ -4,79 +4,57 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
-	"regexp"
-	"strings"
+	"time"
 
 	whatwg "github.com/nlnwa/whatwg-url/url"
-	"github.com/temoto/robotstxt"
+
+	"bole/doc2db/internal/robots"
 )
 
-// allows reads robots.txt once for each scheme.
+// robotsLife is how long RFC 9309 lets a crawler keep the file.
+const robotsLife = 24 * time.Hour
+
+type robotsFile struct {
+	robots.Rules
+	expires time.Time
+}
+
+// allows keeps a robots.txt for each scheme.
 func (s *Site) allows(ctx context.Context, page *whatwg.Url) (bool, error) {
-	rules := s.robots[page.Scheme()]
-	if rules == nil {
+	file := s.robots[page.Scheme()]
+	if time.Now().After(file.expires) {
 		address := page.Protocol() + "//" + page.Host() + "/robots.txt"
-		var err error
-		if rules, err = s.readRobots(ctx, address); err != nil {
+		rules, err := s.readRobots(ctx, address)
+		if err != nil {
 			return false, fmt.Errorf("%s must be read first: %w", address, err)
 		}
-		s.robots[page.Scheme()] = rules
-		s.fetcher.delay = max(s.fetcher.delay, rules.CrawlDelay)
+		file = robotsFile{rules, time.Now().Add(robotsLife)}
+		s.robots[page.Scheme()] = file
+		s.fetcher.delay = max(s.fetcher.delay, rules.Delay)
 	}
-	return rules.Test(page.Pathname() + page.Search()), nil
+	return file.Allows(page.Pathname() + page.Search()), nil
 }
 
-// readRobots follows RFC 9309: a missing file allows everything, and a failing server nothing.
-func (s *Site) readRobots(ctx context.Context, address string) (*robotstxt.Group, error) {
-	for range maxHops {
-		reply, err := s.fetcher.get(ctx, address, "")
+// readRobots follows RFC 9309: a missing file allows everything, a failing server nothing, and a redirect may lead to any host.
+func (s *Site) readRobots(ctx context.Context, address string) (robots.Rules, error) {
+	next := request{address: address, limit: robots.MaxBytes, anyType: true}
+	for range maxHops + 1 {
+		reply, err := s.fetcher.get(ctx, next)
 		switch {
 		case err != nil:
-			return nil, err
+			return robots.Rules{}, err
 		case reply.Failed():
-			return nil, errors.New(reply.StatusText())
-		case reply.Moved():
-			next, err := s.redirect(address, reply)
-			if err != nil {
-				return nil, err
-			}
-			address = next.String()
-			continue
-		case reply.Status/100 != 2:
-			reply.Body = nil
+			return robots.Rules{}, errors.New(reply.StatusText())
+		case reply.Status/100 == 2:
+			return robots.Parse(string(reply.Body), agent), nil
+		case !reply.Moved():
+			return robots.Rules{}, nil
 		}
-		// The parser refuses a whole file for one rule that is out of place, and a catch-all page may stand in for the file.
-		rules, err := robotstxt.FromString(ruleLines(string(reply.Body)))
+		to, err := reply.location(next.address)
 		if err != nil {
-			return nil, err
+			return robots.Rules{}, err
 		}
-		return rules.FindGroup(agent), nil
+		next.address, next.foreign = to.Href(true), to.Host() != s.start.Host()
 	}
-	return nil, errTooManyHops
+	return robots.Rules{}, errTooManyHops
 }
-
-// ruleLines keeps the lines that are rules, with their paths spelled as addresses are.
-func ruleLines(file string) string {
-	var kept strings.Builder
-	for line := range strings.FieldsFuncSeq(strings.TrimPrefix(file, "\ufeff"), func(r rune) bool { return r == '\n' || r == '\r' }) {
-		line, _, _ = strings.Cut(line, "#")
-		name, value, _ := strings.Cut(line, ":")
-		switch name, value = strings.ToLower(strings.TrimSpace(name)), strings.TrimSpace(value); {
-		case name == "user-agent" && value != "":
-		case kept.Len() == 0:
-			continue
-		case name == "allow", name == "disallow":
-			value = plainEscapes(notASCII.ReplaceAllStringFunc(value, url.PathEscape))
-		case name != "crawl-delay" || !seconds.MatchString(value):
-			continue
-		}
-		fmt.Fprintf(&kept, "%s: %s\n", name, value)
-	}
-	return kept.String()
-}
-
-var (
-	notASCII = regexp.MustCompile(`[^!-~]+`)
-	seconds  = regexp.MustCompile(`^\d{1,6}(\.\d+)?$`)
-)

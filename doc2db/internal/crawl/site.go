@@ -2,20 +2,25 @@
 package crawl
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/bits-and-blooms/bloom/v3"
 	whatwg "github.com/nlnwa/whatwg-url/url"
-	"github.com/temoto/robotstxt"
+	"golang.org/x/text/encoding/htmlindex"
 )
 
 // maxHops bounds a chain of redirects.
 const maxHops = 10
 
 var errTooManyHops = fmt.Errorf("it redirects more than %d times", maxHops)
+
+// ErrLoop is the refusal of a redirect that leads nowhere else.
+var ErrLoop = errors.New("it redirects to itself")
 
 // Options bound a crawl.
 type Options struct {
@@ -28,7 +33,12 @@ type Options struct {
 
 // Link is an address in the queue.
 type Link struct {
-	Address     string
+	// Address is normalised.
+	Address string
+	// Alias is the address with its query in UTF-8, if its page had another charset. A table may hold it under that key.
+	Alias string
+	// spelling is what to ask the server for, if that is not Address.
+	spelling    string
 	depth, hops int
 }
 
@@ -41,21 +51,21 @@ type Site struct {
 	start    *whatwg.Url
 	fetcher  *fetcher
 	frontier *frontier
-	robots   map[string]*robotstxt.Group
+	robots   map[string]robotsFile
 	tooDeep  bool
 }
 
 // New does not connect.
 func New(start string, opts Options) (*Site, error) {
-	parsed, err := resolve(start, start)
+	parsed, err := parse(start, start)
 	if err != nil {
 		return nil, fmt.Errorf("the site's address: %w", err)
 	}
-	return &Site{opts: opts, start: parsed, fetcher: newFetcher(opts), robots: map[string]*robotstxt.Group{}}, nil
+	return &Site{opts: opts, start: parsed, fetcher: newFetcher(opts), robots: map[string]robotsFile{}}, nil
 }
 
 // String is the normalised start.
-func (s *Site) String() string { return s.start.String() }
+func (s *Site) String() string { return normalise(s.start) }
 
 // Crawl visits each address once. The visitor calls Fetch, and then Follow or Redirect.
 func (s *Site) Crawl(ctx context.Context, visit func(Link) error) (err error) {
@@ -63,7 +73,7 @@ func (s *Site) Crawl(ctx context.Context, visit func(Link) error) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, s.frontier.db.Close()) }()
-	err = s.frontier.add(ctx, Link{Address: s.String()})
+	err = s.frontier.add(ctx, Link{Address: s.String(), spelling: spell(s.start)})
 	for err == nil && s.frontier.taken < min(s.frontier.met, s.opts.Pages) {
 		var link Link
 		if link, err = s.frontier.take(ctx); err == nil {
@@ -71,6 +81,14 @@ func (s *Site) Crawl(ctx context.Context, visit func(Link) error) (err error) {
 		}
 	}
 	return err
+}
+
+// Close drops the idle connections.
+func (s *Site) Close() { s.fetcher.close() }
+
+// Met reports whether some link has led to the address so far.
+func (s *Site) Met(ctx context.Context, address string) (bool, error) {
+	return s.frontier.has(ctx, address)
 }
 
 // Progress returns the addresses visited and those known so far.
@@ -92,41 +110,83 @@ func (s *Site) Limited() string {
 // ErrForbidden is the error of Fetch for a page that the site does not want read.
 var ErrForbidden = errors.New("robots.txt forbids it")
 
-// Fetch gets a page. With the stamp of an earlier reply, the status may be 304.
+// Fetch gets a page. With the stamp of an earlier reply, the status may be 304. It follows
+// a redirect that only respells the address or sets a cookie, since that is the same page.
 func (s *Site) Fetch(ctx context.Context, link Link, stamp string) (Reply, error) {
-	page, err := whatwg.Parse(link.Address)
+	page, err := whatwg.Parse(cmp.Or(link.spelling, link.Address))
 	if err != nil {
 		return Reply{}, err
 	}
-	if allowed, err := s.allows(ctx, page); err != nil {
-		return Reply{}, err
-	} else if !allowed {
-		return Reply{}, ErrForbidden
+	for hops := 0; ; hops++ {
+		allowed, err := s.allows(ctx, page)
+		if err != nil {
+			return Reply{}, err
+		}
+		if !allowed {
+			return Reply{}, ErrForbidden
+		}
+		asked := page.Href(true)
+		reply, err := s.fetcher.get(ctx, request{address: asked, stamp: stamp, limit: s.opts.MaxBytes})
+		if err != nil || !reply.Moved() || hops == maxHops {
+			return reply, err
+		}
+		page, _ = reply.location(asked)
+		if page == nil || normalise(page) != link.Address || page.Href(true) == asked && reply.Header.Get("Set-Cookie") == "" {
+			return reply, nil
+		}
 	}
-	return s.fetcher.get(ctx, link.Address, stamp)
 }
 
-// Within returns the normalised addresses of a page's links that stay on the host, once each.
-func (s *Site) Within(from Link, base string, links []string) (addresses []string) {
-	if parsed, err := whatwg.ParseRef(from.Address, base); err == nil {
+// Within returns a page's links that stay on the host, once each, given the name of its charset. Each is a
+// line for the ledger: the address as it is asked for, and then a space and its alias if it has one.
+func (s *Site) Within(from Link, base, charset string, links []string) (lines []string) {
+	// A page without a charset has no links, and a nil encoding stands for UTF-8.
+	encoding, _ := htmlindex.Get(charset)
+	if name, _ := htmlindex.Name(encoding); strings.HasPrefix(name, "utf-") {
+		encoding = nil
+	}
+	if parsed, err := whatwg.ParseRef(from.Address, encodeQuery(base, encoding)); err == nil {
 		base = parsed.String()
 	} else {
 		base = from.Address
 	}
 	have := map[string]bool{}
 	for _, link := range links {
-		if to, err := resolve(base, link); err == nil && to.Host() == s.start.Host() && !have[to.String()] {
-			have[to.String()] = true
-			addresses = append(addresses, to.String())
+		to, err := parse(base, encodeQuery(link, encoding))
+		if err != nil || to.Host() != s.start.Host() {
+			continue
+		}
+		line, identity := spell(to), normalise(to)
+		if encoding != nil {
+			if alias, err := parse(base, link); err == nil && normalise(alias) != identity {
+				line += " " + normalise(alias)
+				identity += " "
+			}
+		}
+		if !have[identity] {
+			have[identity] = true
+			lines = append(lines, line)
 		}
 	}
-	return addresses
+	return lines
 }
 
-// Follow queues addresses that Within returned.
-func (s *Site) Follow(ctx context.Context, from Link, addresses []string) error {
-	for _, address := range addresses {
-		if err := s.queue(ctx, Link{Address: address, depth: from.depth + 1}); err != nil {
+// LinkOf reads a line that Within returned.
+func LinkOf(line string) Link {
+	spelling, alias, _ := strings.Cut(line, " ")
+	link := Link{Address: spelling, Alias: alias, spelling: spelling}
+	if page, err := whatwg.Parse(spelling); err == nil {
+		link.Address = normalise(page)
+	}
+	return link
+}
+
+// Follow queues lines that Within returned.
+func (s *Site) Follow(ctx context.Context, from Link, lines []string) error {
+	for _, line := range lines {
+		link := LinkOf(line)
+		link.depth = from.depth + 1
+		if err := s.queue(ctx, link); err != nil {
 			return err
 		}
 	}
@@ -134,37 +194,36 @@ func (s *Site) Follow(ctx context.Context, from Link, addresses []string) error 
 }
 
 func (s *Site) queue(ctx context.Context, link Link) error {
-	if met, err := s.frontier.has(ctx, link.Address); met || err != nil {
+	met, err := s.frontier.has(ctx, link.Address)
+	switch {
+	case err != nil:
 		return err
-	}
-	if link.depth > s.opts.Depth {
+	case met && link.Alias != "":
+		return s.frontier.setAlias(ctx, link)
+	case met:
+		return nil
+	case link.depth > s.opts.Depth:
 		s.tooDeep = true
 		return nil
 	}
 	return s.frontier.add(ctx, link)
 }
 
-// Redirect queues where a reply that Moved points, or says why it does not.
-func (s *Site) Redirect(ctx context.Context, from Link, reply Reply) (refusal, err error) {
-	to, refusal := s.redirect(from.Address, reply)
-	if refusal != nil {
-		return refusal, nil
-	}
-	if from.hops >= maxHops {
-		return errTooManyHops, nil
-	}
-	return nil, s.queue(ctx, Link{to.String(), from.depth, from.hops + 1})
-}
-
-func (s *Site) redirect(from string, reply Reply) (*whatwg.Url, error) {
-	to, err := resolve(from, reply.Header.Get("Location"))
+// Target returns where a reply that Moved points, or why the crawl does not go there.
+func (s *Site) Target(from Link, reply Reply) (Link, error) {
+	to, err := reply.location(from.Address)
 	switch {
 	case err != nil:
-		return nil, fmt.Errorf("where it redirects: %w", err)
+		return Link{}, err
 	case to.Host() != s.start.Host():
-		return nil, fmt.Errorf("it redirects to another host, %s//%s, which is read only if named as a source", to.Protocol(), to.Host())
-	case to.String() == from:
-		return nil, errors.New("it redirects to itself")
+		return Link{}, fmt.Errorf("it redirects to another host, %s//%s, which is read only if named as a source", to.Protocol(), to.Host())
+	case normalise(to) == from.Address:
+		return Link{}, ErrLoop
+	case from.hops >= maxHops:
+		return Link{}, errTooManyHops
 	}
-	return to, nil
+	return Link{Address: normalise(to), spelling: spell(to), depth: from.depth, hops: from.hops + 1}, nil
 }
+
+// Redirect queues what Target returned.
+func (s *Site) Redirect(ctx context.Context, to Link) error { return s.queue(ctx, to) }

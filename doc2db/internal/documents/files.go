@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"path"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -21,8 +22,11 @@ import (
 type inventory struct {
 	spool *os.File
 	// keys has one for each entry in the spool.
-	keys    []uint64
-	partial bool
+	keys []uint64
+	// mounts has the addresses of the folders on which a disk is mounted.
+	mounts []string
+	// partial says that some folder could not be listed, and visible that some file of any part is not hidden.
+	partial, visible bool
 }
 
 // Files imports a folder or a bucket.
@@ -35,6 +39,10 @@ func (im *Importer) Files(ctx context.Context, name string, source listing.Sourc
 	if err := os.Remove(spool.Name()); err != nil {
 		return err
 	}
+	before, err := im.storedKeys(ctx)
+	if err != nil {
+		return err
+	}
 	found := &inventory{spool: spool}
 	if err := im.list(ctx, source, found); err != nil {
 		return fmt.Errorf("listing %s: %w", name, err)
@@ -42,20 +50,26 @@ func (im *Importer) Files(ctx context.Context, name string, source listing.Sourc
 	if len(found.keys) == 0 {
 		im.tell(nil, name, "note", "no files were found")
 	}
-	if err := im.readAll(ctx, source, found); err != nil || !im.opts.Prune {
+	for _, mount := range found.mounts {
+		if err := im.store.note(ctx, memo{address: mount, origin: mountOrigin}); err != nil {
+			return err
+		}
+	}
+	if err := im.readAll(ctx, source, found); err != nil || !im.opts.Prune.Enabled() {
 		return err
 	}
-	if found.partial {
-		im.tell(nil, name, "note", notPruned)
-		return nil
-	}
-	return im.prune(ctx, source.Origin(), found.keys, source.Lost)
+	return im.pruneFiles(ctx, name, source, found, before)
 }
 
 func (im *Importer) list(ctx context.Context, source listing.Source, found *inventory) error {
 	buffer := bufio.NewWriter(found.spool)
 	encoder := gob.NewEncoder(buffer)
 	err := source.List(ctx, func(entry listing.Entry) error {
+		if entry.Mount {
+			found.mounts = append(found.mounts, entry.Address)
+			return nil
+		}
+		found.visible = found.visible || !entry.Hidden
 		key := Key(entry.Address)
 		if entry.Unlisted {
 			found.partial = true
@@ -127,6 +141,11 @@ func (im *Importer) file(ctx context.Context, reader *isolate.Reader, source lis
 		return err
 	case entry.Fault != "":
 		im.skip(entry.Address, entry.Fault, stored)
+		return nil
+	case stored && known.origin != "" && known.origin != source.Origin() && known.stamp != entry.Stamp && !im.opts.Reread:
+		// An address does not name the store. With the same stamp, it is one store under two names.
+		im.skip(entry.Address, "another store, "+strings.TrimPrefix(known.origin, listing.BucketScheme)+
+			", gave a different file with this address; -reread replaces it", stored)
 		return nil
 	case entry.Size > im.opts.MaxBytes:
 		im.skip(entry.Address, im.tooLarge().Error(), stored)

@@ -2,10 +2,10 @@
 package documents
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"sync"
 	"time"
@@ -14,6 +14,7 @@ import (
 	"bole/common/table"
 	"bole/doc2db/internal/extract"
 	"bole/doc2db/internal/isolate"
+	"bole/doc2db/internal/prune"
 )
 
 // Options are those of one run.
@@ -22,8 +23,9 @@ type Options struct {
 	MaxBytes int64
 	Workers  int
 	Part     Part
+	Prune    prune.Policy
 	// Reread ignores what the ledger says is unchanged.
-	Prune, Reread bool
+	Reread bool
 }
 
 // Counts says what a run did.
@@ -31,6 +33,8 @@ type Counts struct {
 	table.Counts
 	// Partial documents are stored with a gap, and are among those above. Ignored ones are hidden files, pictures and so on.
 	Partial, Skipped, Ignored, Removed int
+	// Unpruned counts the sources that were to be pruned and were not.
+	Unpruned int
 }
 
 // Reporter is told what a person should see. Its calls do not overlap.
@@ -121,6 +125,8 @@ func (im *Importer) tooLarge() isolate.Fault {
 // reading is a file that has been through its reader.
 type reading struct {
 	memo
+	// shown is the address to show, if the memo is under an alias.
+	shown string
 	// stored says that an earlier version has a document.
 	stored   bool
 	document extract.Document
@@ -155,7 +161,7 @@ func (im *Importer) keep(ctx context.Context, r reading) error {
 		if year := r.modified.Year(); year > 1970 && year < 9999 {
 			modified = schema.TimeValue(r.modified.Truncate(time.Second))
 		}
-		counts, err = im.store.save(ctx, r.memo, []string{r.address, r.document.Title, r.document.Text, r.document.Type, strconv.Itoa(r.size), modified})
+		counts, err = im.store.save(ctx, r.memo, []string{cmp.Or(r.shown, r.address), r.document.Title, r.document.Text, r.document.Type, strconv.Itoa(r.size), modified})
 	}
 	if errors.As(err, &refusal{}) {
 		if r.fault == "" {
@@ -173,14 +179,3 @@ func (im *Importer) keep(ctx context.Context, r reading) error {
 	im.counts.Unchanged += counts.Unchanged
 	return nil
 }
-
-// prune removes this part's documents from that origin that were not seen and are lost.
-func (im *Importer) prune(ctx context.Context, origin string, seen []uint64, lost func(address string) bool) error {
-	slices.Sort(seen)
-	return im.store.prune(ctx, func(key uint64, m memo) bool {
-		_, found := slices.BinarySearch(seen, key)
-		return !found && m.origin == origin && im.opts.Part.has(key) && lost(m.address)
-	}, func(address string) { im.tell(&im.counts.Removed, address, "removed", "") })
-}
-
-const notPruned = "nothing is pruned, since part of it could not be listed"

@@ -5,17 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"regexp"
 	"strings"
 
 	"bole/doc2db/internal/crawl"
 	"bole/doc2db/internal/extract"
 	"bole/doc2db/internal/isolate"
-)
-
-var (
-	noIndex  = regexp.MustCompile(`(?i)\b(noindex|none)\b`)
-	noFollow = regexp.MustCompile(`(?i)\b(nofollow|none)\b`)
+	"bole/doc2db/internal/prune"
 )
 
 // walk is the import of one site.
@@ -23,56 +18,92 @@ type walk struct {
 	*Importer
 	site   *crawl.Site
 	reader *isolate.Reader
-	// seen has the keys of the pages that keep their documents, and gone the addresses known to have none.
+	// seen has the keys of the pages that keep their memos, and gone those known to have no document.
 	seen []uint64
-	gone map[string]bool
+	gone map[uint64]bool
+	// aliases has those that stand for another address in this crawl.
+	aliases map[string]bool
 	// answered says that some page was served, and failed that some page's links are unknown.
 	answered, failed bool
+	entrance         entrance
 }
+
+// page is a link with what the tables hold for it.
+type page struct {
+	crawl.Link
+	// id is the address that gives its key: its own, or its alias.
+	id     string
+	known  memo
+	stored bool
+}
+
+func (p page) key() uint64 { return Key(p.id) }
 
 // Site imports what can be reached from a site's start.
 func (im *Importer) Site(ctx context.Context, site *crawl.Site) error {
-	w := &walk{Importer: im, site: site, reader: &isolate.Reader{Limits: im.opts.Limits}, gone: map[string]bool{}}
+	defer site.Close()
+	before, err := im.storedKeys(ctx)
+	if err != nil {
+		return err
+	}
+	w := &walk{
+		Importer: im, site: site, reader: &isolate.Reader{Limits: im.opts.Limits},
+		gone: map[uint64]bool{}, aliases: map[string]bool{}, entrance: entrance{start: site.String(), landing: site.String()},
+	}
 	defer w.reader.Close()
-	err := site.Crawl(ctx, func(link crawl.Link) error {
+	err = site.Crawl(ctx, func(link crawl.Link) error {
 		defer im.out.Progress(site.Progress())
 		return w.visit(ctx, link)
 	})
-	limited := ""
-	if err == nil {
-		if limited = site.Limited(); !w.answered && limited == "" {
-			err = errors.New("it leads to no page")
-		}
+	if err == nil && !w.answered && site.Limited() == "" {
+		err = errors.New("it leads to no page")
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", site, err)
 	}
-	if limited != "" {
+	if limited := site.Limited(); limited != "" {
 		im.tell(nil, site.String(), "note", limited)
 	}
-	if im.opts.Prune && w.failed {
-		im.tell(nil, site.String(), "note", notPruned)
-	}
-	if !im.opts.Prune || w.failed {
+	if !im.opts.Prune.Enabled() {
 		return nil
 	}
-	// Past a limit, a page that was not reached may well be there.
-	return im.prune(ctx, site.String(), w.seen, func(address string) bool { return limited == "" || w.gone[address] })
+	return w.prune(ctx, before)
+}
+
+// recall keeps a page under its alias if that is where its document is, unless the alias is a page of its own.
+func (w *walk) recall(ctx context.Context, link crawl.Link) (p page, err error) {
+	p = page{Link: link, id: link.Address}
+	p.known, p.stored, err = w.store.recall(ctx, p.id)
+	if err != nil || p.stored || link.Alias == "" || w.aliases[link.Alias] {
+		return p, err
+	}
+	met, err := w.site.Met(ctx, link.Alias)
+	if err != nil || met {
+		return p, err
+	}
+	known, stored, err := w.store.recall(ctx, link.Alias)
+	if stored {
+		w.aliases[link.Alias] = true
+		p.id, p.known, p.stored = link.Alias, known, true
+	}
+	return p, err
 }
 
 func (w *walk) visit(ctx context.Context, link crawl.Link) error {
 	// A part passes through the pages of the others, since its own may lie behind them.
-	own := w.opts.Part.has(Key(link.Address))
-	if !own && !link.IsStart() && !mayLink(link.Address) {
+	if !w.opts.Part.has(Key(link.Address)) && !link.IsStart() && !mayLink(link.Address) || w.aliases[link.Address] {
 		return nil
 	}
-	known, stored, err := w.store.recall(ctx, link.Address)
+	p, err := w.recall(ctx, link)
 	if err != nil {
 		return err
 	}
+	if link.Address == w.entrance.start {
+		w.entrance.earlierLinks = p.known.links
+	}
 	stamp := ""
-	if w.trusted(known, stored) {
-		stamp = known.stamp
+	if w.trusted(p.known, p.stored) && (crawl.LinksHold(p.known.stamp) || !mayLink(link.Address)) {
+		stamp = p.known.stamp
 	}
 	reply, err := w.site.Fetch(ctx, link, stamp)
 	unchanged := reply.Status == http.StatusNotModified && stamp != ""
@@ -84,26 +115,25 @@ func (w *walk) visit(ctx context.Context, link crawl.Link) error {
 		return ctx.Err()
 	case err != nil && link.IsStart():
 		return err
-	case errors.Is(err, crawl.ErrForbidden), reply.Status == http.StatusNotFound, reply.Status == http.StatusGone:
-		w.ignore(link, stored, err.Error())
+	case errors.Is(err, crawl.ErrForbidden), reply.Missing():
+		w.ignore(p, err.Error())
 		return nil
 	case err != nil:
 		w.failed = w.failed || reply.Failed() || reply.Status/100 != 4
-		w.seen = append(w.seen, Key(link.Address))
-		w.skip(link.Address, err.Error(), stored)
-		return w.site.Follow(ctx, link, known.links)
+		w.skip(link.Address, err.Error(), p.stored)
+		return w.passThrough(ctx, p)
 	case reply.Moved():
-		return w.redirect(ctx, link, reply, stored)
+		return w.redirect(ctx, p, reply)
 	}
 	w.answered = true
 	if unchanged {
-		return w.unchanged(ctx, link, known, stored)
+		return w.unchanged(ctx, p, reply)
 	}
 	if reply.Media {
-		w.ignore(link, stored, "")
+		w.ignore(p, "")
 		return nil
 	}
-	return w.page(ctx, link, reply, known, stored)
+	return w.download(ctx, p, reply)
 }
 
 func mayLink(address string) bool {
@@ -111,73 +141,121 @@ func mayLink(address string) bool {
 	return strings.Contains(address, "?") || claimed == "" || claimed == extract.HTML
 }
 
+// passThrough is for a page that cannot be had just now. It stays, and so does what it linked to.
+func (w *walk) passThrough(ctx context.Context, p page) error {
+	w.seen = append(w.seen, p.key())
+	return w.site.Follow(ctx, p.Link, p.known.links)
+}
+
 // ignore is for an address that should have no document.
-func (w *walk) ignore(link crawl.Link, stored bool, cause string) {
-	if stored {
-		w.gone[link.Address] = true
+func (w *walk) ignore(p page, cause string) {
+	if p.stored {
+		w.gone[p.key()] = true
 	}
-	if !w.opts.Part.has(Key(link.Address)) {
+	if !w.opts.Part.has(p.key()) {
 		return
 	}
 	verdict := ""
 	if cause != "" {
 		verdict = "ignored"
 	}
-	w.tell(&w.counts.Ignored, link.Address, verdict, cause)
+	w.tell(&w.counts.Ignored, p.Address, verdict, cause)
 }
 
-func (w *walk) redirect(ctx context.Context, link crawl.Link, reply crawl.Reply, stored bool) error {
-	refusal, err := w.site.Redirect(ctx, link, reply)
-	switch {
-	case refusal != nil && link.IsStart():
+func (w *walk) redirect(ctx context.Context, p page, reply crawl.Reply) error {
+	to, refusal := w.site.Target(p.Link, reply)
+	if refusal != nil && p.IsStart() {
 		return refusal
-	case refusal != nil:
-		w.ignore(link, stored, refusal.Error())
-	case stored:
-		w.gone[link.Address] = true
 	}
-	return err
+	if refusal == nil {
+		w.entrance.redirect(p.Address, to.Address)
+		if err := w.site.Redirect(ctx, to); err != nil {
+			return err
+		}
+	}
+	// This is how a site shows a notice of maintenance or a login form in a page's place.
+	away := reply.Temporary() || errors.Is(refusal, crawl.ErrLoop)
+	switch {
+	case away && (p.stored || len(p.known.links) > 0) && !w.opts.Prune.Forced():
+		if p.stored && w.opts.Part.has(p.key()) {
+			w.tell(nil, p.Address, "note", "it redirects for the time being, so its earlier text stays searchable; "+prune.ForceFlag+" removes it")
+		}
+		return w.passThrough(ctx, p)
+	case refusal != nil:
+		w.ignore(p, refusal.Error())
+	case p.stored:
+		w.gone[p.key()] = true
+	}
+	return nil
 }
 
-func (w *walk) unchanged(ctx context.Context, link crawl.Link, known memo, stored bool) error {
-	if key := Key(link.Address); w.opts.Part.has(key) {
-		w.seen = append(w.seen, key)
-		w.repeat(known, stored)
-		if known.origin != w.site.String() {
-			known.origin = w.site.String()
-			if err := w.store.note(ctx, known); err != nil {
+const notIndexed = "it asks not to be indexed"
+
+func (w *walk) unchanged(ctx context.Context, p page, reply crawl.Reply) error {
+	// A header can change while the page does not.
+	asks := reply.Directives(nil)
+	if asks.NoIndex {
+		w.ignore(p, notIndexed)
+	} else if w.opts.Part.has(p.key()) {
+		w.seen = append(w.seen, p.key())
+		w.repeat(p.known, p.stored)
+		if p.known.origin != w.site.String() {
+			p.known.origin = w.site.String()
+			if err := w.store.note(ctx, p.known); err != nil {
 				return err
 			}
 		}
 	}
-	return w.site.Follow(ctx, link, known.links)
+	if asks.NoFollow {
+		return nil
+	}
+	w.entrance.arrive(p.Address, p.known.links)
+	return w.site.Follow(ctx, p.Link, p.known.links)
 }
 
-func (w *walk) page(ctx context.Context, link crawl.Link, reply crawl.Reply, known memo, stored bool) error {
-	r := reading{memo: memo{address: link.Address, origin: w.site.String(), stamp: reply.Stamp()}, stored: stored}
+func (w *walk) download(ctx context.Context, p page, reply crawl.Reply) error {
+	r := reading{memo: memo{address: p.id, origin: w.site.String(), stamp: reply.Stamp()}, shown: p.Address, stored: p.stored}
 	r.modified, _ = http.ParseTime(reply.Header.Get("Last-Modified"))
-	file := extract.File{Name: reply.FileName(link.Address), ContentType: reply.Header.Get("Content-Type"), Data: reply.Body}
-	if err := w.read(ctx, w.reader, &r, file); err != nil {
+	file := extract.File{Name: reply.FileName(p.Address), ContentType: reply.Header.Get("Content-Type"), Data: reply.Body}
+	err := w.read(ctx, w.reader, &r, file)
+	if err != nil {
 		return err
 	}
-	page := r.document.Page
-	robots := page.Robots + strings.Join(reply.Header.Values("X-Robots-Tag"), ",")
+	html := r.document.Page
+	asks := reply.Directives(html.Meta)
 	textless := r.fault == extract.ErrNoText.Error()
 	if r.fault != "" && !textless {
-		r.links = known.links
-	} else if !noFollow.MatchString(robots) {
-		r.links = w.site.Within(link, page.Base, page.Links)
+		r.links = p.known.links
+	} else if !asks.NoFollow {
+		r.links = w.site.Within(p.Link, html.Base, html.Charset, html.Links)
 	}
-	switch key := Key(link.Address); {
-	case noIndex.MatchString(robots):
-		w.ignore(link, stored, "it asks not to be indexed")
+	if html.Refresh != "" && len(r.links) == 1 {
+		// The ledger cannot say that the link is a redirect, so the page is downloaded each time.
+		r.stamp = ""
+		w.entrance.redirect(p.Address, crawl.LinkOf(r.links[0]).Address)
+	}
+	w.entrance.arrive(p.Address, r.links)
+	switch {
+	case asks.NoIndex:
+		err = w.keepLinks(ctx, p, r.links, notIndexed)
 	case textless && len(r.links) > 0:
-		w.ignore(link, stored, "it has links and no text")
-	case w.opts.Part.has(key):
-		w.seen = append(w.seen, key)
-		if err := w.keep(ctx, r); err != nil {
-			return err
-		}
+		err = w.keepLinks(ctx, p, r.links, "it has links and no text")
+	case w.opts.Part.has(p.key()):
+		w.seen = append(w.seen, p.key())
+		err = w.keep(ctx, r)
 	}
-	return w.site.Follow(ctx, link, r.links)
+	if err != nil {
+		return err
+	}
+	return w.site.Follow(ctx, p.Link, r.links)
+}
+
+// keepLinks ignores a page but notes its links, for a crawl that has to pass through it.
+func (w *walk) keepLinks(ctx context.Context, p page, links []string, cause string) error {
+	w.ignore(p, cause)
+	if p.stored || len(links) == 0 || !w.opts.Part.has(p.key()) {
+		return nil
+	}
+	w.seen = append(w.seen, p.key())
+	return w.store.note(ctx, memo{address: p.id, origin: w.site.String(), links: links})
 }

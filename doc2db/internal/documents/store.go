@@ -2,8 +2,10 @@ package documents
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -134,27 +136,38 @@ func (s *store) save(ctx context.Context, m memo, values []string) (table.Counts
 	return counts, s.note(ctx, m)
 }
 
-// prune removes what is lost, and tells of each document that went.
-func (s *store) prune(ctx context.Context, lost func(key uint64, m memo) bool, removed func(address string)) error {
-	addresses := map[uint64]string{}
-	_, err := s.ledger.Scan(ctx, table.Slice{Of: 1}, func(row schema.Record) error {
-		if m := memoOf(row); lost(row.Key, m) {
-			addresses[row.Key] = m.address
+// keys returns those of all documents, sorted.
+func (s *store) keys(ctx context.Context) (keys []uint64, err error) {
+	rows, err := s.db.SQL().QueryContext(ctx, fmt.Sprintf("SELECT %s FROM %s", s.db.Quote(s.coll.Key.Column), s.db.Quote(s.coll.Table)))
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, rows.Close()) }()
+	for rows.Next() {
+		var key int64
+		if err := rows.Scan(&key); err != nil {
+			return nil, err
 		}
+		keys = append(keys, uint64(key))
+	}
+	slices.Sort(keys)
+	return keys, rows.Err()
+}
+
+// scan visits the whole ledger.
+func (s *store) scan(ctx context.Context, visit func(key uint64, m memo)) error {
+	_, err := s.ledger.Scan(ctx, table.Slice{Of: 1}, func(row schema.Record) error {
+		visit(row.Key, memoOf(row))
 		return nil
 	})
-	if err != nil {
-		return err
+	return err
+}
+
+// remove deletes a document and then its memo, and reports whether there was a document.
+func (s *store) remove(ctx context.Context, key uint64) (existed bool, err error) {
+	existed, err = s.documents.Delete(ctx, key)
+	if err == nil {
+		_, err = s.ledger.Delete(ctx, key)
 	}
-	for key, address := range addresses {
-		if existed, err := s.documents.Delete(ctx, key); err != nil {
-			return err
-		} else if existed {
-			removed(address)
-		}
-		if _, err := s.ledger.Delete(ctx, key); err != nil {
-			return err
-		}
-	}
-	return nil
+	return existed, err
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/PuerkitoBio/goquery"
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
+	"golang.org/x/net/html/charset"
 )
 
 // Page is what an HTML document tells a crawler.
@@ -17,8 +18,12 @@ type Page struct {
 	// Base and Links are as the page spells them.
 	Base  string
 	Links []string
-	// Robots is the content of its robots meta tags.
-	Robots string
+	// Charset names the encoding that the page was read in.
+	Charset string
+	// Meta has the contents of its meta tags, by their lower-case names.
+	Meta map[string][]string
+	// Refresh is the link to which a meta tag sends the reader on, or "".
+	Refresh string
 }
 
 const (
@@ -36,12 +41,17 @@ var (
 )
 
 func (r *Reader) readHTML(file File) (Document, error) {
-	text, gaps, err := r.decode(file.Data, cmp.Or(charsetOf(file.ContentType), metaCharset(file.Data)))
+	declared := cmp.Or(charsetOf(file.ContentType), metaCharset(file.Data))
+	text, gaps, err := r.decode(file.Data, declared)
 	if err != nil {
 		return Document{}, err
 	}
 	doc, err := parseHTML(text)
-	doc.Gaps = gaps
+	doc.Gaps, doc.Page.Charset = gaps, cmp.Or(declared, r.Encoding)
+	if _, name, certain := charset.DetermineEncoding(file.Data, ""); certain {
+		// Only a byte order mark makes it certain.
+		doc.Page.Charset = name
+	}
 	return doc, err
 }
 
@@ -86,15 +96,17 @@ func isMenu(_ int, s *goquery.Selection) bool {
 }
 
 func pageOf(page *goquery.Document) Page {
-	found := Page{Base: page.Find("base[href]").AttrOr("href", "")}
+	found := Page{Base: page.Find("base[href]").AttrOr("href", ""), Meta: map[string][]string{}}
 	for _, s := range page.Find("a[href], area[href], frame[src], iframe[src], embed[src], meta").EachIter() {
 		switch content := s.AttrOr("content", ""); {
 		case !s.Is("meta"):
 			found.Links = append(found.Links, s.AttrOr("href", s.AttrOr("src", "")))
-		case strings.EqualFold(s.AttrOr("name", ""), "robots"):
-			found.Robots += content + ","
 		case strings.EqualFold(s.AttrOr("http-equiv", ""), "refresh") && refresh.MatchString(content):
-			found.Links = append(found.Links, refresh.FindStringSubmatch(content)[1])
+			found.Refresh = refresh.FindStringSubmatch(content)[1]
+			found.Links = append(found.Links, found.Refresh)
+		default:
+			name := strings.ToLower(strings.TrimSpace(s.AttrOr("name", "")))
+			found.Meta[name] = append(found.Meta[name], content)
 		}
 	}
 	return found

@@ -31,9 +31,16 @@ func (n *Node) servable(ctx context.Context, layout cluster.Layout) (served []*s
 		}
 	}
 	if served == nil {
-		return nil, leftOut[0]
+		// A table that is there but unfit says more than one that is absent.
+		return nil, leftOut[max(0, slices.IndexFunc(leftOut, func(err error) bool { return !absent(err) }))]
 	}
 	return served, nil
+}
+
+// absent reports whether err says that nothing has the table's name.
+func absent(err error) bool {
+	_, broken := errors.AsType[*table.BrokenViewError](err)
+	return errors.Is(err, table.ErrNoTable) && !broken
 }
 
 // tableWatch is how often a node looks for the table of a built-in collection.
@@ -50,7 +57,7 @@ func (n *Node) awaitTable(ctx context.Context, collection *schema.Collection) {
 				})
 			})
 		}
-		if err != nil && !errors.Is(err, table.ErrNoTable) && !table.Unreachable(err) && ctx.Err() == nil && err.Error() != logged {
+		if err != nil && !absent(err) && !table.Unreachable(err) && ctx.Err() == nil && err.Error() != logged {
 			logged = err.Error()
 			glog.Warningf("the built-in collection %s is left out: %v", collection.Name, err)
 		}

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -85,6 +87,26 @@ func TestFollowAnyTableOnServer(t *testing.T) {
 		f.exec("UPDATE kinds SET id = id + 1 WHERE id = 9223372036854775808", "DELETE FROM kinds WHERE id = 18446744073709551615")
 		f.shows("kinds", shown(1<<63+1))
 	})
+	shapes := map[string]string{"parted": ", y INT DEFAULT 1, PRIMARY KEY (id, y)) PARTITION BY HASH (y) PARTITIONS 2"}
+	if !server.MySQL {
+		shapes["implicit"] = ", y INT, PRIMARY KEY (id)) WITH SYSTEM VERSIONING"
+		shapes["explicit"] = ", y INT, s TIMESTAMP(6) AS ROW START, e TIMESTAMP(6) AS ROW END, PERIOD FOR SYSTEM_TIME (s, e), PRIMARY KEY (id)) WITH SYSTEM VERSIONING"
+	}
+	for name, shape := range shapes {
+		t.Run(name, func(t *testing.T) {
+			f := following(t, server.DSN, client, "  "+name+": {fields: {v: {type: enum}}}",
+				"CREATE TABLE "+name+" (v TEXT, id INT"+shape, "INSERT INTO "+name+" (id, v) VALUES (1, 'a'), (2, 'a'), (3, 'a')")
+			f.follows("binlog")
+			f.exec("UPDATE "+name+" SET v = 'b', y = 2 WHERE id = 1", "DELETE FROM "+name+" WHERE id = 2", "UPDATE "+name+" SET id = 4 WHERE id = 3")
+			f.shows(name, map[uint64]string{1: `{"id":1,"v":"b"}`, 4: `{"id":4,"v":"a"}`})
+			if name == "parted" {
+				f.exec("INSERT INTO parted VALUES ('a', 1, 3), ('z', 4, 2)")
+				f.shows(name, map[uint64]string{1: `{"id":1,"v":"a"}`, 4: `{"id":4,"v":"a"}`})
+				f.exec("DELETE FROM parted WHERE v = 'a'")
+				f.shows(name, map[uint64]string{1: `{"id":1,"v":"b"}`, 4: `{"id":4,"v":"z"}`})
+			}
+		})
+	}
 	testSharedTableAndView(t, server.DSN, client, "binlog")
 }
 
@@ -132,6 +154,11 @@ func testSharedTableAndView(t *testing.T, dsn string, client *sql.DB, log string
 	require.NoError(t, err)
 	require.Len(t, verdict.Skipped, 2)
 	require.Empty(t, verdict.Mismatches)
+
+	f.exec("DROP TABLE firm")
+	require.Eventually(t, func() bool {
+		return slices.ContainsFunc(f.shards(), func(s status.Shard) bool { return strings.Contains(s.Detail, "the view `joined` is broken") })
+	}, indextest.Patience, 20*time.Millisecond)
 
 	f.exec("DROP VIEW joined", "CREATE TABLE joined (id INTEGER PRIMARY KEY, name TEXT)", "INSERT INTO joined VALUES (3, 'p')")
 	f.follows(log)

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"context"
 	"regexp"
 )
@@ -14,27 +15,34 @@ func (db *DB) either(forMySQL, forSQLite string) string {
 }
 
 // columns returns a table's columns in order, or none if there is no such table.
-func (db *DB) columns(ctx context.Context, table string) ([]column, error) {
+func (db *DB) columns(ctx context.Context, table string) (columns []column, err error) {
 	if db.mysql != nil {
-		return db.mysqlColumns(ctx, table)
+		columns, err = db.mysqlColumns(ctx, table)
+	} else {
+		columns, err = db.sqliteColumns(ctx, table)
 	}
-	return db.sqliteColumns(ctx, table)
+	if len(columns) > 0 || err != nil && !sqliteRefusesSQL(err) {
+		return columns, err
+	}
+	// A view whose tables have changed shows no columns either.
+	if view, viewErr := db.isView(ctx, table); !view {
+		return nil, cmp.Or(err, viewErr)
+	}
+	return nil, cmp.Or(db.probeView(ctx, table), err)
+}
+
+// probeView says why a view cannot be read, if it cannot.
+func (db *DB) probeView(ctx context.Context, view string) error {
+	err := db.orm.WithContext(ctx).Exec("SELECT 1 FROM ? LIMIT 0", db.ident(view)).Error
+	if breaksView(err) {
+		return &BrokenViewError{db.Quote(view), err}
+	}
+	return err
 }
 
 func (db *DB) isView(ctx context.Context, table string) (view bool, err error) {
 	err = db.orm.WithContext(ctx).Raw(db.either(mysqlIsView, sqliteIsView), table).Scan(&view).Error
 	return view, err
-}
-
-// uniqueColumn is a unique index on one column.
-type uniqueColumn struct {
-	Name      string
-	IsPrimary bool
-}
-
-func (db *DB) uniqueColumns(ctx context.Context, table string) (unique []uniqueColumn, err error) {
-	err = db.orm.WithContext(ctx).Raw(db.either(mysqlUniqueColumns, sqliteUniqueColumns), table).Scan(&unique).Error
-	return unique, err
 }
 
 // markCheckedJSON finds the text columns that a CREATE TABLE statement holds to JSON,

@@ -1,7 +1,9 @@
 package table
 
 import (
+	"slices"
 	"strconv"
+	"strings"
 
 	"golang.org/x/text/encoding"
 )
@@ -38,6 +40,18 @@ type column struct {
 	untyped bool
 	// blank says that an unknown value is written as empty text, even where NULL is allowed.
 	blank bool
+	// generated is the expression by which MySQL or MariaDB fills the column.
+	generated string
+
+	// mayWrap says that its text may be UTF-8 that was stored as latin1.
+	mayWrap  bool
+	wrapping wrapping
+	// form is the usual one of its times.
+	form timeForm
+	// These say what is yet to be learned from the rows: the wrapping, and the form or arrays.
+	wrappingUnknown, formUnknown bool
+	// clockLayout is set if SQLite's clock fills the column.
+	clockLayout string
 
 	minInteger int64
 	maxInteger uint64
@@ -52,6 +66,14 @@ type column struct {
 	charset  string
 	encoding encoding.Encoding
 	members  []string
+}
+
+// What MariaDB gives as the expressions of a system-versioned table's period.
+const rowStart, rowEnd = "ROW START", "ROW END"
+
+// columnIndex returns the place of a column, named in any letter case, or -1.
+func columnIndex(columns []column, name string) int {
+	return slices.IndexFunc(columns, func(c column) bool { return strings.EqualFold(c.name, name) })
 }
 
 // plainInteger reads digits with no leading zero, so that each number has one spelling.

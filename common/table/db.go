@@ -38,6 +38,8 @@ type DB struct {
 	orm            *gorm.DB
 	mysql          *mysql.Config
 	name, identity string
+	// latin1 says that the DSN asks for it, as a program does that stores UTF-8 byte by byte.
+	latin1 bool
 }
 
 // Open parses the DSN and does not connect. With create, the first connection

@@ -3,7 +3,6 @@ package table
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -74,12 +73,15 @@ func (c *column) text(stored cell) string {
 		number, _ := decimal.NewFromString(text)
 		return number.String()
 	case c.kind == timestampKind:
-		text, _ = fromUnix(text)
-		return text
+		seconds, _ := decimal.NewFromString(text)
+		if seconds.IsZero() {
+			return ""
+		}
+		return schema.TimeValue(time.UnixMicro(seconds.Shift(6).IntPart()))
 	case (c.kind == dateKind || c.kind == datetimeKind) && zeroDate(text):
 		return ""
 	default:
-		return text
+		return c.unwrapped(text)
 	}
 }
 
@@ -88,7 +90,7 @@ func zeroDate(text string) bool {
 }
 
 // value returns a cell as the field keeps it. With an error the value is unknown.
-func (c *column) value(field *schema.Field, stored cell) (_ string, err error) {
+func (c *column) value(field *schema.Field, stored cell) (string, error) {
 	text := c.text(stored)
 	if c.json && (text == "null" || strings.HasPrefix(text, `"`)) {
 		var plain string
@@ -111,9 +113,16 @@ func (c *column) value(field *schema.Field, stored cell) (_ string, err error) {
 		text = ""
 	case c.kind == yearKind:
 		text += "-01-01"
-	case stored.numeric, c.kind == integerKind, c.kind == decimalKind:
-		if text, err = fromSeconds(text); err != nil {
-			return "", fmt.Errorf("%s %.40q %w", field.Name, c.text(stored), err)
+	default:
+		if moment, ok := c.fromClock(text); ok {
+			return schema.TimeValue(moment), nil
+		}
+		if number, ok := c.timeNumber(stored); ok {
+			value, err := fromNumber(number, c.form, field.Zone.Location)
+			if err != nil {
+				return "", fmt.Errorf("%s %.40q %w", field.Name, text, err)
+			}
+			return field.Parse(value)
 		}
 	}
 	return field.Parse(text)
@@ -137,29 +146,4 @@ func jsonArray(text string) (members []string, ok bool) {
 		members = append(members, member)
 	}
 	return members, true
-}
-
-// fromSeconds is fromUnix for a column that may count in some other way.
-func fromSeconds(text string) (string, error) {
-	if date, err := time.Parse("20060102", text); err == nil && date.Year() >= 1900 && date.Year() <= 2100 {
-		return "", errors.New("is ambiguous: it may be a date in digits or Unix seconds")
-	}
-	// The Julian days of about 1858 to 2132, which SQLite's julianday gives.
-	if days, _ := strconv.ParseFloat(text, 64); days > 2.4e6 && days < 2.5e6 && strings.Contains(text, ".") {
-		return "", errors.New("is ambiguous: it may be a Julian day or Unix seconds")
-	}
-	return fromUnix(text)
-}
-
-// fromUnix reads seconds since 1970. Programs write 0 for none, so that is empty.
-func fromUnix(text string) (string, error) {
-	const first, last = -62167219200, 253402300799
-	seconds, err := decimal.NewFromString(text)
-	if err != nil || seconds.LessThan(decimal.NewFromInt(first)) || seconds.GreaterThan(decimal.NewFromInt(last)) {
-		return "", errors.New("is outside the years 0 to 9999 as Unix seconds; it may count milliseconds")
-	}
-	if seconds.IsZero() {
-		return "", nil
-	}
-	return schema.TimeValue(time.UnixMicro(seconds.Shift(6).IntPart())), nil
 }

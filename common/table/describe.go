@@ -34,12 +34,17 @@ type Column struct {
 	Members []string
 	// Primary and Unique are about this column alone. A primary one is unique too.
 	Primary, Unique bool
+	// Leads says that the table is partitioned and an index begins with this column, which is enough for a key.
+	Leads bool
+	// Period says that it is the start or end of a row's version, which the server sets.
+	Period bool
 }
 
 // Description is a table or a view, seen without a schema.
 type Description struct {
-	View    bool
-	Columns []Column
+	// Versioned is MariaDB's system versioning.
+	View, Partitioned, Versioned bool
+	Columns                      []Column
 	// Rows has the first rows in the order of Columns. NULL and zero dates are empty.
 	Rows [][]string
 }
@@ -56,23 +61,29 @@ func (db *DB) Describe(ctx context.Context, table string, sample int) (_ *Descri
 	} else if len(columns) == 0 {
 		return nil, db.noSuchTable(ctx, table)
 	}
-	d := &Description{}
-	if d.View, err = db.isView(ctx, table); err != nil {
-		return nil, err
+	indexes, err := db.indexing(ctx, table, columns, func(*indexing) bool { return false })
+	if err == nil && indexes.view {
+		err = db.probeView(ctx, table)
 	}
-	indexes, err := db.uniqueColumns(ctx, table)
 	if err != nil {
 		return nil, err
 	}
-	cells, err := db.sample(ctx, table, columns, sample)
+	d := &Description{View: indexes.view, Partitioned: indexes.partitioned, Versioned: indexes.versioned}
+	cells, err := db.sample(ctx, table, columns, "", sample)
 	if err != nil {
 		return nil, err
 	}
 	d.Rows = make([][]string, len(cells))
 	for i := range columns {
 		c := &columns[i]
-		described := Column{Name: c.name, Declared: c.declared, Comment: c.comment, Members: c.members, Kind: c.coarseKind(known(cells, i))}
-		for _, index := range indexes {
+		described := Column{
+			Name: c.name, Declared: c.declared, Comment: c.comment, Kind: c.coarseKind(known(cells, i)),
+			Leads: indexes.leads(c.name), Period: c.generated == rowStart || c.generated == rowEnd,
+		}
+		for _, member := range c.members {
+			described.Members = append(described.Members, c.unwrapped(member))
+		}
+		for _, index := range indexes.unique {
 			if strings.EqualFold(index.Name, c.name) {
 				described.Unique, described.Primary = true, described.Primary || index.IsPrimary
 			}
@@ -93,14 +104,15 @@ func (db *DB) noSuchTable(ctx context.Context, table string) error {
 	return fmt.Errorf("%w %s; the tables and views are: %s", ErrNoTable, db.Quote(table), cmp.Or(strings.Join(names, ", "), "none"))
 }
 
-// sample returns up to limit rows, and stops early at pageBytes.
-func (db *DB) sample(ctx context.Context, table string, columns []column, limit int) (cells [][]cell, _ error) {
+// sample returns up to limit rows that meet the condition, if there is one, and stops early at pageBytes.
+func (db *DB) sample(ctx context.Context, table string, columns []column, condition string, limit int) (cells [][]cell, _ error) {
 	names := make([]string, len(columns))
 	for i := range columns {
 		names[i] = db.selected(&columns[i])
 	}
 	selected := clause.Column{Name: strings.Join(names, ", "), Raw: true}
-	rows, err := db.orm.WithContext(ctx).Raw("SELECT ? FROM ? LIMIT ?", selected, db.ident(table), max(limit, 0)).Rows()
+	where := clause.Column{Name: cmp.Or(condition, "1 = 1"), Raw: true}
+	rows, err := db.orm.WithContext(ctx).Raw("SELECT ? FROM ? WHERE ? LIMIT ?", selected, db.ident(table), where, max(limit, 0)).Rows()
 	if err != nil {
 		return nil, err
 	}

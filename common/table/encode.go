@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -99,7 +100,7 @@ func jsonText(field *schema.Field, value string) string {
 
 func (c *column) member(field *schema.Field, value string) (string, error) {
 	for _, member := range c.members {
-		if parsed, err := field.Parse(member); err == nil && parsed == value {
+		if parsed, err := field.Parse(c.unwrapped(member)); err == nil && parsed == value {
 			return member, nil
 		}
 	}
@@ -186,7 +187,12 @@ func (c *column) time(field *schema.Field, value string) (any, error) {
 			return c.number(year)
 		}
 		return nil, fmt.Errorf("it is not the start of a year in %s", field.Zone)
-	case c.kind == dateKind, c.declared == "date":
+	case c.clockLayout != "":
+		if text = moment.UTC().Format(c.clockLayout); !readsAs(text) {
+			text = field.Format(value)
+		}
+		return text, nil
+	case c.kind == dateKind, c.declared == "date" && c.form == noForm:
 		if text = moment.Format(time.DateOnly); !readsAs(text) {
 			return nil, fmt.Errorf("it has a time of day in %s", field.Zone)
 		}
@@ -197,17 +203,39 @@ func (c *column) time(field *schema.Field, value string) (any, error) {
 		}
 		return text, nil
 	case c.kind == textKind, c.kind == numericKind && c.floatBits == 0 && !strings.Contains(c.declared, "int"):
+		if c.form != noForm {
+			if argument, err := c.timeAsNumber(field, value); err == nil {
+				return argument, nil
+			}
+		}
 		if !readsAs(text) {
 			text = field.Format(value)
 		}
 		return c.fitText(text)
 	}
-	if parsed, _ := fromSeconds(seconds); parsed != value || fraction != "" && c.kind == numericKind && c.floatBits == 0 {
-		return nil, fmt.Errorf("it cannot be kept as the Unix seconds %s", seconds)
+	return c.timeAsNumber(field, value)
+}
+
+// timeAsNumber writes a time in the column's usual form, or else as Unix seconds.
+func (c *column) timeAsNumber(field *schema.Field, value string) (argument any, err error) {
+	form := cmp.Or(c.form, unixSeconds)
+	number := form.number(schema.TimeOf(value).In(field.Zone.Location))
+	// SQLite would keep a fraction in a column of integers, whose readers do not expect one.
+	fractional := !number.IsInteger() && c.kind == numericKind && c.floatBits == 0 && form != julianDays
+	asText := c.kind == textKind && !c.untyped
+	if parsed, _ := c.value(field, cell{number.String(), !asText}); parsed != value || fractional {
+		return nil, fmt.Errorf("it cannot be kept as %s: %s would not read back the same", form, number)
 	}
-	argument, err := c.number(seconds)
+	switch {
+	case asText:
+		argument, err = c.fitText(number.String())
+	case c.untyped:
+		argument, err = c.sqliteNumber(number.String())
+	default:
+		argument, err = c.number(number.String())
+	}
 	if err != nil {
-		return nil, fmt.Errorf("as the Unix seconds %s, %w", seconds, err)
+		return nil, fmt.Errorf("as %s it is %s, and %w", form, number, err)
 	}
 	return argument, nil
 }
@@ -215,13 +243,25 @@ func (c *column) time(field *schema.Field, value string) (any, error) {
 var errTimestamp = errors.New("it is outside the range of TIMESTAMP, or in an hour that the session's time zone has twice")
 
 func (c *column) fitText(value string) (any, error) {
+	unit := "characters"
+	if stored := c.wrapped(value); stored != value {
+		if c.unwrapped(stored) != value {
+			return nil, errors.New("stored as UTF-8, it would be read back as latin1")
+		}
+		value, unit = stored, "bytes in UTF-8, and each takes the place of a character"
+	}
 	if c.maxChars > 0 && int64(len(value)) > c.maxChars {
 		if count := utf8.RuneCountInString(value); int64(count) > c.maxChars {
-			return nil, fmt.Errorf("it has %d characters", count)
+			return nil, fmt.Errorf("it has %d %s", count, unit)
 		}
 	}
 	size, lacking := len(value), -1
-	if c.charset == "utf8" || c.charset == "utf8mb3" || c.charset == "ucs2" {
+	if c.charset == "latin1" {
+		if at := strings.IndexFunc(value, outsideLatin1); at >= 0 {
+			return nil, fmt.Errorf("its character set latin1 has no %.1q; if the column is meant to hold UTF-8 and has only ASCII so far, add charset=latin1 to the DSN", value[at:])
+		}
+		size = utf8.RuneCountInString(value)
+	} else if c.charset == "utf8" || c.charset == "utf8mb3" || c.charset == "ucs2" {
 		lacking = strings.IndexFunc(value, func(r rune) bool { return r > 0xffff })
 	} else if c.encoding != nil {
 		encoder := c.encoding.NewEncoder()

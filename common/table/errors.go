@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql/driver"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"syscall"
@@ -18,6 +19,24 @@ var errSilent = errors.New("no answer")
 // ErrView is in the chain of the error of any write to a view.
 var ErrView = errors.New("it is a view, which Bole only reads; write to the tables behind it")
 
+// BrokenViewError says that a view exists but cannot be read. It is also an ErrNoTable,
+// since there is nothing to read until someone mends it.
+type BrokenViewError struct {
+	view  string
+	cause error
+}
+
+func (e *BrokenViewError) Error() string {
+	return fmt.Sprintf("the view %s is broken, as when a table, column or user that it needs is gone; create it again: %v", e.view, e.cause)
+}
+
+func (e *BrokenViewError) Unwrap() []error { return []error{ErrNoTable, e.cause} }
+
+// breaksView reports whether the error of reading a view is the fault of its definition.
+func breaksView(err error) bool {
+	return mysqlError(err, errViewInvalid, errNoDefiner) || sqliteRefusesSQL(err)
+}
+
 // Unreachable reports whether err means that the database could not be asked just now.
 func Unreachable(err error) bool {
 	for _, cause := range []error{errSilent, driver.ErrBadConn, mysql.ErrInvalidConn, io.EOF, context.DeadlineExceeded} {
@@ -27,7 +46,7 @@ func Unreachable(err error) bool {
 	}
 	_, broken := errors.AsType[net.Error](err)
 	lite, _ := errors.AsType[sqlite3.Error](err)
-	return broken || lite.Code == sqlite3.ErrBusy || mysqlError(err, errTooManyConnections, errShuttingDown, errLockTimeout)
+	return broken || lite.Code == sqlite3.ErrBusy || mysqlError(err, errTooManyConnections, errShuttingDown, errLockTimeout, errDeadlock, errRecordChanged)
 }
 
 // Full reports whether err means that the database has no room left.

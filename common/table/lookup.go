@@ -107,7 +107,13 @@ func (t *Table) LookupSettled(ctx context.Context, by By, numbers []uint64) (s S
 	// MySQL takes the first form, and MariaDB the second.
 	forms := []string{" FOR SHARE", " LOCK IN SHARE MODE"}
 	for form := int(t.lockingForm.Load()); form < len(forms); form = int(t.lockingForm.Add(1)) {
-		s.Unsure, err = t.lookup(ctx, by, numbers, forms[form]+" SKIP LOCKED", &s)
+		if t.repeats {
+			// One row of a key says nothing of another that was skipped, so this only tries the form.
+			s.Unsure = numbers
+			err = t.db.orm.WithContext(ctx).Exec("SELECT 1 FROM ? LIMIT 0"+forms[form]+" SKIP LOCKED", t.db.ident(t.coll.Table)).Error
+		} else {
+			s.Unsure, err = t.lookup(ctx, by, numbers, forms[form]+" SKIP LOCKED", &s)
+		}
 		if mysqlError(err, errSyntax, errTableDenied) {
 			continue
 		}

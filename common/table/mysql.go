@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
-	"database/sql/driver"
 	"errors"
 	"fmt"
 	"math"
@@ -23,9 +22,6 @@ const (
 	connectTimeout = 5 * time.Second
 	// connectionLife bounds the wait for a GRANT, which an open connection may never see.
 	connectionLife = time.Minute
-	// STRICT_ALL_TABLES, unlike the default mode, refuses a cut value in MyISAM
-	// too. Replacing the server's mode also drops those that change what text means.
-	sqlMode = "'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION'"
 )
 
 func (db *DB) useMySQL(dsn string) (gorm.Dialector, error) {
@@ -40,7 +36,12 @@ func (db *DB) useMySQL(dsn string) (gorm.Dialector, error) {
 	// A DATETIME is in its field's zone, which the driver does not know.
 	config.ParseTime = false
 	config.Timeout = cmp.Or(config.Timeout, connectTimeout)
-	if config.Apply(mysql.Charset("utf8mb4", ""), mysql.AddParam("sql_mode", sqlMode)) != nil {
+	config.ColumnsWithAlias = false
+	charset := dsnCharset(config)
+	if db.latin1 = charset == "latin1"; !db.latin1 && !slices.Contains([]string{"utf8", "utf8mb3", "utf8mb4"}, charset) {
+		return nil, fmt.Errorf("the DSN asks for the character set %.20q, but Bole talks to the server in UTF-8, to which the server converts every column; leave charset and collation out", charset)
+	}
+	if config.Apply(append(sessionSettings(), mysql.Charset("utf8mb4", ""), mysql.TinyInt1IsBool(false))...) != nil {
 		return nil, malformed
 	}
 	connector, err := mysql.NewConnector(config)
@@ -50,46 +51,33 @@ func (db *DB) useMySQL(dsn string) (gorm.Dialector, error) {
 	db.mysql = config
 	db.name = fmt.Sprintf("%s@%s(%s)/%s", config.User, config.Net, config.Addr, config.DBName)
 	db.identity = fmt.Sprintf("%s(%s)/%s", config.Net, config.Addr, config.DBName)
-	db.pool = sql.OpenDB(boundedConnector{connector, config.Timeout})
+	db.pool = sql.OpenDB(sessionConnector{connector, config.Timeout})
 	db.pool.SetConnMaxLifetime(connectionLife)
 	return gormmysql.New(gormmysql.Config{Conn: db.pool, SkipInitializeWithVersion: true}), nil
 }
 
-// boundedConnector limits the handshake as well as the dial: a frozen server
-// still accepts connections.
-type boundedConnector struct {
-	driver.Connector
-	timeout time.Duration
-}
-
-func (c boundedConnector) Connect(ctx context.Context) (driver.Conn, error) {
-	bounded, cancel := context.WithTimeout(ctx, c.timeout)
-	defer cancel()
-	conn, err := c.Connector.Connect(bounded)
-	if err != nil && ctx.Err() == nil && bounded.Err() != nil {
-		return nil, fmt.Errorf("%w within %s", errSilent, c.timeout)
-	}
-	return conn, err
-}
-
 // mysqlColumn is a row of information_schema.columns.
 type mysqlColumn struct {
-	Name, Base, Declared, Charset, Comment string
-	Nullable                               bool
-	Chars, Bytes                           int64
-	Digits, Scale                          int
+	Name, Base, Declared, Charset, Comment, Expression string
+	Nullable                                           bool
+	Chars, Bytes                                       int64
+	Digits, Scale                                      int
 }
 
 func (db *DB) mysqlColumns(ctx context.Context, table string) ([]column, error) {
 	var rows []mysqlColumn
 	err := db.orm.WithContext(ctx).Raw(`SELECT column_name AS name, data_type AS base, column_type AS declared,
 		COALESCE(character_set_name, '') AS charset, column_comment AS comment, is_nullable = 'YES' AS nullable,
+		COALESCE(generation_expression, '') AS expression,
 		COALESCE(character_maximum_length, 0) AS chars, COALESCE(character_octet_length, 0) AS bytes,
 		COALESCE(numeric_precision, 0) AS digits, COALESCE(numeric_scale, datetime_precision, -1) AS scale
 		FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = ? ORDER BY ordinal_position`, table).Scan(&rows).Error
 	columns := make([]column, len(rows))
 	for i, row := range rows {
-		columns[i] = row.column()
+		c := row.column()
+		c.mayWrap = c.charset == "latin1" || db.latin1 && c.charset != ""
+		c.wrappingUnknown = c.mayWrap && c.kind == textKind
+		columns[i] = c
 	}
 	if err != nil || !slices.ContainsFunc(rows, func(row mysqlColumn) bool { return row.Base == "longtext" }) {
 		return columns, err
@@ -105,7 +93,7 @@ func (db *DB) mysqlColumns(ctx context.Context, table string) ([]column, error) 
 
 func (row mysqlColumn) column() column {
 	c := column{
-		name: row.Name, declared: row.Declared, comment: row.Comment, nullable: row.Nullable, charset: row.Charset,
+		name: row.Name, declared: row.Declared, comment: row.Comment, nullable: row.Nullable, charset: row.Charset, generated: row.Expression,
 		digits: row.Digits, scale: row.Scale, unsigned: strings.Contains(row.Declared, "unsigned"),
 	}
 	switch row.Base {
@@ -143,7 +131,7 @@ func (row mysqlColumn) column() column {
 			c.kind, c.maxBytes = textKind, row.Bytes
 		}
 	}
-	if !strings.HasPrefix(c.charset, "utf8") {
+	if !strings.HasPrefix(c.charset, "utf8") && c.charset != "latin1" {
 		// A character set with no encoder here is left for the server to check.
 		c.encoding, _ = htmlindex.Get(c.charset)
 	}
@@ -166,12 +154,9 @@ const (
 	mysqlIsView = "SELECT COUNT(*) > 0 FROM information_schema.tables WHERE table_schema = DATABASE() AND table_name = ? AND table_type = 'VIEW'"
 )
 
-const mysqlUniqueColumns = `SELECT MIN(column_name) AS name, index_name = 'PRIMARY' AS is_primary FROM information_schema.statistics
-	WHERE table_schema = DATABASE() AND table_name = ? AND non_unique = 0
-	GROUP BY index_name HAVING COUNT(*) = 1 AND COUNT(column_name) = 1`
-
 // Error numbers of MySQL and MariaDB.
 const (
+	errRecordChanged       = 1020
 	errDiskFull            = 1021
 	errReadOnlyTable       = 1036
 	errTooManyConnections  = 1040
@@ -184,10 +169,14 @@ const (
 	errNoSuchTable         = 1146
 	errLockTimeout         = 1205
 	errDeadlock            = 1213
+	errNeedsPrivilege      = 1227
 	errTruncated           = 1265
 	errReadOnlyServer      = 1290
+	errViewInvalid         = 1356
 	errNoDefault           = 1364
 	errBadString           = 1366
+	errNoDefiner           = 1449
+	errNoPartition         = 1526
 	errSignal              = 1644
 	errReadOnlyTransaction = 1792
 	errGeneratedMariaDB    = 1906
@@ -206,5 +195,5 @@ func mysqlError(err error, numbers ...uint16) bool {
 func mysqlRefusesData(err error) bool {
 	server, ok := errors.AsType[*mysql.MySQLError](err)
 	return ok && (slices.Contains([]string{"22", "23"}, string(server.SQLState[:2])) ||
-		mysqlError(err, errTruncated, errNoDefault, errGeneratedMariaDB, errGeneratedMySQL, errBadString, errSignal, errCheckViolated))
+		mysqlError(err, errTruncated, errNoDefault, errGeneratedMariaDB, errGeneratedMySQL, errBadString, errNoPartition, errSignal, errCheckViolated))
 }

@@ -31,9 +31,10 @@ func (u *Unreadable) add(row *storedRow) {
 // storedRow is a row as read.
 type storedRow struct {
 	schema.Record
-	// fault says why the row is no record: it has no usable key, or another row of the
-	// view has the same one. It then has no Values.
+	// fault says why the row is no record: it has no usable key, or another row has
+	// the same one, which makes it a twin. It then has no Values.
 	fault string
+	twin  bool
 	// unreadable has the fields whose value could not be read, and cause is the first one's.
 	unreadable []int
 	cause      string
@@ -71,7 +72,7 @@ func (t *Table) read(orm *gorm.DB, condition clause.Expr, expected, maxBytes int
 			return page{}, err
 		}
 		row := t.decode(id, key, cells)
-		if t.view && row.fault == "" {
+		if t.repeats && row.fault == "" {
 			if first, taken := records[row.Key]; taken {
 				row = t.twinOf(&p.rows[first], row)
 			} else {
@@ -92,7 +93,7 @@ func (t *Table) read(orm *gorm.DB, condition clause.Expr, expected, maxBytes int
 }
 
 func (t *Table) decode(id, key any, cells []cell) (row storedRow) {
-	if row.Row, row.place = rowNumber(id), id; t.view {
+	if row.Row, row.place = rowNumber(id), id; t.repeats {
 		row.place = key
 	}
 	if row.Key, row.fault = t.storedKey(key); row.fault != "" {
@@ -115,8 +116,12 @@ func (t *Table) twinOf(record *storedRow, other storedRow) storedRow {
 	if order := slices.Compare(other.Values, record.Values); order < 0 || order == 0 && other.Row < record.Row {
 		*record, other = other, *record
 	}
-	fault := fmt.Sprintf("%s %d is also the key of another row of the view", t.coll.Key.Name, other.Key)
-	return storedRow{Record: schema.Record{Key: other.Key, Row: other.Row}, fault: fault, place: other.place}
+	of := "table"
+	if t.view {
+		of = "view"
+	}
+	fault := fmt.Sprintf("%s %d is also the key of another row of the %s", t.coll.Key.Name, other.Key, of)
+	return storedRow{Record: schema.Record{Key: other.Key, Row: other.Row}, fault: fault, twin: true, place: other.place}
 }
 
 func rowNumber(value any) int64 {

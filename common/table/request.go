@@ -47,7 +47,7 @@ func (t *Table) Put(ctx context.Context, records []schema.Record) (Counts, error
 	}
 	counts, err := t.Apply(ctx, changes)
 	if cause := Refused(err); cause != nil {
-		return Counts{}, &RefusedRecord{t.firstRefused(orm, changes), cause}
+		return Counts{}, &RefusedRecord{t.writer().firstRefused(orm, changes), cause}
 	}
 	if err == nil && t.db.mysql != nil && counts.Unchanged == len(records) {
 		// Nothing was written, yet a user without the right must hear the same as ever.
@@ -80,9 +80,21 @@ func (t *Table) Delete(ctx context.Context, key uint64) (bool, error) {
 	if tooLarge != nil {
 		argument = nil
 	}
-	result := t.db.orm.WithContext(ctx).Exec("DELETE FROM ? WHERE ? = ?", t.db.ident(t.coll.Table), t.db.ident(t.key.name), argument)
-	if err := result.Error; mysqlRefusesData(err) || sqliteRefusesData(err) {
+	var found bool
+	err := t.transaction(ctx, func(tx *gorm.DB) error {
+		if t.repeats {
+			if _, err := t.readForWrite(tx, []any{argument}); err != nil {
+				return err
+			}
+		}
+		result := tx.Exec("DELETE FROM ? WHERE ? = ?", t.db.ident(t.coll.Table), t.db.ident(t.key.name), argument)
+		found = result.RowsAffected > 0
+		return result.Error
+	})
+	if mysqlRefusesData(err) || sqliteRefusesData(err) {
 		return false, &RefusedRecord{0, fmt.Errorf("the database refuses to delete the row: %w", err)}
+	} else if cause := Refused(err); cause != nil {
+		return false, &RefusedRecord{0, cause}
 	}
-	return result.RowsAffected > 0, t.wrap(result.Error)
+	return found && err == nil, t.wrap(err)
 }

@@ -22,7 +22,7 @@ const (
 // Slice is the rows whose key % Of == Shard.
 type Slice struct{ Shard, Of int }
 
-// Skipped is a row that has no usable key, or in a view the key of another row.
+// Skipped is a row that has no usable key, or the key of another row.
 type Skipped struct {
 	Row   int64
 	Cause string
@@ -69,7 +69,7 @@ func (t *Table) Survey(ctx context.Context, slice Slice, visit func(schema.Recor
 // pages passes take all rows that meet the condition. Rows with one key are on one page.
 func (t *Table) pages(ctx context.Context, condition clause.Expr, take func([]storedRow) error) error {
 	by, limit := &t.row, pageRows
-	if t.view {
+	if t.repeats {
 		by = &t.key
 	}
 	if t.coll.Has(schema.Text) {
@@ -92,7 +92,7 @@ func (t *Table) pages(ctx context.Context, condition clause.Expr, take func([]st
 			next = gorm.Expr("? > ?", name, t.placeArgument(by, place))
 			// Aiming at half leaves room for rows that are longer than the last.
 			limit = max(1, min(pageRows, 8*limit, pageBytes/2/(p.bytes/len(p.rows)+1)))
-			if t.view {
+			if t.repeats {
 				// The last key may have further rows, so all of its rows are read again.
 				same, err := read(gorm.Expr("? = ?", name, t.placeArgument(by, place)), 1, 0)
 				if err != nil {

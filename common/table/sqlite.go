@@ -12,6 +12,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/mattn/go-sqlite3"
@@ -42,7 +43,19 @@ type sqliteConnector struct {
 func (sqliteConnector) Driver() driver.Driver {
 	return &sqlite3.SQLiteDriver{ConnectHook: func(conn *sqlite3.SQLiteConn) error {
 		// A statement of many rows otherwise copies each index page that it changes to a temporary file.
-		_, err := conn.Exec("PRAGMA temp_store = MEMORY", nil)
+		if _, err := conn.Exec("PRAGMA temp_store = MEMORY", nil); err != nil {
+			return err
+		}
+		rows, err := conn.Query("PRAGMA journal_mode", nil)
+		if err != nil {
+			return err
+		}
+		mode := make([]driver.Value, 1)
+		if err := errors.Join(rows.Next(mode), rows.Close()); err != nil || asText(mode[0]) == "wal" {
+			return err
+		}
+		// The driver asks for fewer syncs, with which a power cut can damage a file that has a rollback journal.
+		_, err = conn.Exec("PRAGMA synchronous = FULL", nil)
 		return err
 	}}
 }
@@ -51,26 +64,51 @@ func (c sqliteConnector) Connect(context.Context) (driver.Conn, error) {
 	// A deferred transaction that reads and then writes fails at once when
 	// another has written meanwhile; an immediate one waits its turn.
 	// database/sql gives a connection to one goroutine at a time, so it needs no mutex.
-	options := "_journal_mode=WAL&_busy_timeout=30000&_txlock=immediate&_mutex=no"
-	// Taken before opening, so a file swapped in between costs only the connection.
-	file, err := os.Stat(c.path)
+	options := "_busy_timeout=30000&_txlock=immediate&_mutex=no&_foreign_keys=1"
 	if c.create {
 		// The cache grows as it is used, and 256 MiB hold the key's index for ten million rows.
-		options += "&mode=rwc&_cache_size=-262144"
+		options += "&_cache_size=-262144"
+	}
+	// Taken before opening, so a file swapped in between costs only the connection.
+	file, err := os.Stat(c.path)
+	switch {
+	case !errors.Is(err, fs.ErrNotExist):
+		options += "&mode=rw"
+	case !c.create:
+		return nil, fmt.Errorf("%w: the file does not exist; doc2db creates it", ErrNoTable)
+	default:
+		// The journal mode stays with the file, so only its maker chooses it.
+		options += "&mode=rwc&_journal_mode=WAL"
 		if err := os.MkdirAll(filepath.Dir(c.path), 0o750); err != nil {
 			return nil, err
 		}
-	} else {
-		options += "&mode=rw"
-		if errors.Is(err, fs.ErrNotExist) {
-			return nil, fmt.Errorf("%w: the file does not exist; doc2db creates it", ErrNoTable)
-		}
 	}
-	conn, err := c.Driver().Open((&url.URL{Scheme: "file", Path: c.path, RawQuery: options}).String())
+	conn, err := c.open(options)
+	cause, _ := errors.AsType[sqlite3.Error](err)
+	// A file in WAL mode needs two more beside it, which cannot be made in a read-only
+	// folder. While they are absent no program has it open, and it is whole by itself.
+	atRest := (cause.Code == sqlite3.ErrReadonly || cause.Code == sqlite3.ErrCantOpen) && file != nil && !hasJournal(c.path)
+	if atRest {
+		conn, err = c.open(options + "&immutable=1")
+	}
 	if err != nil {
 		return nil, err
 	}
-	return sqliteConn{conn.(*sqlite3.SQLiteConn), c.path, file}, nil
+	return sqliteConn{conn.(*sqlite3.SQLiteConn), c.path, file, atRest}, nil
+}
+
+func (c sqliteConnector) open(options string) (driver.Conn, error) {
+	return c.Driver().Open((&url.URL{Scheme: "file", Path: c.path, RawQuery: options}).String())
+}
+
+func hasJournal(path string) bool {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	return slices.ContainsFunc([]string{"-wal", "-journal"}, func(ending string) bool {
+		journal, err := os.Stat(path + ending)
+		return err == nil && journal.Size() > 0
+	})
 }
 
 // sqliteConn leaves the pool once its file is deleted or replaced. SQLite would go
@@ -80,10 +118,12 @@ type sqliteConn struct {
 	path string
 	// file is nil if this connection made it.
 	file fs.FileInfo
+	// atRest says that SQLite takes the file never to change, so the connection is good for one use.
+	atRest bool
 }
 
 func (c sqliteConn) ResetSession(context.Context) error {
-	if now, err := os.Stat(c.path); err != nil || !os.SameFile(now, c.file) {
+	if now, err := os.Stat(c.path); err != nil || c.atRest || !os.SameFile(now, c.file) {
 		return driver.ErrBadConn
 	}
 	return nil
@@ -99,12 +139,14 @@ func (d sqliteDialector) Initialize(orm *gorm.DB) error {
 	return nil
 }
 
-func (db *DB) sqliteColumns(ctx context.Context, table string) ([]column, error) {
+// sqliteColumns is given the views through which it came to the table.
+func (db *DB) sqliteColumns(ctx context.Context, table string, within ...string) ([]column, error) {
 	var rows []struct {
-		Name, Declared string
-		Nullable       bool
+		Name, Declared, Preset string
+		Nullable               bool
 	}
-	err := db.orm.WithContext(ctx).Raw(`SELECT name, lower(type) AS declared, NOT "notnull" AS nullable FROM pragma_table_xinfo(?)`, table).Scan(&rows).Error
+	err := db.orm.WithContext(ctx).Raw(`SELECT name, lower(type) AS declared, COALESCE(dflt_value, '') AS preset, NOT "notnull" AS nullable
+		FROM pragma_table_xinfo(?)`, table).Scan(&rows).Error
 	columns := make([]column, len(rows))
 	for i, row := range rows {
 		has := func(part string) bool { return strings.Contains(row.Declared, part) }
@@ -115,15 +157,24 @@ func (db *DB) sqliteColumns(ctx context.Context, table string) ([]column, error)
 		} else if !has("int") && (has("real") || has("floa") || has("doub")) {
 			c.floatBits = 64
 		}
-		c.json = has("json")
+		c.json, c.clockLayout = has("json"), clockLayout(row.Preset)
 		columns[i] = c
 	}
 	if err != nil {
 		return nil, err
 	}
-	var statement string
-	err = db.orm.WithContext(ctx).Raw("SELECT sql FROM sqlite_master WHERE type = 'table' AND name = ? COLLATE NOCASE", table).Scan(&statement).Error
-	markCheckedJSON(columns, statement)
+	var objects []sqliteObject
+	err = db.orm.WithContext(ctx).Raw("SELECT type, name, sql FROM sqlite_master WHERE type <> 'index' AND tbl_name = ? COLLATE NOCASE", table).Scan(&objects).Error
+	for _, object := range objects {
+		switch object.Type {
+		case "table":
+			markCheckedJSON(columns, object.SQL)
+		case "trigger":
+			markTriggerClocks(columns, object.SQL)
+		case "view":
+			err = errors.Join(err, db.markViewClocks(ctx, columns, object, within))
+		}
+	}
 	return columns, err
 }
 
@@ -144,7 +195,13 @@ func sqliteRefusesData(err error) bool {
 	return ok && (cause.Code == sqlite3.ErrConstraint || cause.Code == sqlite3.ErrMismatch || cause.Code == sqlite3.ErrTooBig)
 }
 
-func sqliteLacksTable(err error) bool {
+// sqliteRefusesSQL reports whether a statement, or a view in it, names something that is not there.
+func sqliteRefusesSQL(err error) bool {
 	cause, ok := errors.AsType[sqlite3.Error](err)
-	return ok && strings.HasPrefix(cause.Error(), "no such table")
+	return ok && cause.Code == sqlite3.ErrError && strings.HasPrefix(cause.Error(), "no such ")
+}
+
+func sqliteLacksTable(err error, table string) bool {
+	cause, ok := errors.AsType[sqlite3.Error](err)
+	return ok && strings.EqualFold(cause.Error(), "no such table: "+table)
 }

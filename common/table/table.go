@@ -21,6 +21,10 @@ type Table struct {
 	// values are in the order of the collection's Fields.
 	values []column
 	view   bool
+	// repeats says that no unique index keeps two rows from having one key, or one row id.
+	repeats bool
+	// learned is the table with the habits that writes have needed so far.
+	learned atomic.Pointer[Table]
 	// lockingForm counts the forms of a locking read that the server has turned down.
 	lockingForm atomic.Int32
 }
@@ -38,7 +42,7 @@ func (db *DB) Table(ctx context.Context, coll *schema.Collection) (*Table, error
 	}
 	var missing []string
 	find := func(name string) column {
-		i := slices.IndexFunc(columns, func(c column) bool { return strings.EqualFold(c.name, name) })
+		i := columnIndex(columns, name)
 		if i < 0 {
 			missing = append(missing, name)
 			return column{}
@@ -53,10 +57,16 @@ func (db *DB) Table(ctx context.Context, coll *schema.Collection) (*Table, error
 	if len(missing) > 0 {
 		return nil, t.wrap(fmt.Errorf("the collection %s needs columns that are missing: %s", coll.Name, strings.Join(slices.Compact(missing), ", ")))
 	}
-	if err := t.checkIndexes(ctx); err != nil {
+	if err := t.checkIndexes(ctx, columns); err != nil {
 		return nil, t.wrap(err)
 	}
-	if err := t.findArrays(ctx); err != nil {
+	if t.view {
+		// MySQL remembers the columns of a view that is broken.
+		if err := db.probeView(ctx, coll.Table); err != nil {
+			return nil, db.wrap(err)
+		}
+	}
+	if err := t.learnFromFirstRows(ctx); err != nil {
 		return nil, t.wrap(err)
 	}
 	return t, nil
@@ -64,41 +74,6 @@ func (db *DB) Table(ctx context.Context, coll *schema.Collection) (*Table, error
 
 // View reports whether the table is a view, which has no log and takes no writes.
 func (t *Table) View() bool { return t.view }
-
-// checkIndexes also finds out whether the table is a view, which has none.
-func (t *Table) checkIndexes(ctx context.Context) error {
-	unique, err := t.db.uniqueColumns(ctx, t.coll.Table)
-	if err == nil && len(unique) == 0 {
-		t.view, err = t.db.isView(ctx, t.coll.Table)
-	}
-	if err != nil || t.view {
-		return err
-	}
-	for _, name := range []string{t.key.name, t.row.name} {
-		if !slices.ContainsFunc(unique, func(other uniqueColumn) bool { return strings.EqualFold(other.Name, name) }) {
-			return fmt.Errorf("no unique index on %s; add one with: CREATE UNIQUE INDEX %s ON %s (%s)",
-				name, t.db.Quote(t.coll.Table+"_"+name+"_unique"), t.db.Quote(t.coll.Table), t.db.Quote(name))
-		}
-	}
-	return nil
-}
-
-// arraySample is how many rows tell whether a text column keeps its tags as JSON.
-const arraySample = 100
-
-// findArrays marks such columns, so that a write keeps the form that their other readers expect.
-func (t *Table) findArrays(ctx context.Context) error {
-	for i := range t.values {
-		if c := &t.values[i]; t.coll.Fields[i].Type == schema.Tags && c.kind == textKind && !c.json && !t.view && !t.coll.BuiltIn {
-			rows, err := t.db.sample(ctx, t.coll.Table, t.values[i:i+1], arraySample)
-			if err != nil {
-				return err
-			}
-			c.arrays = all(known(rows, 0), holdsArray)
-		}
-	}
-	return nil
-}
 
 // Check says why the table cannot hold the record, as far as its columns' types
 // tell. The server may still refuse it for a constraint or trigger: see Refused.
@@ -115,11 +90,14 @@ func (t *Table) CheckChange(change Change) error {
 	if _, err := t.keyArgument(change.Key); err != nil {
 		return err
 	}
+	columns := t.writer().values
 	for i, value := range change.Values {
-		if change.keeps(i) {
+		c, field := &columns[i], &t.coll.Fields[i]
+		// Only the write can judge a value that may be kept in another form.
+		if change.keeps(i) || c.needsWrapping(value) && c.charset == "latin1" || c.needsForm(value) && field.Type == schema.Time {
 			continue
 		}
-		if _, err := t.values[i].argument(&t.coll.Fields[i], value); err != nil {
+		if _, err := c.argument(field, value); err != nil {
 			return err
 		}
 	}
@@ -147,8 +125,11 @@ func (t *Table) wrap(err error) error {
 	if err == nil {
 		return nil
 	}
-	if mysqlError(err, errNoSuchTable) || sqliteLacksTable(err) {
+	if mysqlError(err, errNoSuchTable) || sqliteLacksTable(err, t.coll.Table) {
 		return t.db.wrap(fmt.Errorf("%w %s", ErrNoTable, t.db.Quote(t.coll.Table)))
+	}
+	if t.view && breaksView(err) {
+		return t.db.wrap(&BrokenViewError{t.db.Quote(t.coll.Table), err})
 	}
 	return t.db.wrap(fmt.Errorf("table %s: %w", t.db.Quote(t.coll.Table), err))
 }

@@ -210,8 +210,8 @@ func testAnyTable(t *testing.T, db *DB) {
 			return nil
 		})
 		require.NoError(t, err)
-		require.Equal(t, [][]string{{"", "", `a|1.5|true|{"b":2}`}, {"1200", "", ""}, {"", "", ""}}, got)
-		require.Equal(t, Unreadable{3, 1, `pay "面议" is not a number; write one in digits, with no unit, such as 35.5`}, flaws.Unreadable)
+		require.Equal(t, [][]string{{"", "2026-03-01T05:00:00.000000Z", `a|1.5|true|{"b":2}`}, {"1200", "2026-03-01T01:30:00.000000Z", ""}, {"", "", ""}}, got)
+		require.Equal(t, Unreadable{1, 1, `pay "面议" is not a number; write one in digits, with no unit, such as 35.5`}, flaws.Unreadable)
 
 		require.NoError(t, table.Upsert(ctx, []schema.Record{record(1, "", "", "x|y"), record(2, "1200", "", "")}))
 		d, err := db.Describe(ctx, "t", 2)
@@ -259,4 +259,11 @@ func testAnyTable(t *testing.T, db *DB) {
 		_, err = db.SQL().Exec("DROP VIEW t")
 		require.NoError(t, err)
 	})
+}
+
+func TestArraysAfterEmptyRowsAreKept(t *testing.T) {
+	db := open(t, "sqlite:"+filepath.Join(t.TempDir(), "bole.db"))
+	table := remade(t, db, "v: {type: tags}", "CREATE TABLE t (id INTEGER PRIMARY KEY, v TEXT)", "INSERT INTO t (v) VALUES "+strings.Repeat("(NULL), ", habitSample)+`('["a"]')`)
+	require.NoError(t, table.Upsert(t.Context(), []schema.Record{record(1, "b|c")}))
+	require.Equal(t, `["b","c"]`, selected(t, db, "SELECT v FROM t WHERE id = 1"))
 }

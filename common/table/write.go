@@ -66,15 +66,14 @@ func (t *Table) Apply(ctx context.Context, changes []Change) (counts Counts, err
 	if t.view {
 		return counts, t.wrap(ErrView)
 	}
-	for range attempts {
-		err = t.db.orm.WithContext(ctx).Transaction(func(tx *gorm.DB) (err error) {
-			counts, err = t.apply(tx, changes)
-			return err
-		})
-		if !mysqlError(err, errDuplicate, errDeadlock) {
-			break
-		}
+	writer, err := t.writerFor(ctx, changes)
+	if err != nil {
+		return counts, t.wrap(err)
 	}
+	err = t.transaction(ctx, func(tx *gorm.DB) (err error) {
+		counts, err = writer.apply(tx, changes)
+		return err
+	})
 	switch {
 	case err == nil:
 		return counts, nil
@@ -114,7 +113,7 @@ func (t *Table) apply(tx *gorm.DB, changes []Change) (Counts, error) {
 		keys[i] = byKey[key].key
 	}
 	for some := range slices.Chunk(keys, min(statementArguments/5, t.BatchSize())) {
-		found, err := t.read(tx, gorm.Expr("? IN ?", t.db.ident(t.key.name), some), 0, 0)
+		found, err := t.readForWrite(tx, some)
 		if err != nil {
 			return Counts{}, err
 		}

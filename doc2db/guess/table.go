@@ -50,6 +50,9 @@ func FromTable(ctx context.Context, db *table.DB, tableName, name string) (*Draf
 	if described.View {
 		d.Notes = append(d.Notes, "This is a view, so changes arrive by the comparison at each -compare_interval, and its key must stay unique.")
 	}
+	if !described.View && !described.Columns[key].Unique {
+		d.Notes = append(d.Notes, "This table is partitioned, so no index keeps its key unique. Of rows that share a key, only one is searched.")
+	}
 	return d, d.fill(columns, true)
 }
 
@@ -63,6 +66,8 @@ func (d *Draft) findKey(described *table.Description) int {
 		{"a whole number with a unique index", func(c table.Column) bool { return c.Unique }},
 		{"a different whole number in every row sampled", func(c table.Column) bool { return described.View && words(c.Name) == "id" }},
 		{"a different whole number in every row sampled", func(c table.Column) bool { return described.View && keyName.MatchString(words(c.Name)) }},
+		{"indexed, and a different whole number in every row sampled", func(c table.Column) bool { return c.Leads && words(c.Name) == "id" }},
+		{"indexed, and a different whole number in every row sampled", func(c table.Column) bool { return c.Leads && keyName.MatchString(words(c.Name)) }},
 	} {
 		for i, c := range described.Columns {
 			if c.Kind != table.KindInteger || !choice.fits(c) || secretName.MatchString(words(c.Name)) {
@@ -94,6 +99,11 @@ func noKey(db *table.DB, name string, described *table.Description) error {
 	switch view := name + "_search"; {
 	case described.View:
 		return fmt.Errorf("%s; make the view select one as id, different in every row, and run init again", cause)
+	case described.Versioned:
+		return fmt.Errorf("%s; a system-versioned table cannot be given one that fills itself, so add one and fill it, or make a view that selects one as id, and run init again", cause)
+	case described.Partitioned:
+		return fmt.Errorf("%s; add one, which fills itself and leaves the primary key as it is, and run init again: ALTER TABLE %s ADD bole_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT, ADD INDEX (bole_id)",
+			cause, db.Quote(name))
 	case db.MySQL() != nil:
 		return fmt.Errorf("%s; add one, which fills itself and leaves the primary key as it is, and run init again: ALTER TABLE %s ADD bole_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT UNIQUE",
 			cause, db.Quote(name))
@@ -122,6 +132,8 @@ func sampleColumn(described *table.Description, at int, partial bool) *column {
 		}
 	}
 	switch {
+	case declared.Period:
+		c.leftOut = "the server sets it for system versioning, and a collection that has it cannot be written to"
 	case declared.Kind == table.KindBinary:
 		c.leftOut = "it holds binary data"
 	case declared.Kind == table.KindOther:

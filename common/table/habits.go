@@ -1,0 +1,120 @@
+package table
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"bole/common/schema"
+)
+
+// A column's type does not say all about how its values are kept. The rest is learned
+// from its rows, so that a write keeps the form that the column's other readers expect.
+
+// habitSample is how many rows show a column's habit.
+const habitSample = 100
+
+// learnFromFirstRows finds the text columns that keep tags as JSON, and the usual form of times.
+func (t *Table) learnFromFirstRows(ctx context.Context) error {
+	var places []int
+	var sampled []column
+	for i := range t.values {
+		c, of := &t.values[i], t.coll.Fields[i].Type
+		if of == schema.Time && c.takesTimeNumbers() || of == schema.Tags && c.kind == textKind && !c.json && !t.view {
+			places, sampled = append(places, i), append(sampled, *c)
+		}
+	}
+	if places == nil || t.coll.BuiltIn {
+		return nil
+	}
+	rows, err := t.db.sample(ctx, t.coll.Table, sampled, "", habitSample)
+	for n, i := range places {
+		cells := known(rows, n)
+		t.values[i].learnForm(&t.coll.Fields[i], cells)
+		t.values[i].formUnknown = !slices.ContainsFunc(cells, func(stored cell) bool { return stored.text != "0" })
+	}
+	return err
+}
+
+func (c *column) learnForm(field *schema.Field, sample []cell) {
+	if field.Type == schema.Tags {
+		c.arrays = all(sample, holdsArray)
+	} else {
+		c.form = c.usualForm(sample)
+	}
+}
+
+func (c *column) takesTimeNumbers() bool {
+	return slices.Contains([]kind{textKind, integerKind, decimalKind, floatKind, numericKind}, c.kind)
+}
+
+// needsForm and needsWrapping report whether the way to write a value takes a search of the table.
+func (c *column) needsForm(value string) bool     { return c.formUnknown && value != "" }
+func (c *column) needsWrapping(value string) bool { return c.wrappingUnknown && !isASCII(value) }
+
+// writer returns the table with all the habits that have been learned.
+func (t *Table) writer() *Table {
+	if learned := t.learned.Load(); learned != nil {
+		return learned
+	}
+	return t
+}
+
+// writerFor also learns the habits that the changes depend on. That can take a scan, so reads never do it.
+func (t *Table) writerFor(ctx context.Context, changes []Change) (*Table, error) {
+	w := t.writer()
+	for i := range w.values {
+		c, form, wrapping := w.values[i], false, false
+		for n := range changes {
+			form, wrapping = form || c.needsForm(changes[n].Values[i]), wrapping || c.needsWrapping(changes[n].Values[i])
+		}
+		if !form && !wrapping {
+			continue
+		}
+		if form {
+			rows, err := t.db.sample(ctx, t.coll.Table, []column{c}, "CAST("+t.db.Quote(c.name)+" AS CHAR) NOT IN ('', '0')", habitSample)
+			if err != nil {
+				return nil, err
+			}
+			c.learnForm(&t.coll.Fields[i], known(rows, 0))
+			c.formUnknown = false
+		}
+		if wrapping {
+			if err := t.learnWrapping(ctx, &c); err != nil {
+				return nil, err
+			}
+		}
+		w = &Table{db: t.db, coll: t.coll, row: t.row, key: t.key, values: slices.Clone(w.values), repeats: t.repeats}
+		w.values[i] = c
+		t.learned.Store(w)
+	}
+	return w, nil
+}
+
+func (t *Table) learnWrapping(ctx context.Context, c *column) error {
+	texts, err := t.textsBeyondASCII(ctx, []column{*c})
+	if err == nil && texts == nil {
+		// One program has most likely filled all the columns.
+		texts, err = t.textsBeyondASCII(ctx, slices.DeleteFunc(slices.Clone(t.values), func(other column) bool { return other.charset != c.charset }))
+	}
+	c.wrapping, c.wrappingUnknown = wrappingOf(texts), false
+	if texts == nil && t.db.latin1 && c.charset == "latin1" {
+		c.wrapping = wrapAll
+	}
+	return err
+}
+
+func (t *Table) textsBeyondASCII(ctx context.Context, columns []column) (texts []cell, _ error) {
+	conditions := make([]string, len(columns))
+	for i := range columns {
+		converted := "CONVERT(" + t.db.Quote(columns[i].name) + " USING utf8mb4)"
+		conditions[i] = "LENGTH(" + converted + ") > CHAR_LENGTH(" + converted + ")"
+	}
+	rows, err := t.db.sample(ctx, t.coll.Table, columns, strings.Join(conditions, " OR "), habitSample)
+	for _, stored := range slices.Concat(rows...) {
+		if !isASCII(stored.text) {
+			texts = append(texts, stored)
+		}
+	}
+	return texts, err
+}

@@ -1,0 +1,132 @@
+package table
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/charmap"
+)
+
+// A program that sends UTF-8 over a latin1 connection has each byte stored as a character
+// of its own. Such text is called wrapped here: 北京 wraps to åŒ—äº¬.
+
+// latin1Rune decodes MySQL's latin1, which is Windows-1252 with its five gaps as control characters.
+func latin1Rune(b byte) rune {
+	if r := charmap.Windows1252.DecodeByte(b); r != utf8.RuneError {
+		return r
+	}
+	return rune(b)
+}
+
+func latin1Byte(r rune) (byte, bool) {
+	if b, ok := charmap.Windows1252.EncodeRune(r); ok && r != utf8.RuneError {
+		return b, true
+	}
+	return byte(r), latin1Rune(byte(r)) == r
+}
+
+func outsideLatin1(r rune) bool {
+	_, ok := latin1Byte(r)
+	return !ok
+}
+
+func isASCII(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf })
+}
+
+func wrapUTF8(text string) string {
+	var wrapped strings.Builder
+	for _, b := range []byte(text) {
+		wrapped.WriteRune(latin1Rune(b))
+	}
+	return wrapped.String()
+}
+
+// unwrapUTF8 returns text as it is unless it is wrapped.
+func unwrapUTF8(text string) string {
+	if isASCII(text) {
+		return text
+	}
+	raw := make([]byte, 0, len(text))
+	for _, r := range text {
+		b, ok := latin1Byte(r)
+		if !ok {
+			return text
+		}
+		raw = append(raw, b)
+	}
+	wrapped := false
+	for at := 0; at < len(raw); {
+		r, size := utf8.DecodeRune(raw[at:])
+		if r == utf8.RuneError && size == 1 {
+			// A server that is not strict cuts a long value by bytes, even within a character.
+			if wrapped && !utf8.FullRune(raw[at:]) {
+				return string(raw[:at])
+			}
+			return text
+		}
+		wrapped = wrapped || size > 2 || size == 2 && !endsLatin1Word(raw, at)
+		at += size
+	}
+	if !wrapped {
+		return text
+	}
+	return string(raw)
+}
+
+// endsLatin1Word knows the true latin1 that is valid UTF-8 by chance: a word's last
+// letter and then a mark, as in NESTLÉ® or Fuß”. The letters up to Å are not taken for
+// that, since they begin the UTF-8 of most European letters.
+func endsLatin1Word(raw []byte, at int) bool {
+	letter, mark := latin1Rune(raw[at]), latin1Rune(raw[at+1])
+	if at == 0 || letter <= 'Å' || !strings.ContainsRune("’‘”“»«›®™©…–—°²³·\u00a0", mark) {
+		return false
+	}
+	before := latin1Rune(raw[at-1])
+	return before < utf8.RuneSelf && (unicode.IsUpper(before) || letter == 'ß' && unicode.IsLetter(before))
+}
+
+// wrapping says which text is wrapped when it is written to a column.
+type wrapping int
+
+const (
+	wrapNone wrapping = iota
+	wrapAll
+	// wrapForeign suits a column that has text of both kinds. It wraps what latin1 cannot hold.
+	wrapForeign
+)
+
+// wrappingOf returns the wrapping that stored texts show, none of which is ASCII.
+func wrappingOf(stored []cell) wrapping {
+	wrapped := 0
+	for _, c := range stored {
+		if unwrapUTF8(c.text) != c.text {
+			wrapped++
+		}
+	}
+	switch wrapped {
+	case 0:
+		return wrapNone
+	case len(stored):
+		return wrapAll
+	}
+	return wrapForeign
+}
+
+// unwrapped returns a text of the column as its writer meant it.
+func (c *column) unwrapped(text string) string {
+	if !c.mayWrap {
+		return text
+	}
+	return unwrapUTF8(text)
+}
+
+// wrapped returns the text to store so that the column reads back as value.
+func (c *column) wrapped(value string) string {
+	wanted := c.wrapping == wrapAll || c.wrapping == wrapForeign && c.charset == "latin1" && strings.ContainsFunc(value, outsideLatin1)
+	if !wanted && c.unwrapped(value) == value {
+		return value
+	}
+	return wrapUTF8(value)
+}

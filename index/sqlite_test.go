@@ -64,6 +64,42 @@ func TestFollowSQLite(t *testing.T) {
 			f.equal()
 			f.changeEveryWay()
 		},
+		"rows that OR REPLACE deletes for any unique index": func(f *fixture) {
+			f.exec("ALTER TABLE user ADD mail TEXT", "ALTER TABLE user ADD a INT", "ALTER TABLE user ADD b TEXT", "ALTER TABLE user ADD phone TEXT",
+				"UPDATE user SET mail = 'm' || uid, a = 1, b = 'b' || uid, phone = 'p' || uid",
+				"CREATE UNIQUE INDEX pair ON user (a, b COLLATE NOCASE)",
+				"CREATE UNIQUE INDEX \"by (mail)\" ON user (lower(trim(\"mail\", ' ,)')) DESC /* ) */, a) -- (\n",
+				"CREATE UNIQUE INDEX listed ON user (phone) WHERE (a > 0) AND phone <> ''")
+			f.start().follows("change_table")
+			f.byLogAlone().exec("REPLACE INTO user (uid, keywords, a, b) VALUES (1001, 'x', 1, 'B1')", "REPLACE INTO user (uid, keywords, a, mail) VALUES (1002, 'x', 1, 'M2,')",
+				"REPLACE INTO user (uid, keywords, a, phone) VALUES (1003, 'x', 2, 'p3')", "UPDATE OR REPLACE user SET phone = 'p4' WHERE uid = 5")
+			require.Len(f.t, f.stored(), firstRows-1)
+			f.equal()
+			f.exec("DELETE FROM user WHERE keywords = 'canary'", "DROP INDEX pair", "DROP INDEX listed", `DROP INDEX "by (mail)"`)
+			f.awaitCount(0, "SELECT count(*) FROM sqlite_master WHERE name GLOB 'bole_*_unique'")
+			f.exec("ALTER TABLE user DROP mail")
+			f.equal()
+		},
+		"a cascade": func(f *fixture) {
+			f.exec("CREATE TABLE firm (id INTEGER PRIMARY KEY)", "INSERT INTO firm VALUES (1)",
+				"ALTER TABLE user ADD firm INT REFERENCES firm ON DELETE CASCADE", "UPDATE user SET firm = 1 WHERE uid <= 9")
+			f.start().byLogAlone().exec("PRAGMA foreign_keys = ON", "DELETE FROM firm")
+			require.Len(f.t, f.stored(), firstRows-9)
+			f.equal()
+		},
+		"the log is bounded while no node runs": func(f *fixture) {
+			f.start().stop()
+			f.exec("DELETE FROM user WHERE uid <= 9", "UPDATE sqlite_sequence SET seq = 2000999 WHERE name = 'bole_user_changes'", "DELETE FROM user WHERE uid = 10")
+			f.awaitCount(1, changes)
+			f.restart()
+			f.equal()
+		},
+		"a rollback journal stays": func(f *fixture) {
+			f.exec("PRAGMA journal_mode = DELETE")
+			f.start().follows("change_table")
+			f.byLogAlone().changeEveryWay()
+			f.awaitCount(1, "SELECT journal_mode = 'delete' FROM pragma_journal_mode")
+		},
 		"trimming": func(f *fixture) {
 			f.start().byLogAlone().awaitCount(shards, followers)
 			f.Stop(2)

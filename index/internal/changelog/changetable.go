@@ -3,7 +3,6 @@ package changelog
 import (
 	"context"
 	"crypto/rand"
-	"database/sql"
 	"errors"
 	"fmt"
 	"hash/crc32"
@@ -21,6 +20,8 @@ const (
 	// A follower that is silent for forgetAfter no longer keeps changes from being
 	// trimmed. If it comes back, it compares.
 	forgetAfter = time.Hour
+	// maxChanges bounds the log while no node trims it. To compare is less work than to read more rows by key.
+	maxChanges = 2_000_000
 	// sequenceEnd is the number that SQLite goes on from in an empty table, given its name.
 	sequenceEnd = "coalesce((SELECT seq FROM sqlite_sequence WHERE name = ?), 0)"
 )
@@ -29,12 +30,14 @@ const (
 // Its sequence has no gaps, since SQLite has one writer and takes back a
 // rolled-back number; so a gap shows that changes were trimmed.
 type changeTable struct {
-	db   *table.DB
-	name string
+	db         *table.DB
+	collection *schema.Collection
+	// name is the follower's, and prefix begins the name of each table and trigger.
+	name, prefix string
 	// changes and followers are the quoted names of the two tables. The follower
 	// with no name has the log's Origin.
 	changes, followers string
-	// objects has the statement that makes each table and trigger, in order.
+	// objects has the statement that makes each table and trigger, in order. A trigger with none must be absent.
 	objects [][2]string
 
 	position Position
@@ -57,23 +60,9 @@ func openChangeTable(ctx context.Context, db *table.DB, collection *schema.Colle
 		digest := crc32.ChecksumIEEE([]byte(spelled.Table + "\x00" + spelled.RowColumn + "\x00" + spelled.Key.Column))
 		collection, name, prefix = &spelled, collection.Name+"/"+name, fmt.Sprintf("bole_%s_%08x_", spelled.Table, digest)
 	}
-	c := &changeTable{db: db, name: name, changes: db.Quote(prefix + "changes"), followers: db.Quote(prefix + "followers"), position: from}
-	c.objects = [][2]string{
-		{prefix + "changes", "CREATE TABLE " + c.changes + " (seq INTEGER PRIMARY KEY AUTOINCREMENT, changed_key)"},
-		{prefix + "followers", "CREATE TABLE " + c.followers + " (name TEXT PRIMARY KEY, seq, seen INTEGER)"},
-	}
-	names := strings.NewReplacer("{table}", db.Quote(collection.Table), "{key}", db.Quote(collection.Key.Column), "{id}", db.Quote(collection.RowColumn))
-	// OR REPLACE deletes the row that has the same id without a DELETE trigger.
-	const replaced = "SELECT {key} FROM {table} WHERE {id} = NEW.{id}"
-	for _, trigger := range [][3]string{
-		{"insert", "AFTER INSERT", "VALUES (NEW.{key})"},
-		{"update", "AFTER UPDATE", "SELECT OLD.{key} UNION SELECT NEW.{key}"},
-		{"delete", "AFTER DELETE", "VALUES (OLD.{key})"},
-		{"insert_over", "BEFORE INSERT", replaced},
-		{"update_over", "BEFORE UPDATE OF {id}", replaced},
-	} {
-		c.objects = append(c.objects, [2]string{prefix + trigger[0], fmt.Sprintf("CREATE TRIGGER %s %s BEGIN INSERT INTO %s (changed_key) %s; END",
-			db.Quote(prefix+trigger[0]), names.Replace(trigger[1]+" ON {table}"), c.changes, names.Replace(trigger[2]))})
+	c := &changeTable{
+		db: db, collection: collection, name: name, prefix: prefix,
+		changes: db.Quote(prefix + "changes"), followers: db.Quote(prefix + "followers"), position: from,
 	}
 	if err := c.install(ctx); table.Denied(err) {
 		return nil, &UnavailableError{"the SQLite file is read-only, so no triggers can be added; make the file and its folder writable"}
@@ -96,8 +85,43 @@ func lowerASCII(name string) string {
 	}, name)
 }
 
-type querier interface {
-	QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row
+// design sets the objects that suit the table as it is now.
+func (c *changeTable) design(ctx context.Context, q querier) error {
+	collisions, err := c.collisions(ctx, q)
+	if err != nil {
+		return err
+	}
+	c.objects = [][2]string{
+		{c.prefix + "changes", "CREATE TABLE " + c.changes + " (seq INTEGER PRIMARY KEY AUTOINCREMENT, changed_key)"},
+		{c.prefix + "followers", "CREATE TABLE " + c.followers + " (name TEXT PRIMARY KEY, seq, seen INTEGER)"},
+		{c.prefix + "bound", fmt.Sprintf("CREATE TRIGGER %s AFTER INSERT ON %s WHEN NEW.seq %% 1000 = 0 BEGIN DELETE FROM %[2]s WHERE seq <= NEW.seq - %d; END",
+			c.db.Quote(c.prefix+"bound"), c.changes, maxChanges)},
+	}
+	of, key, id := c.db.Quote(c.collection.Table), c.db.Quote(c.collection.Key.Column), c.db.Quote(c.collection.RowColumn)
+	keysWhere := "SELECT " + key + " FROM " + of + " WHERE "
+	// OR REPLACE deletes the row that has the same id without a DELETE trigger.
+	replaced := keysWhere + id + " = NEW." + id
+	var insertedOver, updatedOver []string
+	for _, collision := range collisions {
+		insertedOver = append(insertedOver, keysWhere+collision)
+		updatedOver = append(updatedOver, keysWhere+collision+" AND "+key+" IS NOT OLD."+key)
+	}
+	for _, trigger := range [][3]string{
+		{"insert", "AFTER INSERT", "VALUES (NEW." + key + ")"},
+		{"update", "AFTER UPDATE", "SELECT OLD." + key + " UNION SELECT NEW." + key},
+		{"delete", "AFTER DELETE", "VALUES (OLD." + key + ")"},
+		{"insert_over", "BEFORE INSERT", replaced},
+		{"update_over", "BEFORE UPDATE OF " + id, replaced},
+		{"insert_unique", "BEFORE INSERT", strings.Join(insertedOver, " UNION ALL ")},
+		{"update_unique", "BEFORE UPDATE", strings.Join(updatedOver, " UNION ALL ")},
+	} {
+		name, statement := c.prefix+trigger[0], ""
+		if trigger[2] != "" {
+			statement = fmt.Sprintf("CREATE TRIGGER %s %s ON %s BEGIN INSERT INTO %s (changed_key) %s; END", c.db.Quote(name), trigger[1], of, c.changes, trigger[2])
+		}
+		c.objects = append(c.objects, [2]string{name, statement})
+	}
+	return nil
 }
 
 // intact reports whether every object is as it was made. A table that is dropped
@@ -106,9 +130,12 @@ func (c *changeTable) intact(ctx context.Context, q querier) (bool, error) {
 	if err := q.QueryRowContext(ctx, "PRAGMA schema_version").Scan(&c.schemaVersion); err != nil {
 		return false, err
 	}
+	if err := c.design(ctx, q); err != nil {
+		return false, err
+	}
 	for _, object := range c.objects {
 		var found bool
-		if err := q.QueryRowContext(ctx, "SELECT count(*) FROM sqlite_master WHERE name = ? AND sql = ?", object[0], object[1]).Scan(&found); !found {
+		if err := q.QueryRowContext(ctx, "SELECT coalesce(max(sql), '') = ?2 FROM sqlite_master WHERE name = ?1", object[0], object[1]).Scan(&found); !found {
 			return false, err
 		}
 	}
@@ -132,7 +159,10 @@ func (c *changeTable) install(ctx context.Context) error {
 		return err
 	}
 	for _, object := range c.objects {
-		kind := strings.Fields(object[1])[1]
+		kind := "TRIGGER"
+		if strings.HasPrefix(object[1], "CREATE TABLE") {
+			kind = "TABLE"
+		}
 		if _, err := tx.ExecContext(ctx, "DROP "+kind+" IF EXISTS "+c.db.Quote(object[0])+"; "+object[1]); err != nil {
 			return err
 		}
@@ -160,7 +190,7 @@ func (c *changeTable) head(ctx context.Context) (head Position, err error) {
 func (c *changeTable) End(ctx context.Context) (head Position, err error) {
 	// A statement that ends by OR FAIL keeps its rows, but leaves sqlite_sequence as it was.
 	err = c.db.SQL().QueryRowContext(ctx, "SELECT seq, max("+sequenceEnd+", (SELECT coalesce(max(seq), 0) FROM "+c.changes+")) FROM "+c.followers+" WHERE name = ''",
-		c.objects[0][0]).Scan(&head.Origin, &head.Offset)
+		c.prefix+"changes").Scan(&head.Origin, &head.Offset)
 	return head, err
 }
 
@@ -226,7 +256,11 @@ func (c *changeTable) Passed(ctx context.Context, position Position) error {
 	_, registerErr := c.db.SQL().ExecContext(ctx, "REPLACE INTO "+c.followers+" SELECT ?, ?, ? FROM "+c.followers+" WHERE name = '' AND seq = ?",
 		c.name, position.Offset, now.Unix(), position.Origin)
 	_, trimErr := c.db.SQL().ExecContext(ctx, "DELETE FROM "+c.changes+" WHERE seq <= (SELECT min(seq) FROM "+c.followers+" WHERE seen > ?) AND seq <= "+sequenceEnd,
-		now.Add(-forgetAfter).Unix(), c.objects[0][0])
+		now.Add(-forgetAfter).Unix(), c.prefix+"changes")
+	if table.Denied(registerErr) {
+		// The triggers are another node's, which does the trimming.
+		registerErr, trimErr = nil, nil
+	}
 	if registerErr == nil && trimErr == nil {
 		c.passed, c.passedAt = position, now
 	}

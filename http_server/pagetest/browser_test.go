@@ -15,8 +15,6 @@ import (
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/require"
-
-	"bole/common/proctest"
 )
 
 // patience only ends a wait that hangs. It is no measure of speed.
@@ -158,11 +156,32 @@ func (p *tab) lists(people []person) {
 	p.shows(".hit .key dd", keys...)
 }
 
-// export fetches what the export button leads to.
-func (p *tab) export() string {
+// reload loads the page anew, and waits for its first answer.
+func (p *tab) reload() {
 	p.t.Helper()
-	reply, err := proctest.Get(proctest.Context(p.t), eval[string](p, "document.querySelector('#export').href"))
-	require.NoError(p.t, err)
-	require.Equal(p.t, 200, reply.Status, "%s", reply.Body)
-	return string(reply.Body)
+	eval[bool](p, "window.stale = true")
+	p.do(chromedp.Reload())
+	// Reload also returns when the old page rewrites its history entry, and an evaluation fails while pages change.
+	require.Eventually(p.t, func() bool {
+		fresh, err := chromedp.Run(p.ctx, chromedp.Evaluate[bool]("!window.stale && document.readyState === 'complete'"))
+		return err == nil && fresh
+	}, patience, 20*time.Millisecond)
+	p.settle()
+}
+
+func (p *tab) back() {
+	p.t.Helper()
+	eval[bool](p, "history.back(), true")
+}
+
+// says waits until the visible elements that a selector finds hold a text.
+func (p *tab) says(selector, part string) {
+	p.t.Helper()
+	quoted, _ := json.Marshal(part)
+	expect(p, part, fmt.Sprintf("(all => all.includes(%[2]s) ? %[2]s : all)(%[1]s.join())", texts(selector), quoted))
+}
+
+func (p *tab) canExport(want bool) {
+	p.t.Helper()
+	expect(p, want, "document.querySelector('#export').ariaDisabled === 'false'")
 }

@@ -32,6 +32,10 @@ func TestPageOfCollections(t *testing.T) {
 	t.Run("exact numbers", s.exactNumbers)
 	t.Run("detail", s.detail)
 	t.Run("link to a detail", s.linkToDetail)
+	t.Run("long texts", s.longTexts)
+	t.Run("records with no value", s.valueless)
+	t.Run("tag finder", s.tagFinder)
+	t.Run("wrong bounds in Chinese", s.wrongBounds)
 	t.Run("fifty fields", s.fiftyFields)
 	t.Run("phone", s.phone)
 	t.Run("users appear", s.usersAppear)
@@ -73,7 +77,7 @@ func (s board) anyWord(t *testing.T) {
 	p := s.open(t, "q="+url.QueryEscape("厨师 科学家"))
 	p.shows(".nothing button", "Match any word", "Start over")
 	p.click(".nothing button")
-	p.do(chromedp.Reload())
+	p.reload()
 	p.total(2)
 }
 
@@ -88,12 +92,16 @@ func (s board) exactNumbers(t *testing.T) {
 	p.shows(".hit h2", "首席科学家")
 	require.Contains(t, p.export(), oddKey)
 
-	// A browser that cannot see a number's text says so, and shows no rounded key.
+	// Some browsers do not show a reviver the text of a number.
 	call(p, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{
 		Source: "{ const parse = JSON.parse; JSON.parse = (text, revive) => parse(text, revive && ((name, value) => revive(name, value))); }",
 	})
-	p.do(chromedp.Reload())
-	p.shows(".error h2", "This browser is too old")
+	p.reload()
+	p.shows(".hit .key dd", oddKey)
+	require.Equal(t, []string{"0.10000000000000000001", `"-1.50" \ 1e3`, "-" + oddKey}, eval[[]string](p, `import('/static/api.js').then(api => {
+		fetch = async () => new Response(String.raw`+"`"+`{"shards": [0.10000000000000000001, "\"-1.50\" \\ 1e3", -`+oddKey+"]}`"+`);
+		return api.shards(new AbortController().signal).finally(() => { fetch = () => new Promise(() => {}); });
+	})`))
 }
 
 func (s board) detail(t *testing.T) {
@@ -103,7 +111,7 @@ func (s board) detail(t *testing.T) {
 	p.shows("#record-title", "首席科学家")
 	expect(p, oddKey, "new URLSearchParams(location.search).get('record')")
 	expect(p, "record-body", "document.activeElement.id")
-	expect(p, oddText, "document.querySelector('[data-name=description] dd').innerText")
+	expect(p, oddText, "document.querySelector('[data-name=description] dd')?.innerText ?? ''")
 	expect(p, "量子计算", texts("#record mark")+".join('')")
 	expect(p, 10, "document.querySelectorAll('#record dt').length")
 	expect(p, []string{oddAddress + " noopener noreferrer"}, "[...record.querySelectorAll('a')].map(a => a.href + ' ' + a.rel)")
@@ -134,6 +142,58 @@ func (s board) linkToDetail(t *testing.T) {
 	s.open(t, "record=999").shows("#record-body", "There is no such record. It may have been deleted.")
 }
 
+func (s board) longTexts(t *testing.T) {
+	const marks = "[...record.querySelectorAll('mark')].map(m => m.textContent).join('')"
+	eight := strings.Repeat("区块链", 8)
+	p := s.open(t, "q=区块链")
+	p.total(1)
+	p.says(".snippet", "熟悉区块链")
+	require.Less(t, eval[int](p, `Math.max(...performance.getEntriesByType('resource')
+		.filter(e => e.name.includes('/search')).map(e => e.decodedBodySize))`), len(longText)/8)
+	p.click(".hit h2 a")
+	p.shows("[data-name=description] dd", longText)
+	expect(p, eight, marks)
+
+	eval[int](p, "document.getElementById('record-body').scrollTop = 700")
+	p.reload()
+	expect(p, 700, "document.getElementById('record-body').scrollTop")
+
+	// The record is not listed: a filter, a word that it lacks or an exclusion keeps it out.
+	for _, query := range []string{"q=区块链&f.views=..-1", "q=区块链+厨师", "q=区块链+-任务"} {
+		p = s.open(t, "record=4&"+query)
+		p.total(0)
+		expect(p, eight, marks)
+	}
+	for _, q := range []string{"厨师", strings.Repeat("x+", 5000)} {
+		p = s.open(t, "record=4&q="+q)
+		p.shows("[data-name=description] dd", longText)
+		expect(p, "", marks)
+	}
+}
+
+func (s board) tagFinder(t *testing.T) {
+	const finder = "[data-field=skills] .finder"
+	p := s.open(t, "")
+	p.click(finder)
+	p.press("jav" + kb.Enter)
+	p.shows(".chip span", "Java")
+	p.total(s.count(func(j job) bool { return strings.HasPrefix(j.skills, "Java|") }))
+	p.click(".chip")
+
+	p.click(finder)
+	p.press("zz")
+	p.shows("[data-field=skills] .value", "Jazz")
+	p.press(kb.Enter)
+	p.shows(".chip span", "zz")
+	p.total(1)
+	p.press("cobol" + kb.Enter)
+	p.shows("[data-field=skills] .note", "None of these results has “cobol”.")
+	p.shows(".chip span", "zz")
+
+	// The one record with this tag also has another of two characters.
+	s.open(t, "f.skills=後端").shows("label:has(:checked)", "后端 1")
+}
+
 func (s board) fiftyFields(t *testing.T) {
 	var searches atomic.Int32
 	p := s.openThrough(t, func(q string) {
@@ -151,7 +211,7 @@ func (s board) fiftyFields(t *testing.T) {
 	p.click(".others [value=e20]")
 	expect(p, "e20", "document.activeElement.dataset.field ?? ''")
 	p.click(box("e20", "v1"))
-	p.do(chromedp.Reload())
+	p.reload()
 	p.shows("label:has(:checked) .value", "v1")
 	require.Contains(t, eval[[]string](p, texts(".hit:first-child dl div")), "e20v1")
 

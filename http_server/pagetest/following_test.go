@@ -6,6 +6,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/page"
@@ -27,6 +28,7 @@ func TestPageFollowsMariaDB(t *testing.T) {
 	s.cluster = startCluster(t, s.people, s.database.DSN)
 	t.Run("an update shows at the next key", s.updateShows)
 	t.Run("a frozen database", s.frozenDatabase)
+	t.Run("a token is told of a renamed column", s.behindForToken)
 }
 
 // retag changes a row in SQL, and waits until the nodes have the change.
@@ -96,4 +98,36 @@ func (s followed) frozenDatabase(t *testing.T) {
 	require.NoError(t, syscall.Kill(pid, syscall.SIGCONT))
 	p.shows("#behind h2")
 	p.shows(".hit .key dd", "5")
+}
+
+func (s followed) behindForToken(t *testing.T) {
+	s.retag(t, 3, "Fortran")
+	for _, node := range s.cluster.Nodes {
+		node.Kill()
+	}
+	s.cluster.Env = []string{"BOLE_READ_KEY=" + readKey}
+	require.NoError(t, s.cluster.StartAll(proctest.Context(t)))
+	p := s.open(t, "q=fortran")
+	p.enter(s.token(t))
+	p.shows(".hit .key dd", "3")
+
+	s.database.Exec(t, "ALTER TABLE user RENAME COLUMN city TO town")
+	s.database.Exec(t, "UPDATE user SET keywords = IF(uid = 6, 'Fortran', 'Ada') WHERE uid IN (3, 6)")
+	eval[bool](p, "q.focus(), true")
+	for deadline := time.Now().Add(patience); time.Now().Before(deadline) && !eval[bool](p, texts("#behind-lag")+".join().includes('0, 1, 2')"); {
+		p.press(kb.Enter)
+		time.Sleep(100 * time.Millisecond)
+	}
+	p.shows("#behind-lag", "Shard 0, 1, 2: behind the database.")
+	p.shows("#behind-reason")
+	p.shows(".hit .key dd", "3")
+	require.Contains(t, p.export(), "\n3,Fortran")
+	p.shows("#exporting h2", "The exported file may be out of date")
+	p.click(".hit h2 a")
+	p.shows("#record .warning", "This record may be out of date. It will update by itself.")
+
+	s.database.Exec(t, "ALTER TABLE user RENAME COLUMN town TO city")
+	p.shows("#record-title", "Ada")
+	p.shows("#record .warning, #behind")
+	p.shows(".hit .key dd", "6")
 }

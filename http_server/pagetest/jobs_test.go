@@ -27,6 +27,9 @@ const (
 
 var oddText = "第一行 " + markupTag + "\n\n" + strings.Repeat("维护交易系统的稳定运行。", 20) + "\n熟悉量子计算者优先。\n" + strings.Repeat("提供有竞争力的待遇。", 20)
 
+// longText has one word 8 times, far apart.
+var longText = strings.Repeat("熟悉区块链。"+strings.Repeat("按时完成交办的任务。", 200), 8) + "全文完"
+
 type job struct {
 	id, title, company, description, skills, city, address, views string
 	// salary is 0, and posted is empty, where unknown.
@@ -51,6 +54,15 @@ func makeJobs() (jobs []job) {
 			posted: time.Date(2025, 6, 1, random.IntN(330*24), 0, 0, 0, time.UTC).Format(time.DateTime),
 		})
 	}
+	for i := range jobs {
+		// These are more tags than a facet lists, and zz is among those that it does not.
+		jobs[i].skills += fmt.Sprintf("|Jazz|a%d|b%[1]d|c%[1]d|d%[1]d", i)
+		if i%10 == 9 {
+			jobs[i].salary = 0
+		}
+	}
+	jobs[2].skills += "|zz|前端|后端"
+	jobs[3].description = longText
 	jobs[0].posted, jobs[1].posted = "2026-03-31 23:30:00", "2026-04-01 00:00:00"
 	return append(jobs,
 		job{id: evenKey, title: "厨师", address: scriptAddress, views: evenKey},

@@ -30,7 +30,7 @@ func (s site) correction(t *testing.T) {
 func (s site) noResult(t *testing.T) {
 	p := s.open(t, "q=java+python")
 	p.shows(".nothing button", "Match any word", "Start over")
-	expect(p, false, "document.querySelector('#export').hasAttribute('href')")
+	p.canExport(false)
 	p.click(".nothing button")
 	p.total(len(having(s.people, "Java")) + len(having(s.people, "Python")))
 }
@@ -67,14 +67,12 @@ func (s site) outage(t *testing.T) {
 		return uid%3 != 1
 	})))
 	require.Contains(t, eval[string](p, texts(".missing")+".join()"), "No answer from shard 1.")
-	expect(p, false, "document.querySelector('#export').hasAttribute('href')")
+	p.canExport(false)
 	lost := s.open(t, "record=1")
 	lost.shows("#record-body p", "No answer from shard 1, which may hold this record. Try again shortly.")
 	revive(1)
-	lost.click("#record-body button")
 	lost.shows("#record-title", s.people[0].tags[0])
 	call(p, page.BringToFront, cdp.Empty{})
-	p.click(".missing button")
 	p.total(len(java))
 	p.shows(".missing")
 

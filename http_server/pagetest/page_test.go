@@ -2,7 +2,6 @@ package pagetest
 
 import (
 	"context"
-	"encoding/csv"
 	"fmt"
 	"net/url"
 	"slices"
@@ -48,6 +47,16 @@ func TestPage(t *testing.T) {
 	t.Run("correction", s.correction)
 	t.Run("no result", s.noResult)
 	t.Run("refusal", s.refusal)
+	t.Run("refusals in Chinese", s.refusalsInChinese)
+	t.Run("every error code has words", s.everyCodeHasWords)
+	t.Run("enter searches again", s.enterSearchesAgain)
+	t.Run("export during a search", s.exportDuringSearch)
+	t.Run("failed exports", s.failedExports)
+	t.Run("failed more", s.failedMore)
+	t.Run("scroll position", s.scrollPosition)
+	t.Run("double click", s.doubleClick)
+	t.Run("back closes the sheet", s.backClosesSheet)
+	t.Run("other spellings", s.otherSpellings)
 	t.Run("nodes die and return", s.outage)
 }
 
@@ -77,8 +86,7 @@ func (s site) narrowShareExport(t *testing.T) {
 	colleague.lists(want[:20])
 	colleague.shows("label:has(:checked) .value", eval[[]string](p, texts("label:has(:checked) .value"))...)
 	expect(colleague, "java -外包", "q.value")
-	rows, err := csv.NewReader(strings.NewReader(colleague.export())).ReadAll()
-	require.NoError(t, err)
+	rows := colleague.exportRows()
 	require.Len(t, rows, 1+len(want))
 	for i, each := range want {
 		require.Equal(t, each.uid, rows[1+i][0])
@@ -149,7 +157,7 @@ func (s site) moreAndSorting(t *testing.T) {
 	p.click("#more")
 	p.lists(want[:40])
 	expect(p, want[20].uid, "document.activeElement.querySelector('.key dd').textContent")
-	p.do(chromedp.Reload())
+	p.reload()
 	p.lists(want[:40])
 	for shown := 40; shown < len(want); shown += 20 {
 		p.click("#more")
@@ -183,7 +191,7 @@ func (s site) languages(t *testing.T) {
 	p.shows(".facet h2", "City", "Degree", "Gender", "Tags")
 	p.click("#language")
 	p.shows(".facet h2", "城市", "学历", "性别", "标签")
-	p.do(chromedp.Reload())
+	p.reload()
 	p.shows("#export span", "导出 CSV")
 	expect(p, "zh-CN", "document.documentElement.lang")
 }

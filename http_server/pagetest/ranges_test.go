@@ -6,7 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/require"
 )
@@ -32,7 +31,7 @@ func (s board) bars(t *testing.T) {
 	p.shows(".chip span", "20 – <35")
 	p.total(s.paid(20, 34))
 	expect(p, "30 35", "document.activeElement.value")
-	p.do(chromedp.Reload())
+	p.reload()
 	expect(p, []string{"20 25", "25 30", "30 35"}, "[...document.querySelectorAll('.bars [aria-pressed=true]')].map(b => b.value)")
 	require.Subset(t, p.namedRoles(), map[string]bool{"toolbar": true, "textbox": true})
 
@@ -80,4 +79,37 @@ func (s board) days(t *testing.T) {
 	p.click(`[data-field=posted] [value="2026-04-01 2026-05-01"]`)
 	p.total(len(march) + s.count(func(j job) bool { return strings.HasPrefix(j.posted, "2026-04") }))
 	expect(p, "2026-04-30", "document.querySelector('[data-field=posted] [name=to]').value")
+}
+
+func (s board) valueless(t *testing.T) {
+	unpaid := s.paid(0, 0)
+	p := s.open(t, "")
+	p.shows(".valueless")
+	p.click(salaryBar("20 25"))
+	p.shows(".valueless span", fmt.Sprintf("Left out: %d records with no value for 月薪.", unpaid))
+	p.click(".valueless button")
+	p.total(s.paid(20, 24) + unpaid)
+	p.shows(".valueless")
+	p.click(salaryBar("25 30"))
+	p.reload()
+	p.shows(".chip span", "20 – <30", "or not given")
+	require.Equal(t, 1+s.paid(20, 29)+unpaid, len(p.exportRows()))
+	p.click(".chip")
+	p.total(len(s.jobs))
+
+	// The one match has neither value, so lifting either range alone would not find it.
+	p = open(s.browser, t, s.cluster.URL(0, "/?lang=zh-CN&q=厨师&f.月薪=20..&f.posted=2026-01-01.."))
+	p.shows(".valueless span", "另有 1 条记录未填写月薪或发布时间，没有列出。")
+	p.click(".valueless button")
+	p.shows(".hit h2", "厨师")
+}
+
+func (s board) wrongBounds(t *testing.T) {
+	for query, want := range map[string]string{
+		"f.月薪=30k..":            "“月薪”要写成不带单位的数字，如 1200.5，不能是“30k”",
+		"f.posted=2026-02-30..": "“posted”要写成有效的日期，如 2026-03-01，不能是“2026-02-30”",
+		"f.title=x":             "“title”是文本，不能用来筛选",
+	} {
+		open(s.browser, t, s.cluster.URL(0, "/?lang=zh-CN&"+query)).says(".error > p", want)
+	}
 }

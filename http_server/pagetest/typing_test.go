@@ -18,18 +18,23 @@ import (
 	"bole/common/proctest"
 )
 
-// openThrough shows the page through a proxy that calls before ahead of each search.
-func (s site) openThrough(t *testing.T, before func(q string)) *tab {
+// openBehind shows the page through a proxy. Its handler may answer a request itself, or pass it to the node.
+func (s site) openBehind(t *testing.T, query string, handle func(w http.ResponseWriter, r *http.Request, node http.Handler)) *tab {
 	node := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: s.cluster.HTTP[0]})
 	node.ErrorHandler = func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) }
-	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { handle(w, r, node) }))
+	t.Cleanup(proxy.Close)
+	return open(s.browser, t, proxy.URL+"/?"+query)
+}
+
+// openThrough shows the page through a proxy that calls before ahead of each search.
+func (s site) openThrough(t *testing.T, before func(q string)) *tab {
+	return s.openBehind(t, "lang=en", func(w http.ResponseWriter, r *http.Request, node http.Handler) {
 		if strings.HasSuffix(r.URL.Path, "/search") {
 			before(r.URL.Query().Get("q"))
 		}
 		node.ServeHTTP(w, r)
-	}))
-	t.Cleanup(proxy.Close)
-	return open(s.browser, t, proxy.URL+"/?lang=en")
+	})
 }
 
 // grace is how long a thing that must not happen is given to happen.
@@ -72,6 +77,26 @@ func (s site) inputMethod(t *testing.T) {
 	for q := range asked.Range {
 		require.Contains(t, []string{"", "会计"}, q)
 	}
+}
+
+func (s site) enterSearchesAgain(t *testing.T) {
+	write := func(method, body string) {
+		request, err := http.NewRequestWithContext(t.Context(), method, s.cluster.URL(0, "/v1/collections/users/records/5000"), strings.NewReader(body))
+		require.NoError(t, err)
+		reply, err := http.DefaultClient.Do(request)
+		require.NoError(t, err)
+		require.NoError(t, reply.Body.Close())
+		require.Equal(t, http.StatusOK, reply.StatusCode)
+	}
+	write(http.MethodPut, `{"keywords": ["律师"], "city": "厦门"}`)
+	defer write(http.MethodDelete, "")
+	p := s.open(t, "q=律师")
+	p.shows(".hit .enum dd", "厦门")
+	write(http.MethodPut, `{"keywords": ["律师"], "city": "长沙"}`)
+	steps := eval[int](p, "q.focus(), history.length")
+	p.press(kb.Enter)
+	p.shows(".hit .enum dd", "长沙")
+	expect(p, steps, "history.length")
 }
 
 func (s site) slowReply(t *testing.T) {

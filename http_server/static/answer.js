@@ -1,10 +1,11 @@
 // Turns a state into searches, and their replies into one answer.
 
-/** @import { Collection, Count, Field, Hit, Question, Spread } from './api.js' */
+/** @import { Collection, Count, Field, Hit, Question, Reply, Spread } from './api.js' */
 /** @import { State } from './state.js' */
-import { MAX_LIMIT, quote, search } from './api.js';
-import { readBounds } from './bounds.js';
-import { fieldNamed, isRanged } from './fields.js';
+import { MAX_LIMIT, search } from './api.js';
+import { isRanged } from './fields.js';
+import { filterOf, questionOf, strictRanges, withValueless } from './filter.js';
+import { respell } from './spelling.js';
 import { PAGE_SIZE } from './state.js';
 
 /**
@@ -12,37 +13,37 @@ import { PAGE_SIZE } from './state.js';
  * @property {Collection} collection
  * @property {Question} question
  * @property {string} [corrected] What was searched in place of the question's q.
+ * @property {State['chosen']} chosen The question's choices, spelled as the counts spell them.
  * @property {number} total
+ * @property {number} valueless How many more records would match, but have no value for a range.
  * @property {Hit[]} hits
  * @property {string} [cursor]
  * @property {Map<string, Count[] | Spread>} counts
  * @property {number[]} missing Shards that any part of the answer lacks.
+ * @property {number[]} behind Shards whose part of the answer may lack recent changes.
  * @property {number} tookMs
  */
 
 /** The most bars that are still wide enough to click. */
 const BARS = 24;
 
-/**
- * A record needs every chosen tag, but only one of an enum's chosen values. A
- * field that the collection lacks stays in, so that the server names it.
- * @param {Collection} collection
- * @param {State} state
- * @param {string} [except]
- */
-function filterOf(collection, state, except) {
-  return [...state.chosen].filter(([name]) => name !== except).flatMap(([name, values]) => {
-    const field = fieldNamed(collection, name);
-    if (field.type === 'tags') return values.map((tag) => `${name} = ${quote(tag)}`);
-    if (!isRanged(field)) return `${name} in (${values.map(quote).join(',')})`;
-    return values.map(readBounds).flatMap(({ from, to, open }) =>
-      [from && `${name} >= ${quote(from)}`, to && `${name} ${open ? '<' : '<='} ${quote(to)}`].filter(Boolean));
-  }).join(' and ');
-}
+/** A card shows less of a text than this, and all but the longest web addresses fit. */
+const FOR_CARDS = { highlight: true, crop: 500 };
 
 /** @param {number[]} shards */
-function distinct(shards) {
+export function distinct(shards) {
   return [...new Set(shards)].sort((a, b) => a - b);
+}
+
+/**
+ * @param {Reply[]} replies
+ * @param {Answer} [earlier]
+ */
+function marksOf(replies, earlier) {
+  return {
+    missing: distinct([...earlier?.missing ?? [], ...replies.flatMap((each) => each.missing_shards)]),
+    behind: distinct([...earlier?.behind ?? [], ...replies.flatMap((each) => each.behind_shards ?? [])]),
+  };
 }
 
 /**
@@ -53,31 +54,38 @@ function distinct(shards) {
  * @returns {Promise<Answer>}
  */
 export async function ask(collection, state, fields, signal) {
-  const { q, match, sort } = state;
-  const question = { q, match, sort, filter: filterOf(collection, state) };
+  const { q, match, chosen } = state;
+  const question = questionOf(collection, state);
   // A filtered enum or range is counted without its own condition, or its other values could not be added.
-  const apart = fields.filter((field) => field.type !== 'tags' && state.chosen.has(field.name));
+  const apart = fields.filter((field) => field.type !== 'tags' && chosen.has(field.name));
   const together = fields.filter((field) => !apart.includes(field));
   // A request has one facet_limit, so lists and histograms cannot share one.
   const [lists, ranges] = [together.filter((field) => !isRanged(field)), together.filter(isRanged)];
   const counting = (/** @type {Field[]} */ group) =>
     ({ facets: group.map(({ name }) => name).join(','), facet_limit: group.some(isRanged) ? BARS : MAX_LIMIT });
   const count = (/** @type {Field[]} */ group, /** @type {string} */ filter) => search(collection, { q, match, filter, limit: 0, ...counting(group) }, signal);
-  const replies = await Promise.all([
-    search(collection, { ...question, limit: Math.min(state.shown, MAX_LIMIT), highlight: true, ...counting(lists) }, signal),
-    ...(ranges.length ? [count(ranges, question.filter)] : []),
-    ...apart.map((field) => count([field], filterOf(collection, state, field.name))),
+  const lacking = strictRanges(collection, chosen).map((name) => `${name} is null`).join(' or ');
+  const [replies, valueless] = await Promise.all([
+    Promise.all([
+      search(collection, { ...question, limit: Math.min(state.shown, MAX_LIMIT), ...FOR_CARDS, ...counting(lists) }, signal),
+      ...(ranges.length ? [count(ranges, question.filter)] : []),
+      ...apart.map((field) => count([field], filterOf(collection, chosen, field.name))),
+    ]),
+    lacking ? count([], `${filterOf(collection, withValueless(collection, chosen))} and (${lacking})`) : undefined,
   ]);
   const [reply] = replies;
+  const counts = new Map(replies.flatMap((each) => Object.entries(each.facets ?? {})));
   return {
     collection,
     question,
     corrected: reply.corrected_q,
+    chosen: await respell(collection, chosen, counts, reply.total, signal),
     total: reply.total,
+    valueless: valueless?.total ?? 0,
     hits: reply.hits,
     cursor: reply.next_cursor,
-    counts: new Map(replies.flatMap((each) => Object.entries(each.facets ?? {}))),
-    missing: distinct(replies.flatMap((each) => each.missing_shards)),
+    counts,
+    ...marksOf(valueless ? [...replies, valueless] : replies),
     tookMs: Number(reply.took_ms),
   };
 }
@@ -90,12 +98,14 @@ export async function ask(collection, state, fields, signal) {
  */
 export async function extend(answer, signal) {
   const { collection, question, cursor = '' } = answer;
-  const reply = await search(collection, { ...question, cursor, limit: PAGE_SIZE, highlight: true }, signal);
+  const reply = await search(collection, { ...question, cursor, limit: PAGE_SIZE, ...FOR_CARDS }, signal);
+  // A record that has changed since may now stand after the cursor.
+  const listed = new Set(answer.hits.map(({ id }) => id));
   return {
     ...answer,
     total: reply.total,
-    hits: [...answer.hits, ...reply.hits],
+    hits: [...answer.hits, ...reply.hits.filter(({ id }) => !listed.has(id))],
     cursor: reply.next_cursor,
-    missing: distinct([...answer.missing, ...reply.missing_shards]),
+    ...marksOf([reply], answer),
   };
 }

@@ -11,7 +11,7 @@ import { keyHeaders } from './key.js';
  * @typedef {{from: Exact, to: Exact, count: number}} Bar
  * @typedef {{min: Exact | null, max: Exact | null, count: number, histogram: Bar[]}} Spread
  * @typedef {{text: string, match?: boolean}[]} Fragment
- * @typedef {{id: Exact, record: Record<string, unknown>, highlights?: Record<string, Fragment[]>}} Hit
+ * @typedef {{id: Exact, record: Record<string, unknown>, cropped?: string[], highlights?: Record<string, Fragment[]>}} Hit
  * @typedef {{collection: string, shard: number, state: string, lag_ms: number, detail?: string}} Shard
  * @typedef {{q: string, filter: string, match: string, sort: string}} Question
  *
@@ -22,6 +22,7 @@ import { keyHeaders } from './key.js';
  * @property {string} [next_cursor]
  * @property {string} [corrected_q]
  * @property {number[]} missing_shards
+ * @property {number[]} [behind_shards]
  * @property {number} took_ms
  */
 
@@ -32,34 +33,41 @@ export const MAX_LIMIT = 1000;
 export class Refusal extends Error {
   /**
    * @param {number} status
+   * @param {string} code Empty if the answer is not the node's own.
    * @param {string} message
    */
-  constructor(status, message) {
+  constructor(status, code, message) {
     super(message);
     this.status = status;
+    this.code = code;
   }
 }
 
-/** What keeps the page from searching, though the node answers. */
-export class Obstacle extends Error {
-  /** @param {'oldBrowser' | 'noCollections'} reason */
-  constructor(reason) {
-    super(reason);
-    this.reason = reason;
-  }
+/** The node answers, but has nothing to search. */
+export class NoCollections extends Error {}
+
+/**
+ * Leaves a number as its text wherever a double would change it. Not every browser shows a reviver that text.
+ * @param {string} json
+ */
+function parseExactly(json) {
+  let inString = false;
+  return JSON.parse(json.replace(/\\.|"|-?\d[\d.eE+-]*/g, (token) => {
+    if (token === '"') inString = !inString;
+    return inString || token === '"' || String(Number(token)) === token ? token : `"${token}"`;
+  }));
 }
 
 /**
- * A reviver that leaves a number as its text wherever a double would change it.
- * @param {string} _name
- * @param {unknown} value
- * @param {{source?: string}} [context] Older browsers give none.
+ * @param {string} url
+ * @param {AbortSignal} signal
  */
-function keepExact(_name, value, context) {
-  if (typeof value !== 'number') return value;
-  if (context?.source) return context.source === String(value) ? value : context.source;
-  if (Math.abs(value) > Number.MAX_SAFE_INTEGER) throw new Obstacle('oldBrowser');
-  return value;
+async function request(url, signal) {
+  const response = await fetch(url, { signal, cache: 'no-store', headers: keyHeaders() });
+  if (response.ok) return response;
+  // A proxy's error is not JSON.
+  const body = await response.json().catch(() => null);
+  throw new Refusal(response.status, body?.error?.code ?? '', body?.error?.message ?? `HTTP ${response.status}`);
 }
 
 /**
@@ -69,13 +77,7 @@ function keepExact(_name, value, context) {
  * @param {AbortSignal} signal
  */
 async function get(url, signal) {
-  const response = await fetch(url, { signal, cache: 'no-store', headers: keyHeaders() });
-  if (!response.ok) {
-    // A proxy's error is not JSON.
-    const body = await response.json().catch(() => null);
-    throw new Refusal(response.status, body?.error?.message ?? `HTTP ${response.status}`);
-  }
-  const body = JSON.parse(await response.text(), keepExact);
+  const body = parseExactly(await (await request(url, signal)).text());
   signal.throwIfAborted();
   return body;
 }
@@ -126,39 +128,35 @@ export function quote(value) {
 }
 
 /**
- * Asks the index, not the table, so it works whenever searching does.
- * @param {Collection} collection
- * @param {string} key
- * @param {AbortSignal} signal
- */
-export function lookUp(collection, key, signal) {
-  return search(collection, { filter: `${collection.key} = ${quote(key)}`, limit: 1 }, signal);
-}
-
-/**
  * @param {Collection} collection
  * @param {string} q
+ * @param {number} limit
  * @param {AbortSignal} signal
  * @returns {Promise<{suggestions: Count[], missing_shards: number[]}>}
  */
-export function suggest(collection, q, signal) {
-  return get(address(collection, 'suggest', { q, limit: 7, allow_partial: true }), signal);
+export function suggest(collection, q, limit, signal) {
+  return get(address(collection, 'suggest', { q, limit, allow_partial: true }), signal);
 }
 
 /**
- * Rejects if an export would be refused just now.
+ * Rejects unless the whole file arrives. It streams into a blob, which the browser keeps outside the page.
  * @param {Collection} collection
  * @param {Question} question
  * @param {AbortSignal} signal
+ * @param {(bytes: number) => void} progress
+ * @returns {Promise<{file: Blob, behind: string}>} Behind lists the shards that may lack recent changes.
  */
-export async function checkExport(collection, question, signal) {
-  await get(address(collection, 'search', { ...question, limit: 0 }), signal);
-}
-
-/**
- * @param {Collection} collection
- * @param {Question} question
- */
-export function exportAddress(collection, question) {
-  return address(collection, 'export', { ...question, format: 'csv' });
+export async function exportCSV(collection, question, signal, progress) {
+  const { body, headers } = await request(address(collection, 'export', { ...question, format: 'csv' }), signal);
+  let bytes = 0;
+  const counted = body?.pipeThrough(new TransformStream({
+    transform(chunk, out) {
+      bytes += chunk.length;
+      progress(bytes);
+      out.enqueue(chunk);
+    },
+  }));
+  const file = await new Response(counted, { headers: { 'Content-Type': 'text/csv' } }).blob();
+  signal.throwIfAborted();
+  return { file, behind: headers.get('X-Behind-Shards') ?? '' };
 }

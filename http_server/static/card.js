@@ -7,7 +7,7 @@ import { el, isPlainClick } from './dom.js';
 import { fewOf, fieldNamed, fieldsOf, isDocuments, isProfiles, labelOf } from './fields.js';
 import { linkTo } from './state.js';
 import { titleOf } from './title.js';
-import { fragmentsOf, isAddress, linked, marked, pieces, textOf, valuesOf } from './values.js';
+import { fragmentsOf, isAddress, isCropped, linked, marked, pieces, textOf, valuesOf } from './values.js';
 
 const MOST = { facts: 6, snippets: 2, tagFields: 2, tags: 20 };
 
@@ -30,8 +30,8 @@ function snippet(hit, field) {
   const shown = passages.map((passage) => textOf(passage).trim());
   return [
     !text.startsWith(shown[0]) && '…',
-    ...passages.flatMap((passage, i) => [i > 0 && ' … ', ...pieces(passage)]),
-    !text.endsWith(shown[shown.length - 1]) && '…',
+    ...passages.flatMap((passage, i) => [i > 0 && ' … ', pieces(passage)]),
+    (isCropped(hit, field) || !text.endsWith(shown[shown.length - 1])) && '…',
   ];
 }
 

@@ -5,7 +5,7 @@
 import { boundsText, readBounds } from './bounds.js';
 import { button, byId, el, refill } from './dom.js';
 import { fieldNamed, isRanged, labelOf } from './fields.js';
-import { floorOf } from './state.js';
+import { NO_VALUE, floorOf } from './state.js';
 import { words } from './words.js';
 
 /**
@@ -24,7 +24,12 @@ export function showChips(collection, controls) {
     }, el('small', {}, labelOf(field)), el('span', {}, text));
     const floor = floorOf(values, field.order);
     if (floor) return chip(words().orMore(floor), []);
-    return values.map((value) => chip(isRanged(field) ? boundsText(field, readBounds(value)) : value, values.filter((other) => other !== value)));
+    return values.map((value) => {
+      const rest = values.filter((other) => other !== value);
+      if (value === NO_VALUE) return chip(rest.length ? words().orUnknown : words().unknown, rest);
+      // Without its range, "or no value" would mean "only no value".
+      return isRanged(field) ? chip(boundsText(field, readBounds(value)), rest.some(Boolean) ? rest : []) : chip(value, rest);
+    });
   });
   const clear = chips.length > 1 && button(words().clearFilters, () => controls.change({ chosen: new Map() }), 'link');
   refill(byId('chips', HTMLElement), [...chips, clear], byId('main', HTMLElement));

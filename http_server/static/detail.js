@@ -1,12 +1,15 @@
 // One whole record, in a dialog over the results.
 
-/** @import { Collection, Field, Hit } from './api.js' */
+/** @import { Collection, Field, Hit, Reply } from './api.js' */
 /** @import { Child } from './dom.js' */
 /** @import { Controls } from './state.js' */
-import { Obstacle, Refusal, lookUp } from './api.js';
+import { Refusal, quote, search } from './api.js';
 import { button, byId, el, fill, refill } from './dom.js';
+import { explain, titleOfFailure } from './failures.js';
 import { fieldNamed, labelOf } from './fields.js';
 import { focusHit } from './hits.js';
+import { restoreScroll } from './navigation.js';
+import { withoutExclusions } from './terms.js';
 import { titleOf } from './title.js';
 import { linked, valuesOf } from './values.js';
 import { words } from './words.js';
@@ -31,6 +34,30 @@ function entry(hit, field) {
   return element;
 }
 
+/**
+ * Asks the index, not the table, so it works whenever searching does. A record that does not match the
+ * query is asked for by any of its words, so that those are marked, and then by its key alone.
+ * @param {Collection} collection
+ * @param {string} key
+ * @param {{q: string, match: string}} query
+ * @param {AbortSignal} signal
+ * @returns {Promise<Reply>}
+ */
+async function lookUp(collection, key, { q, match }, signal) {
+  const only = { filter: `${collection.key} = ${quote(key)}`, limit: 1 };
+  for (const query of [{ q, match }, { q: withoutExclusions(q), match: 'any' }].filter((each) => each.q.trim())) {
+    try {
+      const reply = await search(collection, { ...only, ...query, highlight: 'whole' }, signal);
+      if (reply.hits.length) return reply;
+    } catch (error) {
+      // A query that is refused, or too slow, must not keep the record from opening.
+      if (!(error instanceof Refusal)) throw error;
+      break;
+    }
+  }
+  return search(collection, only, signal);
+}
+
 export class Detail {
   #dialog = byId('record', HTMLDialogElement);
   #title = byId('record-title', HTMLElement);
@@ -38,18 +65,16 @@ export class Detail {
   #asking = new AbortController();
   /** The record on show, or empty. */
   #key = '';
+  #controls;
 
   /** @param {Controls} controls */
   constructor(controls) {
+    this.#controls = controls;
     const dialog = this.#dialog;
-    // Not on click, which also ends a selection dragged out of the dialog.
-    dialog.onmousedown = (event) => {
-      if (event.target !== dialog) return;
-      event.preventDefault();
-      dialog.close();
-    };
     dialog.onclose = () => {
       if (dialog.open) return;
+      fill(this.#title);
+      fill(this.#body);
       focusHit(this.#key);
       if (controls.state().record) controls.view('');
     };
@@ -61,53 +86,55 @@ export class Detail {
   }
 
   /**
+   * A record that is on show already stays until its new form arrives.
    * @param {Collection} collection
    * @param {string} key
-   * @param {Hit} [listed] Spares a request, and brings its highlights.
+   * @param {Hit} [listed] Gives the title at once. Its texts are cropped.
    */
   async show(collection, key, listed) {
     this.#asking.abort();
     const { signal } = this.#asking = new AbortController();
+    if (!this.#dialog.open || key !== this.#key) {
+      fill(this.#title, ...(listed ? titleOf(collection, listed).children : [`${labelOf(fieldNamed(collection, collection.key))} ${key}`]));
+      this.#say([el('p', {}, words().loadingRecord)]);
+    }
     this.#key = key;
-    fill(this.#title, `${labelOf(fieldNamed(collection, collection.key))} ${key}`);
-    if (listed) this.#draw(collection, listed);
-    else this.#say(words().loading);
     if (!this.#dialog.open) {
       this.#dialog.showModal();
-      this.#body.scrollTop = 0;
       this.#body.focus();
     }
-    if (listed) return;
+    if (!/^\d+$/.test(key)) return this.#say([el('p', {}, words().noSuchRecord)]);
     const retry = button(words().retry, () => this.show(collection, key));
     try {
-      const { hits: [hit], missing_shards: missing } = await lookUp(collection, key, signal);
-      if (hit) this.#draw(collection, hit);
-      else if (missing.length) this.#say(words().recordOutOfReach(missing.join(', ')), retry);
-      else this.#say(words().noSuchRecord);
+      const { hits: [hit], missing_shards: missing, behind_shards: behind } = await lookUp(collection, key, this.#controls.state(), signal);
+      if (hit) this.#draw(collection, hit, behind !== undefined);
+      else if (missing.length) this.#say([el('p', {}, words().recordOutOfReach(missing.join(', ')))], retry);
+      else if (behind) this.#say([el('p', {}, words().recordNotYet)], retry);
+      else this.#say([el('p', {}, words().noSuchRecord)]);
     } catch (error) {
-      if (signal.aborted) return;
-      if (error instanceof Obstacle) this.#say(words()[error.reason].join(' '));
-      else this.#say(error instanceof Refusal ? error.message : words().unreachable, retry);
+      if (!signal.aborted) this.#say([el('h3', {}, titleOfFailure(error)), ...explain(error)], retry);
     }
   }
 
   /**
-   * @param {string} text
+   * @param {Child[]} message
    * @param {Child} [action]
    */
-  #say(text, action) {
-    refill(this.#body, [el('p', { role: 'alert' }, text), action], this.#body);
+  #say(message, action) {
+    refill(this.#body, [el('div', { role: 'alert' }, ...message), action], this.#body);
   }
 
   /**
    * @param {Collection} collection
    * @param {Hit} hit
+   * @param {boolean} behind
    */
-  #draw(collection, hit) {
+  #draw(collection, hit, behind) {
     fill(this.#title, ...titleOf(collection, hit).children);
     const entries = collection.fields.map((field) => entry(hit, field));
     // Short values go first, or a long text would hide them.
     entries.sort((a, b) => Number(a.className === 'wide') - Number(b.className === 'wide'));
-    refill(this.#body, [el('dl', {}, ...entries)], this.#body);
+    refill(this.#body, [behind && el('p', { className: 'panel warning' }, words().recordBehind), el('dl', {}, ...entries)], this.#body);
+    restoreScroll('record');
   }
 }

@@ -1,43 +1,105 @@
-// The export button. The browser itself downloads, so the file streams to disk and a broken one shows as failed.
+// The export button. A file is saved only once all of it has arrived.
 
 /** @import { Collection, Question } from './api.js' */
-import { checkExport, exportAddress } from './api.js';
-import { byId, el } from './dom.js';
-import { currentKey } from './key.js';
+/** @import { Child } from './dom.js' */
+/** @import { Controls } from './state.js' */
+import { exportCSV, search } from './api.js';
+import { button, byId, el, refill } from './dom.js';
+import { questionOf } from './filter.js';
+import { failurePanel, panel } from './notices.js';
+import { figure, words } from './words.js';
 
-const link = byId('export', HTMLAnchorElement);
+const trigger = byId('export', HTMLButtonElement);
 
-const CHECK_TIMEOUT_MS = 15000;
+/** A quicker export shows no progress. */
+const PROGRESS_MS = 400;
+/** How long the browser is given to start saving, which may wait for a dialog. */
+const SAVE_MS = 10 * 60e3;
 
-/** @type {{collection: Collection, question: Question} | undefined} */
-let offered;
-
-/** @param {typeof offered} [results] Absent when there is nothing whole to export. */
-export function offerExport(results) {
-  offered = results;
-  link.ariaDisabled = String(!results);
-  if (results) link.href = exportAddress(results.collection, results.question);
-  else link.removeAttribute('href');
+/** @param {boolean} offered Whether the results on show are whole, and not empty. */
+export function offerExport(offered) {
+  trigger.ariaDisabled = String(!offered);
 }
 
-/** @param {(error: unknown) => void} failed */
-export function wireExport(failed) {
-  link.onclick = async (event) => {
-    if (!offered || !currentKey()) return;
-    event.preventDefault();
-    const { collection, question } = offered;
-    try {
-      // A refusal of the form would replace the page.
-      await checkExport(collection, question, AbortSignal.timeout(CHECK_TIMEOUT_MS));
-    } catch (error) {
-      failed(error);
-      return;
-    }
-    // A link cannot carry the key, but a form's body can.
-    const form = el('form', { method: 'post', action: exportAddress(collection, question), hidden: true },
-      el('input', { type: 'hidden', name: 'access_token', value: currentKey() }));
-    document.body.append(form);
-    form.submit();
-    form.remove();
-  };
+/** @param {Child} [notice] */
+function say(notice) {
+  refill(byId('exporting', HTMLElement), [notice], trigger);
+}
+
+/**
+ * @param {Blob} file
+ * @param {string} name
+ */
+function save(file, name) {
+  const href = URL.createObjectURL(file);
+  el('a', { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), SAVE_MS);
+}
+
+export class Export {
+  /** @type {AbortController | undefined} */
+  #running;
+  #controls;
+  #collection;
+
+  /**
+   * @param {Controls} controls
+   * @param {() => Collection} collection The collection on show.
+   * @param {() => boolean} searching Whether the results on show are about to be replaced.
+   */
+  constructor(controls, collection, searching) {
+    this.#controls = controls;
+    this.#collection = collection;
+    trigger.onclick = () => {
+      if (collection().key && (searching() || trigger.ariaDisabled !== 'true')) this.#start();
+    };
+  }
+
+  cancel() {
+    this.#running?.abort();
+    this.#running = undefined;
+    say();
+  }
+
+  /** Takes away what was said of an export that has ended. */
+  dismiss() {
+    if (!this.#running) say();
+  }
+
+  /** Exports what is asked for at this moment, whether or not its results have arrived. */
+  async #start() {
+    if (this.#running) return;
+    const { signal } = this.#running = new AbortController();
+    const collection = this.#collection();
+    const size = el('span', { ariaLive: 'off' });
+    say();
+    const timer = setTimeout(() => {
+      if (!signal.aborted) say(panel('progress', words().exporting, [el('p', {}, words().exportingHelp, ' ', size)], [button(words().cancel, () => this.cancel())]));
+    }, PROGRESS_MS);
+    const notice = await this.#download(collection, questionOf(collection, this.#controls.state()), signal, (bytes) => {
+      size.textContent = `${figure(Math.round(bytes / 1e5) / 10)} MB`;
+    }).catch((error) => failurePanel(error, words().exportFailed, () => this.#start(), this.#controls));
+    clearTimeout(timer);
+    if (signal.aborted) return;
+    this.#running = undefined;
+    say(notice);
+    notice?.scrollIntoView({ block: 'nearest' });
+  }
+
+  /**
+   * Returns a notice if there is more to say than the file does.
+   * @param {Collection} collection
+   * @param {Question} question
+   * @param {AbortSignal} signal
+   * @param {(bytes: number) => void} progress
+   */
+  async #download(collection, question, signal, progress) {
+    // The list shows the results of a corrected query, and an export corrects none.
+    const { corrected_q: q = question.q, total, missing_shards: missing } = await search(collection, { ...question, limit: 0 }, signal);
+    const close = [button(words().close, () => this.dismiss())];
+    if (!total && !missing.length) return panel('warning', words().exportFailed, [el('p', {}, words().nothing)], close);
+    const { file, behind } = await exportCSV(collection, { ...question, q }, signal, progress);
+    save(file, `${collection.name}.csv`);
+    return behind ? panel('warning', words().exportBehind, [el('p', {}, words().exportBehindHelp(behind))], close) : undefined;
+  }
 }

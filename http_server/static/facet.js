@@ -5,7 +5,8 @@
 import { MAX_LIMIT } from './api.js';
 import { button, el, refill } from './dom.js';
 import { labelOf } from './fields.js';
-import { floorOf } from './state.js';
+import { plain } from './spelling.js';
+import { NO_VALUE, floorOf } from './state.js';
 import { figure, words } from './words.js';
 
 /** @typedef {{item: HTMLElement, box: HTMLInputElement, bar: HTMLElement, count: HTMLElement}} Row */
@@ -15,9 +16,6 @@ const FOLDED = 6;
 
 /** A list this short is quicker read than searched. */
 const SHORT = 10;
-
-/** @param {string} text */
-const plain = (text) => text.normalize('NFKC').toLowerCase().trim();
 
 export class Facet {
   /** @type {Count[]} */
@@ -49,7 +47,8 @@ export class Facet {
     });
     this.#finder.addEventListener('compositionend', () => this.#draw());
     this.#finder.addEventListener('keydown', (event) => {
-      if (event.key === 'Enter' && !event.isComposing) this.#chooseTyped();
+      // Safari reports the Enter that ends a composition as 229.
+      if (event.key === 'Enter' && !event.isComposing && event.keyCode !== 229) this.#chooseTyped();
     });
     this.#clear = button(words().clear, () => {
       this.element.focus();
@@ -85,11 +84,23 @@ export class Facet {
     this.#controls.choose(this.#field.name, [...new Set(values)]);
   }
 
-  #chooseTyped() {
+  /** Takes what is typed if it is a whole value, listed or not, and otherwise the first value listed for it. */
+  async #chooseTyped() {
     const typed = this.#finder.value.trim();
-    const exact = this.#counts.find(({ value }) => plain(value) === plain(typed))?.value;
-    const value = exact ?? (this.#cut ? typed : this.#matching()[0]?.value);
-    if (!typed || !value) return;
+    if (!typed) return;
+    const first = this.#matching().at(0)?.value;
+    let value = this.#counts.find((count) => plain(count.value) === plain(typed))?.value;
+    if (value === undefined && (this.#cut || first === undefined)) {
+      const whole = await this.#controls.finds(this.#field.name, typed).catch(() => undefined);
+      if (this.#finder.value.trim() !== typed) return;
+      if (whole === undefined || (!whole && first === undefined)) {
+        this.#note.textContent = whole === undefined ? words().failedHelp : words().noSuchValue(typed);
+        return;
+      }
+      if (whole) value = typed;
+    }
+    value ??= first;
+    if (value === undefined) return;
     this.#finder.value = '';
     this.#choose([...this.#chosen, value]);
     this.#draw();
@@ -132,6 +143,11 @@ export class Facet {
     });
   }
 
+  /** @param {string} value One that was not counted. Facets leave out unknown, and every result has a chosen tag. */
+  #surelyUnused(value) {
+    return !this.#cut && value !== NO_VALUE && (this.#field.type !== 'tags' || !this.#counts.length);
+  }
+
   /** @param {Count[]} listed */
   #drawRows(listed) {
     const most = this.#counts[0]?.count ?? 1;
@@ -139,7 +155,7 @@ export class Facet {
       const row = this.#rows.get(value) ?? this.#newRow(value);
       row.box.checked = this.#chosen.includes(value);
       row.bar.style.setProperty('--share', String(count / most));
-      row.count.textContent = count || !this.#cut ? figure(count) : '';
+      row.count.textContent = count || this.#surelyUnused(value) ? figure(count) : '';
       return [value, row];
     }));
     this.#list.style.setProperty('--digits', String(figure(most).length));
@@ -155,7 +171,7 @@ export class Facet {
     box.onchange = () => this.#choose(box.checked ? [...this.#chosen, value] : this.#chosen.filter((other) => other !== value));
     const bar = el('span', { className: 'share' });
     const count = el('span', { className: 'count' });
-    const item = el('li', {}, el('label', { title: value }, box, el('span', { className: 'value' }, value), ' ', bar, count));
+    const item = el('li', {}, el('label', { title: value }, box, el('span', { className: 'value' }, value || words().unknown), ' ', bar, count));
     return { item, box, bar, count };
   }
 }

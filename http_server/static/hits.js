@@ -1,9 +1,10 @@
 // The list of results.
 
 /** @import { Answer } from './answer.js' */
+/** @import { Child } from './dom.js' */
 /** @import { Controls } from './state.js' */
 import { card } from './card.js';
-import { byId, fill } from './dom.js';
+import { byId, fill, refill } from './dom.js';
 import { words } from './words.js';
 
 const list = byId('hits', HTMLOListElement);
@@ -20,7 +21,9 @@ export function showHits({ collection, hits, cursor, total }, kept, controls) {
     list.append(...cards);
     cards[0]?.focus({ preventScroll: true });
   } else {
+    const focused = document.activeElement?.closest('.hit')?.querySelector('a')?.dataset.key;
     fill(list, ...cards);
+    if (focused) focusHit(focused);
   }
   more.hidden = !cursor;
   more.textContent = words().more(hits.length, total);
@@ -30,6 +33,12 @@ export function showHits({ collection, hits, cursor, total }, kept, controls) {
 export function focusHit(key) {
   const link = [...list.querySelectorAll('a')].find((each) => each.dataset.key === key);
   (link ?? byId('main', HTMLElement)).focus({ preventScroll: true });
+}
+
+/** @param {Child} [notice] Why the list could not be made longer. */
+export function showMoreFailure(notice) {
+  refill(byId('more-failure', HTMLElement), [notice], more);
+  if (notice instanceof Element) notice.scrollIntoView({ block: 'nearest' });
 }
 
 export function clearHits() {

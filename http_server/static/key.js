@@ -1,13 +1,10 @@
 // The key or token that the page sends. It lasts as long as the tab, and never enters a URL.
 
+import { recall, remember } from './storage.js';
+
 const NAME = 'bole-key';
 
-let key = '';
-try {
-  key = sessionStorage.getItem(NAME) ?? '';
-} catch {
-  // A browser that blocks storage asks again after each reload.
-}
+let key = recall(NAME);
 
 /** Is empty until one is given. */
 export function currentKey() {
@@ -17,11 +14,7 @@ export function currentKey() {
 /** @param {string} given */
 export function keepKey(given) {
   key = given.trim();
-  try {
-    sessionStorage.setItem(NAME, key);
-  } catch {
-    // As above.
-  }
+  remember(NAME, key);
 }
 
 /** @returns {Record<string, string>} */

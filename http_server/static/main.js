@@ -3,24 +3,30 @@
 /** @import { Answer } from './answer.js' */
 /** @import { Collection } from './api.js' */
 /** @import { Controls, State } from './state.js' */
+import { showAccess, wireAccess } from './access.js';
 import { ask, extend } from './answer.js';
 import * as api from './api.js';
 import { Behind } from './behind.js';
 import { Box } from './box.js';
 import { showChips } from './chips.js';
 import { Detail } from './detail.js';
+import { wireDialogs } from './dialogs.js';
 import { byId, isPlainClick } from './dom.js';
-import { wireExport } from './export.js';
+import { Export } from './export.js';
 import { fieldNamed, fieldsOf, isProfiles, isRanged } from './fields.js';
-import { clearHits, setBusy, showHits } from './hits.js';
+import { questionOf } from './filter.js';
+import { clearHits, setBusy, showHits, showMoreFailure } from './hits.js';
 import { keepKey } from './key.js';
-import { showError, showNotices } from './notices.js';
+import * as navigation from './navigation.js';
+import { clearNotices, failurePanel, showError, showNotices } from './notices.js';
 import { Sidebar } from './sidebar.js';
+import { withOwnNames } from './spelling.js';
 import { PAGE_SIZE, chosenWith, linkTo, readState } from './state.js';
 import { clearSummary, showChoices, showSummary, wireToolbar } from './toolbar.js';
 import { speak, words } from './words.js';
 
-const LIST_TIMEOUT_MS = 15000;
+const TIMEOUT_MS = 15000;
+const SUGGESTIONS = 7;
 
 let state = readState(location.search);
 /** @type {Collection[]} */
@@ -31,6 +37,8 @@ let answer;
 let loading;
 /** Whether the newest history entry is a query still being typed, which the next key replaces. */
 let typing = false;
+/** @type {string | undefined} While the filters' sheet is open, the link from before it. All that is chosen in it is one step. */
+let beforeSheet;
 
 /** @type {Controls} */
 const controls = {
@@ -41,30 +49,47 @@ const controls = {
   },
   choose: (field, values) => controls.change({ chosen: chosenWith(state, field, values) }),
   view,
+  async finds(field, value) {
+    const others = fieldNamed(collection(), field).type === 'tags' ? state.chosen.get(field) ?? [] : [];
+    const question = questionOf(collection(), { ...state, chosen: chosenWith(state, field, [...others, value]) });
+    return (await api.search(collection(), { ...question, limit: 0 }, AbortSignal.timeout(TIMEOUT_MS))).total > 0;
+  },
+  sheet(open) {
+    typing = false;
+    state = { ...state, collection: pinned() };
+    if (open) navigation.push(linkTo(state), true);
+    else if (linkTo(state) === beforeSheet) navigation.leaveOverlay(beforeSheet);
+    beforeSheet = open ? linkTo(state) : undefined;
+  },
   retry: refresh,
   unlock(key) {
     keepKey(key);
-    // A token may see other collections and fields than the last did.
+    // Nothing that the last key showed may stay: this one may see other collections, records and fields.
     collections = [];
+    exporter.cancel();
+    sidebar.reset();
+    clearAnswer();
+    clearNotices();
     refresh();
   },
 };
 
 const sidebar = new Sidebar(controls);
 const detail = new Detail(controls);
-const behind = new Behind(() => collection().name, search, noticeCollections);
+const behind = new Behind(() => answer, searchQuietly, noticeCollections);
+const exporter = new Export(controls, collection, () => loading !== undefined);
 const box = new Box({
   search(q, done) {
     if (q !== state.q) {
       go({ q });
       typing = true;
-    } else if (done && !answer) {
+    } else if (done) {
       refresh();
     }
     if (done) typing = false;
   },
   suggest: async (text, signal) =>
-    (fieldsOf(collection(), 'tags').length ? api.suggest(collection(), text, signal) : { suggestions: [], missing_shards: [] }),
+    (fieldsOf(collection(), 'tags').length ? api.suggest(collection(), text, SUGGESTIONS, signal) : { suggestions: [], missing_shards: [] }),
 });
 
 /** One that a link names but the node lacks is still asked for, so that the node says what it has. */
@@ -77,7 +102,7 @@ function collection(name = state.collection) {
 async function noticeCollections(names) {
   if (loading || [...names].every((name) => collections.some((known) => known.name === name))) return;
   // The next tick asks again after a failure.
-  collections = await api.collections(AbortSignal.timeout(LIST_TIMEOUT_MS)).catch(() => collections);
+  collections = await api.collections(AbortSignal.timeout(TIMEOUT_MS)).catch(() => collections);
   showControls();
   if (!answer) search();
 }
@@ -93,9 +118,9 @@ function go(changes) {
   const before = linkTo(state);
   state = { ...state, shown: PAGE_SIZE, record: '', ...changes };
   const link = linkTo(state);
-  if (typing || link === before) history.replaceState(null, '', link);
-  else history.pushState(null, '', link);
-  if (!changes.lang) scrollTo(0, 0);
+  if (typing || link === before || beforeSheet !== undefined) navigation.replace(link);
+  else navigation.push(link);
+  if (!changes.lang) navigation.scrollToTop();
   refresh();
 }
 
@@ -103,10 +128,8 @@ function go(changes) {
 function view(record) {
   typing = false;
   state = { ...state, collection: pinned(), record };
-  // Closing undoes the step that opened, unless a link led straight to the record.
-  if (record) history.pushState('opened', '', linkTo(state));
-  else if (history.state === 'opened') history.back();
-  else history.replaceState(null, '', linkTo(state));
+  if (record) navigation.push(linkTo(state), true);
+  else navigation.leaveOverlay(linkTo(state));
   showDetail();
 }
 
@@ -122,6 +145,7 @@ function showControls() {
   box.hint(isProfiles(collection()) ? words().placeholder : words().searchIn(collection().name));
   showChoices(state, collections, collection());
   showChips(collection(), controls);
+  showAccess();
   behind.show();
 }
 
@@ -129,72 +153,119 @@ function refresh() {
   speak(state.lang);
   box.show(state.q);
   showControls();
+  exporter.dismiss();
   if (!state.record) detail.close();
   if (!answer) clearSummary(words().loading);
   search();
 }
 
+/** @param {AbortSignal} signal */
+async function fetchAnswer(signal) {
+  if (!collection().key) {
+    collections = await api.collections(signal);
+    showControls();
+  }
+  if (!collections.length) throw new api.NoCollections();
+  state = { ...state, chosen: withOwnNames(collection(), state.chosen) };
+  return ask(collection(), state, sidebar.fields(collection()), signal);
+}
+
 /** Leaves the box alone, where a word may be half typed. */
 function search() {
-  load(0, async (signal) => {
-    if (!collection().key) {
-      collections = await api.collections(signal);
-      showControls();
-    }
-    if (!collections.length) throw new api.Obstacle('noCollections');
-    return ask(collection(), state, sidebar.fields(collection()), signal);
+  load(0, fetchAnswer, (error) => {
+    clearAnswer();
+    showError(error, controls);
+    showDetail();
   });
+}
+
+/** Nobody asked for this search, so if it fails the results stay, with their notices, until the next try. */
+function searchQuietly() {
+  if (!loading) load(0, fetchAnswer, () => {});
+}
+
+function showMore() {
+  const current = answer;
+  if (!current || loading) return;
+  load(current.hits.length, (signal) => extend(current, signal),
+    (error) => showMoreFailure(failurePanel(error, words().moreFailed, showMore, controls)));
 }
 
 /**
  * Withdraws the load before it, so a slow old reply never replaces a newer one.
  * @param {number} kept How many of the hits on show the new answer begins with.
- * @param {(signal: AbortSignal) => Promise<Answer>} fetchAnswer
+ * @param {(signal: AbortSignal) => Promise<Answer>} fetchNext
+ * @param {(error: unknown) => void} failed
  */
-async function load(kept, fetchAnswer) {
+async function load(kept, fetchNext, failed) {
   loading?.abort();
   const { signal } = loading = new AbortController();
   setBusy(true);
-  const outcome = await fetchAnswer(signal).then((fetched) => ({ fetched, error: null }), (error) => ({ fetched: undefined, error }));
+  showMoreFailure();
+  const { fetched, error } = await fetchNext(signal).then((next) => ({ fetched: next, error: null }), (cause) => ({ fetched: undefined, error: cause }));
   if (signal.aborted) return;
   loading = undefined;
-  answer = outcome.fetched;
-  if (answer) {
-    showSummary(answer);
-    showNotices(answer, controls);
-    showHits(answer, kept, controls);
-    sidebar.show(answer);
-  } else {
-    clearSummary('');
-    showError(outcome.error, controls);
-    clearHits();
-    sidebar.clear();
-  }
-  showDetail();
+  if (fetched) showAnswer(fetched, kept);
+  else failed(error);
   setBusy(false);
 }
 
-byId('more', HTMLButtonElement).onclick = () => {
-  const current = answer;
-  if (!current || loading) return;
-  state = { ...state, shown: current.hits.length + PAGE_SIZE };
-  history.replaceState(null, '', linkTo(state));
-  load(current.hits.length, (signal) => extend(current, signal));
-};
+/**
+ * @param {Answer} next
+ * @param {number} kept
+ */
+function showAnswer(next, kept) {
+  answer = next;
+  const before = linkTo(state);
+  state = { ...state, chosen: answer.chosen, shown: kept ? answer.hits.length : state.shown };
+  if (linkTo(state) !== before) {
+    navigation.replace(linkTo(state));
+    showControls();
+  }
+  showSummary(answer);
+  showNotices(answer, controls);
+  behind.show();
+  showHits(answer, kept, controls);
+  sidebar.show(answer);
+  navigation.restoreScroll('page');
+  showDetail();
+}
+
+function clearAnswer() {
+  answer = undefined;
+  clearSummary('');
+  behind.show();
+  clearHits();
+  sidebar.clear();
+}
+
+/** Follows Back or Forward. */
+function moved() {
+  typing = false;
+  if (beforeSheet !== undefined) {
+    // Back only puts the sheet away. What was chosen in it stays, as when it is closed in any other way.
+    if (linkTo(state) !== beforeSheet) navigation.push(linkTo(state));
+    beforeSheet = undefined;
+    sidebar.closeSheet();
+    return;
+  }
+  const searched = () => linkTo({ ...state, collection: collection().name, record: '' });
+  const before = searched();
+  state = readState(location.search);
+  if (searched() !== before) return refresh();
+  if (!loading) navigation.restoreScroll('page');
+  showDetail();
+}
+
+byId('more', HTMLButtonElement).onclick = showMore;
 byId('skip', HTMLButtonElement).onclick = () => byId('main', HTMLElement).focus();
 byId('home', HTMLAnchorElement).onclick = (event) => {
   if (!isPlainClick(event)) return;
   event.preventDefault();
   controls.change({ ...readState(''), collection: collection().key && pinned(), lang: state.lang });
 };
-addEventListener('popstate', () => {
-  const searched = () => linkTo({ ...state, collection: collection().name, record: '' });
-  const before = searched();
-  state = readState(location.search);
-  typing = false;
-  if (searched() === before) showDetail();
-  else refresh();
-});
+navigation.wireNavigation(moved);
+wireDialogs();
+wireAccess(controls);
 wireToolbar(controls, collection);
-wireExport((error) => load(0, () => Promise.reject(error)));
 refresh();

@@ -3,9 +3,12 @@
 /** @import { Answer } from './answer.js' */
 /** @import { Child } from './dom.js' */
 /** @import { Controls } from './state.js' */
-import { Obstacle, Refusal } from './api.js';
+import { askForAnotherKey, keyForm } from './access.js';
+import { Refusal } from './api.js';
 import { button, byId, el, refill } from './dom.js';
-import { fieldsOf, isProfiles } from './fields.js';
+import { explain, isMistake, needsKey, titleOfFailure } from './failures.js';
+import { fieldNamed, fieldsOf, isProfiles, labelOf } from './fields.js';
+import { strictRanges, withValueless } from './filter.js';
 import { currentKey } from './key.js';
 import { isBlank } from './state.js';
 import { figure, words } from './words.js';
@@ -20,13 +23,11 @@ const POPULAR_TAGS = 14;
 /**
  * @param {string} kind
  * @param {string} title
- * @param {string} help
+ * @param {Child[]} body
  * @param {Child[]} actions
- * @param {string} [detail]
  */
-function panel(kind, title, help, actions, detail) {
-  return el('section', { className: `panel ${kind}` }, el('h2', {}, title), el('p', {}, help),
-    detail !== undefined && el('p', { className: 'detail', lang: 'en' }, detail), el('div', { className: 'actions' }, ...actions));
+export function panel(kind, title, body, actions) {
+  return el('section', { className: `panel ${kind}` }, el('h2', {}, title), ...body, el('div', { className: 'actions' }, ...actions));
 }
 
 /**
@@ -60,12 +61,22 @@ function greeting({ collection, counts }, controls) {
 /** @param {Controls} controls */
 function nothingFound(controls) {
   const state = controls.state();
-  if (isBlank(state)) return panel('nothing', words().noRecords, words().noRecordsHelp, [button(words().retry, controls.retry)]);
-  return panel('nothing', words().nothing, words().nothingHelp, [
+  if (isBlank(state)) return panel('nothing', words().noRecords, [el('p', {}, words().noRecordsHelp)], [button(words().retry, controls.retry)]);
+  return panel('nothing', words().nothing, [el('p', {}, words().nothingHelp)], [
     state.chosen.size > 0 && button(words().clearFilters, () => controls.change({ chosen: new Map() })),
     state.q.trim() !== '' && state.match !== 'any' && button(words().tryAny, () => controls.change({ match: 'any' })),
     startOver(controls),
   ]);
+}
+
+/**
+ * @param {Answer} answer
+ * @param {Controls} controls
+ */
+function leftOut({ collection, chosen, valueless }, controls) {
+  const labels = strictRanges(collection, chosen).map((name) => labelOf(fieldNamed(collection, name)));
+  return el('p', { className: 'valueless' }, el('span', {}, words().valueless(valueless, labels)), ' ',
+    button(words().includeValueless, () => controls.change({ chosen: withValueless(collection, controls.state().chosen) }), 'link'));
 }
 
 /**
@@ -78,30 +89,47 @@ export function showNotices(answer, controls) {
   refill(welcome, greeted, main);
   welcome.hidden = !greeted.length;
   refill(alerts, [
-    missing.length > 0 && panel('missing', words().missing, words().missingHelp(missing.join(', ')), [button(words().retry, controls.retry)]),
+    missing.length > 0 && panel('missing warning', words().missing, [el('p', {}, words().missingHelp(missing.join(', ')))], [button(words().retry, controls.retry)]),
   ], main);
   refill(notices, [
     corrected !== undefined && el('p', { className: 'corrected' }, words().correctedTo,
       button(corrected, () => controls.change({ q: corrected }), 'link'), ' ', el('span', {}, words().correctedFrom(question.q.trim()))),
+    answer.valueless > 0 && leftOut(answer, controls),
     // The matches may all be on a missing shard.
     !total && !missing.length && nothingFound(controls),
   ], main);
 }
 
 /**
- * @param {Refusal} refusal
+ * Says that something other than the search failed, while the results stay.
+ * @param {unknown} error
+ * @param {string} title
+ * @param {() => void} retry
  * @param {Controls} controls
  */
-function askForKey(refusal, controls) {
-  // It has no name, so that no way of submitting it can put it in a URL.
-  const input = el('input', { type: 'password', required: true, autocomplete: 'off', ariaLabel: words().key, placeholder: words().key });
-  const form = el('form', {}, input, el('button', { className: 'button primary' }, words().unlock));
-  form.onsubmit = (event) => {
-    event.preventDefault();
-    controls.unlock(input.value);
-  };
-  const tried = currentKey() !== '';
-  return panel('locked', tried ? words().keyRefused : words().needsKey, words().needsKeyHelp, [form], tried ? refusal.message : undefined);
+export function failurePanel(error, title, retry, controls) {
+  const action = needsKey(error) ? button(words().fixed.changeKey, () => askForAnotherKey(controls)) : button(words().retry, retry);
+  return panel('error', title, explain(error), [action]);
+}
+
+/**
+ * @param {unknown} error
+ * @param {Controls} controls
+ */
+function searchFailure(error, controls) {
+  const status = error instanceof Refusal ? error.status : 0;
+  if (currentKey() && (needsKey(error) || status === 403)) return panel('locked', words().keyRefused, explain(error), [keyForm(controls.unlock)]);
+  if (needsKey(error)) return panel('locked', words().needsKey, [el('p', {}, words().needsKeyHelp)], [keyForm(controls.unlock)]);
+  const action = isMistake(error) ? startOver(controls, status === 404 ? '' : undefined) : button(words().retry, controls.retry, 'button primary');
+  return panel('error', titleOfFailure(error), explain(error), [action]);
+}
+
+/** @param {HTMLElement} [notice] Stands in place of all others. */
+export function clearNotices(notice) {
+  refill(welcome, [], main);
+  welcome.hidden = true;
+  refill(notices, [], main);
+  refill(alerts, [notice], main);
 }
 
 /**
@@ -109,22 +137,8 @@ function askForKey(refusal, controls) {
  * @param {Controls} controls
  */
 export function showError(error, controls) {
-  const retry = [button(words().retry, controls.retry, 'button primary')];
-  let notice = panel('error', words().unreachable, words().failedHelp, retry);
-  if (error instanceof Obstacle) {
-    const [title, help] = words()[error.reason];
-    notice = panel('error', title, help, retry);
-  } else if (error instanceof Refusal && (error.status === 401 || (error.status === 403 && currentKey()))) {
-    notice = askForKey(error, controls);
-  } else if (error instanceof Refusal) {
-    notice = [400, 404, 413, 414, 431].includes(error.status)
-      ? panel('error', words().refused, words().refusedHelp, [startOver(controls, error.status === 404 ? '' : undefined)], error.message)
-      : panel('error', words().failed, words().failedHelp, retry, error.message);
-  }
-  refill(welcome, [], main);
-  welcome.hidden = true;
-  refill(notices, [], main);
-  refill(alerts, [notice], main);
+  const notice = searchFailure(error, controls);
+  clearNotices(notice);
   // The rest of a query that is being typed must not land in the key.
   if (document.activeElement?.id !== 'q') notice.querySelector('input')?.focus();
 }

@@ -7,6 +7,7 @@ import { addDays, compare, readBounds, readNumber, spoken, writeBounds } from '.
 import { button, el } from './dom.js';
 import { labelOf } from './fields.js';
 import { Histogram, overlaps } from './histogram.js';
+import { NO_VALUE } from './state.js';
 import { words } from './words.js';
 
 export class RangeFacet {
@@ -56,7 +57,7 @@ export class RangeFacet {
     const [range = ''] = this.#values;
     this.#histogram.show(histogram, this.#chosen, this.element);
     this.#note.hidden = histogram.length > 0;
-    this.#clear.hidden = !this.#values.length;
+    this.#clear.hidden = !this.#controls.state().chosen.has(this.#field.name);
     this.#from.placeholder = `${words().least} ${min ?? ''}`;
     this.#to.placeholder = `${words().greatest} ${max ?? ''}`;
     if (range !== this.#filledFrom) this.#fill();
@@ -64,7 +65,13 @@ export class RangeFacet {
   }
 
   get #values() {
-    return this.#controls.state().chosen.get(this.#field.name) ?? [];
+    return this.#controls.state().chosen.get(this.#field.name)?.filter((value) => value !== NO_VALUE) ?? [];
+  }
+
+  /** @param {string[]} range It lets in records with no value if the range before it did. */
+  #choose(range) {
+    const lenient = range.length > 0 && this.#values.length > 0 && this.#controls.state().chosen.get(this.#field.name)?.includes(NO_VALUE);
+    this.#controls.choose(this.#field.name, lenient ? [...range, NO_VALUE] : range);
   }
 
   get #chosen() {
@@ -103,7 +110,7 @@ export class RangeFacet {
       const before = chosen.from && compare(this.#field, bar.from, chosen.from) < 0;
       values = writeBounds(before ? { ...chosen, from: bar.from } : { ...bar, from: chosen.from });
     }
-    this.#controls.choose(this.#field.name, values);
+    this.#choose(values);
   }
 
   /** A bound that was not edited stays as it is, with its hour or its `<`. */
@@ -116,7 +123,7 @@ export class RangeFacet {
     const bounds = this.#chosen;
     if (from !== this.#from.defaultValue) bounds.from = from;
     if (to !== this.#to.defaultValue) Object.assign(bounds, { to: isTime && to ? addDays(to, 1) : to, open: isTime });
-    this.#controls.choose(this.#field.name, writeBounds(bounds));
+    this.#choose(writeBounds(bounds));
     this.#filledFrom = this.#values[0] ?? '';
     this.#fill();
   }

@@ -14,6 +14,7 @@ const AT_FIRST = 8;
 
 export class Sidebar {
   #facets = byId('facets', HTMLElement);
+  #sheet = byId('sheet', HTMLDialogElement);
   #close = byId('close-filters', HTMLButtonElement);
   #others = el('div');
   #summary = el('summary');
@@ -31,16 +32,28 @@ export class Sidebar {
   /** @param {Controls} controls */
   constructor(controls) {
     this.#controls = controls;
-    const sheet = byId('sheet', HTMLDialogElement);
+    const sheet = this.#sheet;
     byId('open-filters', HTMLButtonElement).onclick = () => {
       sheet.prepend(this.#facets);
       sheet.showModal();
       this.#close.focus();
+      controls.sheet(true);
     };
-    sheet.onclick = (event) => {
-      if (event.target === sheet) sheet.close();
+    sheet.onclose = () => {
+      if (sheet.open) return;
+      byId('sidebar', HTMLElement).append(this.#facets);
+      controls.sheet(false);
     };
-    sheet.onclose = () => byId('sidebar', HTMLElement).append(this.#facets);
+  }
+
+  closeSheet() {
+    this.#sheet.close();
+  }
+
+  /** Forgets which facets were on show, since another key may see other fields. */
+  reset() {
+    this.#opened.clear();
+    this.clear();
   }
 
   /**

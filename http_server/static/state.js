@@ -9,7 +9,7 @@
  * @property {string} sort
  * @property {string} lang
  * @property {string} record The key of the record whose detail is open.
- * @property {Map<string, string[]>} chosen Each filtered field's values, at least one. A number's or a time's is a range.
+ * @property {Map<string, string[]>} chosen Each filtered field's values, at least one. A number's or a time's are a range and NO_VALUE.
  * @property {number} shown How many results to list.
  *
  * @typedef {object} Controls What the parts of the page may ask of it.
@@ -17,11 +17,16 @@
  * @property {(changes: Partial<State>) => void} change Searches anew, as one step of the history.
  * @property {(field: string, values: string[]) => void} choose Replaces a field's chosen values.
  * @property {(key: string) => void} view Opens a record's detail, or with no key closes it.
+ * @property {(field: string, value: string) => Promise<boolean>} finds Whether adding this value would find records that have it.
+ * @property {(open: boolean) => void} sheet Is told when the filters' sheet opens or closes.
  * @property {() => void} retry
  * @property {(key: string) => void} unlock Starts again with a key or a token.
  */
 
 export const PAGE_SIZE = 20;
+
+/** Among a field's chosen values, it stands for the records that have none. */
+export const NO_VALUE = '';
 
 const TEXTS = /** @type {const} */ (['collection', 'q', 'match', 'sort', 'lang', 'record']);
 

@@ -24,6 +24,11 @@ export function termAt(query, caret) {
   return undefined;
 }
 
+/** @param {string} query */
+export function withoutExclusions(query) {
+  return query.replace(TERM, (whole, minus) => (minus ? '' : whole));
+}
+
 /**
  * Puts a tag in a term's place, quoted where it would read as several terms or as an operator.
  * @param {string} query

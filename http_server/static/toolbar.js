@@ -91,18 +91,15 @@ export function showChoices(state, collections, collection) {
   language.lang = words().other.code;
 }
 
-/**
- * The export is always of the results on show.
- * @param {Answer} answer
- */
-export function showSummary({ collection, question, corrected, total, missing, tookMs }) {
+/** @param {Answer} answer */
+export function showSummary({ total, missing, tookMs }) {
   fill(summary, el('strong', {}, figure(total)), words().found(total), missing.length > 0 && words().incomplete,
     el('small', { ariaHidden: 'true' }, `${tookMs.toFixed(1)} ms`));
-  offerExport(total && !missing.length ? { collection, question: { ...question, q: corrected ?? question.q } } : undefined);
+  offerExport(total > 0 && !missing.length);
 }
 
 /** @param {string} text What stands in place of a total. */
 export function clearSummary(text) {
   fill(summary, text);
-  offerExport();
+  offerExport(false);
 }

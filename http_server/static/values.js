@@ -40,13 +40,33 @@ export function textOf(fragment) {
   return fragment.map((piece) => piece.text).join('');
 }
 
-/** @param {Fragment} fragment */
-export function pieces(fragment) {
-  return fragment.map((piece) => (piece.match ? el('mark', {}, piece.text) : piece.text));
+/**
+ * Whether the hit holds only the start of this text.
+ * @param {Hit} hit
+ * @param {Field} field
+ */
+export function isCropped({ cropped = [] }, { name }) {
+  return cropped.includes(name);
 }
 
 /**
- * Returns a whole value with its matches marked.
+ * Returns one node, for a long text has more pieces than a call takes arguments.
+ * @param {Fragment} fragment
+ * @param {number} [length] Where to cut it short.
+ */
+export function pieces(fragment, length = Infinity) {
+  const nodes = new DocumentFragment();
+  let left = length;
+  for (const { text, match } of fragment) {
+    if (left <= 0) break;
+    nodes.append(match ? el('mark', {}, text.slice(0, left)) : text.slice(0, left));
+    left -= text.length;
+  }
+  return nodes;
+}
+
+/**
+ * Returns a value, or the start of a text, with its matches marked.
  * @param {Hit} hit
  * @param {Field} field
  * @param {string} value
@@ -54,27 +74,28 @@ export function pieces(fragment) {
 export function marked(hit, field, value) {
   const placed = fragmentsOf(hit, field)
     .filter((fragment) => field.type === 'text' || textOf(fragment) === value)
-    .map((fragment) => ({ fragment, start: value.indexOf(textOf(fragment)) }))
+    .map((fragment) => ({ fragment, start: textOf(fragment).startsWith(value) ? 0 : value.indexOf(textOf(fragment)) }))
     .sort((a, b) => a.start - b.start);
   /** @type {Child[]} */
   const children = [];
   let end = 0;
   for (const { fragment, start } of placed) {
     if (start < end) continue;
-    children.push(value.slice(end, start), ...pieces(fragment));
+    children.push(value.slice(end, start), pieces(fragment, value.length - start));
     end = start + textOf(fragment).length;
   }
   return [...children, value.slice(end)];
 }
 
 /**
- * Is marked, inside a link if the value is a web address.
+ * Is marked, inside a link if the value is a whole web address.
  * @param {Hit} hit
  * @param {Field} field
  * @param {string} value
  */
 export function linked(hit, field, value) {
   const children = marked(hit, field, value);
+  if (isCropped(hit, field)) return [...children, '…'];
   return isAddress(value) ? [el('a', { href: value, target: '_blank', rel: 'noopener noreferrer' }, ...children)] : children;
 }
 

@@ -1,4 +1,4 @@
-// Everything that the page says, in Chinese and English.
+// What the page says, in Chinese and English. The words for the node's errors are in failures.js.
 
 /** @param {number} count */
 export const figure = (count) => count.toLocaleString('en');
@@ -11,7 +11,8 @@ const zh = {
     skip: '跳到搜索结果', search: '搜索', suggestions: '搜索建议', collection: '数据集', filters: '筛选', chosen: '已选条件',
     match: '匹配方式', matchAll: '包含全部词', matchAny: '包含任一词', sort: '排序', share: '复制链接', export: '导出 CSV',
     results: '搜索结果', close: '关闭', behind: '结果可能不是最新的',
-    behindHelp: '最近的改动可能还搜不到。可以继续搜索，同步后结果会自动更新；若一直如此，请把下面的说明告诉管理员。',
+    behindHelp: '最近的改动可能还搜不到。可以继续搜索，同步后结果会自动更新；若一直如此，请联系管理员。',
+    technical: '技术详情（英文）', changeKey: '更换密钥',
   },
   /** For fields without a label. Others go by their own names. */
   fields: new Map([['id', '编号'], ['uid', '编号'], ['keywords', '标签'], ['city', '城市'], ['degree', '学历'], ['gender', '性别']]),
@@ -20,6 +21,7 @@ const zh = {
   /** @type {(collection: string) => string} */
   searchIn: (collection) => `搜索 ${collection}`,
   loading: '正在搜索，请稍候…',
+  loadingRecord: '正在读取…',
   /** @type {(count: number) => string} */
   found: () => ' 条结果',
   incomplete: '（不完整）',
@@ -28,6 +30,7 @@ const zh = {
   close: '关闭',
   /** @type {(shown: number, total: number) => string} */
   more: (shown, total) => `显示更多（${figure(shown)} / ${figure(total)}）`,
+  moreFailed: '没能加载更多结果',
   bestMatch: '最相关优先',
   /** @type {(field: string) => string} */
   descending: (field) => `${field}从高到低`,
@@ -51,6 +54,8 @@ const zh = {
   allValues: (count) => `展开 ${figure(count)} 项`,
   fewerValues: '收起',
   noValues: '没有可选项',
+  /** @type {(typed: string) => string} */
+  noSuchValue: (typed) => `当前结果中没有“${typed}”。`,
   /** @type {(count: number) => string} */
   onlyCommonest: (count) => `只列出最常见的 ${figure(count)} 项。其他的请输入全名后按回车。`,
   /** @type {(count: number) => string} */
@@ -69,6 +74,12 @@ const zh = {
   notANumber: '请输入不带单位的数字，如 1200.5',
   reversed: '上限不能小于下限',
   unknown: '未填写',
+  orUnknown: '或未填写',
+  /** @type {(count: number, fields: string[]) => string} */
+  valueless: (count, fields) => `另有 ${figure(count)} 条记录未填写${fields.join('或')}，没有列出。`,
+  includeValueless: '一并显示',
+  recordBehind: '这条记录可能不是最新的，同步后会自动更新。',
+  recordNotYet: '没有找到这条记录。它可能已被删除，也可能还没有同步过来。',
   noSuchRecord: '没有这条记录，它可能已被删除。',
   /** @type {(shards: string) => string} */
   recordOutOfReach: (shards) => `分片 ${shards} 没有响应，这条记录可能在其中。请稍后重试。`,
@@ -89,22 +100,31 @@ const zh = {
   correctedFrom: (q) => `没有找到“${q}”。`,
   missing: '结果不完整',
   /** @type {(shards: string) => string} */
-  missingHelp: (shards) => `分片 ${shards} 没有响应，结果和计数缺少其中的记录，导出暂不可用。请稍后重试；若一直如此，请联系管理员。`,
+  missingHelp: (shards) => `分片 ${shards} 没有响应，结果和计数缺少其中的记录，导出暂不可用。恢复后结果会自动更新；若一直如此，请联系管理员。`,
   /** @type {(shards: string, lag: string) => string} */
   behindBy: (shards, lag) => `分片 ${shards} 比数据库落后约 ${lag}。`,
+  /** @type {(shards: string) => string} */
+  behind: (shards) => `分片 ${shards} 落后于数据库。`,
+  exporting: '正在导出…',
+  exportingHelp: '全部收到后才会保存文件，请不要关闭此页面。',
+  exportFailed: '导出失败，没有保存文件',
+  exportBehind: '导出的文件可能不是最新的',
+  /** @type {(shards: string) => string} */
+  exportBehindHelp: (shards) => `导出时分片 ${shards} 落后于数据库，文件可能缺少最近的改动。请在同步后重新导出。`,
+  cancel: '取消',
   refused: '无法执行这次搜索',
-  refusedHelp: '请按下面的说明修改搜索词或筛选条件。',
   failed: '搜索服务出错了',
   unreachable: '连接不上搜索服务',
   failedHelp: '请稍后重试；若一直如此，请检查网络或联系管理员。',
-  oldBrowser: ['浏览器版本太旧', '结果中有它无法准确读取的大数字。请升级浏览器。'],
-  noCollections: ['还没有可搜索的数据', '请用 doc2db 导入文件，或在配置中指定一张表。'],
+  noCollections: '还没有可搜索的数据',
+  noCollectionsHelp: '请用 doc2db 导入文件，或在配置中指定一张表。',
   retry: '重试',
   needsKey: '需要访问密钥',
   keyRefused: '密钥无效或已过期',
   needsKeyHelp: '请输入管理员提供的密钥或令牌。它只保存在这个标签页中，不会出现在链接里。',
   key: '密钥或令牌',
   unlock: '进入',
+  forgetKey: '退出',
 };
 
 /** @type {typeof zh} */
@@ -116,18 +136,21 @@ const en = {
     chosen: 'Chosen filters', match: 'Words to match', matchAll: 'All words', matchAny: 'Any word', sort: 'Sort',
     share: 'Copy link', export: 'Export CSV', results: 'Results', close: 'Close', behind: 'These results may be out of date',
     behindHelp: 'Recent changes may not show yet. You can keep searching, and the results will update by themselves. ' +
-      'If this lasts, give your administrator the message below.',
+      'If this lasts, tell your administrator.',
+    technical: 'Technical details', changeKey: 'Change key',
   },
   fields: new Map([['id', 'ID'], ['uid', 'ID'], ['keywords', 'Tags'], ['city', 'City'], ['degree', 'Degree'], ['gender', 'Gender']]),
   documentFields: new Map([['address', 'Source'], ['title', 'Title'], ['text', 'Text'], ['type', 'Type'], ['size', 'Bytes'], ['modified', 'Changed']]),
   placeholder: 'Role, skill or pinyin: java 后端 -外包',
   searchIn: (collection) => `Search ${collection}`,
   loading: 'Searching, one moment…',
+  loadingRecord: 'Loading…',
   found: (count) => (count === 1 ? ' result' : ' results'),
   incomplete: ' (incomplete)',
   showResults: (count) => `Show ${figure(count)}${en.found(count)}`,
   close: 'Close',
   more: (shown, total) => `Show more (${figure(shown)} of ${figure(total)})`,
+  moreFailed: 'More results could not be loaded',
   bestMatch: 'Best match',
   descending: (field) => `${field}, high to low`,
   ascending: (field) => `${field}, low to high`,
@@ -143,6 +166,7 @@ const en = {
   allValues: (count) => `Show ${figure(count)} choices`,
   fewerValues: 'Show fewer',
   noValues: 'Nothing to choose',
+  noSuchValue: (typed) => `None of these results has “${typed}”.`,
   onlyCommonest: (count) => `Only the ${figure(count)} most common are listed. For another, type it in full and press Enter.`,
   moreFilters: (count) => `More filters (${count})`,
   spread: (field) => `${field}, histogram`,
@@ -155,6 +179,11 @@ const en = {
   notANumber: 'Type a number with no unit, such as 1200.5',
   reversed: 'The upper bound is below the lower one',
   unknown: 'Not given',
+  orUnknown: 'or not given',
+  valueless: (count, fields) => `Left out: ${figure(count)} ${count === 1 ? 'record' : 'records'} with no value for ${fields.join(' or ')}.`,
+  includeValueless: 'Include them',
+  recordBehind: 'This record may be out of date. It will update by itself.',
+  recordNotYet: 'This record was not found. It may have been deleted, or may not have arrived yet.',
   noSuchRecord: 'There is no such record. It may have been deleted.',
   recordOutOfReach: (shards) => `No answer from shard ${shards}, which may hold this record. Try again shortly.`,
   welcomeTo: (collection) => `Search ${collection}`,
@@ -172,26 +201,37 @@ const en = {
   correctedFrom: (q) => `Nothing matched “${q}”.`,
   missing: 'These results are incomplete',
   missingHelp: (shards) => `No answer from shard ${shards}. Results and counts lack its records, and export is off. ` +
-    'Try again shortly; if this lasts, tell your administrator.',
+    'They will update by themselves once it is back; if this lasts, tell your administrator.',
   behindBy: (shards, lag) => `Shard ${shards}: about ${lag} behind the database.`,
+  behind: (shards) => `Shard ${shards}: behind the database.`,
+  exporting: 'Exporting…',
+  exportingHelp: 'The file is saved once all of it has arrived. Keep this page open.',
+  exportFailed: 'The export failed, and no file was saved',
+  exportBehind: 'The exported file may be out of date',
+  exportBehindHelp: (shards) => `Shard ${shards} was behind the database, so the file may lack recent changes. Export again once it has caught up.`,
+  cancel: 'Cancel',
   refused: 'This search cannot be run',
-  refusedHelp: 'Change the words or the filters as this message says.',
   failed: 'The search service failed',
   unreachable: 'The search service cannot be reached',
   failedHelp: 'Try again shortly. If this lasts, check your connection or tell your administrator.',
-  oldBrowser: ['This browser is too old', 'The results hold numbers too large for it to read exactly. Update the browser.'],
-  noCollections: ['There is nothing to search yet', 'Import a file with doc2db, or name a table in the config.'],
+  noCollections: 'There is nothing to search yet',
+  noCollectionsHelp: 'Import a file with doc2db, or name a table in the config.',
   retry: 'Try again',
   needsKey: 'This search needs a key',
   keyRefused: 'The key is wrong or has expired',
   needsKeyHelp: 'Enter the key or token that your administrator gave you. Only this tab keeps it, and no link holds it.',
   key: 'Key or token',
   unlock: 'Continue',
+  forgetKey: 'Sign out',
 };
 
 /** The words of the language that the page is in. */
 export function words() {
   return document.documentElement.lang === en.code ? en : zh;
+}
+
+export function inChinese() {
+  return words() === zh;
 }
 
 /**

@@ -38,9 +38,9 @@ func sessionSettings() (options []mysql.Option) {
 		// Bole times its own statements. Each server skips the comment that is for the other.
 		{"sql_big_selects", "1 /*M!100101 , max_statement_time = 0 */ /*!50708 , max_execution_time = 0 */"},
 		// Pages of a view are in the order of whole keys.
-		{"max_sort_length", "GREATEST(@@max_sort_length, 1024)"},
+		{"max_sort_length", "CAST(GREATEST(@@max_sort_length, 1024) AS UNSIGNED)"},
 		// MySQL's default cuts a view's GROUP_CONCAT at 1,024 bytes.
-		{"group_concat_max_len", "GREATEST(@@group_concat_max_len, 16777216)"},
+		{"group_concat_max_len", "CAST(GREATEST(@@group_concat_max_len, 16777216) AS UNSIGNED)"},
 	} {
 		options = append(options, mysql.AddParam(setting[0], setting[1]))
 	}

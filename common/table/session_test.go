@@ -153,3 +153,13 @@ func TestCharsetOfTheDSN(t *testing.T) {
 		require.ErrorContains(t, err, `the character set "gbk"`)
 	}
 }
+
+func TestLongListsOfAViewOnServer(t *testing.T) {
+	server := sqltest.Start(t)
+	server.Exec(t, "CREATE TABLE tag (id INT, name VARCHAR(200), KEY (id))")
+	server.Exec(t, "INSERT INTO tag VALUES (2, 'b')"+strings.Repeat(", (1, REPEAT('a', 199))", 100))
+	server.Exec(t, "CREATE VIEW t AS SELECT id, GROUP_CONCAT(name ORDER BY name SEPARATOR '|') AS v FROM tag GROUP BY id")
+	table, err := open(t, server.DSN).Table(t.Context(), collectionOf(t, "v: {type: tags}"))
+	require.NoError(t, err)
+	require.Len(t, valuesOf(t, table)[1], 100*200-1)
+}

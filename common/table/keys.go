@@ -133,6 +133,20 @@ func (t *Table) transaction(ctx context.Context, write func(tx *gorm.DB) error) 
 	})
 }
 
+// spellings adds the keys as text, if the column keeps either as it was given.
+func (t *Table) spellings(keys []any) []any {
+	if !t.key.untyped {
+		return keys
+	}
+	both := slices.Clone(keys)
+	for _, key := range keys {
+		if key != nil {
+			both = append(both, fmt.Sprint(key))
+		}
+	}
+	return both
+}
+
 // readForWrite returns the rows with those keys. It refuses a key of several rows, since
 // a write would also change those that no search shows.
 func (t *Table) readForWrite(tx *gorm.DB, keys []any) (page, error) {
@@ -140,7 +154,7 @@ func (t *Table) readForWrite(tx *gorm.DB, keys []any) (page, error) {
 	if t.repeats {
 		condition += " FOR UPDATE"
 	}
-	found, err := t.read(tx, gorm.Expr(condition, t.db.ident(t.key.name), keys), 0, 0)
+	found, err := t.read(tx, gorm.Expr(condition, t.db.ident(t.key.name), t.spellings(keys)), 0, 0)
 	if i := slices.IndexFunc(found.rows, func(row storedRow) bool { return row.twin }); i >= 0 {
 		return page{}, refusal{fmt.Errorf("several rows have the %s %d; give each a key of its own with SQL", t.coll.Key.Name, found.rows[i].Key)}
 	}

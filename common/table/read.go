@@ -40,6 +40,8 @@ type storedRow struct {
 	cause      string
 	// place is the value of the column that scans go by, as the driver gave it.
 	place any
+	// textKey says that SQLite has the key as text.
+	textKey bool
 }
 
 // page is the rows that one query gave.
@@ -99,6 +101,7 @@ func (t *Table) decode(id, key any, cells []cell) (row storedRow) {
 	if row.Key, row.fault = t.storedKey(key); row.fault != "" {
 		return row
 	}
+	_, row.textKey = key.(string)
 	row.Values = make([]string, len(cells))
 	for i, stored := range cells {
 		var err error

@@ -87,7 +87,7 @@ func (t *Table) Delete(ctx context.Context, key uint64) (bool, error) {
 				return err
 			}
 		}
-		result := tx.Exec("DELETE FROM ? WHERE ? = ?", t.db.ident(t.coll.Table), t.db.ident(t.key.name), argument)
+		result := tx.Exec("DELETE FROM ? WHERE ? IN ?", t.db.ident(t.coll.Table), t.db.ident(t.key.name), t.spellings([]any{argument}))
 		found = result.RowsAffected > 0
 		return result.Error
 	})

@@ -49,3 +49,12 @@ func TestSQLitesForeignKeysHold(t *testing.T) {
 	require.Equal(t, map[uint64]string{1: "", 2: ""}, valuesOf(t, table))
 	require.Equal(t, "1", selected(t, db, "SELECT count(*) FROM child"))
 }
+
+func TestAKeyKeptAsTextIsWrittenInPlace(t *testing.T) {
+	db := open(t, "sqlite:"+filepath.Join(t.TempDir(), "bole.db"))
+	table := remade(t, db, "v: {type: text}", "CREATE TABLE t (id PRIMARY KEY, v)", "INSERT INTO t VALUES ('1', 'a'), ('2', 'a'), (3, 'a')")
+	require.NoError(t, table.Upsert(t.Context(), []schema.Record{record(1, "b"), record(3, "b")}))
+	_, err := table.Delete(t.Context(), 2)
+	require.NoError(t, err)
+	require.Equal(t, "3b '1'b", selected(t, db, "SELECT group_concat(quote(id) || v, ' ' ORDER BY id) FROM t"))
+}

@@ -120,6 +120,9 @@ func (t *Table) apply(tx *gorm.DB, changes []Change) (Counts, error) {
 		for _, stored := range found.rows {
 			if row := byKey[stored.Key]; row != nil && stored.fault == "" {
 				row.values, row.stored = stored.Values, true
+				if stored.textKey {
+					row.key = fmt.Sprint(stored.Key)
+				}
 				for _, i := range stored.unreadable {
 					row.values[i] = unlikeAny
 				}

@@ -200,29 +200,33 @@ func TestOverloadBySlowClients(t *testing.T) {
 	s := startBusy(t, nil)
 	const body = `{"limit": 1}`
 	sender, writer := s.begin(http.MethodPost, searchPath, len(body), body[:5]), s.begin(http.MethodPost, recordsPath, 30<<20, "{")
-	reader := s.ask(searchPath + "?limit=1000")
+	// Two such replies spend the budget.
+	const large = searchPath + "?limit=700"
+	readers := []net.Conn{s.ask(large), s.ask(large)}
 	s.await(`bole_buffered_bytes{lane="replies"} 1.`)
 	s.awaitLane("searches", 0, 0)
 
 	s.answers(searchPath)
 	response, _ := s.do(0, http.MethodPut, recordsPath+"/1", `{"keywords": ["go"]}`)
 	require.Equal(t, http.StatusOK, response.StatusCode)
-	s.refuses(http.StatusTooManyRequests, "-buffer_mb", http.MethodGet, searchPath+"?limit=1000", "")
+	s.refuses(http.StatusTooManyRequests, "-buffer_mb", http.MethodGet, large, "")
 
 	_, err := io.WriteString(sender, body[5:])
 	require.NoError(t, err)
 	s.answered(sender, http.StatusOK)
-	s.answered(reader, http.StatusOK)
+	for _, reader := range readers {
+		s.answered(reader, http.StatusOK)
+	}
 	writer.Close()
 	s.await(`bole_buffered_bytes{lane="replies"} 0`)
-	s.answers(searchPath + "?limit=1000")
+	s.answers(large)
 }
 
 func TestOverloadCutsOffSlowClientsButNotSlowWork(t *testing.T) {
 	s := startBusy(t, func(l *httpserver.Limits) { l.Searches, l.Queue, l.ClientTimeout = 2, 4, time.Second })
 	working := s.ask(stalledPath)
 	s.awaitLane("searches", 1, 0)
-	sender, reader, exporter := s.begin(http.MethodPost, searchPath, 100, "{"), s.ask(searchPath+"?limit=1000"), s.ask(exportPath)
+	sender, reader, exporter := s.begin(http.MethodPost, searchPath, 100, "{"), s.ask(searchPath+"?limit=700"), s.ask(exportPath)
 	require.Contains(t, s.answered(sender, http.StatusBadRequest), "timeout")
 	s.await(`bole_request_duration_seconds_count{method="GET",route="/v1/collections/:name/search",status="200"} 1`)
 	s.await(`bole_request_duration_seconds_count{method="GET",route="/v1/collections/:name/export",status="broken"} 1`)

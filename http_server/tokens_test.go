@@ -112,6 +112,7 @@ func TestATokenSeesWhatAClusterOfOnlyItsRecordsAndFieldsWould(t *testing.T) {
 				q, _ := d.query()
 				asked := []string{"q", q, "match", d.pick("all", "any"), "sort", d.pick("", "", "id:desc")}
 				same(jobsPath + "export" + encode(append(asked, "format", d.pick("csv", "jsonl"))...))
+				same(jobsPath + "search" + encode(append(asked, "highlight", "whole", "crop", "3", "offset", d.pick("0", "2"), "fields", d.pick("", "id", names[0]))...))
 				asked = append(asked, "limit", "4", "highlight", "true", "facets", facets, "facet_limit", "5")
 				if cursor := same(jobsPath + "search" + encode(asked...)).NextCursor; cursor != "" {
 					paged += len(same(jobsPath + "search" + encode(append(asked, "cursor", cursor)...)).Hits)
@@ -165,6 +166,7 @@ func TestFaultyTokensOpenNothing(t *testing.T) {
 	}
 	good := jwt.MapClaims{"collection": "users", "sub": "7", "iat": time.Now().Unix(), "aud": "app"}
 	require.Equal(t, http.StatusOK, d.status(sign(t, good), http.MethodGet, searchPath))
+	require.Equal(t, http.StatusOK, d.status(sign(t, jwt.MapClaims{"collection": "users", "sub": 7, "jti": 8}), http.MethodGet, searchPath))
 	refused(401, "wrong", signed(jwt.SigningMethodNone, jwt.UnsafeAllowNoneSignatureType, good))
 	refused(401, "wrong", signed(jwt.SigningMethodHS512, []byte(readKey), good))
 	refused(401, "wrong", signed(jwt.SigningMethodHS256, []byte(writeKey), good))
@@ -176,6 +178,7 @@ func TestFaultyTokensOpenNothing(t *testing.T) {
 		value        any
 	}{
 		{401, "expired", "exp", time.Now().Unix() - 1}, {401, "exp", "exp", 0}, {401, "not valid yet", "nbf", time.Now().Unix() + 600},
+		{401, "milliseconds", "exp", time.Now().Add(-24 * time.Hour).UnixMilli()}, {401, "milliseconds", "exp", time.Now().UnixNano()}, {401, "milliseconds", "exp", 1e30},
 		{401, "filters", "filters", "uid = 1"}, {401, "empty", "filter", nil}, {401, "empty", "filter", " "}, {401, "array", "fields", "city"},
 		{403, "do not fit", "filter", "town = 1"}, {403, "do not fit", "fields", []string{"town"}},
 	} {

@@ -50,7 +50,7 @@ func main() {
 	flag.IntVar(&o.connections, "connections", 16, "kept connections, spread over the nodes")
 	flag.IntVar(&o.rounds, "rounds", 5, "timed rounds, after one that warms up")
 	flag.Uint64Var(&o.seed, "seed", 1, "seed of the profiles and the queries")
-	flag.DurationVar(&o.spell, "spell", 10*time.Second, "least time for which each round of following searches under each kind of writes")
+	flag.DurationVar(&o.spell, "spell", 10*time.Second, "least time for which each round of following searches under each kind of writes, and the time beside each kind of heavy search")
 	for _, s := range sections() {
 		o.sections = append(o.sections, s.name)
 	}

@@ -30,6 +30,7 @@ func sections() []section {
 	return []section{
 		{"search", (*bench).search},
 		{"overload", (*bench).overload},
+		{"heavy", (*bench).heavy},
 		{"restart", (*bench).restart},
 		{"following", (*bench).following},
 		{"rewriting", (*bench).rewriting},

@@ -225,3 +225,38 @@ func TestTheBestCopyAnswers(t *testing.T) {
 	require.ErrorContains(t, err, "loading")
 	require.ErrorContains(t, err, "cluster key")
 }
+
+func TestACopyThatIsBehindLosesOrIsNamed(t *testing.T) {
+	fresh, stale := serveStub(t, nodeOne(), total(1)), serveStub(t, nodeOne(), stub{run: total(2).run, behind: true})
+	old := serveStub(t, nodeOne(), stub{run: total(3).run, age: time.Minute})
+	for _, c := range []struct {
+		copies []string
+		total  int
+		behind []int
+	}{{[]string{stale, fresh}, 1, nil}, {[]string{old, stale}, 2, []int{0}}, {[]string{old}, 3, []int{0}}} {
+		result, err := oneShard(t, nodeOne(), c.copies...).Search(t.Context(), new(search.Request))
+		require.NoError(t, err)
+		require.Equal(t, c.total, result.Total)
+		require.Equal(t, c.behind, result.Behind)
+	}
+}
+
+func TestAPeerKeepsTheDeadlineOfACallerThatIsFrozen(t *testing.T) {
+	t.Parallel()
+	stopped := make(chan struct{})
+	peer := NewPeer(1, serveStub(t, nodeOne(), stub{run: func(work context.Context) (int, error) {
+		<-work.Done()
+		close(stopped)
+		return 0, work.Err()
+	}}), nodeOne())
+	defer peer.Close()
+	w, err := peer.dial(t.Context())
+	require.NoError(t, err)
+	defer w.Close()
+	require.NoError(t, w.send(&request{Name: Name{"users", 0, 1}, Search: new(search.Request), Timeout: time.Millisecond}))
+	select {
+	case <-stopped:
+	case <-time.After(workTimeout / 2):
+		t.Error("the peer works on")
+	}
+}

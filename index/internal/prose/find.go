@@ -1,8 +1,12 @@
 package prose
 
 import (
+	"context"
 	"slices"
 	"strings"
+	"time"
+
+	"bole/common/timeslice"
 )
 
 // Hit says how often a phrase stands in the record at a place.
@@ -25,6 +29,14 @@ func (s *slot) add(x *Index, token string, prefix bool) {
 			s.lists, s.bytes = append(s.lists, x.list(id)), s.bytes+len(x.list(id))
 		}
 	}
+}
+
+// readPerByte is about how long a byte of a list takes to decode.
+const readPerByte = 5 * time.Nanosecond
+
+// await comes before the slot's lists are read. It reports false if ctx ends.
+func (s *slot) await(ctx context.Context) bool {
+	return timeslice.Before(ctx, time.Duration(s.bytes)*readPerByte) == nil
 }
 
 // slots returns what a phrase needs, the rarest first.
@@ -52,25 +64,28 @@ func (x *Index) slots(phrase string, prefix bool) (slots []slot) {
 	return slots
 }
 
-// Find returns the records in which query.Find finds a folded phrase, by place.
-func (x *Index) Find(phrase string, prefix bool) (hits []Hit) {
+// Find returns the records in which query.Find finds a folded phrase, by place. If ctx
+// ends it returns only some.
+func (x *Index) Find(ctx context.Context, phrase string, prefix bool) (hits []Hit) {
 	slots := x.slots(phrase, prefix)
 	switch {
 	case len(slots) != 1:
-		found := spots(slots)
+		found := spots(ctx, slots)
 		if prefix && strings.HasSuffix(phrase, "+") && !strings.HasSuffix(phrase, "++") {
 			// The word c++ starts with c+, though their tokens differ.
-			found = append(found, spots(x.slots(phrase+"+", false))...)
+			found = append(found, spots(ctx, x.slots(phrase+"+", false))...)
 			slices.Sort(found)
 		}
 		return tally(slices.Compact(found))
+	case !slots[0].await(ctx):
+		return nil
 	case len(slots[0].lists) == 1:
 		for c := (cursor{rest: slots[0].lists[0]}); c.next(); {
 			hits = append(hits, Hit{c.place, c.count})
 		}
 		return hits
 	case slots[0].bytes < len(x.Lengths)/16:
-		return tally(spots(slots))
+		return tally(spots(ctx, slots))
 	}
 	// A common character has thousands of lists, and counting beats sorting them.
 	counts := make([]uint32, len(x.Lengths))
@@ -91,9 +106,10 @@ func (x *Index) Find(phrase string, prefix bool) (hits []Hit) {
 // eight words that proximity models usually take.
 const window = 16
 
-// Near counts, in each record, the places of one folded phrase that are near another.
-func (x *Index) Near(phrase, other string) []Hit {
-	mine, others := spots(x.slots(phrase, false)), spots(x.slots(other, false))
+// Near counts, in each record, the places of one folded phrase that are near another. If ctx
+// ends the counts mean nothing.
+func (x *Index) Near(ctx context.Context, phrase, other string) []Hit {
+	mine, others := spots(ctx, x.slots(phrase, false)), spots(ctx, x.slots(other, false))
 	return tally(slices.DeleteFunc(mine, func(at spot) bool {
 		for len(others) > 0 && others[0]+window < at {
 			others = others[1:]
@@ -102,9 +118,12 @@ func (x *Index) Near(phrase, other string) []Hit {
 	}))
 }
 
-// spots returns where the phrase of those slots starts, in order.
-func spots(slots []slot) (found []spot) {
+// spots returns where the phrase of those slots starts, in order, or nothing if ctx ends.
+func spots(ctx context.Context, slots []slot) (found []spot) {
 	for i, s := range slots {
+		if i > 0 && len(found) == 0 || !s.await(ctx) {
+			return nil
+		}
 		var kept, here []spot
 		for _, list := range s.lists {
 			wanted := found

@@ -60,7 +60,7 @@ func TestFindAgreesWithAScan(t *testing.T) {
 				want = append(want, uint32(place))
 			}
 		}
-		for _, hit := range x.Find(phrase, prefix) {
+		for _, hit := range x.Find(t.Context(), phrase, prefix) {
 			got = append(got, hit.Place)
 		}
 		require.Equal(t, want, got, "%q, prefix %v", phrase, prefix)
@@ -76,9 +76,9 @@ func TestCountsAndNearness(t *testing.T) {
 	b.Add("算法" + strings.Repeat("很", window) + "推荐")
 	x := b.Build([]int{0, 1, 2})
 	require.Equal(t, []uint32{12, 0, 4 + window}, x.Lengths)
-	require.Equal(t, []Hit{{0, 2}, {2, 1}}, x.Find("推荐", false))
-	require.Equal(t, []Hit{{0, 2}}, x.Find("html", false))
-	require.Equal(t, []Hit{{0, 2}}, x.Find("ht", true))
-	require.Equal(t, []Hit{{2, window}}, x.Find("很", false))
-	require.Equal(t, []Hit{{0, 2}}, x.Near("推荐", "算法"))
+	require.Equal(t, []Hit{{0, 2}, {2, 1}}, x.Find(t.Context(), "推荐", false))
+	require.Equal(t, []Hit{{0, 2}}, x.Find(t.Context(), "html", false))
+	require.Equal(t, []Hit{{0, 2}}, x.Find(t.Context(), "ht", true))
+	require.Equal(t, []Hit{{2, window}}, x.Find(t.Context(), "很", false))
+	require.Equal(t, []Hit{{0, 2}}, x.Near(t.Context(), "推荐", "算法"))
 }

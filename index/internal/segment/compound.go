@@ -32,13 +32,16 @@ func (s *Segment) compound(ctx context.Context, node *query.Node, field int) (*l
 	}
 	whole, isTag := s.tag(field, node.Text).plan().set, false
 	made := s.space.Keep(func(scratch *postings.Scratch) postings.Set {
-		set := narrow(scratch, s.space.All(), &words)
+		set := narrow(ctx, scratch, s.space.All(), &words)
 		// Often the term finds just the holders of the tag that it spells, whose list is there already.
 		if isTag = whole != nil && whole.Len() == set.Len() && scratch.And(set, *whole).Len() == set.Len(); isTag {
 			return postings.Set{}
 		}
 		return set
 	})
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
 	bytes := len(name.text) + made.Bytes()
 	if isTag {
 		made = *whole

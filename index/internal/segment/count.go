@@ -2,6 +2,7 @@ package segment
 
 import (
 	"slices"
+	"time"
 
 	"bole/common/search"
 	"bole/index/internal/postings"
@@ -25,6 +26,15 @@ func (m Matches) Count(out []search.Count, field int) []search.Count {
 		out = m.part.appendCount(out, field, uint32(code), count)
 	}
 	return out
+}
+
+// CountCost is about how long it takes to count a field and to rank its values.
+func (m Matches) CountCost(field int) time.Duration {
+	each := perRecord
+	if enum := m.part.enums[field]; enum != nil && enum.packed {
+		each = perPosting
+	}
+	return time.Duration(m.Len())*each + time.Duration(min(m.Len(), m.part.columns[field].distinct()))*perValue
 }
 
 // counts returns how many matches hold each code of a field. The caller must not

@@ -1,6 +1,8 @@
 package segment
 
 import (
+	"cmp"
+	"context"
 	"slices"
 	"strings"
 	"sync"
@@ -8,6 +10,7 @@ import (
 
 	"bole/common/fold"
 	"bole/common/query"
+	"bole/common/timeslice"
 	"bole/index/internal/postings"
 	"bole/index/internal/prose"
 )
@@ -93,7 +96,7 @@ func (s *Segment) tag(field int, folded string) *list {
 }
 
 // list returns the records of a term, dead ones too. It may be nil if there are none.
-func (s *Segment) list(t term) (*list, error) {
+func (s *Segment) list(ctx context.Context, t term) (*list, error) {
 	if t.op == query.OpEqual {
 		return s.tag(t.field, t.text), nil
 	}
@@ -101,17 +104,20 @@ func (s *Segment) list(t term) (*list, error) {
 		return kept, nil
 	}
 	if s.columns[t.field].Text != nil && (t.op == query.OpContains || t.op == query.OpPrefix) {
-		return s.phrase(t.field, query.Phrase{Text: t.text, Prefix: t.op == query.OpPrefix}), nil
+		return s.phrase(ctx, t.field, query.Phrase{Text: t.text, Prefix: t.op == query.OpPrefix})
 	}
-	made, err := s.unite(t)
-	if err != nil {
+	if err := timeslice.Yield(ctx); err != nil {
 		return nil, err
+	}
+	made, err := s.unite(ctx, t)
+	if err != nil || ctx.Err() != nil {
+		return nil, cmp.Or(err, ctx.Err())
 	}
 	return s.lists.keep(t.owned(), made.Set, nil, len(t.text)+made.Added, made.Read), nil
 }
 
-// unite returns the records of a term.
-func (s *Segment) unite(t term) (made postings.Made, _ error) {
+// unite returns the records of a term, or only some if ctx ends.
+func (s *Segment) unite(ctx context.Context, t term) (made postings.Made, _ error) {
 	vocabulary, column := s.tags[t.field], &s.columns[t.field]
 	switch {
 	case t.op == query.OpLike && column.Text == nil:
@@ -120,12 +126,12 @@ func (s *Segment) unite(t term) (made postings.Made, _ error) {
 			return made, err
 		}
 		if vocabulary != nil {
-			return vocabulary.holders.Union(slices.Collect(vocabulary.passing(vocabulary.all(), pattern.MatchString))), nil
+			return vocabulary.holders.Union(slices.Collect(vocabulary.passing(paced(ctx, vocabulary.all()), pattern.MatchString))), nil
 		}
 		var codes []int32
-		for code, value := range column.Values {
-			if value != "" && pattern.MatchString(fold.String(value)) {
-				codes = append(codes, int32(code))
+		for code := range paced(ctx, upTo(len(column.Values))) {
+			if value := column.Values[code]; value != "" && pattern.MatchString(fold.String(value)) {
+				codes = append(codes, code)
 			}
 		}
 		return s.enums[t.field].holders.Union(codes), nil

@@ -70,7 +70,7 @@ func (s *Segment) plan(ctx context.Context, node *query.Node, in scope) (plan, e
 		return plan{}, err
 	}
 	if node.Field == "" {
-		return s.planEveryField(node, in)
+		return s.planEveryField(ctx, node, in)
 	}
 	_, field, err := s.collection.Find(node.Field)
 	if err != nil || field == schema.KeyIndex {
@@ -93,7 +93,7 @@ func (s *Segment) plan(ctx context.Context, node *query.Node, in scope) (plan, e
 		}
 		return p, nil
 	}
-	found, err := s.list(term{node.Op, field, node.Text})
+	found, err := s.list(ctx, term{node.Op, field, node.Text})
 	return found.plan(), err
 }
 
@@ -101,13 +101,13 @@ func (s *Segment) misfit(op query.Op, field int) error {
 	return fmt.Errorf("%q does not apply to the field %s", op, s.collection.Fields[field].Name)
 }
 
-func (s *Segment) planEveryField(node *query.Node, in scope) (plan, error) {
+func (s *Segment) planEveryField(ctx context.Context, node *query.Node, in scope) (plan, error) {
 	var p plan
 	for field, vocabulary := range s.tags {
 		if vocabulary == nil && (in == tagsOnly || s.columns[field].Text == nil) {
 			continue
 		}
-		found, err := s.list(term{node.Op, field, node.Text})
+		found, err := s.list(ctx, term{node.Op, field, node.Text})
 		if err != nil {
 			return plan{}, err
 		}
@@ -146,21 +146,22 @@ func (s *Segment) planGroup(ctx context.Context, node *query.Node, in scope) (pl
 	return p, nil
 }
 
-// narrow returns the records of within that match p.
-func narrow(scratch *postings.Scratch, within postings.Set, p *plan) postings.Set {
-	if within.Len() == 0 || p.size == 0 {
+// narrow returns the records of within that match p. If ctx ends it returns
+// any set, so the caller must look at ctx before it trusts one.
+func narrow(ctx context.Context, scratch *postings.Scratch, within postings.Set, p *plan) postings.Set {
+	if within.Len() == 0 || p.size == 0 || before(ctx, min(within.Len(), p.size), perPosting) != nil {
 		return postings.Set{}
 	}
 	switch p.op {
 	case query.OpAnd:
 		for i := range p.args {
-			within = narrow(scratch, within, &p.args[i])
+			within = narrow(ctx, scratch, within, &p.args[i])
 		}
 		return within
 	case opRange:
 		return p.line.narrow(scratch, within, p)
 	case query.OpNot:
-		return scratch.AndNot(within, narrow(scratch, within, &p.args[0]))
+		return scratch.AndNot(within, narrow(ctx, scratch, within, &p.args[0]))
 	case query.OpOr:
 		sets := make([]postings.Set, len(p.args))
 		for i := range p.args {
@@ -169,8 +170,11 @@ func narrow(scratch *postings.Scratch, within postings.Set, p *plan) postings.Se
 			if arg := &p.args[i]; arg.set != nil && !scratch.Few(within) {
 				sets[i] = *arg.set
 			} else {
-				sets[i] = narrow(scratch, within, arg)
+				sets[i] = narrow(ctx, scratch, within, arg)
 			}
+		}
+		if before(ctx, p.size, perPosting) != nil {
+			return postings.Set{}
 		}
 		return scratch.And(within, scratch.Or(sets))
 	}
@@ -212,11 +216,11 @@ func (p *Part) Match(ctx context.Context, work *Workspace, node *query.Node) (Ma
 	}
 	work.scratch.Reset(p.space)
 	work.tallied = false
-	m := Matches{part: p, work: work, set: work.scratch.And(narrow(&work.scratch, p.space.All(), &found), p.live), alone: found.list}
+	m := Matches{part: p, work: work, set: work.scratch.And(narrow(ctx, &work.scratch, p.space.All(), &found), p.live), alone: found.list}
 	if found.op == query.OpAnd {
 		m.required = found.args
 	}
-	return m, nil
+	return m, ctx.Err()
 }
 
 // narrow returns the records of some, which are matches, that also meet a condition on their tags.
@@ -226,7 +230,7 @@ func (m Matches) narrow(ctx context.Context, some postings.Set, condition *query
 	if err != nil || p.list != nil && (p.list == m.alone || slices.ContainsFunc(m.required, func(r plan) bool { return r.list == p.list })) {
 		return some, err
 	}
-	return narrow(&m.work.scratch, some, &p), nil
+	return narrow(ctx, &m.work.scratch, some, &p), ctx.Err()
 }
 
 // Release lets go of the segment that the workspace last served.

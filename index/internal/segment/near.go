@@ -1,6 +1,7 @@
 package segment
 
 import (
+	"context"
 	"fmt"
 	"iter"
 	"slices"
@@ -24,7 +25,7 @@ type Tag struct {
 
 // NearTags returns the limit most used folded tags that a request finds, and
 // bounds the count of any other that it finds. Dead records count here.
-func (s *Segment) NearTags(request *search.TagRequest) (tags []Tag, rest int, err error) {
+func (s *Segment) NearTags(ctx context.Context, request *search.TagRequest) (tags []Tag, rest int, err error) {
 	for _, v := range s.tags {
 		if v == nil {
 			continue
@@ -34,7 +35,7 @@ func (s *Segment) NearTags(request *search.TagRequest) (tags []Tag, rest int, er
 			return nil, 0, err
 		}
 		found := 0
-		for id := range v.passing(candidates, test) {
+		for id := range v.passing(paced(ctx, candidates), test) {
 			if found++; found > request.Limit {
 				rest += v.holders.Count(id)
 				break
@@ -42,7 +43,7 @@ func (s *Segment) NearTags(request *search.TagRequest) (tags []Tag, rest int, er
 			tags = append(tags, Tag{v.text(id), v, id})
 		}
 	}
-	return tags, rest, nil
+	return tags, rest, ctx.Err()
 }
 
 // CountTag appends how many live records hold each spelling of a folded tag.

@@ -48,9 +48,13 @@ func (m Matches) Top(ctx context.Context, request *search.Request, order search.
 	case err != nil:
 		return nil, err
 	case len(order) > 0:
-		return m.hits(m.sorted(order, after, limit), &s, order), nil
+		places := m.sorted(ctx, order, after, limit)
+		if err := before(ctx, len(places)*(len(s.bonuses)+len(order)), perRecord); err != nil {
+			return nil, err
+		}
+		return m.hits(places, &s, order), nil
 	case s.relevance != nil:
-		return m.byScore(&s, after, limit), nil
+		return m.byScore(ctx, &s, after, limit)
 	}
 	// Matches with every bonus tie for the best score, so they stand in key
 	// order. Often they fill the page, and no other match needs a score.
@@ -63,7 +67,7 @@ func (m Matches) Top(ctx context.Context, request *search.Request, order search.
 			return hits, nil
 		}
 	}
-	return m.byScore(&s, after, limit), nil
+	return m.byScore(ctx, &s, after, limit)
 }
 
 // glance is how many matches firstPerfect looks at for each that is wanted.
@@ -138,9 +142,12 @@ func (m Matches) placeAfter(hit *search.Hit) int {
 }
 
 // byScore scores every match, and returns the best.
-func (m Matches) byScore(s *scoring, after *search.Hit, limit int) []search.Hit {
+func (m Matches) byScore(ctx context.Context, s *scoring, after *search.Hit, limit int) ([]search.Hit, error) {
 	space := m.part.space
-	scores, byPlace := m.points(s.bonuses)
+	scores, byPlace := m.points(ctx, s.bonuses)
+	if err := before(ctx, m.Len(), perRecord); err != nil {
+		return nil, err
+	}
 	// A higher score and a lower place make a smaller rank.
 	best, next, at := newLeast(limit), m.placeAfter(after), -1
 	for place := range space.Places(m.set, 0) {
@@ -158,12 +165,12 @@ func (m Matches) byScore(s *scoring, after *search.Hit, limit int) []search.Hit 
 	for i, rank := range ranks {
 		hits[i] = m.hit(int(uint32(rank)), math.Float32frombits(^uint32(rank>>32)))
 	}
-	return hits
+	return hits, nil
 }
 
 // points adds up the bonuses in the workspace's scores. Those of few matches stand
-// side by side, in the matches' order, where they stay in the core's cache.
-func (m Matches) points(bonuses []bonus) (scores []int32, byPlace bool) {
+// side by side, in the matches' order, where they stay in the core's cache. It stops if ctx ends.
+func (m Matches) points(ctx context.Context, bonuses []bonus) (scores []int32, byPlace bool) {
 	space, size := m.part.space, m.Len()
 	if byPlace = space.Common(size); byPlace {
 		size = space.Len()
@@ -173,6 +180,9 @@ func (m Matches) points(bonuses []bonus) (scores []int32, byPlace bool) {
 	}
 	scores = m.work.scores
 	for _, b := range bonuses {
+		if before(ctx, b.set.Len(), perRecord) != nil {
+			break
+		}
 		if byPlace {
 			for place := range space.Places(b.set, 0) {
 				scores[place] += b.points

@@ -17,7 +17,7 @@ func (p *Part) Within(ctx context.Context, scope *search.Scope) (*Part, error) {
 	}
 	// A Scratch that was never Reset has no memory of its own, so its sets last.
 	scratch := postings.Scratch{Space: p.space}
-	return &Part{Segment: p.hiding(scope.Hidden), live: scratch.And(narrow(&scratch, p.space.All(), &plan), p.live)}, nil
+	return &Part{Segment: p.hiding(scope.Hidden), live: scratch.And(narrow(ctx, &scratch, p.space.All(), &plan), p.live)}, ctx.Err()
 }
 
 // hiding returns the segment with some fields neither searched nor found by name.

@@ -1,6 +1,7 @@
 package segment
 
 import (
+	"context"
 	"slices"
 
 	"bole/common/schema"
@@ -48,8 +49,8 @@ func (m Matches) leading(set postings.Set, field int, r ranking, first, limit in
 }
 
 // sorted returns the places of the first limit matches in an order of fields.
-// It takes the records of one value after another, so it stops early.
-func (m Matches) sorted(order search.Order, after *search.Hit, limit int) []int {
+// It takes the records of one value after another, so it stops early. It also stops if ctx ends.
+func (m Matches) sorted(ctx context.Context, order search.Order, after *search.Hit, limit int) []int {
 	places := make([]int, 0, limit)
 	// walk adds the records of set, which tie on the steps before depth. after is
 	// nil once they all come after the cursor.
@@ -71,10 +72,16 @@ func (m Matches) sorted(order search.Order, after *search.Hit, limit int) []int 
 		}
 		codes := r.codes[first:]
 		if len(codes) > fewCodes {
+			if before(ctx, set.Len(), perRecord) != nil {
+				return
+			}
 			// The cursor's own code may have no record left.
 			codes = m.leading(set, step.Index, r, first, limit-len(places)+1)
 		}
 		for left := set.Len(); len(codes) > 0 && left > 0 && len(places) < limit; codes = codes[1:] {
+			if before(ctx, set.Len(), perPosting) != nil {
+				return
+			}
 			if after != nil && values[codes[0]] != after.Sort[depth] {
 				after = nil
 			}

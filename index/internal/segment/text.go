@@ -6,6 +6,7 @@ import (
 
 	"bole/common/query"
 	"bole/common/search"
+	"bole/common/timeslice"
 	"bole/index/internal/postings"
 	"bole/index/internal/prose"
 )
@@ -23,7 +24,7 @@ type nearTerm struct {
 }
 
 // phrase returns the list of a phrase in a text field.
-func (s *Segment) phrase(field int, p query.Phrase) *list {
+func (s *Segment) phrase(ctx context.Context, field int, p query.Phrase) (*list, error) {
 	// The text may be a piece of a large request.
 	p.Text, p.Near = strings.Clone(p.Text), strings.Clone(p.Near)
 	var name any = term{query.OpContains, field, p.Text}
@@ -33,13 +34,16 @@ func (s *Segment) phrase(field int, p query.Phrase) *list {
 		name = term{query.OpPrefix, field, p.Text}
 	}
 	if kept := s.lists.find(name); kept != nil {
-		return kept
+		return kept, nil
 	}
 	var hits []prose.Hit
 	if index := s.columns[field].Text; p.Near != "" {
-		hits = index.Near(p.Text, p.Near)
+		hits = index.Near(ctx, p.Text, p.Near)
 	} else {
-		hits = index.Find(p.Text, p.Prefix)
+		hits = index.Find(ctx, p.Text, p.Prefix)
+	}
+	if err := ctx.Err(); err != nil {
+		return nil, err
 	}
 	holders := make([]uint64, len(hits))
 	for i, hit := range hits {
@@ -47,7 +51,7 @@ func (s *Segment) phrase(field int, p query.Phrase) *list {
 	}
 	set := s.space.NewSet(holders)
 	bytes := len(p.Text) + len(p.Near) + set.Bytes() + 8*cap(hits)
-	return s.lists.keep(name, set, hits, bytes, bytes)
+	return s.lists.keep(name, set, hits, bytes, bytes), nil
 }
 
 // Survey adds the part's live records to the Stats of a query.
@@ -65,11 +69,15 @@ func (p *Part) Survey(ctx context.Context, work *Workspace, q *query.Query, stat
 	own := search.Stats{Records: p.Len(), Filled: p.lengths.Filled, Tokens: p.lengths.Tokens}
 	sets := make([]postings.Set, len(p.texts))
 	for _, phrase := range q.Phrases {
-		if err := ctx.Err(); err != nil {
+		if err := timeslice.Yield(ctx); err != nil {
 			return err
 		}
 		for i, field := range p.texts {
-			sets[i] = p.phrase(field, phrase).Set
+			found, err := p.phrase(ctx, field, phrase)
+			if err != nil {
+				return err
+			}
+			sets[i] = found.Set
 		}
 		work.scratch.Reset(p.space)
 		own.Holders = append(own.Holders, work.scratch.And(work.scratch.Or(sets), p.live).Len())
@@ -84,13 +92,17 @@ func (m Matches) relevance(ctx context.Context, q *query.Query, stats *search.St
 	m.work.relevance = append(m.work.relevance[:0], make([]float32, m.part.Size())...)
 	sums := m.work.relevance
 	for number, phrase := range q.Phrases {
-		if err := ctx.Err(); err != nil {
+		if err := timeslice.Yield(ctx); err != nil {
 			return nil, err
 		}
 		for i, field := range m.part.texts {
+			found, err := m.part.phrase(ctx, field, phrase)
+			if err != nil {
+				return nil, err
+			}
 			most := float32(float64(phrase.Weight) * m.part.collection.Fields[field].Weight * stats.Rarity(number) * (saturation + 1))
 			perToken, lengths := float32(saturation*lengthShare/stats.MeanLength(i)), m.part.columns[field].Text.Lengths
-			for _, hit := range m.part.phrase(field, phrase).hits {
+			for _, hit := range found.hits {
 				count := float32(hit.Count)
 				// The conversion forbids a fused multiply and add, which only some processors have.
 				sums[hit.Place] += most * count / (count + saturation*(1-lengthShare) + float32(perToken*float32(lengths[hit.Place])))

@@ -63,9 +63,11 @@ func (v *vocabulary) indexSpellings() *groups {
 	}))
 }
 
-func (v *vocabulary) all() iter.Seq[int32] {
+func (v *vocabulary) all() iter.Seq[int32] { return upTo(v.folded.len()) }
+
+func upTo(end int) iter.Seq[int32] {
 	return func(yield func(int32) bool) {
-		for id := range int32(v.folded.len()) {
+		for id := range int32(end) {
 			if !yield(id) {
 				return
 			}

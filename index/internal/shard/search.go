@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"bole/common/schema"
 	"bole/common/search"
+	"bole/common/timeslice"
 	"bole/index/internal/segment"
 )
 
@@ -61,6 +63,9 @@ func (s *Shard) Search(ctx context.Context, request *search.Request) (*search.Re
 	return result, err
 }
 
+// perHit is about how long it takes to make a hit, send it and merge it.
+const perHit = time.Microsecond
+
 // collect fills in the result's total, facets and hits.
 func (s *Shard) collect(ctx context.Context, from *snapshot, work *segment.Workspace, request *search.Request, order search.Order, facets []int, result *search.Result) error {
 	hits := make([][]search.Hit, len(from.parts))
@@ -71,11 +76,17 @@ func (s *Shard) collect(ctx context.Context, from *snapshot, work *segment.Works
 		}
 		result.Total += matches.Len()
 		for f, index := range facets {
+			if err := timeslice.Before(ctx, matches.CountCost(index)); err != nil {
+				return err
+			}
 			if field := &s.collection.Fields[index]; field.Type.Ranged() {
 				result.Facets[f].AddBars(field, matches.Bars(index, request.FacetLimit))
 			} else {
 				result.Facets[f].List = matches.Count(result.Facets[f].List, index)
 			}
+		}
+		if err := timeslice.Before(ctx, time.Duration(min(request.Limit, matches.Len()))*perHit); err != nil {
+			return err
 		}
 		if hits[i], err = matches.Top(ctx, request, order); err != nil {
 			return err
@@ -102,7 +113,7 @@ func (s *Shard) Tags(ctx context.Context, request *search.TagRequest) (*search.T
 	result := new(search.TagResult)
 	var tags []segment.Tag
 	for _, part := range snapshot.parts {
-		near, rest, err := part.NearTags(request)
+		near, rest, err := part.NearTags(ctx, request)
 		if err != nil {
 			return nil, err
 		}
@@ -114,6 +125,9 @@ func (s *Shard) Tags(ctx context.Context, request *search.TagRequest) (*search.T
 			continue
 		}
 		counted[tag.Folded] = true
+		if err := timeslice.Yield(ctx); err != nil {
+			return nil, err
+		}
 		for _, part := range snapshot.parts {
 			result.List = part.CountTag(result.List, tag)
 		}

@@ -88,7 +88,7 @@ s3: .tools/s3/bin/rclone
 	micromamba create -y -q -p '$(CURDIR)/.tools/s3' -c conda-forge rclone
 
 test-mysql: dict $(MYSQL_BIN)/mysqld
-	BOLE_TEST_MYSQL='$(abspath $(MYSQL_BIN))' $(GO) test -tags $(TAGS) -race -count=1 -timeout 30m -run '^TestFollow' $(TESTFLAGS) ./index ./cmd/bole
+	BOLE_TEST_MYSQL='$(abspath $(MYSQL_BIN))' $(GO) test -tags $(TAGS) -race -count=1 -timeout 30m -run '^TestFollow|OnServer' $(TESTFLAGS) ./index ./cmd/bole ./common/table
 
 .tools/mysql/bin/mysqld:
 	@command -v micromamba >/dev/null || { echo "install micromamba, which fetches MySQL, or set MYSQL_BIN to a folder that has mysqld and mysqldump" >&2; exit 1; }

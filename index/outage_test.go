@@ -161,6 +161,11 @@ func TestFollowConnections(t *testing.T) {
 			f.start().await(status.Ready, "GRANT REPLICATION SLAVE")
 			f.equal()
 		},
+		"a server whose queries give no rows by default": func(f *fixture) {
+			f.exec("SET GLOBAL sql_select_limit = 0")
+			f.start().follows("binlog")
+			f.exec("SET GLOBAL sql_select_limit = DEFAULT")
+		},
 		"a socket": func(f *fixture) {
 			f.dsn = fmt.Sprintf("root@unix(%s)/%s", f.server.Socket, f.name)
 			follows(f)

@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"net"
 
+	"github.com/go-mysql-org/go-mysql/client"
 	gomysql "github.com/go-mysql-org/go-mysql/mysql"
 	"github.com/go-mysql-org/go-mysql/replication"
 
@@ -81,6 +82,11 @@ func (b *binlog) start(ctx context.Context, db *table.DB, s server, from Positio
 		Host: config.Addr, User: config.User, Password: config.Passwd, TLSConfig: config.TLS,
 		HeartbeatPeriod: Heartbeat, ReadTimeout: silence, DisableRetrySync: true, FillZeroLogPos: true,
 		RawModeEnabled: true, EventCacheCount: 256, Logger: slog.New(slog.DiscardHandler),
+		// The library's own queries must get their rows, whatever the server's default limit.
+		Option: func(conn *client.Conn) error {
+			_, err := conn.Execute("SET sql_select_limit = 1000")
+			return err
+		},
 		Dialer: func(dialing context.Context, _, _ string) (net.Conn, error) {
 			// On Close the library dials again to KILL its connection's id, which after
 			// a restart of the server is some other client's.

@@ -21,8 +21,8 @@ func (s site) refusalsInChinese(t *testing.T) {
 	for query, want := range map[string]string{
 		"f.town=x":                       "没有名为“town”的字段，可用的字段是 uid, keywords, gender, degree, city。",
 		"collection=gone":                "没有名为“gone”的数据集",
-		"sort=keywords:asc":              "不能按“keywords”排序",
-		"f.uid=x":                        "“uid”只能是整数，“x”不是",
+		"sort=keywords:asc":              "不能按“标签”排序",
+		"f.uid=x":                        "“编号”只能是整数，“x”不是",
 		"match=some":                     "排序或匹配方式有误",
 		"q=" + strings.Repeat("字", 3000): "搜索词有 9000 字节，最多 8192 字节",
 		"q=" + terms.String():            "搜索词有 300 个，最多 256 个",

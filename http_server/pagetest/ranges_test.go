@@ -107,8 +107,8 @@ func (s board) valueless(t *testing.T) {
 func (s board) wrongBounds(t *testing.T) {
 	for query, want := range map[string]string{
 		"f.月薪=30k..":            "“月薪”要写成不带单位的数字，如 1200.5，不能是“30k”",
-		"f.posted=2026-02-30..": "“posted”要写成有效的日期，如 2026-03-01，不能是“2026-02-30”",
-		"f.title=x":             "“title”是文本，不能用来筛选",
+		"f.posted=2026-02-30..": "“发布时间”要写成有效的日期，如 2026-03-01，不能是“2026-02-30”",
+		"f.title=x":             "“职位”是文本，不能用来筛选",
 	} {
 		open(s.browser, t, s.cluster.URL(0, "/?lang=zh-CN&"+query)).says(".error > p", want)
 	}

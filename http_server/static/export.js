@@ -3,7 +3,7 @@
 /** @import { Collection, Question } from './api.js' */
 /** @import { Child } from './dom.js' */
 /** @import { Controls } from './state.js' */
-import { exportCSV, search } from './api.js';
+import { Refusal, exportCSV, search } from './api.js';
 import { button, byId, el, refill } from './dom.js';
 import { questionOf } from './filter.js';
 import { failurePanel, panel } from './notices.js';
@@ -78,12 +78,19 @@ export class Export {
     }, PROGRESS_MS);
     const notice = await this.#download(collection, questionOf(collection, this.#controls.state()), signal, (bytes) => {
       size.textContent = `${figure(Math.round(bytes / 1e5) / 10)} MB`;
-    }).catch((error) => failurePanel(error, words().exportFailed, () => this.#start(), this.#controls));
+    }).catch((error) => this.#failure(error));
     clearTimeout(timer);
     if (signal.aborted) return;
     this.#running = undefined;
     say(notice);
     notice?.scrollIntoView({ block: 'nearest' });
+  }
+
+  /** @param {unknown} error */
+  #failure(error) {
+    const retry = () => this.#start();
+    if (error instanceof Refusal) return failurePanel(error, words().exportFailed, retry, this.#controls);
+    return panel('error', words().exportFailed, [el('p', {}, words().exportBrokeOff)], [button(words().retry, retry)]);
   }
 
   /**

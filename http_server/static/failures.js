@@ -1,8 +1,10 @@
 // Says why a request failed, and what to do about it, in the page's language.
 
+/** @import { Collection } from './api.js' */
 /** @import { Child } from './dom.js' */
 import { NoCollections, Refusal } from './api.js';
 import { el } from './dom.js';
+import { fieldNamed, labelOf } from './fields.js';
 import { inChinese, words } from './words.js';
 
 /** @type {Record<string, {zh: string, en: string}>} Advice for each code of the API's errors. */
@@ -31,7 +33,7 @@ export const ADVICE = {
 
 /**
  * The node's messages are English. Those that a link or the page's controls can cause are said in Chinese with
- * their particulars, and any other by the advice for its code.
+ * their particulars, and any other by the advice for its code. A group called `field` becomes that field's label.
  * @type {[RegExp, (...parts: string[]) => string][]}
  */
 const PARTICULARS = [
@@ -40,12 +42,12 @@ const PARTICULARS = [
   [/the query has (\d+) bytes; the limit is (\d+)/, (has, most) => `搜索词有 ${has} 字节，最多 ${most} 字节（一个汉字占 3 字节）。请删减后再搜。`],
   [/the query has (\d+) terms; the limit is (\d+)/, (has, most) => `搜索词有 ${has} 个，最多 ${most} 个。请删减后再搜。`],
   [/the filter has .*limit/, () => '筛选条件太多。请移除一些。'],
-  [/^sort: (\S+) (?:is text|holds several values)/, (name) => `不能按“${name}”排序。请另选一种排序。`],
-  [/(\S+) is text, so a filter/, (name) => `“${name}”是文本，不能用来筛选。请移除这个条件，改在搜索框中输入。`],
-  [/(\S+) is a whole number, and "(.*)" is not/s, (name, value) => `“${name}”只能是整数，“${value}”不是。请移除这个条件。`],
-  [/(\S+) "(.*)" (?:is not a number|is ambiguous: its comma|has more than the limit of \d+ digits)/s,
+  [/^sort: (?<field>\S+) (?:is text|holds several values)/, (name) => `不能按“${name}”排序。请另选一种排序。`],
+  [/(?<field>\S+) is text, so a filter/, (name) => `“${name}”是文本，不能用来筛选。请移除这个条件，改在搜索框中输入。`],
+  [/(?<field>\S+) is a whole number, and "(.*)" is not/s, (name, value) => `“${name}”只能是整数，“${value}”不是。请移除这个条件。`],
+  [/(?<field>\S+) "(.*)" (?:is not a number|is ambiguous: its comma|has more than the limit of \d+ digits)/s,
     (name, value) => `“${name}”要写成不带单位的数字，如 1200.5，不能是“${value}”。请移除或修改这个条件。`],
-  [/(\S+) "(.*)" is (?:not a time|not on the calendar|outside the years|ambiguous)/s,
+  [/(?<field>\S+) "(.*)" is (?:not a time|not on the calendar|outside the years|ambiguous)/s,
     (name, value) => `“${name}”要写成有效的日期，如 2026-03-01，不能是“${value}”。请移除或修改这个条件。`],
   [/shard (\d+) has no live copy/, (shard) => `分片 ${shard} 没有响应，得不到完整的结果。请稍后重试；若一直如此，请联系管理员。`],
   [/the token has expired/, () => '令牌已过期。请向管理员索取新的。'],
@@ -70,13 +72,18 @@ export function titleOfFailure(error) {
   return isMistake(error) || error.status === 403 ? words().refused : words().failed;
 }
 
-/** @param {unknown} error */
-export function adviceOn(error) {
+/**
+ * @param {unknown} error
+ * @param {Collection} [collection]
+ */
+function adviceOn(error, collection) {
   if (error instanceof NoCollections) return words().noCollectionsHelp;
   if (!(error instanceof Refusal)) return words().failedHelp;
   for (const [pattern, say] of inChinese() ? PARTICULARS : []) {
     const found = error.message.match(pattern);
-    if (found) return say(...found.slice(1));
+    if (!found) continue;
+    const [, first, ...rest] = found;
+    return say(found.groups?.field && collection ? labelOf(fieldNamed(collection, first)) : first, ...rest);
   }
   // A URL that is too long is refused before any code is given.
   const code = [413, 414, 431].includes(error.status) ? 'too_large' : error.code;
@@ -86,10 +93,11 @@ export function adviceOn(error) {
 /**
  * Returns the advice, and the node's own message, which the Chinese page folds away.
  * @param {unknown} error
+ * @param {Collection} [collection] The one that was searched.
  * @returns {Child[]}
  */
-export function explain(error) {
-  const advice = el('p', {}, adviceOn(error));
+export function explain(error, collection) {
+  const advice = el('p', {}, adviceOn(error, collection));
   if (!(error instanceof Refusal)) return [advice];
   const message = el('p', { className: 'detail', lang: 'en' }, error.message);
   return [advice, inChinese() ? el('details', {}, el('summary', {}, words().fixed.technical), message) : message];

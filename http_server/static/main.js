@@ -174,7 +174,7 @@ async function fetchAnswer(signal) {
 function search() {
   load(0, fetchAnswer, (error) => {
     clearAnswer();
-    showError(error, controls);
+    showError(error, collection(), controls);
     showDetail();
   });
 }

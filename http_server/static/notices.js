@@ -1,6 +1,7 @@
 // What the page says beside or in place of results. Each notice offers a next step.
 
 /** @import { Answer } from './answer.js' */
+/** @import { Collection } from './api.js' */
 /** @import { Child } from './dom.js' */
 /** @import { Controls } from './state.js' */
 import { askForAnotherKey, keyForm } from './access.js';
@@ -114,14 +115,15 @@ export function failurePanel(error, title, retry, controls) {
 
 /**
  * @param {unknown} error
+ * @param {Collection} collection
  * @param {Controls} controls
  */
-function searchFailure(error, controls) {
+function searchFailure(error, collection, controls) {
   const status = error instanceof Refusal ? error.status : 0;
   if (currentKey() && (needsKey(error) || status === 403)) return panel('locked', words().keyRefused, explain(error), [keyForm(controls.unlock)]);
   if (needsKey(error)) return panel('locked', words().needsKey, [el('p', {}, words().needsKeyHelp)], [keyForm(controls.unlock)]);
   const action = isMistake(error) ? startOver(controls, status === 404 ? '' : undefined) : button(words().retry, controls.retry, 'button primary');
-  return panel('error', titleOfFailure(error), explain(error), [action]);
+  return panel('error', titleOfFailure(error), explain(error, collection), [action]);
 }
 
 /** @param {HTMLElement} [notice] Stands in place of all others. */
@@ -134,10 +136,11 @@ export function clearNotices(notice) {
 
 /**
  * @param {unknown} error
+ * @param {Collection} collection
  * @param {Controls} controls
  */
-export function showError(error, controls) {
-  const notice = searchFailure(error, controls);
+export function showError(error, collection, controls) {
+  const notice = searchFailure(error, collection, controls);
   clearNotices(notice);
   // The rest of a query that is being typed must not land in the key.
   if (document.activeElement?.id !== 'q') notice.querySelector('input')?.focus();

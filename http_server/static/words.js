@@ -108,6 +108,7 @@ const zh = {
   exporting: '正在导出…',
   exportingHelp: '全部收到后才会保存文件，请不要关闭此页面。',
   exportFailed: '导出失败，没有保存文件',
+  exportBrokeOff: '连接中断了，或浏览器没有足够的空间存放文件。请重试，或缩小筛选范围后再导出。',
   exportBehind: '导出的文件可能不是最新的',
   /** @type {(shards: string) => string} */
   exportBehindHelp: (shards) => `导出时分片 ${shards} 落后于数据库，文件可能缺少最近的改动。请在同步后重新导出。`,
@@ -207,6 +208,7 @@ const en = {
   exporting: 'Exporting…',
   exportingHelp: 'The file is saved once all of it has arrived. Keep this page open.',
   exportFailed: 'The export failed, and no file was saved',
+  exportBrokeOff: 'The connection broke, or the browser had no room for the file. Try again, or narrow the filters first.',
   exportBehind: 'The exported file may be out of date',
   exportBehindHelp: (shards) => `Shard ${shards} was behind the database, so the file may lack recent changes. Export again once it has caught up.`,
   cancel: 'Cancel',

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"time"
 
 	"github.com/gin-gonic/gin"
 
@@ -22,6 +23,17 @@ func timed(c *gin.Context, work func(context.Context) error) error {
 			fmt.Sprintf("the search took longer than %v (-search_timeout); use fewer words or conditions, ask for fewer hits, or try again when the node is less busy", limit)}
 	}
 	return err
+}
+
+// scheduled runs a step of a search that is no shard's, and that takes about cost.
+func (s *server) scheduled(ctx context.Context, cost time.Duration, step func() error) error {
+	task := s.Node.Scheduler().Start(ctx, 0)
+	defer task.End()
+	if err := timeslice.Before(task, cost); err != nil {
+		return err
+	}
+	timeslice.AccountOf(ctx).Add(cost)
+	return step()
 }
 
 // timedRoute runs a whole handler under the deadline.

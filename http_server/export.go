@@ -2,6 +2,7 @@ package httpserver
 
 import (
 	"bytes"
+	"context"
 	"encoding/csv"
 	"mime"
 	"slices"
@@ -18,7 +19,11 @@ import (
 func (s *server) export(c *gin.Context, target collection) error {
 	p := readParams(c, "q", "match", "filter", "sort", "fields", "format")
 	format := p.choice("format", "csv", "jsonl")
-	sel, err := s.readSelection(p, target)
+	var sel *selection
+	err := timed(c, func(ctx context.Context) (err error) {
+		sel, err = s.readSelection(ctx, p, target)
+		return err
+	})
 	if err != nil {
 		return err
 	}
@@ -27,7 +32,7 @@ func (s *server) export(c *gin.Context, target collection) error {
 		c.Header("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": target.Name + "." + format}))
 	}
 	if format == "jsonl" {
-		return stream(c, target, sel.request(), streamFormat{
+		return s.stream(c, target, sel.request(), streamFormat{
 			begin: func() []byte {
 				download("application/x-ndjson; charset=utf-8")
 				return nil
@@ -38,7 +43,7 @@ func (s *server) export(c *gin.Context, target collection) error {
 		})
 	}
 	rows := newCSVRows(target.Collection, sel.fields)
-	return stream(c, target, sel.request(), streamFormat{
+	return s.stream(c, target, sel.request(), streamFormat{
 		begin: func() []byte {
 			download("text/csv; charset=utf-8")
 			// Without a byte order mark, Excel reads the file in the system's code page.

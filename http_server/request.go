@@ -1,12 +1,14 @@
 package httpserver
 
 import (
+	"context"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/bytedance/sonic"
 	"github.com/cespare/xxhash/v2"
@@ -32,7 +34,7 @@ type selection struct {
 }
 
 // readSelection comes after every other read of p, for it reports p's first mistake.
-func (s *server) readSelection(p *params, target collection) (*selection, error) {
+func (s *server) readSelection(ctx context.Context, p *params, target collection) (*selection, error) {
 	sel := &selection{q: p.text("q"), filterText: p.text("filter")}
 	if p.choice("match", "all", "any") == "any" {
 		sel.mode = query.MatchAny
@@ -59,14 +61,21 @@ func (s *server) readSelection(p *params, target collection) (*selection, error)
 	if p.err != nil {
 		return nil, p.err
 	}
-	var err error
-	if sel.typed, err = target.queries.Parse(sel.q, sel.mode); err != nil {
-		return nil, badRequest("bad_query", "%v", err)
-	}
-	if sel.filter, err = s.filters.Parse(target.Collection, sel.filterText); err != nil {
-		return nil, badRequest("bad_filter", "%v", err)
-	}
-	return sel, nil
+	return sel, s.scheduled(ctx, parseCost(sel.q, sel.filterText), func() (err error) {
+		if sel.typed, err = target.queries.Parse(sel.q, sel.mode); err != nil {
+			return badRequest("bad_query", "%v", err)
+		}
+		if sel.filter, err = s.filters.Parse(target.Collection, sel.filterText); err != nil {
+			return badRequest("bad_filter", "%v", err)
+		}
+		return nil
+	})
+}
+
+// parseCost is about how long it takes to parse a search, and to send its tree to a shard.
+// The bound keeps a text that will be refused for its length from waiting behind heavy searches.
+func parseCost(q, filter string) time.Duration {
+	return min(time.Duration(len(q))*2*time.Microsecond+time.Duration(len(filter))*time.Microsecond/4, 16*time.Millisecond)
 }
 
 func (sel *selection) request() search.Request {

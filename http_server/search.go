@@ -55,7 +55,7 @@ func (s *server) search(ctx context.Context, c *gin.Context, target collection) 
 	facets, facetLimit := readFacets(p, target), p.number("facet_limit", defaultLimit, maxLimit)
 	highlighted, whole := readHighlight(p)
 	crop, partial := p.number("crop", -1, math.MaxInt32), p.flag("allow_partial")
-	sel, err := s.readSelection(p, target)
+	sel, err := s.readSelection(ctx, p, target)
 	if err != nil {
 		return err
 	}

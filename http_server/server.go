@@ -22,6 +22,7 @@ import (
 	"bole/common/search"
 	"bole/common/status"
 	"bole/common/table"
+	"bole/common/timeslice"
 )
 
 //go:embed openapi.yaml
@@ -41,6 +42,7 @@ type Node interface {
 	// OwnStatus asks no peer.
 	OwnStatus() status.Cluster
 	FreeDisk() (bytes int64, _ error)
+	Scheduler() *timeslice.Scheduler
 }
 
 // Options has the parts that a handler is made of.

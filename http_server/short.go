@@ -1,6 +1,7 @@
 package httpserver
 
 import (
+	"context"
 	"net/http"
 	"strings"
 
@@ -65,11 +66,19 @@ func (s *server) streamUsers(c *gin.Context) error {
 	if schema.Trim(q) == "" || schema.Trim(city) == "" {
 		return &apiError{status: http.StatusBadRequest, Message: "请输入搜索词并选择城市"}
 	}
-	typed, err := s.Queries.Parse(q, query.MatchAll)
+	var typed query.Query
+	err = timed(c, func(ctx context.Context) error {
+		return s.scheduled(ctx, parseCost(q, ""), func() (err error) {
+			if typed, err = s.Queries.Parse(q, query.MatchAll); err != nil {
+				return badRequest("bad_query", "%v", err)
+			}
+			return nil
+		})
+	})
 	if err != nil {
-		return badRequest("bad_query", "%v", err)
+		return err
 	}
-	return stream(c, users, search.Request{Query: typed.Where(query.And(conditions...)), Partial: true}, streamFormat{
+	return s.stream(c, users, search.Request{Query: typed.Where(query.And(conditions...)), Partial: true}, streamFormat{
 		begin: func() []byte {
 			c.Header("Content-Type", jsonType)
 			return []byte("[")

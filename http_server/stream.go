@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/gin-gonic/gin"
 
@@ -34,17 +35,16 @@ type streamFormat struct {
 	end    string
 }
 
+// encodePerByte is about how long a byte of a record takes to become a byte of CSV.
+const encodePerByte = 10 * time.Nanosecond
+
 // stream sends a page at a time, so its memory does not grow with the matches. The
 // first page is a search like any other. If more follow, it moves to the lane of streams.
-func stream(c *gin.Context, target collection, request search.Request, format streamFormat) error {
+func (s *server) stream(c *gin.Context, target collection, request search.Request, format streamFormat) error {
 	pages, v := search.NewStream(target.Collection, target, request), visitOf(c)
 	var out []byte
 	sent, more := 0, true
-	makePage := func(ctx context.Context) error {
-		page, err := pages.Next(ctx)
-		if err != nil {
-			return err
-		}
+	encode := func(page search.Page) (err error) {
 		if out = out[:0]; !c.Writer.Written() {
 			c.Header(missingHeader, shardList(page.Missing))
 			c.Header(behindHeader, shardList(page.Behind))
@@ -61,7 +61,15 @@ func stream(c *gin.Context, target collection, request search.Request, format st
 		}
 		return nil
 	}
-	next := func() error { return timed(c, makePage) }
+	next := func() error {
+		return timed(c, func(ctx context.Context) error {
+			page, err := pages.Next(ctx)
+			if err != nil {
+				return err
+			}
+			return s.scheduled(ctx, time.Duration(page.Size())*encodePerByte, func() error { return encode(page) })
+		})
+	}
 	err := next()
 	if err == nil && more {
 		err = v.enter(v.traffic.streams)

@@ -245,6 +245,9 @@ func (n *Node) OwnStatus() status.Cluster {
 	return all
 }
 
+// Scheduler returns the one in which all of this process's searches take turns.
+func (n *Node) Scheduler() *timeslice.Scheduler { return n.scheduler }
+
 // FreeDisk returns the free space where the node's folder is.
 func (n *Node) FreeDisk() (bytes int64, _ error) { return forward.Free(n.options.Dir) }
 

@@ -47,7 +47,7 @@ func ReadMetered(ctx context.Context, searcher Searcher, request Request, offset
 		page := Page{Result: result, More: len(result.Hits) > offset+limit}
 		page.Hits = page.Hits[min(offset, len(page.Hits)):min(offset+limit, len(page.Hits))]
 		for more := true; more && err == nil; {
-			if err := meter(size(page.Hits)); err != nil {
+			if err := meter(page.Size()); err != nil {
 				return page, err
 			}
 			more, err = fetchSome(ctx, searcher, page.Hits, FetchRequest{At: page.At, Projection: request.Projection})
@@ -62,9 +62,10 @@ func ReadMetered(ctx context.Context, searcher Searcher, request Request, offset
 	}
 }
 
-func size(hits []Hit) (bytes int) {
-	for i := range hits {
-		if record := hits[i].Record; record != nil {
+// Size returns about how many bytes the page's records take.
+func (p Page) Size() (bytes int) {
+	for i := range p.Hits {
+		if record := p.Hits[i].Record; record != nil {
 			bytes += record.Size()
 		}
 	}

@@ -14,18 +14,22 @@ import (
 )
 
 // slice is the work that needs no slot. It is several times that of a usual search on one shard.
-const slice = 2 * time.Millisecond
+const slice = time.Millisecond
+
+// A task passes one that is this many levels above it, and has so done eight times its work.
+const passingGap = 3
 
 // Scheduler is a multilevel feedback queue. A task's level rises each time its work
 // doubles. The lowest level goes first, and within a level the first to come.
 type Scheduler struct {
-	mu      sync.Mutex
-	free    int
-	waiting []*Task
+	slots int
+
+	mu               sync.Mutex
+	running, waiting []*Task
 }
 
 // NewScheduler returns a scheduler with slots for three quarters of the processors.
-func NewScheduler(processors int) *Scheduler { return &Scheduler{free: max(1, processors*3/4)} }
+func NewScheduler(processors int) *Scheduler { return &Scheduler{slots: max(1, processors*3/4)} }
 
 // Task is the context of one goroutine's work.
 type Task struct {
@@ -35,7 +39,7 @@ type Task struct {
 	worked  time.Duration
 	since   time.Time
 	hasSlot bool
-	// level and granted are set while the task waits.
+	// level is guarded by the scheduler. granted is set while the task waits.
 	level   int
 	granted chan struct{}
 }
@@ -61,6 +65,7 @@ func (t *Task) End() time.Duration {
 		t.scheduler.mu.Lock()
 		defer t.scheduler.mu.Unlock()
 		t.release()
+		t.scheduler.dispatch()
 	}
 	return t.worked + time.Since(t.since)
 }
@@ -99,18 +104,22 @@ func (t *Task) enqueue(level int) bool {
 	s := t.scheduler
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	t.level = level
+	first := len(s.waiting) == 0 || level < s.waiting[0].level
 	switch {
-	case t.hasSlot && (len(s.waiting) == 0 || s.waiting[0].level >= level):
+	case t.hasSlot && (first || level == s.waiting[0].level):
+		s.dispatch()
 		return false
 	case t.hasSlot:
 		t.release()
-	case s.free > 0:
-		s.free, t.hasSlot = s.free-1, true
+	case first && s.hasRoom(level):
+		s.running, t.hasSlot = append(s.running, t), true
 		return false
 	}
-	t.level, t.granted = level, make(chan struct{})
+	t.granted = make(chan struct{})
 	at, _ := slices.BinarySearchFunc(s.waiting, level+1, func(other *Task, level int) int { return other.level - level })
 	s.waiting = slices.Insert(s.waiting, at, t)
+	s.dispatch()
 	return true
 }
 
@@ -126,16 +135,30 @@ func (t *Task) dequeue() bool {
 	return at >= 0
 }
 
-// release hands the task's slot to the first that waits. The scheduler must be locked.
+// release, hasRoom and dispatch need the scheduler locked.
 func (t *Task) release() {
-	s := t.scheduler
 	t.hasSlot = false
-	if len(s.waiting) == 0 {
-		s.free++
-		return
+	t.scheduler.running = slices.DeleteFunc(t.scheduler.running, func(other *Task) bool { return other == t })
+}
+
+// hasRoom reports whether a task may run. It may do so beside one that is far heavier,
+// for that one's present step can take longer than all of its own work.
+func (s *Scheduler) hasRoom(level int) bool {
+	rivals := 0
+	for _, t := range s.running {
+		if t.level < level+passingGap {
+			rivals++
+		}
 	}
-	close(s.waiting[0].granted)
-	s.waiting = slices.Delete(s.waiting, 0, 1)
+	return rivals < s.slots && len(s.running) < 2*s.slots
+}
+
+func (s *Scheduler) dispatch() {
+	for len(s.waiting) > 0 && s.hasRoom(s.waiting[0].level) {
+		close(s.waiting[0].granted)
+		s.running = append(s.running, s.waiting[0])
+		s.waiting = slices.Delete(s.waiting, 0, 1)
+	}
 }
 
 // Account adds up the work of one search, so that a search of many short calls is heavy too.

@@ -24,7 +24,7 @@ func TestTheLeastWorkedGoFirstAndLightWorkNeverWaits(t *testing.T) {
 
 	var order []int
 	var tasks sync.WaitGroup
-	for i, worked := range []time.Duration{1000 * time.Hour, 10 * time.Hour, time.Hour, 10 * time.Hour} {
+	for i, worked := range []time.Duration{1000 * time.Hour, 50 * time.Hour, 25 * time.Hour, 50 * time.Hour} {
 		tasks.Go(func() {
 			task := s.Start(t.Context(), worked)
 			defer task.End()
@@ -38,6 +38,10 @@ func TestTheLeastWorkedGoFirstAndLightWorkNeverWaits(t *testing.T) {
 	light := s.Start(t.Context(), -time.Hour)
 	require.NoError(t, Yield(light))
 	light.End()
+	// This one is far lighter than the holder, and does not wait for its step to end.
+	passing := s.Start(t.Context(), time.Second)
+	require.NoError(t, Yield(passing))
+	passing.End()
 	require.Empty(t, order)
 
 	require.NoError(t, Yield(holder))
@@ -45,7 +49,7 @@ func TestTheLeastWorkedGoFirstAndLightWorkNeverWaits(t *testing.T) {
 	holder.End()
 	tasks.Wait()
 	require.Equal(t, []int{2, 1, 3, 0}, order)
-	require.Equal(t, 1, s.free)
+	require.Empty(t, s.running)
 }
 
 func TestALongStepQueuesBeforeItBeginsAndLeavesWithItsCaller(t *testing.T) {
@@ -56,7 +60,7 @@ func TestALongStepQueuesBeforeItBeginsAndLeavesWithItsCaller(t *testing.T) {
 	ended := make(chan error)
 	go func() {
 		task := s.Start(ctx, 0)
-		err := Before(task, time.Second)
+		err := Before(task, time.Hour)
 		task.End()
 		ended <- err
 	}()
@@ -65,5 +69,5 @@ func TestALongStepQueuesBeforeItBeginsAndLeavesWithItsCaller(t *testing.T) {
 	require.ErrorIs(t, <-ended, context.Canceled)
 	holder.End()
 	require.Empty(t, s.waiting)
-	require.Equal(t, 1, s.free)
+	require.Empty(t, s.running)
 }

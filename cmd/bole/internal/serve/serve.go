@@ -9,7 +9,9 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"os"
 	"path/filepath"
+	"runtime"
 	"sync"
 	"syscall"
 	"time"
@@ -48,6 +50,7 @@ func Run(ctx context.Context, o Options) (err error) {
 	if o.TLS != nil && o.TLS.Certificates == nil {
 		return errors.New("a node with -tls_ca needs -tls_cert and -tls_key too")
 	}
+	keepTwoThreads()
 	stopPprof, err := servePprof(o.Pprof)
 	if err != nil {
 		return err
@@ -111,6 +114,14 @@ func Run(ctx context.Context, o Options) (err error) {
 		Limits: o.Limits.Limits, Connections: connections, SlowQuery: o.Limits.SlowQuery, SlowQueryText: o.Limits.SlowQueryText,
 	})
 	return serveHTTP(ctx, users, httpserver.NewServer(handler, o.Limits.Limits))
+}
+
+// keepTwoThreads lets the system run a light search beside a heavy one on a machine with
+// one processor. Alone, Go would notice a request only every 10 ms. GOMAXPROCS overrules it.
+func keepTwoThreads() {
+	if os.Getenv("GOMAXPROCS") == "" && runtime.GOMAXPROCS(0) < 2 {
+		runtime.GOMAXPROCS(2)
+	}
 }
 
 // serveHTTP serves until ctx ends.

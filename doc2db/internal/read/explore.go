@@ -1,29 +1,11 @@
 package read
 
 import (
-	"encoding/json"
 	"regexp"
 	"slices"
-	"strings"
-
-	"github.com/bytedance/sonic"
 
 	"bole/common/schema"
 )
-
-// Cell is a value under its heading.
-type Cell struct {
-	Heading, Text string
-	// List is not nil for a JSON array of strings, and Nested marks any other array or an object.
-	List   []string
-	Nested bool
-}
-
-// Row is a row of a file that no collection describes yet.
-type Row struct {
-	Place Place
-	Cells []Cell
-}
 
 // NewExplorer returns a reader that guesses where the header is and passes each
 // well-formed row to visit. Its Read emits only notes.
@@ -100,31 +82,6 @@ func (g *grid) show(r row) error {
 	case r.line == g.start, r.err != nil, g.checkWidth(r) != nil, len(g.names) > 1 && slices.Equal(r.cells, g.names):
 		return nil
 	}
-	cells := make([]Cell, 0, len(g.names))
-	for column, name := range g.names {
-		if filled(name) {
-			cells = append(cells, Cell{Heading: name, Text: r.cell(column)})
-		}
-	}
-	g.visit(Row{Place{g.name, r.line}, cells})
+	g.showRow(r)
 	return nil
-}
-
-func (s source) showObject(line int, text string, names []string, object map[string]json.RawMessage) {
-	// A map has lost the order in which the names were written.
-	slices.SortStableFunc(names, func(a, b string) int { return strings.Index(text, `"`+a+`"`) - strings.Index(text, `"`+b+`"`) })
-	cells := make([]Cell, len(names))
-	for i, name := range names {
-		var err error
-		switch value := object[name]; {
-		case isBoolean(value):
-			cells[i].Text = string(value)
-		case strings.HasPrefix(string(value), "["):
-			err = sonic.ConfigStd.Unmarshal(value, &cells[i].List)
-		default:
-			cells[i].Text, err = new(schema.Field).FromJSON(value)
-		}
-		cells[i].Heading, cells[i].Nested = name, err != nil
-	}
-	s.visit(Row{Place{s.name, line}, cells})
 }

@@ -11,37 +11,6 @@ import (
 // headRows is how many rows that are not blank are searched for the table's start.
 const headRows = 100
 
-// row is the cells that begin at a line and cover some lines, or why they cannot be told.
-type row struct {
-	line, lines int
-	cells       []string
-	err         error
-}
-
-func filled(cell string) bool { return schema.Trim(cell) != "" }
-
-func (r row) blank() bool { return r.err == nil && !slices.ContainsFunc(r.cells, filled) }
-
-func (r row) cell(column int) string {
-	if column == absent || column >= len(r.cells) {
-		return ""
-	}
-	return r.cells[column]
-}
-
-// span returns the first filled cell's column, the column after the last, and how many there are.
-func (r row) span() (from, to, count int) {
-	for column, cell := range r.cells {
-		if filled(cell) {
-			if count++; count == 1 {
-				from = column
-			}
-			to = column + 1
-		}
-	}
-	return from, to, count
-}
-
 // fit is how well the first rows pass for a table of the collection.
 type fit int
 
@@ -221,17 +190,7 @@ func (g *grid) take(r row) error {
 			}
 		}
 	}
-	key, err := g.keyText(r.cell(g.layout.key))
-	if err != nil {
-		return g.reject(r.line, err)
-	}
-	values := make([]string, len(g.layout.fields))
-	for i, column := range g.layout.fields {
-		if values[i] = r.cell(column); g.bareDate != nil && g.coll.Fields[i].Type == schema.Time {
-			values[i] = g.bareDate(values[i])
-		}
-	}
-	return g.record(r.line, key, values, g.layout.keep)
+	return g.emitRow(r)
 }
 
 // asHeader returns nil unless the row is a header, which may come again where files were joined.

@@ -103,3 +103,22 @@ func (s source) readObject(line int, text string, shapes map[string]*layout) err
 	}
 	return s.record(line, key, values, l.keep)
 }
+
+func (s source) showObject(line int, text string, names []string, object map[string]json.RawMessage) {
+	// A map has lost the order in which the names were written.
+	slices.SortStableFunc(names, func(a, b string) int { return strings.Index(text, `"`+a+`"`) - strings.Index(text, `"`+b+`"`) })
+	cells := make([]Cell, len(names))
+	for i, name := range names {
+		var err error
+		switch value := object[name]; {
+		case isBoolean(value):
+			cells[i].Text = string(value)
+		case strings.HasPrefix(string(value), "["):
+			err = sonic.ConfigStd.Unmarshal(value, &cells[i].List)
+		default:
+			cells[i].Text, err = new(schema.Field).FromJSON(value)
+		}
+		cells[i].Heading, cells[i].Nested = name, err != nil
+	}
+	s.visit(Row{Place{s.name, line}, cells})
+}

@@ -131,19 +131,6 @@ func (s source) note(line int, format string, args ...any) error {
 
 func (s source) reject(line int, cause error) error { return s.emit(line, Item{Err: cause}) }
 
-// record validates a row and emits it as good or bad.
-func (s source) record(line int, key string, values []string, keep []bool) error {
-	made := s.coll.ContentKeys && !filled(key)
-	if made {
-		key = "0"
-	}
-	record, err := s.coll.NewRecord(key, values)
-	if made && err == nil {
-		record.Key = contentKey(s.coll, record.Values)
-	}
-	return s.emit(line, Item{Change: table.Change{Record: record, Keep: keep}, MadeKey: made, Err: err})
-}
-
 func (s source) errorf(line int, format string, args ...any) error {
 	return fmt.Errorf("%s: %w", Place{s.name, line}, fmt.Errorf(format, args...))
 }

@@ -104,28 +104,7 @@ func (b *workbook) readSheet(s source, name string) (found bool, err error) {
 		}
 		return some, nil
 	}
-	some, err := nextRows()
-	if err != nil || len(some) == 0 {
-		return false, err
-	}
-	g := s.newGrid(some, true)
-	if g.fit <= fitBadRows && !slices.ContainsFunc(some, g.resemblesRecord) {
-		return false, s.note(0, "skipped: the sheet has neither a header nor rows of the collection")
-	}
-	for err = g.err; err == nil && len(some) > 0; some, err = nextRows() {
-		for _, next := range some {
-			if err := g.take(next); err != nil {
-				return true, err
-			}
-		}
-	}
-	return true, err
-}
-
-// resemblesRecord tells a table in the wrong shape from a sheet of remarks or totals.
-func (g *grid) resemblesRecord(r row) bool {
-	_, _, count := r.span()
-	return count > 3 || count == 3 && (g.visit != nil || g.coll.ContentKeys || slices.ContainsFunc(r.cells, g.isKey))
+	return s.readTable(nextRows)
 }
 
 // merge is a cell that spans several rows. Only its first row stores the value.

@@ -1,0 +1,38 @@
+package read
+
+import (
+	"slices"
+
+	"bole/common/schema"
+)
+
+// row is the cells that begin at a line and cover some lines, or why they cannot be told.
+type row struct {
+	line, lines int
+	cells       []string
+	err         error
+}
+
+func filled(cell string) bool { return schema.Trim(cell) != "" }
+
+func (r row) blank() bool { return r.err == nil && !slices.ContainsFunc(r.cells, filled) }
+
+func (r row) cell(column int) string {
+	if column == absent || column >= len(r.cells) {
+		return ""
+	}
+	return r.cells[column]
+}
+
+// span returns the first filled cell's column, the column after the last, and how many there are.
+func (r row) span() (from, to, count int) {
+	for column, cell := range r.cells {
+		if filled(cell) {
+			if count++; count == 1 {
+				from = column
+			}
+			to = column + 1
+		}
+	}
+	return from, to, count
+}

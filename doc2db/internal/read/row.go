@@ -11,6 +11,9 @@ type row struct {
 	line, lines int
 	cells       []string
 	err         error
+	// merged has, for each cell of a sheet's row, the column where its merged range starts,
+	// which for a cell outside any range is its own. It is nil if the row has no merged cell.
+	merged []int
 }
 
 func filled(cell string) bool { return schema.Trim(cell) != "" }

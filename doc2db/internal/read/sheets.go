@@ -4,7 +4,7 @@ import "slices"
 
 // readTable reads the table of one sheet, and reports whether it held one. nextRows
 // returns up to headRows further rows that are not blank.
-func (s source) readTable(nextRows func() ([]row, error)) (found bool, err error) {
+func (s source) readTable(nextRows func() ([]row, error), hidden bool) (found bool, err error) {
 	some, err := nextRows()
 	if err != nil || len(some) == 0 {
 		return false, err

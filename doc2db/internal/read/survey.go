@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -22,12 +23,19 @@ const maxUnpackedBytes = 4 << 30
 // damaged XML for the end of the sheet, which the survey makes an error.
 type survey struct {
 	rows int
-	// mergesRows is set if some cell spans several rows.
-	mergesRows bool
 	// uncomputed counts the formulas with no saved result.
 	uncomputed int
-	// numbers has the cells that hold numbers, in the order of the file, by the lower-case name of their sheet.
-	numbers map[string][]numberCell
+	// sheets has the visible sheets and then the hidden ones. Chart sheets are left out.
+	sheets []*worksheet
+}
+
+type worksheet struct {
+	// file is the name of the sheet's part in the archive, in lower case.
+	name, file string
+	hidden     bool
+	// numbers has the cells that hold numbers, in the order of the file.
+	numbers []numberCell
+	merges  merges
 }
 
 // numberCell counts rows and columns from 1.
@@ -45,23 +53,24 @@ func surveyWorkbook(name string) (found survey, err error) {
 			return found, fmt.Errorf("it unpacks to more than the limit of %d GiB", maxUnpackedBytes>>30)
 		}
 	}
-	sheetOf, err := sheetNames(archive.File)
-	if err != nil {
+	if found.sheets, err = listSheets(archive.File); err != nil {
 		return found, err
 	}
-	sheets := 0
-	found.numbers = map[string][]numberCell{}
+	if len(found.sheets) == 0 {
+		return found, errors.New("it is a zip archive with no XLSX sheets")
+	}
+	byFile := map[string]*worksheet{"sharedstrings.xml": {}}
+	for _, sheet := range found.sheets {
+		byFile["worksheets/"+sheet.file] = sheet
+	}
 	for _, part := range archive.File {
 		folder, file := splitPart(part.Name)
-		if strings.HasSuffix(folder, "worksheets/") && path.Ext(file) == ".xml" || file == "sharedstrings.xml" {
-			sheets++
-			if err := found.addPart(part, sheetOf[file]); err != nil {
+		if sheet := cmp.Or(byFile[path.Base(folder)+"/"+file], byFile[file]); sheet != nil {
+			if err := found.addPart(part, sheet); err != nil {
 				return found, fmt.Errorf("%s: %w", part.Name, err)
 			}
+			slices.SortFunc(sheet.merges, func(a, b merge) int { return a.top - b.top })
 		}
-	}
-	if sheets == 0 {
-		return found, errors.New("it is a zip archive with no XLSX sheets")
 	}
 	return found, nil
 }
@@ -70,12 +79,12 @@ func splitPart(name string) (folder, file string) {
 	return path.Split(strings.ToLower(strings.ReplaceAll(name, `\`, "/")))
 }
 
-// sheetNames leads from a part's file name to its sheet's name, both in lower case.
-func sheetNames(parts []*zip.File) (map[string]string, error) {
+func listSheets(parts []*zip.File) ([]*worksheet, error) {
 	var book struct {
 		Sheets []struct {
-			Name string `xml:"name,attr"`
-			Link string `xml:"id,attr"`
+			Name  string `xml:"name,attr"`
+			State string `xml:"state,attr"`
+			Link  string `xml:"id,attr"`
 		} `xml:"sheets>sheet"`
 		Links []struct {
 			ID     string `xml:"Id,attr"`
@@ -95,19 +104,26 @@ func sheetNames(parts []*zip.File) (map[string]string, error) {
 			}
 		}
 	}
-	files, names := map[string]string{}, map[string]string{}
+	files := map[string]string{}
 	for _, link := range book.Links {
 		if folder, file := splitPart(link.Target); strings.HasSuffix(folder, "worksheets/") {
 			files[link.ID] = file
 		}
 	}
+	var visible, hidden []*worksheet
 	for _, sheet := range book.Sheets {
-		names[files[sheet.Link]] = strings.ToLower(sheet.Name)
+		switch file := files[sheet.Link]; {
+		case file == "":
+		case sheet.State == "hidden", sheet.State == "veryHidden":
+			hidden = append(hidden, &worksheet{name: sheet.Name, file: file, hidden: true})
+		default:
+			visible = append(visible, &worksheet{name: sheet.Name, file: file})
+		}
 	}
-	return names, nil
+	return append(visible, hidden...), nil
 }
 
-func (s *survey) addPart(part *zip.File, sheet string) error {
+func (s *survey) addPart(part *zip.File, sheet *worksheet) error {
 	content, err := part.Open()
 	if err != nil {
 		return err
@@ -139,15 +155,15 @@ func (s *survey) addPart(part *zip.File, sheet string) error {
 				at.column, at.style = cmp.Or(int32(max(column, 0)), at.column+1), int32(style)
 			case "v":
 				if cellType == "" || cellType == "n" {
-					s.numbers[sheet] = append(s.numbers[sheet], at)
+					sheet.numbers = append(sheet.numbers, at)
 				}
 			case "f":
 				// The saved result of a text formula may be empty.
 				awaitsResult = cellType != "str"
 			case "mergeCell":
-				from, to, isRange := strings.Cut(attribute(token, "ref"), ":")
-				const letters = "$ABCDEFGHIJKLMNOPQRSTUVWXYZ"
-				s.mergesRows = s.mergesRows || isRange && strings.TrimLeft(from, letters) != strings.TrimLeft(to, letters)
+				if cells, ok := parseMerge(attribute(token, "ref")); ok {
+					sheet.merges = append(sheet.merges, cells)
+				}
 			}
 		case xml.CharData:
 			awaitsResult = awaitsResult && element != "v"

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
-	"strings"
 
 	"github.com/xuri/excelize/v2"
 )
@@ -53,10 +51,10 @@ func (s source) readXLSX(input io.Reader) error {
 		}
 	}
 	tables := 0
-	for _, name := range book.GetSheetList() {
+	for _, sheet := range book.sheets {
 		within := s
-		within.name = fmt.Sprintf("%s[%s]", s.name, name)
-		found, err := book.readSheet(within, name)
+		within.name = fmt.Sprintf("%s[%s]", s.name, sheet.name)
+		found, err := book.readSheet(within, sheet)
 		if err != nil {
 			return err
 		}
@@ -71,17 +69,13 @@ func (s source) readXLSX(input io.Reader) error {
 }
 
 // readSheet reports whether the sheet held a table.
-func (b *workbook) readSheet(s source, name string) (found bool, err error) {
-	merges, err := b.merges(name)
-	if err != nil {
-		return false, s.errorf(0, "%w", err)
-	}
-	rows, err := b.Rows(name)
+func (b *workbook) readSheet(s source, sheet *worksheet) (found bool, err error) {
+	rows, err := b.Rows(sheet.name)
 	if err != nil {
 		return false, s.errorf(0, "%w", err)
 	}
 	defer func() { _ = rows.Close() }()
-	line, numbers := 0, b.numbers[strings.ToLower(name)]
+	line, numbers := 0, sheet.numbers
 	nextRows := func() (some []row, err error) {
 		for len(some) < headRows && rows.Next() {
 			line++
@@ -95,7 +89,8 @@ func (b *workbook) readSheet(s source, name string) (found bool, err error) {
 					next.cells[cell.column-1] = b.spell(next.cells[cell.column-1], cell.style)
 				}
 			}
-			if merges.fill(&next); !next.blank() {
+			sheet.merges.fill(&next)
+			if !next.blank() {
 				some = append(some, next)
 			}
 		}
@@ -104,59 +99,5 @@ func (b *workbook) readSheet(s source, name string) (found bool, err error) {
 		}
 		return some, nil
 	}
-	return s.readTable(nextRows)
-}
-
-// merge is a cell that spans several rows. Only its first row stores the value.
-type merge struct {
-	column, top, bottom int
-	value               string
-}
-
-// merges is ordered by top, and loses each merge as the rows pass it.
-type merges []merge
-
-// merges loads the whole sheet, so it is skipped unless the survey saw the need.
-func (b *workbook) merges(sheet string) (merges, error) {
-	if !b.mergesRows {
-		return nil, nil
-	}
-	ranges, err := b.GetMergeCells(sheet, true)
-	if err != nil {
-		return nil, err
-	}
-	var all merges
-	for _, cells := range ranges {
-		column, top, startErr := excelize.CellNameToCoordinates(cells.GetStartAxis())
-		_, bottom, endErr := excelize.CellNameToCoordinates(cells.GetEndAxis())
-		if err := errors.Join(startErr, endErr); err != nil {
-			return nil, err
-		}
-		all = append(all, merge{column: column - 1, top: top, bottom: bottom})
-	}
-	slices.SortFunc(all, func(a, b merge) int { return a.top - b.top })
-	return all, nil
-}
-
-// fill gives a row that is not blank the values that it shares with rows above. It must see every row.
-func (m *merges) fill(r *row) {
-	begun := 0
-	for begun < len(*m) && (*m)[begun].top <= r.line {
-		begun++
-	}
-	kept, blank := begun, r.blank()
-	for i := begun - 1; i >= 0; i-- {
-		cell := (*m)[i]
-		if cell.top == r.line && cell.column < len(r.cells) {
-			cell.value = r.cells[cell.column]
-		} else if cell.top < r.line && !blank {
-			r.cells = append(r.cells, make([]string, max(0, cell.column+1-len(r.cells)))...)
-			r.cells[cell.column] = cell.value
-		}
-		if cell.bottom > r.line {
-			kept--
-			(*m)[kept] = cell
-		}
-	}
-	*m = (*m)[kept:]
+	return s.readTable(nextRows, sheet.hidden)
 }

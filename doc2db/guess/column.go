@@ -1,47 +1,37 @@
 package guess
 
 import (
-	"cmp"
 	"regexp"
 	"strconv"
 	"strings"
-	"time"
 	"unicode/utf8"
 
 	"bole/common/schema"
+	"bole/doc2db/internal/cell"
+	"bole/doc2db/internal/read"
 )
 
 const (
 	// keptValues bounds the distinct values that are remembered of a column, and keptBytes the length of each.
 	keptValues = 5000
 	keptBytes  = 1000
+	// identityBytes spares prose the search for identity numbers.
+	identityBytes = 100
+
+	province = `(1[1-5]|2[1-3]|3[1-7]|4[1-6]|5[0-4]|6[1-5]|71|8[1-3])`
+	monthDay = `(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])`
 )
 
 var (
 	// codeValue is digits that name something: a leading zero, a mobile number or a card's.
-	codeValue = regexp.MustCompile(`^(0\d+|(\+?86)?1[3-9]\d{9}|\+\d{8,}|\d{15,})$`)
+	codeValue = regexp.MustCompile(`^(0\d+|(\+?86)?1[3-9]\d{9}(\.0)?|\+\d{8,}|\d{15,})$`)
 	hashValue = regexp.MustCompile(`^(\$(2[abxy]?|argon2\w*|scrypt|[156y]|pbkdf2[\w-]*)\$|pbkdf2[_:]|\*[0-9A-F]{40}$|-----BEGIN .*PRIVATE KEY)`)
-	blobValue = regexp.MustCompile(`^data:\w+/[\w.+-]+;base64,`)
+	// identityValue holds a Chinese resident's number, with its province and date of birth, or a US social security number.
+	identityValue = regexp.MustCompile(`(^|[^\dA-Za-z/=-])(` + province + `\d{4}(18|19|20)\d\d` + monthDay + `\d{3}[\dXx]|\d{3}-\d\d-\d{4})($|[^\dA-Za-z-])`)
+	// oldIdentityValue is the form of 15 digits, which other codes often fit by chance.
+	oldIdentityValue = regexp.MustCompile(`^'?` + province + `\d{6}` + monthDay + `\d{3}$`)
+	blobValue        = regexp.MustCompile(`^data:\w+/[\w.+-]+;base64,`)
 )
-
-// trial is how the values fared as one type.
-type trial struct {
-	passed, failed int
-	// first is why the first that failed did.
-	first error
-}
-
-func (t *trial) try(field *schema.Field, text string) {
-	// Such a column is plainly of another type, and errors are costly to make.
-	if t.failed > 100+t.passed {
-		return
-	}
-	if _, err := field.Parse(text); err != nil {
-		t.failed, t.first = t.failed+1, cmp.Or(t.first, err)
-	} else {
-		t.passed++
-	}
-}
 
 // column is what has been seen of one column, in bounded memory but for keys.
 type column struct {
@@ -54,8 +44,15 @@ type column struct {
 
 	filled, chars, maxChars, maxBytes int
 	codes, hashes, blobs, lists       int
-	multiline, padded                 bool
-	numbers, times                    trial
+	identities, oldIdentities         int
+	// printedLists counts the cells whose text is a list, which have so many items of so many characters.
+	printedLists, items, itemChars int
+	// bareTimes counts the values that are times only under a heading that says so.
+	bareTimes int
+	// placeholders counts the cells, such as n/a, that a number or a time takes as unknown.
+	placeholders      int
+	multiline, padded bool
+	numbers, times    trial
 	// values counts the first values, which are counted in all.
 	values  map[string]int
 	counted int
@@ -66,19 +63,55 @@ type column struct {
 }
 
 func newColumn(name string) *column {
-	return &column{name: name, values: map[string]int{}, taken: map[string]bool{}}
+	return &column{name: name, numbers: newTrial(name, schema.Number), times: newTrial(name, schema.Time), values: map[string]int{}, taken: map[string]bool{}}
 }
 
-func (c *column) add(text string) {
-	if text = schema.Trim(text); text == "" {
+// addCell takes a cell of a file, as the import will read it.
+func (c *column) addCell(from read.Cell) {
+	value := cell.Value{Text: schema.Trim(from.Text), Numeric: from.Numeric}
+	if value.Text == "" || cell.IsError(value.Text) || cell.IsNull(value.Text) {
 		return
 	}
+	if items, ok := cell.List(value.Text); ok {
+		c.printedLists++
+		c.addItems(items)
+	}
+	c.count(value.Text)
+	if cell.IsPlaceholder(value.Text) {
+		c.placeholders++
+		return
+	}
+	if cell.IsBareTime(value.Text) {
+		c.bareTimes++
+	}
+	c.numbers.tryCell(value)
+	c.times.tryCell(value)
+}
+
+// add takes a value that only its field will parse, such as one of an SQL table.
+func (c *column) add(text string) {
+	text = schema.Trim(text)
+	if text != "" {
+		c.count(text)
+		c.numbers.try(text)
+		c.times.try(text)
+	}
+}
+
+func (c *column) count(text string) {
 	chars := utf8.RuneCountInString(text)
 	c.filled, c.chars, c.maxChars, c.maxBytes = c.filled+1, c.chars+chars, max(c.maxChars, chars), max(c.maxBytes, len(text))
 	c.multiline = c.multiline || strings.ContainsAny(text, "\r\n")
 	if len(c.values) < keptValues && len(text) <= keptBytes {
 		c.values[strings.Clone(text)]++
 		c.counted++
+	}
+	switch {
+	case len(text) < len("000-00-0000") || len(text) > identityBytes:
+	case identityValue.MatchString(text):
+		c.identities++
+	case oldIdentityValue.MatchString(text):
+		c.oldIdentities++
 	}
 	switch {
 	case codeValue.MatchString(text):
@@ -89,11 +122,11 @@ func (c *column) add(text string) {
 	case blobValue.MatchString(text), strings.ContainsRune(text, 0), !utf8.ValidString(text):
 		c.blobs++
 	}
-	c.numbers.try(&schema.Field{Name: "the value", Type: schema.Number}, text)
-	c.times.try(&schema.Field{Name: "the value", Type: schema.Time, Zone: schema.Zone{Location: time.UTC}}, text)
 	if c.keys != nil {
-		key, err := strconv.ParseUint(text, 10, 63)
-		if c.keys[key] = struct{}{}; err != nil || c.padded || len(c.keys) < c.filled {
+		digits, unclear := cell.Key(text)
+		key, err := strconv.ParseUint(strings.TrimSuffix(strings.TrimSuffix(digits, ".00"), ".0"), 10, 63)
+		c.keys[key] = struct{}{}
+		if unclear != nil || err != nil || len(digits) > 1 && digits[0] == '0' && digits[1] != '.' || len(c.keys) < c.filled {
 			c.keys = nil
 		}
 	}
@@ -101,15 +134,20 @@ func (c *column) add(text string) {
 
 func (c *column) addList(items []string) {
 	c.lists++
+	c.addItems(items)
+	c.keys = nil
+	c.add(strings.Join(items, "|"))
+}
+
+func (c *column) addItems(items []string) {
 	for _, item := range items {
+		c.items, c.itemChars = c.items+1, c.itemChars+utf8.RuneCountInString(item)
 		for _, separator := range listSeparators() {
 			if len(split(item, separator)) > 1 {
 				c.taken[separator] = true
 			}
 		}
 	}
-	c.keys = nil
-	c.add(strings.Join(items, "|"))
 }
 
 // listSeparators may join the items of a JSON array. The last is one that nobody types.

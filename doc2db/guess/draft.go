@@ -54,7 +54,7 @@ func (d *Draft) fill(columns []*column, exist bool) error {
 			}
 		}
 	}
-	weigh(d.fields)
+	arrange(d.fields)
 	if !slices.ContainsFunc(d.fields, func(f field) bool { return f.Type != "" }) {
 		causes := []string{"no column is left to search beside the key"}
 		for _, f := range d.fields {

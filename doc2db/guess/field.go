@@ -3,6 +3,7 @@ package guess
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -23,6 +24,13 @@ const (
 	nestedJSON = "its JSON is not an array of strings"
 )
 
+var (
+	thousands = regexp.MustCompile(`\d,\d{3}(\D|$)`)
+	// unsettled matches the errors of values that are of the type, but that their column leaves in doubt.
+	unsettled   = regexp.MustCompile(`order of day|decimal point|no currency|January or October`)
+	dottedMonth = regexp.MustCompile(`^(19|20)\d\d\.(0?[1-9]|1[0-2])$`)
+)
+
 // field is a guess for one column. Without a Type the column is left out, and why says why.
 type field struct {
 	schema.Field
@@ -31,9 +39,14 @@ type field struct {
 }
 
 func (c *column) guess() field {
+	c.numbers.settle()
+	c.times.settle()
 	f := field{from: c, why: c.unfit()}
 	if f.why == "" {
 		f.Type, f.why = c.kind(&f.Field)
+	}
+	if f.Type.Ranged() && c.placeholders > 0 {
+		f.why += fmt.Sprintf(", but for %d that are unknown", c.placeholders)
 	}
 	if f.Type == schema.Enum {
 		c.refine(&f)
@@ -51,6 +64,8 @@ func (c *column) unfit() string {
 		return c.leftOut
 	case secretName.MatchString(words(c.name)), 2*c.hashes > c.filled:
 		return secret
+	case 10*c.identities > c.filled, 2*(c.identities+c.oldIdentities) > c.filled:
+		return "it holds identity numbers, which every searcher could read"
 	case 2*c.blobs > c.filled:
 		return "it holds binary data"
 	}
@@ -61,8 +76,12 @@ func (c *column) unfit() string {
 func (c *column) kind(f *schema.Field) (schema.Type, string) {
 	name := words(c.name)
 	short := c.maxChars <= schema.MaxEnumChars && !c.multiline && c.meanChars() <= shortChars
-	whole := func(t trial) bool { return t.failed == 0 && c.filled > 0 && !c.partial }
+	whole := func(t trial) bool { return t.failed == 0 && t.passed > 0 && !c.partial }
 	numeric := c.declared == schema.Number || whole(c.numbers)
+	dated := whole(c.times) && (timeName.MatchString(name) || !numeric && c.bareTimes < c.times.passed)
+	// As numbers, October and January of one year would be equal.
+	months := timeName.MatchString(name) && c.declared == "" && c.share(dottedMonth.MatchString) > 0.5
+	printed := 2*c.printedLists > c.filled
 	code := short && (c.padded && c.numbers.failed == 0 || 2*c.codes > c.filled && !timeName.MatchString(name) || codeName.MatchString(name))
 	switch {
 	case c.declared == schema.Tags:
@@ -70,15 +89,19 @@ func (c *column) kind(f *schema.Field) (schema.Type, string) {
 		return schema.Tags, "a set"
 	case c.declared == schema.Time, c.declared == schema.Enum:
 		return c.declared, "as declared"
-	case c.lists > 0:
+	case printed && (c.itemChars > titleChars*c.items || c.maxBytes > schema.MaxTagsBytes/3):
+		return schema.Text, "prose"
+	case c.lists > 0, printed:
 		free := slices.DeleteFunc(listSeparators(), func(s string) bool { return c.taken[s] })
 		if len(free) == 0 || c.maxBytes > schema.MaxTagsBytes/3 {
 			return "", "its JSON arrays are no lists of short tags"
 		}
 		f.Separator = free[0]
-		return schema.Tags, "JSON arrays"
-	case c.declared == "" && whole(c.times) && (!numeric || timeName.MatchString(name)):
+		return schema.Tags, "lists"
+	case c.declared == "" && dated:
 		return schema.Time, "every value is a date or a time"
+	case months:
+		return schema.Text, "years and months"
 	case code && c.repeats():
 		return schema.Enum, "codes, not amounts"
 	case code:
@@ -124,6 +147,8 @@ func (c *column) separator(named bool) (best string) {
 		lists := c.share(func(v string) bool { return len(split(v, separator)) > 1 })
 		loose := separator == " " || separator == "/"
 		switch {
+		// The comma of 8,000-12,000 parts no items.
+		case separator == "," && c.share(thousands.MatchString) > 0.3:
 		case chars > shortChars*items, loose && best != "":
 		// Spaces part English words, and slashes the halves of one category.
 		case !named && (separator == "/" || loose && (items < 3*len(c.values) || c.share(hasChinese) < 0.5)):
@@ -181,22 +206,12 @@ func (c *column) nearMiss() string {
 		case c.codes > 0, c.declared != "", t.failed == 0 && !c.partial:
 		case t.failed == 0 && t.passed > 0:
 			return fmt.Sprintf("; make it a %s if the rows past the sample hold one too", t.kind)
-		case t.passed > t.failed, t.kind == schema.Time && t.first != nil && strings.Contains(t.first.Error(), "order of day"):
+		case t.passed > t.failed, t.first != nil && unsettled.MatchString(t.first.Error()):
 			cause, _, _ := strings.Cut(t.first.Error(), "; write")
 			return "; " + cause
 		}
 	}
 	return ""
-}
-
-// weigh makes the first text that is named like a title count most, or else the first short one.
-func weigh(fields []field) {
-	for _, why := range []string{"a name", "free text"} {
-		if i := slices.IndexFunc(fields, func(f field) bool { return f.Type == schema.Text && f.why == why }); i >= 0 {
-			fields[i].Weight, fields[i].why = 3, "the title"
-			return
-		}
-	}
 }
 
 // aliasGroups lists each shown form with its other spellings.

@@ -99,7 +99,7 @@ func (s *sighting) add(row read.Row) {
 		case cell.List != nil:
 			c.addList(cell.List)
 		default:
-			c.add(cell.Text)
+			c.addCell(cell)
 		}
 		s.sheets[sheet][c] = row.Place.Line
 	}

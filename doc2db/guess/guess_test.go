@@ -68,7 +68,7 @@ func TestTypesAreGuessedFromEveryRow(t *testing.T) {
 		text += fmt.Sprintf("%d,茶%d,\"第%d批，好。\n再来\",新%d、旧%d,%s,\"1,%03d\",%s,138%08d,0%d,2026/3/%d,3/%d/2026,s3cr3t,$2a$10$%d,\n",
 			i, i, i, i%7, i%11, []string{"本科", "硕士"}[i%2], i%1000, stock, i, 10+i%5, 1+i%28, 1+i%28, i)
 	}
-	imported(t, write(t, "a.csv", text), "Product_ID 品名:text* story:text 特点:tags、 edu:enum price:number stock:text contact:text area:enum 上架:time us:enum")
+	imported(t, write(t, "a.csv", text), "Product_ID 品名:text* story:text 特点:tags、 edu:enum price:number stock:number contact:text area:enum 上架:time us:time")
 }
 
 func TestAnyHeadingNamesAField(t *testing.T) {
@@ -80,7 +80,7 @@ func TestAnyHeadingNamesAField(t *testing.T) {
 func TestOtherShapesOfFile(t *testing.T) {
 	imported(t, write(t, "a.txt", "quote\nOne, two.\nThree\nFour, five, six.\nSeven\n"), "id quote:text*")
 	imported(t, write(t, "a.jsonl", `{"id":9007199254740993,"title":"a","tags":["x|y","z"],"ok":true,"meta":{}}`+"\n"+`{"id":2,"ok":true,"tags":[]}`),
-		"id title:text* tags:tags; ok:enum")
+		"id title:text* ok:enum tags:tags;")
 
 	book := excelize.NewFile()
 	for name, rows := range map[string][][]any{

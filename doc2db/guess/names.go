@@ -12,18 +12,23 @@ import (
 
 // These match a name's words, as given by words. In both languages the last word says what a column holds.
 var (
-	secretName = ending(`pass ?word.*|passwd.*|pwd.*|secret( key)?|salt|token|hash|otp|(api|access|private) ?key|ssn|id ?card( no| number)?|card (no|number)`,
-		`密码.{0,3}|口令|密钥|私钥|令牌|身份证(号码?)?|银行卡号?`)
+	secretName = ending(`pass ?word.*|passwd.*|pwd.*|secret( key)?|salt|token|hash|otp|(api|access|private) ?key|ssn|id ?card( no| number)?|card (no|number)|(national|citizen|resident) id|(identity|passport|social security)( card)? (no|number)|passport|sfzh?`,
+		`密码.{0,3}|口令|密钥|私钥|令牌|(身份证件?|护照)(编?号码?)?|证件编?号码?|社保卡?号|银行卡号?`)
 	keyName   = ending(`u?id`, `编号|工号|学号`)
 	codeName  = ending(`phone|mobile|tel|telephone|fax|zip|zipcode|postcode|code|no|(phone|mobile|order|serial|account) number|sku|isbn|barcode|qq`, `电话|手机|号|邮编|码`)
-	titleName = ending(`title|name|subject|headline|position|question`, `标题|题目|主题|名称|姓名|名字|品名|书名|片名|职位|岗位|问题`)
+	titleName = ending(`title|name|subject|headline|position|question|jobtitle|jobname|designation`, `标题|题目|主题|名称|姓名|名字|品名|书名|片名|职位名?|岗位名?|问题`)
 	tagsName  = ending(`tags?|skills?|keywords?|labels|categories|benefits|genres`, `标签|技能(要求)?|关键[词字]|福利(待遇)?`)
 	proseName = ending(`description|desc|body|content|text|summary|abstract|notes?|comments?|remarks?|bio|details?|answer|address`,
 		`描述|简介|介绍|内容|正文|摘要|备注|说明|详情|职责|评价|评论|经历|地址`)
 	cityName = ending(`city( name)?|location`, `城市(名称)?|地区|所在地|地点`)
 	enumName = ending(`(type|kind|status|state|category|gender|sex|degree|education|level|country|province|region|district|brand|department|industry|currency|colou?r)( name)?`,
 		`(类型|类别|分类|状态|性别|学历|学位|级别|等级|国家|省份?|区县?|品牌|部门|行业|规模|颜色)(名称|要求)?`)
-	timeName = ending(`date|time|day|at|on|birthday|posted|created|updated|published`, `日期|时间|日`)
+	timeName = ending(`date|time|day|at|on|birthday|posted|created|updated|published|timestamp|epoch|expiry|deadline|month|birth|dob`, `日期|时间戳?|日|年月|月份|出生`)
+
+	// These choose the title, and the columns that go last.
+	leadName    = regexp.MustCompile(`^((job|position|post|posting|business) ?(title|name)|title|position|designation|(full|candidate) name|(招聘)?(职位|岗位|工作)(名称?|标题)?|标题|姓名)$`)
+	companyName = regexp.MustCompile(`(^| )(company|employer|organi[sz]ation|org|com|corp|recruiter|hr|contact|agency|school|file|user)|公司|企业|单位|机构|雇主|学校|联系人`)
+	helperName  = regexp.MustCompile(`(?i)[_.]\d+$|^(unnamed\b.*|(column|col|field|列|字段) ?\d+|index|序号|行号)$|辅助|结转|^(helper|te?mp)(_|$)`)
 
 	wordBreak = regexp.MustCompile(`(\p{Ll}|\p{Han})(\p{Lu})|(\p{Han})([a-z])`)
 	remark    = regexp.MustCompile(`(.)\(.*`)

@@ -4,35 +4,36 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"bole/common/schema"
+	"bole/doc2db/internal/cell"
 )
 
-var (
-	groupedDigits = regexp.MustCompile(`^[1-9]\d{0,2}([, \x{a0}\x{202f}]\d{3})+(\.0+)?$`)
-	pointedDigits = regexp.MustCompile(`^[1-9]\d{0,2}(\.\d{3})+$`)
-)
-
-// keyText undoes what a spreadsheet does to a key without loss: the marks that
-// keep digits as text, '7 and ="7", and digits in groups, 1,000.
-func (r *Reader) keyText(cell string) (string, error) {
-	if !strings.ContainsFunc(cell, func(c rune) bool { return c < '0' || c > '9' }) {
-		return cell, nil
-	}
-	text := strings.TrimPrefix(schema.Trim(cell), "'")
-	if inner, ok := strings.CutPrefix(text, `="`); ok && strings.HasSuffix(inner, `"`) {
-		text = inner[:len(inner)-1]
-	}
-	switch {
-	case pointedDigits.MatchString(text):
-		return "", fmt.Errorf("%s %q has a point that may mark thousands or a fraction; write plain digits", r.coll.Key.Name, text)
-	case groupedDigits.MatchString(text):
-		return strings.ReplaceAll(strings.Join(strings.Fields(text), ""), ",", ""), nil
+func (r *Reader) keyText(written string) (string, error) {
+	text, err := cell.Key(written)
+	if err != nil {
+		return "", fmt.Errorf("%s %q %w", r.coll.Key.Name, text, err)
 	}
 	return text, nil
+}
+
+// hashedValues returns what a content key is made of: each cell as its field alone parses it,
+// with no help from its column or its format. So a key does not change with how well a cell is
+// understood. Only a cell that the field refuses counts as what it was taken to mean.
+func hashedValues(coll *schema.Collection, written []string, stored map[int]string, meant []string) []string {
+	for i, text := range written {
+		if number, ok := stored[i]; ok {
+			text = number
+		}
+		value, err := coll.Fields[i].Parse(text)
+		if err != nil {
+			value = meant[i]
+		}
+		written[i] = value
+	}
+	return written
 }
 
 // contentKey is the first 63 bits of the SHA-256 of the known values, each with
@@ -50,8 +51,8 @@ func contentKey(coll *schema.Collection, values []string) uint64 {
 	return binary.BigEndian.Uint64(sum[:]) >> 1
 }
 
-func (r *Reader) isKey(cell string) bool {
-	text, err := r.keyText(cell)
+func (r *Reader) isKey(written string) bool {
+	text, err := r.keyText(written)
 	if err == nil {
 		_, err = r.coll.ParseKey(text)
 	}

@@ -10,7 +10,8 @@ import (
 // Columns count from 0 and rows from 1, and both ends are in the range.
 type merge struct {
 	left, right, top, bottom int
-	value                    string
+	// value and stored are those of the first cell, as in a row.
+	value, stored string
 }
 
 // parseMerge reads a range such as B2:C5.
@@ -59,7 +60,10 @@ func (m *merge) apply(r *row) {
 		r.merged[column] = m.left
 	}
 	if m.top == r.line {
-		m.value = r.cells[m.left]
+		m.value, m.stored = r.cells[m.left], r.stored[m.left]
 	}
 	r.cells[m.left] = m.value
+	if m.stored != "" {
+		r.setStored(m.left, m.stored)
+	}
 }

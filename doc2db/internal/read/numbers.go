@@ -10,6 +10,8 @@ import (
 
 	"github.com/xuri/excelize/v2"
 	"github.com/xuri/nfp"
+
+	"bole/doc2db/internal/cell"
 )
 
 // display is what a cell's format makes of its number.
@@ -22,8 +24,6 @@ const (
 )
 
 const (
-	// sheetDigits is how many digits a spreadsheet keeps. Any more are the noise of binary fractions.
-	sheetDigits = 15
 	// pastLastDay is the serial number of the year 10000.
 	pastLastDay = 2958466
 )
@@ -37,18 +37,18 @@ func (b *workbook) spell(stored string, style int32) string {
 	if err != nil {
 		return stored
 	}
-	shown := b.display(style)
+	shown := b.format(style).display
 	switch day := number >= 0 && number < pastLastDay; {
 	case day && (shown == asDuration || shown == asDate && number < 1):
 		seconds := int64(math.Round(number * 24 * 60 * 60))
 		return fmt.Sprintf("%02d:%02d:%02d", seconds/3600, seconds/60%60, seconds%60)
 	case day && shown == asDate:
 		return b.date(number)
-	case math.Abs(number) >= math.Pow10(sheetDigits) || !strings.ContainsAny(stored, ".eE"):
+	case math.Abs(number) >= math.Pow10(cell.SheetDigits) || !strings.ContainsAny(stored, ".eE"):
 		// Written out, a long number with an exponent would pass for a key that has all its digits.
 		return stored
 	}
-	number, _ = strconv.ParseFloat(strconv.FormatFloat(number, 'e', sheetDigits-1, 64), 64)
+	number, _ = strconv.ParseFloat(strconv.FormatFloat(number, 'e', cell.SheetDigits-1, 64), 64)
 	return strconv.FormatFloat(number, 'f', -1, 64)
 }
 
@@ -61,23 +61,11 @@ func (b *workbook) date(serial float64) string {
 	return strings.TrimSuffix(moment.Format(time.DateTime+".999"), " 00:00:00")
 }
 
-func (b *workbook) bareDate(cell string) string {
-	if serial, err := strconv.ParseFloat(cell, 64); err == nil && bareSerial.MatchString(cell) {
+func (b *workbook) bareDate(text string) string {
+	if serial, err := strconv.ParseFloat(text, 64); err == nil && bareSerial.MatchString(text) {
 		return b.date(serial)
 	}
-	return cell
-}
-
-func (b *workbook) display(id int32) display {
-	shown, known := b.shows[id]
-	if !known {
-		// A style that the workbook lacks is the general one.
-		if style, err := b.GetStyle(int(id)); err == nil {
-			shown = displayOf(style)
-		}
-		b.shows[id] = shown
-	}
-	return shown
+	return text
 }
 
 func displayOf(style *excelize.Style) display {

@@ -76,18 +76,20 @@ type source struct {
 	done func() float64
 	// bareDate is set in a workbook, where it spells a date that has lost its format.
 	bareDate func(cell string) string
+	values   *valueReader
 }
 
 // Read passes each row of the input to emit, in order. The content decides the
 // format. An error, emit's too, means that the rest of the input was not read.
-func (r *Reader) Read(name string, input io.Reader, emit func(Item) error) error {
+func (r *Reader) Read(name string, input io.Reader, emit func(Item) error) (err error) {
 	counted := &countingReader{Reader: input}
 	if file, ok := input.(*os.File); ok {
 		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
 			counted.size = info.Size()
 		}
 	}
-	s := source{Reader: r, name: name, out: emit, done: counted.share}
+	s := source{Reader: r, name: name, out: emit, done: counted.share, values: newValueReader(r.coll)}
+	defer func() { err = s.finishValues(err) }()
 	buffered := bufio.NewReaderSize(counted, 64<<10)
 	magic, err := buffered.Peek(4)
 	switch {

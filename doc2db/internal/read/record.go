@@ -1,8 +1,10 @@
 package read
 
 import (
+	"cmp"
+
 	"bole/common/schema"
-	"bole/common/table"
+	"bole/doc2db/internal/cell"
 )
 
 // Cell is a value under its heading.
@@ -11,6 +13,8 @@ type Cell struct {
 	// List is not nil for a JSON array of strings, and Nested marks any other array or an object.
 	List   []string
 	Nested bool
+	// Numeric marks a sheet's number cell whose Text could be misread.
+	Numeric bool
 }
 
 // Row is a row of a file that no collection describes yet.
@@ -21,30 +25,34 @@ type Row struct {
 
 // emitRow makes a record of a row of the table.
 func (g *grid) emitRow(r row) error {
-	key, err := g.keyText(r.cell(g.layout.key))
+	key, err := g.keyText(cmp.Or(r.stored[g.layout.key], r.cell(g.layout.key)))
 	if err != nil {
 		return g.reject(r.line, err)
 	}
-	values := make([]string, len(g.layout.fields))
-	for i, column := range g.layout.fields {
-		if values[i] = r.cell(column); g.bareDate != nil && g.coll.Fields[i].Type == schema.Time {
-			values[i] = g.bareDate(values[i])
-		}
+	if g.coll.ContentKeys && cell.IsNull(key) {
+		key = ""
 	}
-	return g.record(r.line, key, values, g.layout.keep)
+	raw := rawRecord{Place: Place{g.name, r.line}, Key: key, Values: make([]string, len(g.layout.fields)), Keep: g.layout.keep}
+	for i, column := range g.layout.fields {
+		text := r.cell(column)
+		number, numeric := r.stored[column]
+		if g.bareDate != nil && g.coll.Fields[i].Type == schema.Time {
+			serial := cmp.Or(number, text)
+			if date := g.bareDate(serial); date != serial {
+				text, numeric = date, false
+			}
+		}
+		if numeric {
+			raw.setStored(i, number)
+		}
+		raw.Values[i] = text
+	}
+	return g.emitRaw(&raw)
 }
 
-// record validates a row and emits it as good or bad.
+// record validates the values of a JSON object, and emits them as a good row or a bad one.
 func (s source) record(line int, key string, values []string, keep []bool) error {
-	made := s.coll.ContentKeys && !filled(key)
-	if made {
-		key = "0"
-	}
-	record, err := s.coll.NewRecord(key, values)
-	if made && err == nil {
-		record.Key = contentKey(s.coll, record.Values)
-	}
-	return s.emit(line, Item{Change: table.Change{Record: record, Keep: keep}, MadeKey: made, Err: err})
+	return s.emitRaw(&rawRecord{Place: Place{s.name, line}, Key: key, Values: values, Keep: keep, HasNull: true})
 }
 
 // showRow passes a row of the table to the explorer.
@@ -52,7 +60,7 @@ func (g *grid) showRow(r row) {
 	cells := make([]Cell, 0, len(g.names))
 	for column, name := range g.names {
 		if filled(name) {
-			cells = append(cells, Cell{Heading: name, Text: r.cell(column)})
+			cells = append(cells, Cell{Heading: name, Text: r.cell(column), Numeric: r.stored[column] != ""})
 		}
 	}
 	g.visit(Row{Place{g.name, r.line}, cells})

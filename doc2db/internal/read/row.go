@@ -14,6 +14,9 @@ type row struct {
 	// merged has, for each cell of a sheet's row, the column where its merged range starts,
 	// which for a cell outside any range is its own. It is nil if the row has no merged cell.
 	merged []int
+	// stored has, by column, the number behind a sheet's cell whose text differs from it, as
+	// 000123 does, or whose point could be misread, as that of 1.234 or 1995.1.
+	stored map[int]string
 }
 
 func filled(cell string) bool { return schema.Trim(cell) != "" }
@@ -38,4 +41,11 @@ func (r row) span() (from, to, count int) {
 		}
 	}
 	return from, to, count
+}
+
+func (r *row) setStored(column int, number string) {
+	if r.stored == nil {
+		r.stored = map[int]string{}
+	}
+	r.stored[column] = number
 }

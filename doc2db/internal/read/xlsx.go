@@ -15,8 +15,8 @@ type workbook struct {
 	survey
 	rowsRead int
 	date1904 bool
-	// shows remembers what each style makes of a number.
-	shows map[int32]display
+	// formats remembers what each style makes of a number.
+	formats map[int32]numberFormat
 }
 
 func (s source) readXLSX(input io.Reader) error {
@@ -30,7 +30,7 @@ func (s source) readXLSX(input io.Reader) error {
 	if err = errors.Join(err, spool.Close()); err != nil {
 		return s.errorf(0, "%w", err)
 	}
-	book := workbook{shows: map[int32]display{}}
+	book := workbook{formats: map[int32]numberFormat{}}
 	if book.survey, err = surveyWorkbook(spool.Name()); err == nil {
 		// Raw values do not depend on a number's format, which may round it.
 		book.File, err = excelize.OpenFile(spool.Name(), excelize.Options{RawCellValue: true})
@@ -76,6 +76,7 @@ func (b *workbook) readSheet(s source, sheet *worksheet) (found bool, err error)
 	}
 	defer func() { _ = rows.Close() }()
 	line, numbers := 0, sheet.numbers
+	mixed := b.mixedCurrencies(numbers)
 	nextRows := func() (some []row, err error) {
 		for len(some) < headRows && rows.Next() {
 			line++
@@ -86,7 +87,7 @@ func (b *workbook) readSheet(s source, sheet *worksheet) (found bool, err error)
 			}
 			for ; len(numbers) > 0 && int(numbers[0].row) <= line; numbers = numbers[1:] {
 				if cell := numbers[0]; int(cell.row) == line && cell.column > 0 && int(cell.column) <= len(next.cells) {
-					next.cells[cell.column-1] = b.spell(next.cells[cell.column-1], cell.style)
+					b.showNumber(&next, cell, mixed[cell.column])
 				}
 			}
 			sheet.merges.fill(&next)

@@ -1,0 +1,39 @@
+package guess
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+func TestColumnsAreTypedByWhatTheirCellsMean(t *testing.T) {
+	for _, c := range []struct{ heading, cells, want string }{
+		{"技能", `['SQL', 'Excel']¦[]¦["it's", 'a|b']`, " 技能:tags;"},
+		{"remark", "[]¦good¦fine", " remark:text"},
+		{"月薪", "15K¦面议¦1.2万¦NaN¦#N/A", " 月薪:number"},
+		{"月薪", "15-25K¦20K¦8K", " 月薪:text"},
+		{"pay", "8,000-12,000¦8,000-12,000¦8,000-9,000¦9,000-12,000¦12,000-8,000¦8,000-8,000", " pay:text"},
+		{"pay", "$100¦¥700¦$5", " pay:text"},
+		{"pay", "1.200¦1.200,5¦35,5", " pay:number"},
+		{"seen", "04/03/2026¦25/03/2026¦n/a", " seen:time"},
+		{"seen", "04/03/2026¦05/03/2026¦06/03/2026", " seen:text"},
+		{"出生年月", "1995.10¦1995.1¦1988.03", " 出生年月:time"},
+		{"price", "1995.10¦1995.1¦1988.03", " price:number"},
+		{"season", "2010-11¦2011-12¦2009-10", " season:text"},
+		{"listed_time", "1713397508000.0¦1713397508¦nan", " listed_time:time"},
+		{"views", "1713397508¦1713397509¦1713397510", " views:number"},
+		{"号码", "11010519491231002X¦E1234567¦440524188001010014", ""},
+	} {
+		text := "id,title," + c.heading + "\n"
+		for i, cell := range strings.Split(c.cells, "¦") {
+			text += string(rune('1'+i)) + `.0,a,"` + strings.ReplaceAll(cell, `"`, `""`) + "\"\n"
+		}
+		imported(t, write(t, "a.csv", text), "id title:text*"+c.want)
+	}
+}
+
+func TestTheJobLeads(t *testing.T) {
+	path := write(t, "a.csv", "结转_1,备注,公司名称,职位名称\n1,,甲公司,会计\n2,急,乙公司,出纳\n3,,丙公司,文员\n")
+	require.Contains(t, imported(t, path, "id 公司名称:text 职位名称:text* 备注:text 结转_1:number"), "3 added")
+}

@@ -13,6 +13,9 @@ import (
 	"strings"
 )
 
+// Version is raised whenever some file would be read better, so that stored documents are read again.
+const Version = 2
+
 // The types of document.
 const (
 	PDF      = "pdf"
@@ -54,6 +57,9 @@ type Options struct {
 type Reader struct {
 	Options
 	pdf pdfEngine
+	// room is what the current file, with those that it embeds, may still unpack to. depth counts those around the one being read.
+	room  uint64
+	depth int
 }
 
 // Prepare does the slow set-up that the file's type needs once. It is apart from
@@ -67,6 +73,7 @@ func (r *Reader) Prepare(file File) error {
 
 // Read returns the file's document, or why it has none.
 func (r *Reader) Read(file File) (Document, error) {
+	r.room = uint64(r.MaxUnpacked)
 	doc, err := r.read(file)
 	if err != nil {
 		return Document{Page: doc.Page}, err
@@ -86,7 +93,8 @@ const (
 func (r *Reader) read(file File) (Document, error) {
 	begins := func(magic string) bool { return bytes.HasPrefix(file.Data, []byte(magic)) }
 	claimed, ending := ClaimedType(file.Name, file.ContentType), extension(file.Name)
-	switch {
+	head := headOf(file.Data)
+	switch root := group(officeRoot, head); {
 	case len(file.Data) == 0:
 		return Document{}, errors.New("the file is empty")
 	case isPDF(file):
@@ -102,13 +110,17 @@ func (r *Reader) read(file File) (Document, error) {
 		return Document{Type: Text, Text: text, Gaps: gaps}, err
 	case claimed == Markdown:
 		return r.readMarkdown(file)
-	case claimed == HTML:
+	case root != "":
+		return r.readOfficeXML(root, file.Data)
+	case mimeHead.Match(head) && ending != "eml":
+		return r.readMHTML(file.Data)
+	case claimed == HTML, claimed == "" && posesAsOffice(file) && tagFirst.Match(head):
 		return r.readHTML(file)
 	case claimed != "":
 		return Document{}, fmt.Errorf("it is damaged: it does not begin as a %s file does", strings.ToUpper(claimed))
 	}
 	switch sniffed := http.DetectContentType(bytes.TrimPrefix(file.Data, []byte("\ufeff"))); {
-	case strings.HasPrefix(sniffed, "text/html") && (ending == "" || ending == "doc" || ending == "xls"):
+	case strings.HasPrefix(sniffed, "text/html") && ending == "":
 		return r.readHTML(file)
 	case strings.HasPrefix(sniffed, "text/plain") && ending == "":
 		return r.read(File{ContentType: "text/plain", Data: file.Data})
@@ -120,7 +132,7 @@ func (r *Reader) read(file File) (Document, error) {
 
 var (
 	errEncrypted = errors.New("it is encrypted; save a copy without the password")
-	errOtherType = errors.New("it is not PDF, DOCX, XLSX, PPTX, HTML, Markdown or plain text")
+	errOtherType = errors.New("it is not PDF, DOCX, XLSX, PPTX, HTML, MHTML, Markdown or plain text")
 )
 
 // isPDF allows for the stray bytes that viewers accept before the header.

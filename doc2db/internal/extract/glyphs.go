@@ -63,6 +63,10 @@ func glyphsOf(engine pdfium.Pdfium, page requests.Page) (glyphs []glyph, unknown
 				return nil, 0, err
 			}
 			g.char, g.spaced, spaced = plain(char), spaced, false
+			if isHan(g.char) {
+				// An ideograph is a square, but PDFium gives only the ink of one that the file spells out apart from its shape.
+				g.width = max(g.width, g.size)
+			}
 			glyphs = append(glyphs, g)
 		}
 	}

@@ -34,14 +34,16 @@ const (
 )
 
 var (
-	menuName = regexp.MustCompile(`(?i)nav|menu|breadcrumb`)
-	refresh  = regexp.MustCompile(`(?i)url\s*=\s*['"]?([^'"]+)`)
+	menuName   = regexp.MustCompile(`(?i)nav|menu|breadcrumb`)
+	refresh    = regexp.MustCompile(`(?i)url\s*=\s*['"]?([^'"]+)`)
+	styleRule  = regexp.MustCompile(`([\pL\w.#][\pL\w.#,\s-]*)\{([^{}]*)\}`)
+	wordHidden = regexp.MustCompile(`(?i)mso-hide:\s*all`)
 	// wrapped is a line break in the source between Chinese characters, which is no space.
 	wrapped = regexp.MustCompile(`(\p{Han})[ \t]*\n\s*(\p{Han})`)
 )
 
 func (r *Reader) readHTML(file File) (Document, error) {
-	declared := cmp.Or(charsetOf(file.ContentType), metaCharset(file.Data))
+	declared := cmp.Or(charsetOf(file.ContentType), metaCharset(file.Data), declaredByXML(file.Data))
 	text, gaps, err := r.decode(file.Data, declared)
 	if err != nil {
 		return Document{}, err
@@ -75,6 +77,7 @@ func parseHTML(source string) (Document, error) {
 		return Document{}, fmt.Errorf("it is damaged: %w", err)
 	}
 	doc := Document{Type: HTML, Title: page.Find("title").Not("svg title").First().Text(), Page: pageOf(page)}
+	removeHiddenByWord(page)
 	page.Find(notText).Remove()
 	page.Find("div, ul, ol, table, header, footer, aside").FilterFunction(isMenu).Remove()
 	if strings.TrimSpace(doc.Title) == "" {
@@ -84,6 +87,16 @@ func parseHTML(source string) (Document, error) {
 	writeText(&text, page.Get(0), false)
 	doc.Text = text.String()
 	return doc, nil
+}
+
+// removeHiddenByWord removes what Word marks as hidden text when it saves a page, directly or by a style.
+func removeHiddenByWord(page *goquery.Document) {
+	for _, rule := range styleRule.FindAllStringSubmatch(page.Find("style").Text(), -1) {
+		if wordHidden.MatchString(rule[2]) {
+			page.Find(rule[1]).Remove()
+		}
+	}
+	page.Find("[style]").FilterFunction(func(_ int, s *goquery.Selection) bool { return wordHidden.MatchString(s.AttrOr("style", "")) }).Remove()
 }
 
 // isMenu asks for both the name and the links, since a wrapper of the whole page may be called "has-menu".

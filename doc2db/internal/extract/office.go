@@ -10,17 +10,19 @@ import (
 	"path"
 	"slices"
 	"strings"
-
-	"golang.org/x/net/html/charset"
 )
 
 // office is a DOCX, XLSX or PPTX file: a zip archive of XML parts that refer to each other.
 type office struct {
 	// parts are by their names in lower case.
-	parts map[string]*zip.File
-	text  strings.Builder
-	gaps  []string
+	parts  map[string]opener
+	reader *Reader
+	styles wordStyles
+	text   strings.Builder
+	gaps   []string
 }
+
+type opener func() (io.ReadCloser, error)
 
 // relation leads from one part to another.
 type relation struct {
@@ -35,20 +37,29 @@ func (r *Reader) readOffice(data []byte) (Document, error) {
 	if err != nil {
 		return Document{}, fmt.Errorf("it is damaged: %w", err)
 	}
-	o, room := &office{parts: map[string]*zip.File{}}, uint64(r.MaxUnpacked)
+	o := &office{reader: r, parts: map[string]opener{}}
 	for _, part := range archive.File {
 		// The zip package fails a part that is longer than it says.
-		if part.UncompressedSize64 > room {
+		if part.UncompressedSize64 > r.room {
 			return Document{}, fmt.Errorf("it unpacks to more than the limit of %d MB; -max_mb raises it", r.MaxUnpacked>>20)
 		}
-		room -= part.UncompressedSize64
-		o.parts[strings.ToLower(strings.ReplaceAll(part.Name, `\`, "/"))] = part
+		r.room -= part.UncompressedSize64
+		o.parts[strings.ToLower(strings.ReplaceAll(part.Name, `\`, "/"))] = part.Open
 	}
+	return o.document(data)
+}
+
+// document takes the whole archive too, from which a workbook is read.
+func (o *office) document(data []byte) (Document, error) {
 	doc, err := o.read(data)
 	if err != nil && !errors.Is(err, errOtherType) {
 		return doc, fmt.Errorf("it is damaged: %w", err)
 	}
-	if doc.Text, doc.Gaps = o.text.String(), o.gaps; err == nil && tidy(doc.Text) == "" && o.hasPictures() {
+	doc.Text, doc.Gaps = o.text.String(), o.gaps
+	switch empty := err == nil && tidy(doc.Text) == ""; {
+	case empty && len(o.gaps) > 0:
+		return doc, errors.New(strings.Join(o.gaps, "; "))
+	case empty && o.hasPictures():
 		return doc, errScan
 	}
 	return doc, err
@@ -92,10 +103,6 @@ func (o *office) read(data []byte) (doc Document, _ error) {
 	return doc, err
 }
 
-func (o *office) readWord(main string) error {
-	return o.readPart(main, "diagramData", "header", "footer", "footnotes", "endnotes", "comments")
-}
-
 func (o *office) readSlides(main string) error {
 	var presentation struct {
 		Slides []struct {
@@ -125,11 +132,13 @@ func (o *office) readSlides(main string) error {
 
 // readPart adds the text of a part, and then of the parts of those kinds that it refers to.
 func (o *office) readPart(name string, kinds ...string) error {
-	if err := o.decode(name, func(d *xml.Decoder) error { return writeParagraphs(&o.text, d) }); err != nil || len(kinds) == 0 {
+	embedded, err := o.embeddedIn(name)
+	if err != nil {
 		return err
 	}
-	if embedded, _ := o.related(name, "aFChunk"); len(embedded) > 0 {
-		o.gaps = append(o.gaps, "it embeds another document, which is not read; open it in Word and save it again")
+	part := markup{out: &o.text, styles: o.styles, embedded: embedded}
+	if err := o.decode(name, part.write); err != nil || len(kinds) == 0 {
+		return err
 	}
 	others, err := o.related(name, kinds...)
 	for _, other := range others {
@@ -168,76 +177,14 @@ func (o *office) decode(name string, use func(*xml.Decoder) error) error {
 	if o.parts[name] == nil {
 		return fmt.Errorf("its part %s is missing", name)
 	}
-	part, err := o.parts[name].Open()
+	part, err := o.parts[name]()
 	if err == nil {
 		decoder := xml.NewDecoder(part)
-		decoder.CharsetReader = charset.NewReaderLabel
+		decoder.CharsetReader = charsetReader
 		err = errors.Join(use(decoder), part.Close())
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
 	return nil
-}
-
-// paragraph is one that is still open. A text box may be anchored in the middle
-// of one of its words, so the text of its boxes waits until it ends.
-type paragraph struct{ own, boxes strings.Builder }
-
-// writeParagraphs reads the markup of Word and of drawings, whose elements have the same local names.
-func writeParagraphs(out *strings.Builder, d *xml.Decoder) error {
-	var open []*paragraph
-	for {
-		token, err := d.Token()
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
-		switch element := token.(type) {
-		case xml.StartElement:
-			if element.Name.Local == "p" {
-				open = append(open, new(paragraph))
-			} else if isRepeat(element) {
-				err = d.Skip()
-			} else if len(open) > 0 {
-				err = open[len(open)-1].take(d, element)
-			}
-		case xml.EndElement:
-			if element.Name.Local != "p" {
-				continue
-			}
-			ended, into := open[len(open)-1], out
-			if open = open[:len(open)-1]; len(open) > 0 {
-				into = &open[len(open)-1].boxes
-			}
-			for line := range strings.Lines(ended.own.String()) {
-				into.WriteString(closeUp(line) + "\n")
-			}
-			into.WriteString(ended.boxes.String())
-		}
-		if err != nil {
-			return err
-		}
-	}
-}
-
-// isRepeat reports whether the element holds text that is also elsewhere, or is not shown:
-// a text box again for older programs, a tracked deletion or move, a reading above a character.
-func isRepeat(element xml.StartElement) bool {
-	return slices.Contains([]string{"Fallback", "del", "moveFrom", "rt", "pPr"}, element.Name.Local)
-}
-
-func (p *paragraph) take(d *xml.Decoder, element xml.StartElement) (err error) {
-	var text string
-	switch element.Name.Local {
-	case "t":
-		err = d.DecodeElement(&text, &element)
-	case "tab", "ptab":
-		text = " "
-	case "br", "cr":
-		text = "\n"
-	case "noBreakHyphen":
-		text = "-"
-	}
-	p.own.WriteString(text)
-	return err
 }

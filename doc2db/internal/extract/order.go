@@ -8,13 +8,13 @@ import (
 
 // layOut returns a page's runs in reading order. Text at another angle than most,
 // such as a watermark, comes after it.
-func layOut(glyphs []glyph) (runs []run) {
+func layOut(glyphs []glyph, strokes []stroke) (runs []run) {
 	byAngle := map[int][]glyph{}
 	for _, g := range glyphs {
 		byAngle[g.angle] = append(byAngle[g.angle], g)
 	}
 	for _, angle := range slices.SortedFunc(maps.Keys(byAngle), func(a, b int) int { return cmp.Or(len(byAngle[b])-len(byAngle[a]), a-b) }) {
-		runs = append(runs, order(runsOf(byAngle[angle]))...)
+		runs = append(runs, order(runsOf(byAngle[angle], bordersAt(angle, strokes)))...)
 	}
 	return runs
 }

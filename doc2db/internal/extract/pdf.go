@@ -82,15 +82,22 @@ func readPDF(engine pdfium.Pdfium, data []byte) (Document, error) {
 	var runs []run
 	var damaged, scanned []string
 	unnamed := 0
+	fields := &form{engine: engine, document: opened.Document}
+	defer fields.close()
+	if fields.isXFA() {
+		doc.Gaps = append(doc.Gaps, "it is an XFA form, whose values are not read; print it to a PDF first")
+	}
 	for n := range count.PageCount {
 		page := requests.Page{ByIndex: &requests.PageByIndex{Document: opened.Document, Index: n}}
 		glyphs, unknown, err := glyphsOf(engine, page)
-		if unnamed += unknown; err != nil {
+		unnamed += unknown
+		filled, formErr := fields.fill(page, layOut(glyphs, strokesOf(engine, page)))
+		if err != nil || formErr != nil {
 			damaged = append(damaged, strconv.Itoa(n+1))
 		} else if len(glyphs) == 0 && unknown == 0 && isDrawn(engine, page) {
 			scanned = append(scanned, strconv.Itoa(n+1))
 		}
-		runs = append(runs, layOut(glyphs)...)
+		runs = append(runs, filled...)
 	}
 	if len(damaged) > 0 {
 		doc.Gaps = append(doc.Gaps, "it is damaged on page "+strings.Join(damaged, ", "))

@@ -12,6 +12,8 @@ const (
 	// A gap that exceeds its neighbours by this much is a space. Beside a Chinese character it
 	// must be wider, since word processors leave a quarter between Chinese and Latin letters.
 	latinSpace, chineseSpace = 0.12, 0.4
+	// bareCellGap parts two ideographs if neither has such a gap on its other side, as in a tight table without borders.
+	bareCellGap = 0.15
 	// cellGap is a space so wide that it parts cells or columns.
 	cellGap = 0.9
 	// widestTracking is the most by which the letters of one word are spread.
@@ -24,16 +26,20 @@ const (
 type run struct {
 	text                 string
 	left, right, y, size float64
+	// floor is the place of the border below it, or infinity.
+	floor float64
+	// row says that layout alone parts some of its ideographs, as it does cells.
+	row bool
 }
 
 // runsOf cuts glyphs of one angle into runs.
-func runsOf(glyphs []glyph) (runs []run) {
-	// gaps has the room before each glyph, which is infinite at the start of a line and after the last.
+func runsOf(glyphs []glyph, cells borders) (runs []run) {
+	// gaps has the room before each glyph, which is infinite at the start of a line or a cell and after the last.
 	gaps := make([]float64, len(glyphs)+1)
 	for i := range gaps {
 		if gaps[i] = math.Inf(1); i > 0 && i < len(glyphs) {
 			before, g := glyphs[i-1], glyphs[i]
-			if size := max(before.size, g.size); math.Abs(g.y-before.y) < size/2 && g.x > before.x-size/2 {
+			if size := max(before.size, g.size); math.Abs(g.y-before.y) < size/2 && g.x > before.x-size/2 && !cells.part(before, g) {
 				gaps[i] = max(g.x-before.x-before.width, 0) / size
 			}
 		}
@@ -47,13 +53,16 @@ func runsOf(glyphs []glyph) (runs []run) {
 				space = chineseSpace
 			}
 			// Justified and spread text has the same gap between all its letters.
-			parted = g.spaced || gaps[i] > min(gaps[i-1], gaps[i+1])+space
+			parted = g.spaced || gaps[i] > min(gaps[i-1], gaps[i+1])+space ||
+				isHan(g.char) && isHan(glyphs[i-1].char) && gaps[i] > max(gaps[i-1], gaps[i+1])+bareCellGap
 		}
 		if parted && gaps[i] > cellGap && (!g.spaced || gaps[i] > widestTracking) {
 			text.Reset()
 			runs = append(runs, run{left: g.x, right: g.x, y: g.y})
 		} else if parted {
 			text.WriteByte(' ')
+			last := &runs[len(runs)-1]
+			last.row = last.row || !g.spaced && isHan(g.char) && isHan(glyphs[i-1].char)
 		}
 		// Some writers make bold by drawing a character twice.
 		if text.Len() == 0 || !isHan(g.char) || g.char != glyphs[i-1].char || g.x-glyphs[i-1].x > g.size/5 {
@@ -61,6 +70,9 @@ func runsOf(glyphs []glyph) (runs []run) {
 		}
 		current := &runs[len(runs)-1]
 		current.text, current.right, current.size = text.String(), max(current.right, g.x+g.width), max(current.size, g.size)
+	}
+	for i := range runs {
+		runs[i].floor = cells.below(runs[i])
 	}
 	return runs
 }
@@ -112,6 +124,9 @@ func wraps(line, next run, margin float64, inBlock bool, blockLines int) bool {
 	first, _ := utf8.DecodeRuneInString(next.text)
 	room, width := (margin-line.right)/line.size, line.width()
 	switch {
+	case line.row, line.floor < next.y, !math.IsInf(line.floor, 1) && next.left > line.right:
+		// The next line is in another cell.
+		return false
 	case last == '-':
 		return inBlock && room < width/3 && width > 10
 	case !isHan(last) || !isHan(first) || !line.sameSize(next):

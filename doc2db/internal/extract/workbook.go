@@ -12,7 +12,11 @@ import (
 // readWorkbook adds each sheet's cells as they are shown, a row to a line, and then the text boxes.
 func (o *office) readWorkbook(main string, data []byte) (err error) {
 	// The size is checked already. Within this limit excelize writes no temporary file, which a killed process would leave.
-	book, err := excelize.OpenReader(bytes.NewReader(data), excelize.Options{UnzipSizeLimit: math.MaxInt64, UnzipXMLSizeLimit: math.MaxInt64})
+	book, err := excelize.OpenReader(bytes.NewReader(data), excelize.Options{
+		UnzipSizeLimit: math.MaxInt64, UnzipXMLSizeLimit: math.MaxInt64,
+		// The built-in East Asian formats differ by country, and a workbook does not name its own.
+		CultureInfo: excelize.CultureNameZhCN,
+	})
 	if err != nil {
 		return err
 	}

@@ -14,6 +14,7 @@ office docx writer.fodt
 office xlsx calc.fods
 office pptx impress.fodp
 browser --print-to-pdf=chromium.pdf chromium.html
+browser --print-to-pdf=table.pdf table.html
 
 browser "--screenshot=$work/page.png" --window-size=300,200 chromium.html
 echo '<img src="page.png">' >"$work/scan.html"

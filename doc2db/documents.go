@@ -26,6 +26,7 @@ type documentOptions struct {
 	crawl           crawl.Options
 	maxMB, memoryMB int
 	endpoint        string
+	followLinks     bool
 	// given names one of them that is on the command line.
 	given string
 }
@@ -34,6 +35,7 @@ func (o *documentOptions) flags() *flag.FlagSet {
 	flags := flag.NewFlagSet("", flag.ContinueOnError)
 	o.Prune.AddFlags(flags)
 	flags.BoolVar(&o.Reread, "reread", false, "documents: read even those that have not changed")
+	flags.BoolVar(&o.followLinks, "follow_links", false, "documents: read links to files outside the folder")
 	flags.Var(&o.Part, "part", "documents: take one `share` of the source, such as 2/4")
 	flags.IntVar(&o.Workers, "workers", 0, "documents: `number` of files read at once (default one for each core, up to 8)")
 	flags.IntVar(&o.maxMB, "max_mb", 50, "documents: largest file, in `MB`; it may unpack to five times that")
@@ -92,7 +94,11 @@ func (o *documentOptions) source(name string) (documentSource, error) {
 	case name == stdinName, isAddress && !strings.HasPrefix(name, "-"):
 		err = usageError{errors.New("a source of documents is a folder, a file, s3://BUCKET/PREFIX or an http(s):// address")}
 	default:
-		if files, err = listing.NewFolder(name); err != nil && strings.HasPrefix(name, "-") {
+		var folder *listing.Folder
+		folder, err = listing.NewFolder(name)
+		if err == nil {
+			folder.FollowLinks, files = o.followLinks, folder
+		} else if strings.HasPrefix(name, "-") {
 			err = lateFlag(name)
 		}
 	}

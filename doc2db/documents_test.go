@@ -167,6 +167,53 @@ func TestOddEntries(t *testing.T) {
 	require.Equal(t, map[string]string{"%BC%F2%C0%FA.txt": "简历"}, s.texts())
 }
 
+func TestLinksOutOfTheFolder(t *testing.T) {
+	s := newShelf(t)
+	s.put("cv/a.txt", "text")
+	s.put("cv2/secret.txt", "secret")
+	for link, target := range map[string]string{"cv/in.txt": s.folder + "/cv/a.txt", "cv/out.txt": "../cv2/secret.txt", "cv/via.txt": "out.txt", "alias": "cv"} {
+		require.NoError(t, os.Symlink(target, filepath.Join(s.folder, link)))
+	}
+	cv := s.folder + "/alias"
+	require.Contains(t, s.run(exitFailed, "2 added", cv).stderr, "via.txt: skipped: it is a link to a file outside the folder; -follow_links")
+	require.Equal(t, map[string]string{"a.txt": "text", "in.txt": "text"}, s.texts())
+	s.run(exitOK, "2 added", "-follow_links", cv)
+	s.run(exitFailed, "0 removed, 2 skipped", "-force_prune", cv)
+	s.remove("cv/via.txt")
+	s.run(exitFailed, "1 removed, 1 skipped", "-prune", cv)
+	s.run(exitOK, "1 added", s.folder+"/cv/out.txt")
+}
+
+func TestAnOlderReadingIsReplaced(t *testing.T) {
+	s := newShelf(t)
+	s.put("a.txt", "text")
+	s.run(exitOK, "1 added", s.folder)
+	s.exec("UPDATE bole_documents SET text = 'misread'")
+	s.exec("UPDATE bole_documents_ledger SET terms = 'utf-8 52428800 1073741824 1m0s'")
+	s.run(exitOK, "0 added, 1 updated", s.folder)
+	require.Equal(t, map[string]string{"a.txt": "text"}, s.texts())
+}
+
+func TestARefusedLossStaysRefused(t *testing.T) {
+	s := newShelf(t)
+	fill := func(folder string, files int) {
+		for i := range files {
+			s.put(fmt.Sprint(folder, "/", i, ".txt"), "text")
+		}
+	}
+	fill("old", 3)
+	s.run(exitOK, "3 added", s.folder)
+	s.remove("old")
+	fill("new", 5)
+	for _, name := range []string{s.folder, s.folder + "/", s.folder} {
+		require.Contains(t, s.run(exitFailed, "0 removed", "-prune", name).stderr, "3 of its 3 documents")
+	}
+	fill("old", 2)
+	s.run(exitOK, "1 removed", "-prune", s.folder)
+	s.remove("old")
+	s.run(exitOK, "2 removed", "-prune", s.folder)
+}
+
 func TestLimitsSkipOneFile(t *testing.T) {
 	s := newShelf(t)
 	s.put("a-heavy.html", strings.Repeat("<p>a", 1<<20))

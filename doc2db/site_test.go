@@ -130,6 +130,22 @@ func TestSiteThatCannotBeCrawled(t *testing.T) {
 	require.Empty(t, other.requests())
 }
 
+func TestASmallSiteThatShowsANotice(t *testing.T) {
+	for _, home := range []string{"<p>首页", links("/a"), links("/a") + "首页", links("/a", "/b") + "首页"} {
+		for _, notice := range []string{"<p>维护中", links("/status") + "维护中"} {
+			site, s := startSite(t, map[string]string{"/": home, "/a": "<p>甲", "/b": "<p>乙", "/status": "<p>状态"}), newShelf(t)
+			s.crawl(exitOK, "added", site.URL)
+			site.set("/", notice)
+			code := exitOK
+			if strings.Contains(home, "/a") {
+				code = exitFailed
+			}
+			s.crawl(code, " 0 removed", "-prune", site.URL)
+			s.crawl(code, " 0 removed", "-prune", site.URL)
+		}
+	}
+}
+
 func TestPartsSplitASite(t *testing.T) {
 	pages := map[string]string{"/big": "<p>" + strings.Repeat("a", 2<<20)}
 	for i := range 10 {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -93,13 +94,16 @@ func (im *Importer) tellGaps(m memo) {
 
 func (im *Importer) terms() string {
 	l := im.opts.Limits
-	return fmt.Sprint(l.Encoding, " ", im.opts.MaxBytes, l.Memory, l.Time)
+	return fmt.Sprint(l.Encoding, " ", im.opts.MaxBytes, l.Memory, l.Time, readerVersion())
 }
 
+// readerVersion ends the terms of every reading.
+func readerVersion() string { return fmt.Sprint(" reader ", extract.Version) }
+
 // trusted reports whether a memo still holds if its file has not changed. Under other
-// terms a file that failed may succeed.
+// terms a file that failed may succeed, and a newer reader may read any file better.
 func (im *Importer) trusted(known memo, stored bool) bool {
-	if im.opts.Reread || known.stamp == "" {
+	if im.opts.Reread || known.stamp == "" || !strings.HasSuffix(known.terms, readerVersion()) {
 		return false
 	}
 	if known.fault != "" || len(known.gaps) > 0 {

@@ -33,6 +33,8 @@ func has(sorted []uint64, key uint64) bool {
 type removal struct {
 	// Loss counts documents.
 	prune.Loss
+	// goneKeys are those of the documents that are gone.
+	goneKeys []uint64
 	// lost also has the memos without a document.
 	lost []lostMemo
 }
@@ -61,6 +63,7 @@ func (im *Importer) plan(ctx context.Context, before []uint64, judge func(key ui
 			r.Stored++
 			if gone {
 				r.Gone++
+				r.goneKeys = append(r.goneKeys, key)
 			}
 		}
 	})
@@ -106,7 +109,11 @@ func (im *Importer) pruneFiles(ctx context.Context, name string, source listing.
 	if err != nil {
 		return err
 	}
-	refusal := im.opts.Prune.Check(all.Loss, "documents")
+	loss, err := im.guardedLoss(ctx, source.Origin()+" "+source.Root(), all)
+	if err != nil {
+		return err
+	}
+	refusal := im.opts.Prune.Check(loss, "documents")
 	if all.Gone > 0 && source.Origin() == listing.FolderOrigin {
 		if !found.visible {
 			im.refuse(name, fmt.Errorf("it has no files, as when its disk is not mounted; if all are gone for good, put a file in it and use %s", prune.ForceFlag))
@@ -121,7 +128,14 @@ func (im *Importer) pruneFiles(ctx context.Context, name string, source listing.
 			if err != nil {
 				return err
 			}
-			if cause := im.checkAbsentMount(ctx, mount, below.Loss); cause != nil {
+			if below.Stored == 0 {
+				continue
+			}
+			loss, err := im.guardedLoss(ctx, mountOrigin+" "+mount, below)
+			if err != nil {
+				return err
+			}
+			if cause := im.checkAbsentMount(ctx, mount, loss); cause != nil {
 				refusal = cause
 			}
 		}

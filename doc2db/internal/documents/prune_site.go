@@ -58,7 +58,20 @@ func (w *walk) prune(ctx context.Context, before []uint64) error {
 		return err
 	}
 	diverted := e.landing != e.start
-	refusal := w.opts.Prune.Check(plan.Loss, "documents")
+	// A start without its earlier links may be a notice, and then is no page that remains. That decides for a site of two.
+	start := Key(e.start)
+	replaced := !diverted && !e.familiar && has(before, start) && has(w.seen, start) && 2*plan.Gone == plan.Stored
+	if replaced {
+		plan.Stored--
+	}
+	loss, err := w.guardedLoss(ctx, origin, plan)
+	if err != nil {
+		return err
+	}
+	refusal := w.opts.Prune.Check(loss, "documents")
+	if replaced && refusal != nil {
+		refusal = fmt.Errorf("its start has none of its earlier links, as when a site is down for maintenance; not counting the start, %w", refusal)
+	}
 	if diverted && !e.leadsOn && mayLink(e.landing) && elsewhere {
 		refusal = fmt.Errorf("it redirects to %s, which leads to no other page, as when a site is down for maintenance", e.landing)
 	}

@@ -19,7 +19,7 @@ type memo struct {
 	address string
 	// origin is that of the source, and stamp the version of the file. With no stamp the file is read again.
 	origin, stamp string
-	// terms are the limits and the encoding under which it was read.
+	// terms are the limits, the encoding and the version of the reader under which it was read.
 	terms string
 	// fault says why the file gave no document, and gaps what its document lacks.
 	fault string

@@ -74,6 +74,9 @@ func (b *Bucket) newClient(host string, style minio.BucketLookupType) (*minio.Cl
 // Origin is the store's host.
 func (b *Bucket) Origin() string { return b.origin }
 
+// Root is the address of the prefix.
+func (b *Bucket) Root() string { return b.address(b.prefix) }
+
 func (b *Bucket) address(key string) string { return BucketScheme + b.name + "/" + escapeBytes(key) }
 
 // hides looks at the names below the folder that the prefix is in.
@@ -162,4 +165,4 @@ func (b *Bucket) Read(ctx context.Context, entry Entry, limit int64) (data []byt
 }
 
 // Lost holds for any address with the prefix, since a listing has them all.
-func (b *Bucket) Lost(address string) bool { return strings.HasPrefix(address, b.address(b.prefix)) }
+func (b *Bucket) Lost(address string) bool { return strings.HasPrefix(address, b.Root()) }

@@ -15,7 +15,12 @@ import (
 )
 
 // Folder is a folder with all below it, or a single file.
-type Folder struct{ root string }
+type Folder struct {
+	// FollowLinks lets links lead to files outside it.
+	FollowLinks bool
+	// resolved is the root without links.
+	root, resolved string
+}
 
 // NewFolder refuses a path that does not exist.
 func NewFolder(path string) (*Folder, error) {
@@ -24,11 +29,15 @@ func NewFolder(path string) (*Folder, error) {
 		return nil, fmt.Errorf("%s: %w", path, errors.Unwrap(err))
 	}
 	root, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	resolved, err := filepath.EvalSymlinks(root)
 	if info.IsDir() {
 		// With the slash, WalkDir enters a root that is a link.
 		root = strings.TrimSuffix(root, "/") + "/"
 	}
-	return &Folder{root}, err
+	return &Folder{root: root, resolved: resolved}, err
 }
 
 // FolderOrigin is the Origin of a Folder.
@@ -36,6 +45,9 @@ const FolderOrigin = "file"
 
 // Origin is the same for all folders, since a path names one file whichever folder was imported.
 func (f *Folder) Origin() string { return FolderOrigin }
+
+// Root ends with a slash, unless it is a single file.
+func (f *Folder) Root() string { return escapeBytes(f.root) }
 
 // List goes in the order of the names.
 func (f *Folder) List(ctx context.Context, visit func(Entry) error) error {
@@ -56,12 +68,47 @@ func (f *Folder) List(ctx context.Context, visit func(Entry) error) error {
 			return nil
 		default:
 			entry.describe()
+			if entry.Fault == "" && found.Type()&fs.ModeSymlink != 0 && f.confines(path) {
+				if _, err := f.inside(path); err != nil {
+					entry.Fault = err.Error()
+				}
+			}
 		}
 		if err := visit(entry); err != nil || !found.IsDir() {
 			return err
 		}
 		return fs.SkipDir
 	})
+}
+
+var errOutside = errors.New("it is a link to a file outside the folder; -follow_links reads it")
+
+// confines reports whether the path must lead to a file in the folder. A file that the user named need not.
+func (f *Folder) confines(path string) bool { return !f.FollowLinks && path != f.root }
+
+// inside returns where a path leads, relative to the folder.
+func (f *Folder) inside(path string) (string, error) {
+	target, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return "", err
+	}
+	relative, err := filepath.Rel(f.resolved, target)
+	if err != nil || !filepath.IsLocal(relative) {
+		return "", errOutside
+	}
+	return relative, nil
+}
+
+// open checks the path again, since a link may have taken a file's place after the listing.
+func (f *Folder) open(path string) (*os.File, error) {
+	if !f.confines(path) {
+		return os.Open(path)
+	}
+	relative, err := f.inside(path)
+	if err != nil {
+		return nil, err
+	}
+	return os.OpenInRoot(f.resolved, relative)
 }
 
 // IsMountPoint reports whether a folder is on another device than its parent.
@@ -123,7 +170,7 @@ func (f *Folder) Read(ctx context.Context, entry Entry, limit int64) ([]byte, er
 	var data []byte
 	done := make(chan error, 1)
 	go func() {
-		file, err := os.Open(entry.Path)
+		file, err := f.open(entry.Path)
 		if err == nil {
 			data, err = readUpTo(file, limit)
 		}

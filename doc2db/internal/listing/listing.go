@@ -32,6 +32,8 @@ type Entry struct {
 type Source interface {
 	// Origin tells apart sources that could have the same addresses.
 	Origin() string
+	// Root is what the addresses of its files begin with.
+	Root() string
 	// List visits every entry, or returns an error.
 	List(ctx context.Context, visit func(Entry) error) error
 	// Read returns at most limit bytes of the file.

@@ -1,0 +1,64 @@
+package documents
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"bole/doc2db/internal/prune"
+)
+
+const (
+	// refusedOrigin marks the memos of a loss that was refused. Their links are the keys of the
+	// documents that were gone, and their stamp is how many the source had then.
+	refusedOrigin = "refused"
+	// keysPerMemo keeps the links within the limit of a text.
+	keysPerMemo = 40000
+)
+
+// guardedLoss returns the loss that the rule of half is to judge, and notes one that it will refuse.
+// A refused run stores its new documents, which would make the same loss look smaller to the next.
+// So the noted loss is judged in the place of today's, for as long as it is over half.
+func (im *Importer) guardedLoss(ctx context.Context, source string, plan removal) (prune.Loss, error) {
+	address := func(n int) string { return fmt.Sprintf("%s:%d:%v:%s", refusedOrigin, n, &im.opts.Part, source) }
+	slices.Sort(plan.goneKeys)
+	var earlier prune.Loss
+	memos := 0
+	for ; ; memos++ {
+		noted, _, err := im.store.recall(ctx, address(memos))
+		if err != nil {
+			return prune.Loss{}, err
+		}
+		if noted.origin != refusedOrigin {
+			break
+		}
+		earlier.Stored, _ = strconv.Atoi(noted.stamp)
+		for _, line := range noted.links {
+			if key, err := strconv.ParseUint(line, 10, 64); err == nil && has(plan.goneKeys, key) {
+				earlier.Gone++
+			}
+		}
+	}
+	if earlier.OverHalf() {
+		return earlier, nil
+	}
+	for n := memos - 1; n >= 0; n-- {
+		if _, err := im.store.remove(ctx, Key(address(n))); err != nil {
+			return prune.Loss{}, err
+		}
+	}
+	if !plan.OverHalf() || im.opts.Prune.Forced() {
+		return plan.Loss, nil
+	}
+	for n, keys := range slices.Collect(slices.Chunk(plan.goneKeys, keysPerMemo)) {
+		noted := memo{address: address(n), origin: refusedOrigin, stamp: strconv.Itoa(plan.Stored)}
+		for _, key := range keys {
+			noted.links = append(noted.links, strconv.FormatUint(key, 10))
+		}
+		if err := im.store.note(ctx, noted); err != nil {
+			return prune.Loss{}, err
+		}
+	}
+	return plan.Loss, nil
+}

@@ -101,6 +101,8 @@ func (r *Reader) Read(name string, input io.Reader, emit func(Item) error) (err 
 		return s.errorf(0, "this is an .xls or password-protected workbook; save it as .xlsx without a password")
 	case bytes.HasPrefix(magic, []byte("\x1f\x8b")):
 		return s.errorf(0, "this file is compressed; unpack it, or pipe it in with zcat")
+	case startsJSON(s.preview(buffered)):
+		return s.readJSON(buffered)
 	}
 	text := s.newLines(buffered)
 	for {

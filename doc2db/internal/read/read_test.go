@@ -163,7 +163,6 @@ func TestFilesThatStopTheRun(t *testing.T) {
 		"工号,关键词,学历,性别,城市\n" + clean:                                                "needs a column for uid",
 		"uid,city,City\n":                   "name the same field",
 		"7 Go 男\n":                          "neither a header nor a row",
-		"[\n{\"uid\":7}]":                   "not JSON Lines",
 		"\xd0\xcf\x11\xe0":                  ".xls",
 		"PK\x03\x04":                        "not a readable XLSX",
 		strings.Repeat("a", maxLineBytes+1): "limit of 16 MiB",

@@ -1,0 +1,180 @@
+package read
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"regexp"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"bole/common/schema"
+)
+
+var jsonStart = regexp.MustCompile(`^(\{\s*($|"[^"]|\})|\[\s*(\{|\[\s*["{]|\]?$))`)
+
+// decode leaves bad UTF-8 as it is, for the reader to find.
+func (s source) decode(input io.Reader) io.Reader {
+	var decoder transform.Transformer = transform.Nop
+	if s.encoding != unicode.UTF8 {
+		decoder = s.encoding.NewDecoder()
+	}
+	return transform.NewReader(input, unicode.BOMOverride(decoder))
+}
+
+// decodedLines is newLines for text that is UTF-8 already.
+func (s source) decodedLines(text io.Reader) *lines {
+	reader := *s.Reader
+	reader.encoding, s.Reader = unicode.UTF8, &reader
+	return s.newLines(text)
+}
+
+// preview returns the start of the input without taking it. A line of JSON may be too long for lines.
+func (s source) preview(input *bufio.Reader) *lines {
+	head, _ := input.Peek(input.Size())
+	text, _ := io.ReadAll(s.decode(bytes.NewReader(head)))
+	return s.decodedLines(bytes.NewReader(bytes.ToValidUTF8(text, nil)))
+}
+
+// startsJSON reports whether the text is JSON, other than what is plainly JSON Lines.
+func startsJSON(text *lines) bool {
+	var head []string
+	for at := 0; len(head) < 6; at++ {
+		next, ok := text.peek(at)
+		if !ok {
+			break
+		} else if filled(next.text) {
+			head = append(head, next.text)
+		}
+	}
+	if len(head) == 0 || !jsonStart.MatchString(schema.Trim(head[0])) {
+		return false
+	}
+	if first := schema.Trim(head[0]); first[0] == '[' || strings.HasSuffix(first, "[") {
+		return true
+	}
+	// A whole object on a line of its own, which nothing goes on from, is a line of JSON Lines.
+	for at := 1; at < min(len(head), 5); at++ {
+		goesOn := at+1 < len(head) && strings.ContainsAny(schema.Trim(head[at+1])[:1], "]},")
+		if head[at][0] == '{' && json.Valid([]byte(head[at])) && !goesOn && schema.Trim(head[0]) != "{" {
+			return false
+		}
+	}
+	return true
+}
+
+// jsonFile reads arrays of objects, objects in a row, or one object that wraps an array.
+type jsonFile struct {
+	*objects
+	text *jsonStream
+}
+
+func (s source) readJSON(input io.Reader) error {
+	f := jsonFile{newObjects(s), &jsonStream{input: bufio.NewReaderSize(s.decode(input), 64<<10), line: 1}}
+	defer f.flush()
+	if first, _ := f.text.skip(); first != '{' {
+		return f.readValues()
+	}
+	line := f.text.line
+	value, err := f.text.value()
+	long := errors.Is(err, errLongValue)
+	if err != nil && !long {
+		return s.errorf(line, "%w", err)
+	}
+	more, end := false, f.text.line
+	if !long {
+		_, more = f.text.skip()
+	}
+	if found := findWrapped(value, long); !more && found.path != nil {
+		return f.readWrapped(line, value, found)
+	}
+	f.text.putBack(value+strings.Repeat("\n", f.text.line-end), line)
+	beyond, _ := f.text.input.Peek(f.text.input.Size())
+	if more && end == line && startsOwnLines(f.text.ahead[len(value):]+string(beyond)) {
+		rest := s.decodedLines(io.MultiReader(strings.NewReader(strings.Repeat("\n", line-1)+f.text.ahead), f.text.input))
+		return s.readJSONL(rest)
+	}
+	return f.readValues()
+}
+
+// startsOwnLines reports whether what follows a first object of one line is JSON
+// Lines too, as far as can be seen, and not objects with commas or over several lines.
+func startsOwnLines(rest string) bool {
+	next, _, _ := strings.Cut(strings.TrimLeft(rest, "\n"), "\n")
+	next = schema.Trim(next)
+	return rest[0] == '\n' && next != "{" && !strings.HasSuffix(next, "},")
+}
+
+func (f jsonFile) readValues() error {
+	for {
+		var err error
+		switch next, ok := f.text.skip(); {
+		case !ok && f.text.failure(nil) == nil:
+			return nil
+		case !ok:
+			return f.errorf(f.text.line, "%w", f.text.err)
+		case next == '[':
+			err = f.readArray()
+		default:
+			err = f.readRecord()
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func (f jsonFile) readArray() error {
+	line := f.text.line
+	f.text.take(1)
+	for {
+		switch next, ok := f.text.skip(); {
+		case !ok:
+			return f.errorf(line, "%w", f.text.failure(errUnclosed))
+		case next == ']':
+			f.text.take(1)
+			return nil
+		}
+		if err := f.readRecord(); err != nil {
+			return err
+		}
+	}
+}
+
+func (f jsonFile) readRecord() error {
+	line := f.text.line
+	value, err := f.text.value()
+	switch {
+	case !utf8.ValidString(value) && err == nil:
+		return f.errorf(line, "the text is not UTF-8; name its encoding with -encoding, as in -encoding gb18030 for Chinese Windows")
+	case f.encoding != unicode.UTF8 && strings.Contains(value, "\ufffd"):
+		return f.errorf(line, "the text is not in the encoding that -encoding names; if it is UTF-8, leave -encoding out")
+	case err != nil:
+		return f.errorf(line, "%w", err)
+	}
+	return f.read(line, value)
+}
+
+// readWrapped reads the array within an object, of which start is the part that has been taken.
+func (f jsonFile) readWrapped(line int, start string, found wrapped) error {
+	if err := f.note(line, "the records are the array %.80q; the members around it are left out", strings.Join(found.path, ".")); err != nil {
+		return err
+	}
+	f.text.putBack(start[found.offset:], line+strings.Count(start[:found.offset], "\n"))
+	if err := f.readArray(); err != nil {
+		return err
+	}
+	f.text.putBack(strings.Repeat("{", len(found.path)), f.text.line)
+	if _, err := f.text.value(); err != nil {
+		return f.errorf(line, "%w", err)
+	}
+	if _, more := f.text.skip(); more {
+		return f.errorf(f.text.line, "more JSON follows the object that holds the records; put each such object in a file of its own")
+	}
+	return f.readValues()
+}

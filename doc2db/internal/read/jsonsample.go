@@ -1,0 +1,97 @@
+package read
+
+import (
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+const (
+	// sampleObjects is how many objects the explorer sees before it says which members are lists of tags.
+	sampleObjects = 1000
+	// tagChars is the greatest mean length of a tag. Longer items are prose.
+	tagChars = 30
+)
+
+// jsonSample holds back a file's first objects, so that each member is shown in one way throughout.
+type jsonSample struct {
+	held  []heldObject
+	bytes int
+	lists map[string]*listTally
+	// shown is the line of the last row that was shown, or 0 while objects are held back.
+	shown int
+}
+
+type heldObject struct {
+	line int
+	flat *flatObject
+}
+
+// listTally counts the items of one member's lists.
+type listTally struct {
+	items, chars, sentences int
+	several                 bool
+}
+
+func (t *listTally) prose() bool { return t.chars > tagChars*t.items || 5*t.sentences > t.items }
+
+func (o *objects) show(line int, flat *flatObject, size int) {
+	s := &o.sample
+	s.held, s.bytes = append(s.held, heldObject{line, flat}), s.bytes+size
+	if s.shown > 0 || len(s.held) == sampleObjects || s.bytes > maxLineBytes {
+		o.flush()
+	}
+}
+
+// flush shows the objects that are held back.
+func (o *objects) flush() {
+	s := &o.sample
+	for _, object := range s.held {
+		s.tally(object.flat)
+	}
+	for _, object := range s.held {
+		var cells []Cell
+		for _, m := range object.flat.members {
+			if len(m.values) > 0 || !slices.Contains(object.flat.parents, m.name) {
+				cells = append(cells, s.cell(&m))
+			}
+		}
+		// The explorer tells rows apart by their lines, and one line may hold many.
+		s.shown = max(object.line, s.shown+1)
+		o.visit(Row{Place: Place{o.name, s.shown}, Cells: cells})
+	}
+	s.held = s.held[:0]
+}
+
+func (s *jsonSample) tally(flat *flatObject) {
+	if s.lists == nil {
+		s.lists = map[string]*listTally{}
+	}
+	for _, m := range flat.members {
+		t := s.lists[m.name]
+		if t == nil && m.listed && len(s.lists) < sampleObjects {
+			t = &listTally{}
+			s.lists[strings.Clone(m.name)] = t
+		}
+		if t == nil || s.shown > 0 && t.items > 0 {
+			continue
+		}
+		texts := m.texts()
+		t.several = t.several || len(texts) > 1
+		for _, text := range texts {
+			t.items, t.chars = t.items+1, t.chars+utf8.RuneCountInString(text)
+			if strings.ContainsAny(text, "。，；！？\n") || strings.Count(text, " ") >= 5 {
+				t.sentences++
+			}
+		}
+	}
+}
+
+// cell shows prose as lines of one text, and a nested member that never has several values as that value.
+func (s *jsonSample) cell(m *member) Cell {
+	texts, t := m.texts(), s.lists[m.name]
+	if !m.listed || t == nil || t.prose() || m.nested && !t.several && len(texts) < 2 {
+		return Cell{Heading: m.name, Text: strings.Join(texts, "\n")}
+	}
+	return Cell{Heading: m.name, List: texts}
+}

@@ -21,7 +21,9 @@ type Column struct {
 	field *schema.Field
 	// scaled and pay say that the heading names a unit such as 万, and that it names pay.
 	scaled, pay bool
-	currency    string
+	// unit is the multiple with which the heading ends, as in 年薪(万) or salary_k.
+	unit     string
+	currency string
 	// These say which ways of writing some cell has shown beyond doubt.
 	decimalPoint, decimalComma bool
 	dayFirst, monthFirst       bool
@@ -30,13 +32,18 @@ type Column struct {
 
 var (
 	scaledHeading = regexp.MustCompile(`(^|[^a-z])([kw]|thousands?|millions?)($|[^a-z])|[千万亿]`)
+	unitHeading   = regexp.MustCompile(`[(_/]([kw千万亿])元?(\)|$| )`)
 	payHeading    = regexp.MustCompile(`salary|pay|wage|income|薪|工资|收入|待遇`)
 )
 
 // NewColumn returns a column for a number or time field.
 func NewColumn(field *schema.Field) *Column {
 	names := fold.String(field.Name + " " + field.Column + " " + strings.Join(field.Headers, " "))
-	return &Column{field: field, scaled: scaledHeading.MatchString(names), pay: payHeading.MatchString(names)}
+	c := &Column{field: field, scaled: scaledHeading.MatchString(names), pay: payHeading.MatchString(names)}
+	if unit := unitHeading.FindStringSubmatch(names); unit != nil {
+		c.unit = unit[1]
+	}
+	return c
 }
 
 // Observe learns from a cell, and reports whether its meaning depends on the others.

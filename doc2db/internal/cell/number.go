@@ -78,8 +78,9 @@ func (c *Column) parseNumber(v Value) (string, error) {
 	// Outside pay, 5W is more likely watts.
 	case err != nil, multiple == "w" && !c.pay, parts[2] != "" && parts[5] != "" && currency != "¥¥":
 		return c.field.Parse(v.Text)
+	case multiple == c.unit:
 	case multiple != "" && c.scaled:
-		return "", c.errorf(v, "is ambiguous: its heading names a unit too; write the number alone")
+		return "", c.errorf(v, "is ambiguous: its heading names another unit; write the number alone")
 	case multiple != "":
 		zeros := map[string]int32{"k": 3, "千": 3, "w": 4, "万": 4, "亿": 8}[multiple]
 		value = decimal.RequireFromString(value).Shift(zeros).String()

@@ -4,6 +4,7 @@ package read
 import (
 	"bufio"
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -93,7 +94,7 @@ func (r *Reader) Read(name string, input io.Reader, emit func(Item) error) (err 
 	buffered := bufio.NewReaderSize(counted, 64<<10)
 	magic, err := buffered.Peek(4)
 	switch {
-	case err != nil && err != io.EOF:
+	case err != nil && !errors.Is(err, io.EOF):
 		return s.errorf(0, "%w", err)
 	case bytes.HasPrefix(magic, []byte("PK\x03\x04")):
 		return s.readXLSX(buffered)

@@ -15,7 +15,7 @@ func TestCellsAreReadWithTheirColumn(t *testing.T) {
 		{"text", `NULL¦\N¦Null¦n/a¦#REF!`, "¦¦Null¦n/a¦~", `f:2: v has 2 cells`},
 		{"number", "15K¦1.2万¦面议¦8000元¦12,00,000", "15000¦12000¦¦8000¦1200000", "面议"},
 		{"number", "15-25K¦5W¦1,20¦7", "7", "not a number"},
-		{"number, header: 月薪(千)", "15K¦7", "7", "names a unit"},
+		{"number, header: 月薪(千)", "2万¦15千¦7", "15¦7", "names another unit"},
 		{"number", "1.200¦35,5¦1.200,5", "1200¦35.5¦1200.5", ""},
 		{"number", "1.200¦1,200", "1.2¦1200", "decimal mark"},
 		{"number", "1.200¦1.200,5¦35.5", "1200.5¦35.5", "both decimal points"},

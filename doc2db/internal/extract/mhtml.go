@@ -13,8 +13,12 @@ import (
 	"mime/quotedprintable"
 	"net/mail"
 	"net/textproto"
+	"regexp"
 	"strings"
 )
+
+// boundary allows for one that has an equals sign and no quotes, which package mime refuses.
+var boundary = regexp.MustCompile(`(?i)boundary\s*=\s*"?([^";]+)`)
 
 // webArchive gathers the pages of an MHTML file: the main one, and its frames, headers or sheets.
 type webArchive struct {
@@ -25,6 +29,8 @@ type webArchive struct {
 }
 
 func (r *Reader) readMHTML(data []byte) (Document, error) {
+	// Templates mix line ends, and the reader of parts holds to the first kind that it meets.
+	data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
 	message, err := mail.ReadMessage(bytes.NewReader(bytes.TrimLeft(data, "\ufeff \t\r\n")))
 	if err != nil {
 		return Document{}, fmt.Errorf("it is damaged: %w", err)
@@ -40,14 +46,14 @@ func (r *Reader) readMHTML(data []byte) (Document, error) {
 }
 
 func (a *webArchive) add(header textproto.MIMEHeader, body io.Reader, depth int) error {
-	media, parameters, _ := mime.ParseMediaType(header.Get("Content-Type"))
+	media, _, _ := mime.ParseMediaType(header.Get("Content-Type"))
 	if media == "text/html" || media == "application/xhtml+xml" {
 		return a.addPage(header, body)
 	}
 	if !strings.HasPrefix(media, "multipart/") || depth == deepestEmbedding {
 		return nil
 	}
-	parts := multipart.NewReader(body, parameters["boundary"])
+	parts := multipart.NewReader(body, strings.TrimSpace(group(boundary, []byte(header.Get("Content-Type")))))
 	for {
 		part, err := parts.NextRawPart()
 		if errors.Is(err, io.EOF) {

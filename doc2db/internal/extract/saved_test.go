@@ -61,6 +61,7 @@ func TestAsJobSitesSave(t *testing.T) {
 		"utf16.doc":    encoded(t, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), "<html>"+name),
 		"hidden.doc":   "<style><!-- /* Styles */\nspan.h\n{mso-hide:all} --></style>" + name + "<span class=h>隐</span><b style='mso-hide:all'>藏</b>",
 		"base64.doc":   "\ufeff\r\n" + mhtml("gb2312", "base64", base64.StdEncoding.EncodeToString([]byte(gb(name)))),
+		"mixed.doc":    "Content-Type:multipart/related;boundary=--=_b\r\n\r\n----=_b\r\nContent-Type:text/html\n\n" + name + "\n----=_b--",
 		"long.mht":     mhtml("utf-8", "quoted-printable", strings.Repeat("<p class=3Da>", 400)+name),
 		"2003.doc":     gb(`<?xml version="1.0" encoding="gb2312"?><?mso-application progid="Word.Document"?>` + word),
 		"2003.xls":     "<Workbook" + office + "><Worksheet><Table><Row><Cell><Data><B>" + name + "</B></Data></Cell></Row></Table></Worksheet></Workbook>",
@@ -125,8 +126,8 @@ func TestChineseDateFormats(t *testing.T) {
 
 // filledForm has no table of offsets, which PDFium rebuilds.
 const filledForm = `%PDF-1.7
-1 0 obj <</Type/Catalog/Pages 2 0 R/AcroForm<</Fields[5 0 R 7 0 R 8 0 R 9 0 R 10 0 R 11 0 R]>>>> endobj
-2 0 obj <</Type/Pages/Kids[3 0 R]/Count 1>> endobj
+1 0 obj <</Type/Catalog/Pages 2 0 R/AcroForm<</Fields[5 0 R 7 0 R 8 0 R 9 0 R 10 0 R 11 0 R 16 0 R]>>>> endobj
+2 0 obj <</Type/Pages/Kids[3 0 R 14 0 R]/Count 2>> endobj
 3 0 obj <</Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]/Contents 4 0 R/Annots[7 0 R 6 0 R 8 0 R 9 0 R 10 0 R 11 0 R 12 0 R 13 0 R]
 /Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>>> endobj
 4 0 obj <</Length 55>> stream
@@ -141,13 +142,19 @@ endstream endobj
 11 0 obj <</Subtype/Widget/FT/Btn/T(b)/V/Off/AS/Off/Rect[100 510 120 530]>> endobj
 12 0 obj <</Subtype/FreeText/Contents(Typed)/Rect[100 480 200 500]>> endobj
 13 0 obj <</Subtype/Widget/FT/Tx/T(unlisted)/V(Merged)/Rect[100 450 200 470]>> endobj
+14 0 obj <</Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]/Contents 15 0 R/Annots[16 0 R]
+/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>>> endobj
+15 0 obj <</Length 78>> stream
+BT /F 10 Tf 50 700 Td (28) Tj 12 0 Td (15) Tj ET 40 695 21.5 20 re 1 w 0 G S  
+endstream endobj
+16 0 obj <</Subtype/Widget/FT/Tx/T(second)/V(Last)/Rect[100 450 200 470]>> endobj
 trailer <</Root 1 0 R>>
 %%EOF`
 
 func TestPDFFormsAndTables(t *testing.T) {
 	reader := newReader()
 	for want, file := range map[string]File{
-		"Name 张三\nCity Harbin\nMarried\nTyped\nMerged": {Name: "form.pdf", Data: []byte(filledForm)},
+		"Name 张三\nCity Harbin\nMarried\nTyped\nMerged\n28 15\nLast": {Name: "form.pdf", Data: []byte(filledForm)},
 		"姓名 张三 性别 男 Java Go\n城市 北京 年龄 28 2019 15\n学校 专业 学历\n复旦 会计 本科\n工作单位\n华为技术\n数据分析工程师\n负责搜索引擎开发": fixture(t, "table.pdf"),
 	} {
 		doc, err := reader.Read(file)

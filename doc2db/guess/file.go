@@ -19,8 +19,6 @@ const (
 	maxColumns = 1000
 	// namedFaults is how many of the rows that the import will reject are named.
 	namedFaults = 5
-	// remarkColumns is the width of a sheet that may hold only remarks.
-	remarkColumns = 2
 )
 
 // FromFile reads all of a CSV, XLSX or JSON Lines file, so that no row belies
@@ -51,6 +49,12 @@ func FromFile(ctx context.Context, path, encoding, name string) (*Draft, error) 
 	d.origin = fmt.Sprintf("the %d rows of %s", rows, base)
 	if err := d.fill(d.takeKey(seen.columns, rows), false); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	for i := range d.fields {
+		// The groups tell the importer that the field's heading is one of several rows.
+		if path := explorer.Path(d.fields[i].from.name); path != "" {
+			d.fields[i].Headers = []string{path}
+		}
 	}
 	return d, d.rehearse(ctx, path, encoding)
 }
@@ -121,23 +125,10 @@ func (s *sighting) column(heading string) *column {
 	return s.byHeading[heading]
 }
 
-// settle marks the columns that are empty or only remarks, and counts the rows of the other sheets.
+// settle marks the columns that are empty, and counts the rows.
 func (s *sighting) settle() (rows int) {
-	inTable := map[*column]bool{}
-	for _, sheet := range s.sheets {
-		for c := range sheet {
-			inTable[c] = inTable[c] || len(sheet) > remarkColumns
-		}
-	}
-	hasTable := slices.ContainsFunc(s.columns, func(c *column) bool { return inTable[c] })
-	for name, sheet := range s.sheets {
-		if !hasTable || slices.ContainsFunc(s.columns, func(c *column) bool { return inTable[c] && sheet[c] > 0 }) {
-			rows += s.rows[name]
-			continue
-		}
-		for c := range sheet {
-			c.leftOut = "it is on a sheet of remarks"
-		}
+	for _, count := range s.rows {
+		rows += count
 	}
 	for _, c := range s.columns {
 		if c.name == "" {

@@ -73,7 +73,7 @@ func TestTypesAreGuessedFromEveryRow(t *testing.T) {
 
 func TestAnyHeadingNamesAField(t *testing.T) {
 	line := imported(t, write(t, "2026 a#b.csv", "ID,C++,C#,null,a b,a_b,\"x: \"\"y\"\"\n# z\",%,2025,twice,twice\n"+strings.Repeat("u-1,1,2,3,4,5,6,7,8,9,9\n", 2)),
-		"bole_id ID:enum C:number C_2:number _null:number a_b_2:number a_b:number x_y_z:number field:number _2025:number")
+		"bole_id ID:enum C:number C_2:number _null:number a_b_2:number a_b:number x_y_z:number field:number _2025:number twice:number twice_2:number")
 	require.Contains(t, line, "1 added, 0 updated, 1 unchanged, 0 rejected; 1 rows are identical")
 }
 
@@ -97,7 +97,7 @@ func TestOtherShapesOfFile(t *testing.T) {
 	require.NoError(t, book.SaveAs(path))
 	require.Contains(t, imported(t, path, "id 职位:text* 城市:enum 薪资:number 备注:text"), "2 added")
 
-	for text, cause := range map[string]string{"": "no rows", "a,b\n": "no rows", "7,Go,男\n8,C,女\n": "put a row of column names", "token\nx\n": "secret"} {
+	for text, cause := range map[string]string{"": "no rows", "a,b\n": "no rows", "token\nx\n": "secret"} {
 		_, err := FromFile(t.Context(), write(t, "a.csv", text), "utf-8", "")
 		require.ErrorContains(t, err, cause)
 	}

@@ -50,7 +50,7 @@ func TestKeysFromContent(t *testing.T) {
 	require.Contains(t, readFor(t, coll, strings.NewReader(`{"x":1}`), "utf-8").rejected, "has none of")
 
 	got := readFor(t, coll, strings.NewReader("title,pay,more\n\"a,1,x\nb,2,y\nc\",3,z\n"), "utf-8")
-	require.Contains(t, got.notes, "stray quote")
+	require.Contains(t, got.rejected, "stray quote")
 }
 
 func TestASingleColumnKeepsItsCommas(t *testing.T) {

@@ -43,14 +43,17 @@ func (s source) readCSV(text *lines) error {
 		}
 		return best.err
 	}
+	if err := best.introduce(); err != nil {
+		return err
+	}
 	for {
 		next, ok := csvRow(text, 0, delimiter)
 		if !ok {
 			return text.err
 		}
-		if next.lines > 1 && best.swallowsRows(text.ahead[:next.lines], delimiter) {
+		if all := text.ahead[:next.lines]; next.lines > 1 && best.holdsRows(all, delimiter) {
 			doubt := fmt.Sprintf("a quoted value runs to line %d and holds what looks like other rows", next.line+next.lines-1)
-			if best.layout.key != absent && !best.holdsProse(next) {
+			if best.layout.key != absent && !best.holdsProse(next) || best.isOnlyRows(all, delimiter) {
 				next.err = fmt.Errorf("%s, so none of these lines is imported; look for a stray quote", doubt)
 			} else if err := s.note(next.line, "%s; it is imported as one value, so look for a stray quote if it is not one", doubt); err != nil {
 				return err
@@ -63,16 +66,40 @@ func (s source) readCSV(text *lines) error {
 	}
 }
 
-// swallowsRows reports whether a row's further lines are rows in themselves, as
-// when two stray quotes pair up. With no key to know a row by, each line must have a row's width.
-func (g *grid) swallowsRows(all []line, delimiter string) bool {
+// holdsRows reports whether a row's further lines could be rows in themselves, as when two stray
+// quotes pair up. With no key to know a row by, the first, the last and most lines must have a row's width.
+func (g *grid) holdsRows(all []line, delimiter string) bool {
 	if g.layout.key == absent {
-		return g.layout.width > 1 && !slices.ContainsFunc(all, func(l line) bool { return strings.Count(l.text, delimiter)+1 != g.layout.width })
+		width := max(g.layout.width, g.maxCells)
+		fits := func(l line) bool { return strings.Count(l.text, delimiter)+1 == width }
+		return width > 1 && strings.Count(all[0].text, delimiter)+1 >= width && fits(all[len(all)-1]) &&
+			3*countOf(all, fits) >= 2*countOf(all[1:], func(l line) bool { return filled(l.text) })
 	}
 	return slices.ContainsFunc(all[1:], func(l line) bool {
 		cells := strings.Split(l.text, delimiter)
 		return len(cells) >= g.layout.width && g.isKey(cells[g.layout.key])
 	})
+}
+
+// isOnlyRows tells lines that a stray quote has joined from prose that happens to hold some delimiters.
+// The first is a whole row, and the last starts as one.
+func (g *grid) isOnlyRows(all []line, delimiter string) bool {
+	first, last := strings.Split(all[0].text, delimiter), strings.Split(all[len(all)-1].text, delimiter)
+	switch {
+	case len(first) < g.layout.width:
+		return false
+	case g.layout.key != absent:
+		return len(last) > 1 && g.hasKey(row{cells: last})
+	case isSentence(row{cells: last}) && !isSentence(row{cells: first}):
+		return false
+	}
+	alike := false
+	for column, cell := range last {
+		above := schema.Trim(strings.Trim(first[column], `"`))
+		alike = alike || filled(cell) && above != "" && isLike(above, []string{schema.Trim(cell)}) && hasDigit(above) == hasDigit(cell)
+	}
+	// One delimiter in each of two lines is weak evidence by itself.
+	return alike || len(last) > 2 || len(all) > 2 && !slices.ContainsFunc(all, func(l line) bool { return strings.Count(l.text, delimiter) != 1 })
 }
 
 // holdsProse reports whether a text field has a line break. Prose may quote anything, rows too.

@@ -1,77 +1,74 @@
 package read
 
 import (
-	"regexp"
 	"slices"
 
 	"bole/common/schema"
 )
 
-// NewExplorer returns a reader that guesses where the header is and passes each
+// NewExplorer returns a reader that finds the table by its cells alone and passes each
 // well-formed row to visit. Its Read emits only notes.
 func NewExplorer(encodingName string, visit func(Row)) (*Reader, error) {
 	named, err := NamedEncoding(encodingName)
-	return &Reader{encoding: named, visit: visit}, err
+	return &Reader{encoding: named, visit: visit, paths: map[string]string{}}, err
 }
 
-var (
-	// figure is a number or a date, and period one that may head a column, such as 2025 or 2025-03.
-	figure = regexp.MustCompile(`^[-+]?\d[\d\s,.:/年月日-]*$`)
-	period = regexp.MustCompile(`^((19|20)\d\d(\D.*)?|\d\d?[月日].*)$`)
-)
+// Path returns a heading that an explorer has met with those of its groups before it, or "" if it has none.
+func (r *Reader) Path(heading string) string { return r.paths[ExactHeading(heading)] }
 
-func isFigure(cell string) bool { return figure.MatchString(schema.Trim(cell)) }
+// headerWeight makes a delimiter that gives a plain header win over one that only splits the values more often.
+const headerWeight = 8
 
-// guessHeader takes the first row that is about as wide as the table. Its
-// evidence is the rows that agree with it.
-func (g *grid) guessHeader(head []row) {
+// explore takes the header as it was found. Its evidence is the rows that agree with it.
+func (g *grid) explore() {
 	g.layout = &layout{key: absent}
-	widest := 0
-	for _, r := range head {
-		_, _, count := r.span()
-		widest = max(widest, count)
-	}
-	at := 0
-	for ; at < len(head); at++ {
-		_, _, count := head[at].span()
-		outdone := func(r row) bool {
-			_, _, more := r.span()
-			return more > count && !slices.ContainsFunc(r.cells, isFigure)
-		}
-		if count == widest || 2*count > widest && !slices.ContainsFunc(head[at].cells, isFigure) && (at+1 == len(head) || !outdone(head[at+1])) {
-			break
-		}
-	}
-	if widest == 0 {
+	h := g.header
+	if h == nil {
 		return
 	}
-	header, agreeing := head[at], 0
-	from, to, count := header.span()
-	for _, r := range head[at+1:] {
-		if len(r.cells) == len(header.cells) {
-			agreeing++
-		}
-	}
+	g.start = h.start()
+	agreeing := countOf(h.body, func(r row) bool { return len(r.cells) == len(h.names) })
 	// Commas in the prose of a single column make rows of many widths.
-	if !g.ragged && at > 0 && 3*agreeing <= 2*len(head[at+1:]) {
-		g.err = g.errorf(header.line, "found no header")
-		return
-	}
-	g.fit, g.start, g.names, g.layout.width = fitHeader, header.line, header.cells, to
-	if count > 1 {
-		g.evidence = count * (1 + agreeing)
-	} else if len(header.cells) > 1 && !g.ragged {
-		g.evidence = 1
-	}
-	for column, cell := range header.cells {
-		if isFigure(cell) && (column == from || !period.MatchString(schema.Trim(cell))) {
-			g.err = g.errorf(header.line, "the table starts with values such as %.40q; put a row of column names above them", cell)
-			if g.ragged {
-				g.fit = fitBadRows
-			}
+	if !g.ragged && !h.sure && len(h.names) > 1 {
+		underHeading := len(h.titles) == 1 && len(h.titles[0].cells) == 1 && isUsualHeading(h.titles[0].cells[0])
+		if underHeading && slices.ContainsFunc(h.body, isSentence) || (len(h.titles) > 0 || h.rows == nil) && 3*agreeing <= 2*len(h.body) {
+			g.err = g.errorf(g.start, "found no header")
 			return
 		}
 	}
+	_, to, _ := row{cells: h.names}.span()
+	g.fit, g.names, g.layout.width, g.byCells = fitHeader, h.names, to, true
+	switch {
+	case h.width() > 1 && h.sure:
+		g.evidence = headerWeight * h.width() * (1 + agreeing)
+	case h.width() > 1:
+		g.evidence = h.width() * (1 + agreeing)
+	case len(h.names) > 1 && !g.ragged:
+		g.evidence = 1
+	}
+}
+
+// isSentence reports whether a row was split at a comma of prose, which a space follows.
+func isSentence(r row) bool { return len(r.cells) > 1 && len(r.cells[1]) > 1 && r.cells[1][0] == ' ' }
+
+// introduce keeps the paths of the table that is about to be explored, and says what is in doubt about its header.
+func (g *grid) introduce() error {
+	h := g.header
+	if g.visit == nil || h == nil {
+		return nil
+	}
+	for column, path := range h.paths {
+		if path != "" {
+			g.paths[ExactHeading(h.names[column])] = path
+		}
+	}
+	switch {
+	case h.rows == nil:
+		return g.note(g.start, "the table has no header, so its columns are numbered; to name them, put a row of names above it and run init again")
+	case !h.sure && len(h.body) > 0:
+		return g.note(g.start, "%.20q is taken as the header; if it is a record, put a row of column names above it and run init again", h.names[:min(len(h.names), 5)])
+	}
+	return nil
 }
 
 // show leaves a damaged row for the import to name.
@@ -79,9 +76,16 @@ func (g *grid) show(r row) error {
 	switch {
 	case r.line < g.start:
 		return g.note(r.line, "skipped as a title")
-	case r.line == g.start, r.err != nil, g.checkWidth(r) != nil, len(g.names) > 1 && slices.Equal(r.cells, g.names):
-		return nil
+	case r.err != nil, g.checkWidth(r) != nil:
+	case len(g.names) > 1 && r.count() == g.header.width() && !slices.ContainsFunc(r.cells, g.isNoName):
+		// Files with their columns in different orders were joined.
+		g.names = r.cells
+	default:
+		g.showRow(r)
 	}
-	g.showRow(r)
 	return nil
+}
+
+func (g *grid) isNoName(cell string) bool {
+	return filled(cell) && !slices.Contains(g.header.names, schema.Trim(cell))
 }

@@ -42,18 +42,26 @@ type grid struct {
 	names []string
 	// unnamed has the columns without a heading that the user has been told of.
 	unnamed map[int]bool
+	// header is what the cells alone say of the table. It is nil if no row is whole.
+	header *outline
+	// byCells says that the layout is that of header's names, and not that of one row.
+	byCells bool
+	margins margins
 }
 
 // newGrid finds the table's start among the first rows, none of which is blank.
 func (s source) newGrid(head []row, ragged bool) *grid {
 	g := &grid{source: s, ragged: ragged}
+	g.header = findHeader(head, ragged)
 	switch {
 	case s.visit != nil:
-		g.guessHeader(head)
+		g.explore()
 	case s.coll.ContentKeys:
-		g.findHeader(head)
+		g.findKnownRow(head)
+		g.adoptHeader()
 	default:
 		g.findKeyedTable(head)
+		g.adoptHeader()
 	}
 	if g.fit == fitNone && len(head) > 0 && head[0].err != nil {
 		g.err = s.errorf(head[0].line, "%w", head[0].err)
@@ -64,9 +72,9 @@ func (s source) newGrid(head []row, ragged bool) *grid {
 	return g
 }
 
-// findHeader is for rows that may have no key, which only a header can explain.
+// findKnownRow is for rows that may have no key, which only a header can explain.
 // One known heading is enough where no row has more, if it stands alone or there is no other field.
-func (g *grid) findHeader(head []row) {
+func (g *grid) findKnownRow(head []row) {
 	g.layout = g.match(nil)
 	for _, r := range head {
 		l := g.match(r.cells)
@@ -119,6 +127,59 @@ func (g *grid) findKeyedTable(head []row) {
 	}
 }
 
+// adoptHeader takes the header that the cells show, which is the one that bole init saw,
+// unless the config's names fit one row better.
+func (g *grid) adoptHeader() {
+	h := g.header
+	if h == nil || g.fit == fitRows && g.coll.BuiltIn {
+		return
+	}
+	names, byPath := slices.Clone(h.names), false
+	for column, path := range h.paths {
+		if g.knows(path) {
+			names[column], byPath = path, true
+		} else if names[column] == "" && g.knows(numbered(column)) {
+			names[column] = numbered(column)
+		}
+	}
+	l := g.match(names)
+	if len(h.rows) > 1 && g.fit == fitHeader && g.start == h.start() {
+		// The lower rows may head further columns.
+		g.layout.width = max(g.layout.width, l.width)
+	}
+	switch {
+	case l.key == absent && !g.coll.ContentKeys, l.known == 0, l.known == 1 && len(l.fields) > 1, h.rows == nil && l.keep != nil:
+		return
+	case g.fit != fitHeader, byPath && l.known >= g.layout.known:
+	case g.layout.err != nil && l.known == g.layout.known && h.repeatsAreEmpty():
+	case l.known <= g.layout.known, g.coll.ContentKeys && g.namesOneRow(l):
+		return
+	}
+	g.fit, g.layout, g.start, g.names, g.unnamed, g.byCells, g.err = fitHeader, l, h.start(), names, map[int]bool{}, true, nil
+	g.evidence = l.known
+	if g.coll.ContentKeys {
+		g.evidence = 2*l.known + min(len(names)-1, 1)
+	}
+	if l.err != nil {
+		g.err = g.errorf(g.start, "%w", l.err)
+	}
+}
+
+func (g *grid) knows(name string) bool {
+	_, known := g.headings.exact[ExactHeading(name)]
+	return known
+}
+
+// namesOneRow reports whether the config was written for a single row of a header of several.
+// Stored keys were made from that row's columns, so reading more of them would double the records.
+func (g *grid) namesOneRow(whole *layout) bool {
+	rows := g.header.rows
+	return len(rows) > 1 && g.layout.err == nil && slices.ContainsFunc(rows, func(r row) bool {
+		isGroup := func(cell string) bool { return g.knows(cell) && !slices.Contains(g.header.names, schema.Trim(cell)) }
+		return g.match(r.cells).fieldCount() >= whole.fieldCount() || slices.ContainsFunc(r.cells, isGroup)
+	})
+}
+
 // usualWidth is the number of cells that more than half of the rows have, or 0.
 func usualWidth(rows []row) int {
 	counts := map[int]int{}
@@ -148,21 +209,26 @@ func (g *grid) isTitle(r row) bool {
 	return count == 2 && from == 0 && !startsWithDigit && len(r.cells) < g.layout.width
 }
 
-// isTotal is asked where no key tells a record from the sums below the table.
-func (g *grid) isTotal(r row) bool {
-	from, _, count := r.span()
-	return count > 1 && count < g.layout.width &&
-		slices.Contains([]string{"合计", "总计", "小计", "总和", "total", "subtotal", "grand total"}, strings.ToLower(strings.TrimRight(schema.Trim(r.cells[from]), ":："))) &&
-		!slices.ContainsFunc(r.cells[from+1:], func(cell string) bool { return filled(cell) && !isFigure(cell) })
-}
-
 // take handles the next row, from the first of the file on.
 func (g *grid) take(r row) error {
 	switch {
 	case r.blank():
 		return nil
-	case r.line > g.start && g.layout.key == absent && g.isTotal(r):
-		return g.note(r.line, "skipped as a row of totals")
+	case g.byCells && r.line == g.start && g.visit == nil:
+		if err := g.explain(r.line, g.layout); err != nil || g.header.rows != nil {
+			return err
+		}
+	case g.byCells && g.header.isPart(r):
+		return nil
+	case r.line > g.start && r.err == nil && !g.hasKey(r):
+		if what := g.margin(r); what != "" {
+			return g.note(r.line, "skipped as %s", what)
+		}
+	}
+	if r.line > g.start || g.byCells && g.header.rows == nil || g.fit == fitRows {
+		g.margins.add(r)
+	}
+	switch {
 	case g.visit != nil:
 		return g.show(r)
 	case r.line < g.start && g.isTitle(r):
@@ -193,12 +259,14 @@ func (g *grid) take(r row) error {
 	return g.emitRow(r)
 }
 
+func (g *grid) hasKey(r row) bool { return g.layout.key != absent && g.isKey(r.cell(g.layout.key)) }
+
 // asHeader returns nil unless the row is a header, which may come again where files were joined.
 func (g *grid) asHeader(r row) *layout {
-	if r.line == g.start && g.fit == fitHeader {
+	if r.line == g.start && g.fit == fitHeader && !g.byCells {
 		return g.layout
 	}
-	if g.layout.key != absent && g.isKey(r.cell(g.layout.key)) {
+	if g.hasKey(r) {
 		return nil
 	}
 	strange := func(name string) bool { return !slices.Contains(g.names, name) }

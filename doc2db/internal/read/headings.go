@@ -87,6 +87,10 @@ type layout struct {
 	err error
 }
 
+func (l *layout) fieldCount() int {
+	return countOf(l.fields, func(column int) bool { return column != absent })
+}
+
 // match lays out the columns that have these names.
 func (r *Reader) match(names []string) *layout {
 	l := &layout{key: absent, fields: slices.Repeat([]int{absent}, len(r.coll.Fields))}

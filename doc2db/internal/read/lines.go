@@ -97,10 +97,12 @@ func (l *lines) scan() bool {
 		// The scanner hands over the part of a line that came before a failed read.
 		l.err = l.source.errorf(l.count+1, "%w", err)
 	case !more:
-	case !utf8.ValidString(text), l.count == 0 && strings.HasPrefix(text, "\x00"), l.count == 0 && strings.IndexByte(text, 0) == 1:
+	case l.count == 0 && (strings.HasPrefix(text, "\x00") || strings.IndexByte(text, 0) == 1):
+		l.err = l.source.errorf(1, "the text has NUL bytes; if it is UTF-16, say so with -encoding utf-16le or -encoding utf-16be")
+	case l.source.encoding == unicode.UTF8 && !utf8.ValidString(text):
 		l.err = l.source.errorf(l.count+1, "the text is not UTF-8; name its encoding with -encoding, as in -encoding gb18030 for Chinese Windows")
-	case l.source.encoding != unicode.UTF8 && strings.Contains(text, "\ufffd"):
-		l.err = l.source.errorf(l.count+1, "the text is not in the encoding that -encoding names")
+	case l.source.encoding != unicode.UTF8 && (!utf8.ValidString(text) || strings.Contains(text, "\ufffd")):
+		l.err = l.source.errorf(l.count+1, "the text is not in the encoding that -encoding names; leave the flag out if the file is UTF-8, or name the file's own")
 	default:
 		l.count++
 		l.ahead = append(l.ahead, line{l.count, text})

@@ -52,6 +52,8 @@ type Reader struct {
 	encoding encoding.Encoding
 	// visit is set, and coll is not, in a reader from NewExplorer.
 	visit func(Row)
+	// paths leads from the headings that an explorer has met to their groups.
+	paths map[string]string
 }
 
 // New returns a reader that takes text without a byte order mark to be in the named encoding.
@@ -77,7 +79,9 @@ type source struct {
 	done func() float64
 	// bareDate is set in a workbook, where it spells a date that has lost its format.
 	bareDate func(cell string) string
-	values   *valueReader
+	// sheets is shared by the sheets of a workbook.
+	sheets *sheets
+	values *valueReader
 }
 
 // Read passes each row of the input to emit, in order. The content decides the
@@ -97,7 +101,7 @@ func (r *Reader) Read(name string, input io.Reader, emit func(Item) error) (err 
 	case err != nil && !errors.Is(err, io.EOF):
 		return s.errorf(0, "%w", err)
 	case bytes.HasPrefix(magic, []byte("PK\x03\x04")):
-		return s.readXLSX(buffered)
+		return s.readSheets(buffered)
 	case bytes.HasPrefix(magic, []byte("\xd0\xcf\x11\xe0")):
 		return s.errorf(0, "this is an .xls or password-protected workbook; save it as .xlsx without a password")
 	case bytes.HasPrefix(magic, []byte("\x1f\x8b")):

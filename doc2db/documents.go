@@ -33,7 +33,6 @@ type documentOptions struct {
 
 func (o *documentOptions) flags() *flag.FlagSet {
 	flags := flag.NewFlagSet("", flag.ContinueOnError)
-	o.Prune.AddFlags(flags)
 	flags.BoolVar(&o.Reread, "reread", false, "documents: read even those that have not changed")
 	flags.BoolVar(&o.followLinks, "follow_links", false, "documents: read links to files outside the folder")
 	flags.Var(&o.Part, "part", "documents: take one `share` of the source, such as 2/4")

@@ -9,6 +9,7 @@ import (
 	"github.com/golang/glog"
 
 	"bole/common/table"
+	"bole/doc2db/internal/provenance"
 	"bole/doc2db/internal/read"
 )
 
@@ -25,7 +26,12 @@ const (
 
 // batch is a run of one file's items.
 type batch struct {
+	input input
 	items []read.Item
+	// keys are those of its good rows.
+	keys provenance.Keys
+	// tally is set on the batch that closes a file, which has no items.
+	tally *tally
 	// err, on the last batch only, is why reading stopped early.
 	err error
 }
@@ -34,18 +40,19 @@ type importer struct {
 	reader *read.Reader
 	table  *table.Table
 	report *report
+	files  *tracker
 }
 
 // run reads in one goroutine and writes in the caller's, which keeps the rows in
 // order. It does not wait for a reader that is blocked on its input.
-func (im *importer) run(ctx context.Context, files []string, stdin io.Reader) error {
+func (im *importer) run(ctx context.Context, inputs []input, stdin io.Reader) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	batches := make(chan batch, 1)
 	go func() {
 		defer close(batches)
-		for _, name := range files {
-			if im.readFile(ctx, name, stdin, batches) != nil {
+		for _, in := range inputs {
+			if im.readFile(ctx, in, stdin, batches) != nil {
 				return
 			}
 		}
@@ -58,20 +65,32 @@ func (im *importer) run(ctx context.Context, files []string, stdin io.Reader) er
 			if !open {
 				return ctx.Err()
 			}
-			if err := im.writeBatch(ctx, next.items); err != nil {
+			if err := im.take(ctx, next); err != nil {
 				return err
-			}
-			if next.err != nil {
-				return next.err
 			}
 		}
 	}
 }
 
-func (im *importer) readFile(ctx context.Context, name string, stdin io.Reader, batches chan<- batch) error {
+func (im *importer) take(ctx context.Context, next batch) error {
+	if next.tally != nil {
+		im.report.clash(next.input.place(), next.tally)
+		if next.err != nil {
+			return next.err
+		}
+		return im.files.finish(ctx, next.tally.keys)
+	}
+	if err := im.files.claim(ctx, next.input, next.keys); err != nil {
+		return err
+	}
+	return im.writeBatch(ctx, next.items)
+}
+
+func (im *importer) readFile(ctx context.Context, in input, stdin io.Reader, batches chan<- batch) error {
 	var next batch
-	size, sent := 0, 0
+	size, sent, counted, rows := 0, 0, 0, newCensus()
 	send := func() error {
+		next.input, next.keys, counted = in, rows.keysFrom(counted), len(rows.rows)
 		select {
 		case batches <- next:
 			next, size, sent = batch{}, 0, sent+len(next.items)
@@ -82,6 +101,9 @@ func (im *importer) readFile(ctx context.Context, name string, stdin io.Reader, 
 	}
 	add := func(item read.Item) error {
 		next.items = append(next.items, item)
+		if item.Note == "" && item.Err == nil {
+			rows.add(item)
+		}
 		for _, value := range item.Change.Values {
 			size += len(value)
 		}
@@ -90,8 +112,11 @@ func (im *importer) readFile(ctx context.Context, name string, stdin io.Reader, 
 		}
 		return send()
 	}
-	err := im.open(name, stdin, add)
-	next.err = err
+	err := im.open(in.path, stdin, add)
+	if sendErr := send(); sendErr != nil {
+		return sendErr
+	}
+	next.tally, next.err = rows.tally(), err
 	if sendErr := send(); sendErr != nil {
 		return sendErr
 	}
@@ -122,6 +147,9 @@ func (im *importer) writeBatch(ctx context.Context, items []read.Item) error {
 		}
 		if item.Err == nil {
 			item.Err = im.table.CheckChange(item.Change)
+			if item.Err != nil {
+				im.files.refuse(item.Change.Key)
+			}
 		}
 		if item.Err != nil {
 			im.report.reject(item.Place, item.Err)
@@ -153,6 +181,7 @@ func (im *importer) write(ctx context.Context, changes []table.Change, places []
 		im.report.count(counts)
 		return err
 	case len(changes) == 1:
+		im.files.refuse(changes[0].Key)
 		im.report.rejectRecord(places[0], changes[0].Record, cause)
 		return nil
 	}

@@ -31,6 +31,10 @@ type report struct {
 	// madeKeys has the keys made from content, and repeated counts the rows that gave one again.
 	madeKeys map[uint64]struct{}
 	repeated int
+	// clashes counts the rows that replaced another of their file.
+	clashes int
+	// missing counts the stored rows that are no longer in their file, and unpruned the refusals to remove some.
+	missing, removed, unpruned int
 	// documents is set by an import of documents, in place of the counts of rows.
 	documents *documents.Counts
 	bar       *progressbar.ProgressBar
@@ -71,6 +75,35 @@ func (r *report) madeKey(key uint64) {
 	r.madeKeys[key] = struct{}{}
 }
 
+func (r *report) clash(file read.Place, t *tally) {
+	r.clashes += t.clashes
+	for _, c := range t.named {
+		r.note(c.later, fmt.Sprintf("key %d is also that of %s, whose values this row replaces", c.key, c.earlier))
+	}
+	if more := t.clashes - len(t.named); more > 0 {
+		r.note(file, fmt.Sprintf("%d more rows have the key of an earlier one, and other values", more))
+	}
+}
+
+func rowsAre(count int) string {
+	if count == 1 {
+		return "1 row is"
+	}
+	return fmt.Sprintf("%d rows are", count)
+}
+
+func someKeys(keys []uint64) string {
+	const shown = 5
+	list := strings.ReplaceAll(strings.Trim(fmt.Sprint(keys[:min(len(keys), shown)]), "[]"), " ", ", ")
+	switch {
+	case len(keys) == 1:
+		return "key " + list
+	case len(keys) > shown:
+		list += ", …"
+	}
+	return "keys " + list
+}
+
 func (r *report) count(more table.Counts) {
 	r.counts.Added += more.Added
 	r.counts.Updated += more.Updated
@@ -81,7 +114,7 @@ func (r *report) imported() int { return r.counts.Added + r.counts.Updated + r.c
 
 // whole reports whether nothing was left out.
 func (r *report) whole() bool {
-	return r.rejected == 0 && (r.documents == nil || r.documents.Skipped+r.documents.Partial+r.documents.Unpruned == 0)
+	return r.rejected+r.unpruned == 0 && (r.documents == nil || r.documents.Skipped+r.documents.Partial+r.documents.Unpruned == 0)
 }
 
 func (r *report) progress(source string, done float64) {
@@ -130,6 +163,17 @@ func (r *report) close(err error) {
 
 func (r *report) rowSummary() (amount, details string) {
 	details = fmt.Sprintf("%d added, %d updated, %d unchanged, %d rejected", r.counts.Added, r.counts.Updated, r.counts.Unchanged, r.rejected)
+	if r.removed > 0 {
+		details += fmt.Sprintf(", %d removed", r.removed)
+	}
+	if left := r.missing - r.removed; left > 0 {
+		details += fmt.Sprintf("; %s stored but no longer in the file", rowsAre(left))
+	}
+	if r.clashes == 1 {
+		details += "; 1 row has the key of an earlier one, and replaces its values"
+	} else if r.clashes > 1 {
+		details += fmt.Sprintf("; %d rows have the key of an earlier one, and replace its values", r.clashes)
+	}
 	if r.repeated > 0 {
 		details += fmt.Sprintf("; %d rows are identical to an earlier one in every field, and are one record with it", r.repeated)
 	}

@@ -30,7 +30,7 @@ const (
 const usage = `Usage: doc2db [flags] FILE...
        doc2db [flags] -collection documents SOURCE...
 
-Imports CSV, XLSX and JSON Lines files into the SQL table, which it creates if
+Imports CSV, XLSX and JSON files into the SQL table, which it creates if
 needed. A FILE of - is standard input.
 
 The second form imports PDF, Word, Excel, PowerPoint, HTML, Markdown and text
@@ -39,9 +39,9 @@ files. A SOURCE is a folder, s3://BUCKET/PREFIX or a site's http(s):// address.
 `
 
 type options struct {
-	dataDir, dsn, config, collection, encoding string
-	files                                      []string
-	documents                                  documentOptions
+	dataDir, dsn, config, collection, encoding, source string
+	files                                              []string
+	documents                                          documentOptions
 }
 
 // usageError is a mistake on the command line.
@@ -88,6 +88,8 @@ func parseFlags(args []string, stderr io.Writer) (*options, error) {
 	flags.StringVar(&opts.config, "config", "", "YAML config `file`")
 	flags.StringVar(&opts.collection, "collection", "", "`name` of the collection whose table to fill (default the config's only one, else users)")
 	flags.StringVar(&opts.encoding, "encoding", "utf-8", "`name` of the text files' encoding, such as gb18030; a byte order mark overrides it")
+	flags.StringVar(&opts.source, "source", "", "`path` under which the file's rows are remembered, for standard input or a file whose name changes")
+	opts.documents.Prune.AddFlags(flags)
 	documentFlags := opts.documents.flags()
 	documentFlags.VisitAll(func(f *flag.Flag) { flags.Var(f.Value, f.Name, f.Usage) })
 	logflags.Add(flags)
@@ -116,6 +118,9 @@ func (o *options) run(ctx context.Context, stdin io.Reader, out *report) (err er
 		return usageError{fmt.Errorf("-collection: %w", err)}
 	}
 	if coll.BuiltIn && coll.Name == schema.DocumentsName {
+		if o.source != "" {
+			return usageError{errors.New("-source is only for files of rows; a document is known by its own address")}
+		}
 		return o.importDocuments(ctx, coll, out)
 	}
 	if o.documents.given != "" {
@@ -127,6 +132,10 @@ func (o *options) run(ctx context.Context, stdin io.Reader, out *report) (err er
 	}
 	if err := checkFiles(o.files); err != nil {
 		return err
+	}
+	inputs, err := o.inputs()
+	if err != nil {
+		return usageError{err}
 	}
 	db, err := table.Open(table.ResolveDSN(o.dsn, o.dataDir), true)
 	if err != nil {
@@ -141,7 +150,14 @@ func (o *options) run(ctx context.Context, stdin io.Reader, out *report) (err er
 		return err
 	}
 	out.target = fmt.Sprintf("table %s of %s", coll.Table, db)
-	return (&importer{reader, target, out}).run(ctx, o.files, stdin)
+	files, err := newTracker(ctx, db, coll, target, o.documents.Prune, out)
+	if err != nil {
+		return err
+	}
+	if err := (&importer{reader, target, out, files}).run(ctx, inputs, stdin); err != nil {
+		return err
+	}
+	return files.conclude(ctx)
 }
 
 // collectionName says what it chose wherever there was a choice.

@@ -150,7 +150,7 @@ func enumMembers(declared string) []string {
 
 const (
 	mysqlTables = `SELECT table_name FROM information_schema.tables WHERE table_schema = DATABASE()
-		AND table_name NOT IN ('bole_documents', 'bole_documents_ledger') ORDER BY 1`
+		AND table_name NOT IN ('bole_documents', 'bole_documents_ledger', '` + ImportsTable + `') ORDER BY 1`
 	mysqlIsView = "SELECT COUNT(*) > 0 FROM information_schema.tables WHERE table_schema = DATABASE() AND table_name = ? AND table_type = 'VIEW'"
 )
 

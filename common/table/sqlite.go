@@ -180,7 +180,7 @@ func (db *DB) sqliteColumns(ctx context.Context, table string, within ...string)
 
 const (
 	sqliteTables = `SELECT name FROM sqlite_master WHERE type IN ('table', 'view')
-		AND NOT (name GLOB 'sqlite_*' OR name GLOB 'bole_*_changes' OR name GLOB 'bole_*_followers' OR name IN ('bole_documents', 'bole_documents_ledger')) ORDER BY 1`
+		AND NOT (name GLOB 'sqlite_*' OR name GLOB 'bole_*_changes' OR name GLOB 'bole_*_followers' OR name IN ('bole_documents', 'bole_documents_ledger', '` + ImportsTable + `')) ORDER BY 1`
 	sqliteIsView = "SELECT COUNT(*) > 0 FROM sqlite_master WHERE type = 'view' AND name = ? COLLATE NOCASE"
 )
 

@@ -1,0 +1,215 @@
+package doc2db
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"bole/common/schema"
+	"bole/common/table"
+	"bole/doc2db/internal/provenance"
+	"bole/doc2db/internal/prune"
+	"bole/doc2db/internal/read"
+)
+
+// input is a file of the command line.
+type input struct {
+	path string
+	// name is what it is remembered by.
+	name string
+}
+
+func (in input) place() read.Place {
+	if in.path == stdinName {
+		return read.Place{Source: "standard input"}
+	}
+	return read.Place{Source: in.path}
+}
+
+// inputs names the files.
+func (o *options) inputs() ([]input, error) {
+	if o.source != "" && len(o.files) > 1 {
+		return nil, errors.New("-source names one file, and several are given")
+	}
+	var inputs []input
+	for _, path := range o.files {
+		in := input{path, provenance.NameOfInput(path)}
+		if o.source != "" {
+			in.name = provenance.Name(o.source)
+		}
+		if in.name == provenance.Unnamed && o.documents.Prune.Enabled() {
+			return nil, fmt.Errorf("-prune needs to know which file %s is; name it with -source, the same on every import", in.place())
+		}
+		inputs = append(inputs, in)
+	}
+	return inputs, nil
+}
+
+// tracker keeps the memory of files through one run, and removes the rows that have left them.
+type tracker struct {
+	// ledger is nil once the memory has failed in a run that can do without it.
+	ledger *provenance.Ledger
+	table  *table.Table
+	policy prune.Policy
+	report *report
+	// current is the file that is being written, or nil between files.
+	current  *trackedFile
+	finished []*trackedFile
+}
+
+type trackedFile struct {
+	input
+	*provenance.File
+	// refused has the keys of the rows that the table did not take.
+	refused []uint64
+	// rejected is the run's count of rejected rows before this file.
+	rejected int
+}
+
+func newTracker(ctx context.Context, db *table.DB, coll *schema.Collection, target *table.Table, policy prune.Policy, out *report) (*tracker, error) {
+	t := &tracker{table: target, policy: policy, report: out}
+	if target.View() {
+		return t, nil
+	}
+	var err error
+	t.ledger, err = provenance.Open(ctx, db, coll, target)
+	return t, t.excuse(ctx, err)
+}
+
+// excuse lets an import go on without the memory, to which its user may have no rights.
+func (t *tracker) excuse(ctx context.Context, err error) error {
+	switch {
+	case err == nil, ctx.Err() != nil:
+		return err
+	case t.policy.Enabled():
+		return fmt.Errorf("-prune needs the memory of which file gave which rows: %w", err)
+	}
+	t.ledger, t.current, t.finished = nil, nil, nil
+	t.report.note(read.Place{Source: "doc2db"}, fmt.Sprintf("the import goes on, but cannot tell which rows are no longer in a file: %v", err))
+	return nil
+}
+
+func (t *tracker) claim(ctx context.Context, in input, keys provenance.Keys) error {
+	if t.ledger == nil {
+		return nil
+	}
+	if t.current == nil {
+		file, err := t.ledger.Begin(ctx, in.name)
+		if err != nil {
+			return t.excuse(ctx, err)
+		}
+		t.current = &trackedFile{input: in, File: file, rejected: t.report.rejected}
+	}
+	return t.excuse(ctx, t.current.Claim(ctx, keys))
+}
+
+func (t *tracker) refuse(key uint64) {
+	if t.current != nil {
+		t.current.refused = append(t.current.refused, key)
+	}
+}
+
+// finish is for a file that was read to its end.
+func (t *tracker) finish(ctx context.Context, keys provenance.Keys) error {
+	file := t.current
+	if file == nil {
+		return nil
+	}
+	t.current = nil
+	whole := t.report.rejected == file.rejected
+	if len(file.refused) > 0 {
+		keys = keys.Without(provenance.NewKeys(file.refused))
+	}
+	if err := file.Finish(ctx, keys, whole); err != nil {
+		return t.excuse(ctx, err)
+	}
+	earlier, err := file.Predecessor(ctx)
+	switch {
+	case earlier != "":
+		t.report.note(file.place(), fmt.Sprintf("it has most of the rows of %s, which is no longer there; if it is that file under a new name, import it with -source %[1]q", earlier))
+	case t.policy.Enabled() && !file.Known():
+		t.report.note(file.place(), "no earlier import of this file is remembered, so it has nothing to prune")
+	}
+	// A file that is given twice counts as it was last read.
+	t.finished = slices.DeleteFunc(t.finished, func(other *trackedFile) bool { return other.name == file.name })
+	if whole && file.name != provenance.Unnamed {
+		t.finished = append(t.finished, file)
+	}
+	return t.excuse(ctx, err)
+}
+
+// conclude is for a run that read every file to its end.
+func (t *tracker) conclude(ctx context.Context) error {
+	pruning := t.policy.Enabled() && t.report.rejected == 0
+	if t.policy.Enabled() && !pruning {
+		t.report.say("doc2db: nothing is pruned: a rejected row may be one that seems to be gone; mend it and import again")
+	}
+	for _, file := range t.finished {
+		missing, err := file.Missing(ctx)
+		if err != nil {
+			return t.excuse(ctx, err)
+		}
+		if missing.Shared > 0 {
+			t.report.note(file.place(), fmt.Sprintf("%s no longer in it, and kept for another file that has them", rowsAre(missing.Shared)))
+		}
+		remaining, err := t.handle(ctx, file, missing, pruning)
+		if err != nil {
+			return err
+		}
+		if err := file.Settle(ctx, remaining); err != nil {
+			return t.excuse(ctx, err)
+		}
+	}
+	return nil
+}
+
+// handle removes or names the missing rows, and returns those that stay.
+func (t *tracker) handle(ctx context.Context, file *trackedFile, missing provenance.Missing, pruning bool) (remaining provenance.Keys, _ error) {
+	if len(missing.Keys) == 0 {
+		return nil, nil
+	}
+	t.report.missing += len(missing.Keys)
+	switch refusal := t.policy.Check(missing.Loss, "rows"); {
+	case !pruning:
+		flag := "-prune"
+		if missing.Loss.OverHalf() {
+			flag = prune.ForceFlag
+		}
+		t.report.note(file.place(), fmt.Sprintf("%s no longer in it, and still stored (%s); %s removes them", rowsAre(len(missing.Keys)), someKeys(missing.Keys), flag))
+		return missing.Keys, nil
+	case refusal != nil:
+		t.report.unpruned++
+		t.report.say("%s: nothing is pruned: %v", file.place(), refusal)
+		return missing.Keys, nil
+	}
+	for some := range slices.Chunk(missing.Keys, batchRows) {
+		kept, err := t.remove(ctx, file, some)
+		if err != nil {
+			return nil, err
+		}
+		remaining = append(remaining, kept...)
+	}
+	return remaining, nil
+}
+
+// remove halves a list that the database refuses until it has found each row at fault, and returns those.
+func (t *tracker) remove(ctx context.Context, file *trackedFile, keys provenance.Keys) (provenance.Keys, error) {
+	removed, err := t.table.DeleteAll(ctx, keys)
+	cause := table.Refused(err)
+	switch {
+	case cause == nil:
+		t.report.removed += removed
+		return nil, err
+	case len(keys) == 1:
+		t.report.unpruned++
+		t.report.say("%s: not removed: key %d: %v", file.place(), keys[0], cause)
+		return keys, nil
+	}
+	first, err := t.remove(ctx, file, keys[:len(keys)/2])
+	if err != nil {
+		return nil, err
+	}
+	second, err := t.remove(ctx, file, keys[len(keys)/2:])
+	return slices.Concat(first, second), err
+}

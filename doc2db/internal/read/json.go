@@ -149,11 +149,12 @@ func (f jsonFile) readArray() error {
 func (f jsonFile) readRecord() error {
 	line := f.text.line
 	value, err := f.text.value()
+	valid := err != nil || utf8.ValidString(value)
 	switch {
-	case !utf8.ValidString(value) && err == nil:
+	case !valid && f.encoding == unicode.UTF8:
 		return f.errorf(line, "the text is not UTF-8; name its encoding with -encoding, as in -encoding gb18030 for Chinese Windows")
-	case f.encoding != unicode.UTF8 && strings.Contains(value, "\ufffd"):
-		return f.errorf(line, "the text is not in the encoding that -encoding names; if it is UTF-8, leave -encoding out")
+	case f.encoding != unicode.UTF8 && (!valid || strings.Contains(value, "\ufffd")):
+		return f.errorf(line, "the text is not in the encoding that -encoding names; leave the flag out if the file is UTF-8, or name the file's own")
 	case err != nil:
 		return f.errorf(line, "%w", err)
 	}

@@ -30,7 +30,8 @@ type heldObject struct {
 // listTally counts the items of one member's lists.
 type listTally struct {
 	items, chars, sentences int
-	several                 bool
+	// words says that some item is neither a number nor a date.
+	several, words bool
 }
 
 func (t *listTally) prose() bool { return t.chars > tagChars*t.items || 5*t.sentences > t.items }
@@ -80,6 +81,7 @@ func (s *jsonSample) tally(flat *flatObject) {
 		t.several = t.several || len(texts) > 1
 		for _, text := range texts {
 			t.items, t.chars = t.items+1, t.chars+utf8.RuneCountInString(text)
+			t.words = t.words || strings.Trim(text, "0123456789+-.,:/ TZ年月日") != ""
 			if strings.ContainsAny(text, "。，；！？\n") || strings.Count(text, " ") >= 5 {
 				t.sentences++
 			}
@@ -87,10 +89,10 @@ func (s *jsonSample) tally(flat *flatObject) {
 	}
 }
 
-// cell shows prose as lines of one text, and a nested member that never has several values as that value.
+// cell shows prose as lines of one text, and a nested number or date that never has others beside it as itself.
 func (s *jsonSample) cell(m *member) Cell {
 	texts, t := m.texts(), s.lists[m.name]
-	if !m.listed || t == nil || t.prose() || m.nested && !t.several && len(texts) < 2 {
+	if !m.listed || t == nil || t.prose() || m.nested && !t.several && !t.words && len(texts) < 2 {
 		return Cell{Heading: m.name, Text: strings.Join(texts, "\n")}
 	}
 	return Cell{Heading: m.name, List: texts}

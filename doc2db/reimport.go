@@ -151,7 +151,7 @@ func (t *tracker) conclude(ctx context.Context) error {
 			return t.excuse(ctx, err)
 		}
 		if missing.Shared > 0 {
-			t.report.note(file.place(), fmt.Sprintf("%s no longer in it, and kept for another file that has them", rowsAre(missing.Shared)))
+			t.report.note(file.place(), fmt.Sprintf("%s no longer in it, and kept for the sake of another file", rowsAre(missing.Shared)))
 		}
 		remaining, err := t.handle(ctx, file, missing, pruning)
 		if err != nil {
@@ -176,7 +176,7 @@ func (t *tracker) handle(ctx context.Context, file *trackedFile, missing provena
 		if missing.Loss.OverHalf() {
 			flag = prune.ForceFlag
 		}
-		t.report.note(file.place(), fmt.Sprintf("%s no longer in it, and still stored (%s); %s removes them", rowsAre(len(missing.Keys)), someKeys(missing.Keys), flag))
+		t.report.note(file.place(), fmt.Sprintf("%s no longer in it, and still stored (%s); to remove, import with %s", rowsAre(len(missing.Keys)), someKeys(missing.Keys), flag))
 		return missing.Keys, nil
 	case refusal != nil:
 		t.report.unpruned++

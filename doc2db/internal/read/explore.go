@@ -27,7 +27,10 @@ func (g *grid) explore() {
 		return
 	}
 	g.start = h.start()
-	agreeing := countOf(h.body, func(r row) bool { return len(r.cells) == len(h.names) })
+	agreeing := countOf(h.body, func(r row) bool {
+		_, to, _ := r.span()
+		return to <= len(h.names) && len(r.cells) >= len(h.names)
+	})
 	// Commas in the prose of a single column make rows of many widths.
 	if !g.ragged && !h.sure && len(h.names) > 1 {
 		underHeading := len(h.titles) == 1 && len(h.titles[0].cells) == 1 && isUsualHeading(h.titles[0].cells[0])

@@ -69,7 +69,8 @@ func findHeader(head []row, ragged bool) *outline {
 		for next < len(head) && next-at < maxHeaderRows && continuesHeader(head[at:next], head[next], head[next+1:]) {
 			next++
 		}
-		if 2*countOf(headingsOf(head[at:next]), func(path []string) bool { return path != nil }) > width {
+		named := countOf(headingsOf(head[at:next]), func(path []string) bool { return path != nil })
+		if 2*named > width || headsRecords(head[at:]) {
 			top, end = at, next
 			break
 		}
@@ -123,9 +124,22 @@ func isAboveHeader(rows []row) bool {
 	return false
 }
 
+// headsRecords reports whether the first row is plainly a header and the next a record, whatever their widths.
+func headsRecords(rows []row) bool {
+	if len(rows) < 3 || rows[0].isCaption() {
+		return false
+	}
+	first, second := vote(rows[0], rows[1:]), vote(rows[1], rows[2:])
+	return first.names > 1 && first.values == 0 && second.values > second.names
+}
+
 // continuesHeader reports whether a row names the columns of the groups in the rows above it.
 func continuesHeader(above []row, r row, below []row) bool {
 	last := above[len(above)-1]
+	// Under a header of several rows, pandas gives the name of its index a row of its own.
+	if len(above) > 1 && r.count() == 1 && filled(r.cells[0]) && !isFigure(r.cells[0]) && columnOf(above, 0) == nil {
+		return len(below) > 0
+	}
 	if r.count() < 2 || len(below) == 0 || isUnits(last, r) {
 		return false
 	}
@@ -133,13 +147,14 @@ func continuesHeader(above []row, r row, below []row) bool {
 	var groups, merged, single, clashes int
 	for column := 0; column < max(len(last.cells), len(r.cells)); {
 		name, end := schema.Trim(last.cell(column)), column+1
-		for end < len(r.cells) && filled(r.cells[end]) && (!filled(last.cell(end)) || schema.Trim(last.cell(end)) == name) {
+		under := schema.Trim(r.cell(column))
+		for under != "" && under != name && end < len(r.cells) && filled(r.cells[end]) && (!filled(last.cell(end)) || schema.Trim(last.cell(end)) == name) {
 			end++
 		}
-		switch under := schema.Trim(r.cell(column)); {
+		switch {
 		case name == "":
 		case under == "" || under == name:
-			single, end = single+1, column+1
+			single++
 		case end > column+1:
 			groups++
 			if column+1 < len(last.merged) && last.merged[column+1] == column {
@@ -191,8 +206,7 @@ func (h *outline) describesColumns(r row, below []row) bool {
 		return true
 	}
 	v := vote(r, below)
-	isNew := func(cell string) bool { return !slices.Contains(last.cells, cell) }
-	if v.values > 0 || slices.ContainsFunc(r.cells, isFigure) || !slices.ContainsFunc(r.cells, isNew) {
+	if v.values > 0 || slices.ContainsFunc(r.cells, isFigure) {
 		return false
 	}
 	// Words that stand only over figures are their units.
@@ -203,7 +217,9 @@ func (h *outline) describesColumns(r row, below []row) bool {
 		}
 	}
 	from, _, _ := last.span()
-	return overFigures == r.count() && !filled(r.cell(from)) || v.names > 1 && 2*countOf(r.cells, isUsualHeading) > last.count()
+	translates := v.names > 1 && 2*countOf(r.cells, isUsualHeading) > last.count() &&
+		slices.ContainsFunc(r.cells, hasHan) != slices.ContainsFunc(last.cells, hasHan)
+	return overFigures == r.count() && !filled(r.cell(from)) || translates
 }
 
 // headingsOf returns each column's headings from the top down. A group's heading counts for all its columns.

@@ -51,6 +51,10 @@ func isUnit(cell string) bool {
 
 func chars(cell string) int { return utf8.RuneCountInString(cell) }
 
+func hasHan(cell string) bool {
+	return strings.ContainsFunc(cell, func(r rune) bool { return unicode.Is(unicode.Han, r) })
+}
+
 func hasDigit(cell string) bool { return strings.ContainsFunc(cell, unicode.IsDigit) }
 
 // columnOf returns the trimmed values that the rows have in a column.
@@ -77,8 +81,6 @@ func most(values []string, test func(string) bool) bool { return 2*countOf(value
 // votes counts the cells of a row that look like the name of their column, and those that look like its values.
 type votes struct{ names, values int }
 
-func (v votes) onlyNames() bool { return v.names > 0 && v.values == 0 }
-
 // vote compares each cell of a row with the column below it.
 func vote(r row, below []row) (v votes) {
 	// A header may come again, and a cell merged over rows stands in each of them.
@@ -89,7 +91,8 @@ func vote(r row, below []row) (v votes) {
 		}
 		values := columnOf(below, column)
 		switch {
-		case isUsualHeading(cell) && countOf(values, func(other string) bool { return other == cell }) <= len(values)/2:
+		// Values such as Full Time end as headings do, but then others in their column do too.
+		case isUsualHeading(cell) && !isAmount(cell) && 4*countOf(values, isUsualHeading) <= len(values):
 			v.names++
 		case isLike(cell, values):
 			v.values++

@@ -24,12 +24,13 @@ const minSummed = 3
 type margins struct {
 	rows int
 	sums []float64
+	last row
 	// ended is set from a row of totals or a footnote to the next record.
 	ended bool
 }
 
 func (m *margins) add(r row) {
-	m.rows, m.ended = m.rows+1, false
+	m.rows, m.last, m.ended = m.rows+1, r, false
 	for column, cell := range r.cells {
 		if column == len(m.sums) {
 			m.sums = append(m.sums, 0)
@@ -87,19 +88,25 @@ func (g *grid) margin(r row) string {
 
 // isTotal knows the row by its label, or else by its figures. A full row that starts with Total may be a company's.
 func (g *grid) isTotal(r row) bool {
-	from, _, count := r.span()
+	from, to, count := r.span()
+	// A cell that is merged over a group's rows also stands before their subtotal.
+	for from < min(len(r.merged), to-1) && (!filled(r.cells[from]) || r.cells[from] == g.margins.last.cell(from) && !totalLabel.MatchString(r.cells[from])) {
+		from++
+	}
 	first := r.cells[from]
 	if _, isNumber := summand(first); isNumber {
 		left := slices.IndexFunc(g.names, filled)
-		return from > left && 2*count <= g.layout.width && g.margins.rows >= minSummed && g.margins.areSums(r, from)
+		return from > left && !filled(r.cell(left)) && 2*count <= g.layout.width && g.margins.rows >= minSummed && g.margins.areSums(r, from)
 	}
-	isText := func(cell string) bool { return filled(cell) && !isAmount(cell) && strings.Trim(cell, "-—/ ") != "" }
-	if count == 1 || len(first) > proseChars || slices.ContainsFunc(r.cells[from+1:], isText) {
+	isText := func(cell string) bool {
+		return filled(cell) && !isAmount(cell) && strings.Trim(cell, "-—/ 人名元") != ""
+	}
+	if len(first) > proseChars || count == 1 && !hasHan(first) || slices.ContainsFunc(r.cells[from+1:], isText) {
 		return false
 	}
 	label := ExactHeading(first)
 	return totalLabel.MatchString(label) &&
-		(count < g.layout.width || len(label) > chars(label) || from == g.layout.key || g.margins.areSums(r, from+1))
+		(count < g.layout.width || hasHan(label) || from == g.layout.key || g.margins.areSums(r, from+1))
 }
 
 // isRemark knows a footnote, a signature or the banner of a section.
@@ -114,5 +121,13 @@ func (g *grid) isRemark(r row) bool {
 			strings.HasSuffix(ExactHeading(first), ":")
 	}
 	spans := countOf(r.merged, func(start int) bool { return start == from })
-	return count == 1 && !isFigure(first) && (spans > 1 && 2*spans > g.layout.width || g.margins.ended && (chars(first) > labelChars || hasDigit(first[:1])))
+	switch {
+	case count > 1, isFigure(first):
+		return false
+	case spans > 1 && 2*spans > g.layout.width, g.margins.ended && (chars(first) > labelChars || hasDigit(first[:1])):
+		return true
+	}
+	// Words alone in a column of numbers are no record. A short line of text may be a piece of one, and is rejected.
+	whole := g.ragged || len(r.cells) >= g.layout.width
+	return whole && g.layout.width > 2 && !isAmount(first) && most(columnOf(g.header.body, from), isFigure)
 }

@@ -169,7 +169,7 @@ func TestFilesThatStopTheRun(t *testing.T) {
 	} {
 		require.ErrorContains(t, readFrom(t, strings.NewReader(text), "utf-8").err, cause)
 	}
-	require.ErrorContains(t, readFrom(t, strings.NewReader("7,\xff,,,\n"), "gb18030").err, "-encoding")
+	require.ErrorContains(t, readFrom(t, strings.NewReader("7,\xff,,,\n"), "gb18030").err, "leave the flag out if the file is UTF-8")
 
 	got := readFrom(t, io.MultiReader(strings.NewReader(clean+"9,Go,男,硕士,乌"), iotest.ErrReader(errors.New("cut"))), "utf-8")
 	require.ErrorContains(t, got.err, "cut")

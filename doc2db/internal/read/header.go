@@ -282,7 +282,7 @@ func (h *outline) nameColumns(ragged bool) {
 	h.names, h.paths = make([]string, len(paths)), make([]string, len(paths))
 	taken := map[string]int{}
 	for column, path := range paths {
-		name := ""
+		var name string
 		if len(path) > 1 {
 			h.paths[column] = strings.Join(path, " / ")
 		}

@@ -13,7 +13,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"bole/common/proctest"
+	"bole/common/testkit/proctest"
 )
 
 // BenchmarkDocuments runs the real program on folders of copies of the test files, and then again with nothing changed.

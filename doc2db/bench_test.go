@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"bole/common/schema"
-	"bole/common/sqltest"
 	"bole/common/table"
+	"bole/common/testkit/sqltest"
 )
 
 // BenchmarkImport imports the file $BOLE_BENCH_FILE, or else 100,000 like rows.

@@ -15,8 +15,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"bole/common/schema"
-	"bole/common/sqltest"
 	"bole/common/table"
+	"bole/common/testkit/sqltest"
 	"bole/doc2db/internal/documents"
 	"bole/doc2db/internal/isolate"
 )

@@ -10,7 +10,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"bole/common/sqltest"
+	"bole/common/testkit/sqltest"
 	"bole/doc2db/internal/documents"
 )
 

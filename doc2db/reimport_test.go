@@ -8,8 +8,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"bole/common/sqltest"
 	"bole/common/table"
+	"bole/common/testkit/sqltest"
 )
 
 // reimports runs imports in a folder of its own.

@@ -12,8 +12,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"bole/common/schema"
-	"bole/common/sqltest"
 	"bole/common/table"
+	"bole/common/testkit/sqltest"
 )
 
 type result struct {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/golang/glog"
 
-	"bole/common/crowd"
+	"bole/common/connlimit"
 )
 
 // Limits bounds what a node takes on. docs/operations.md gives the reasons.
@@ -43,7 +43,7 @@ const (
 type connKey struct{}
 
 // NewServer returns a server that no client can hold up for long. Its listener
-// should be a crowd.Listener, with or without TLS on top.
+// should be a connlimit.Listener, with or without TLS on top.
 func NewServer(handler http.Handler, limits Limits) *http.Server {
 	return &http.Server{
 		Handler: handler, MaxHeaderBytes: maxHeader, ErrorLog: glog.NewStandardLogger("WARNING"),
@@ -59,8 +59,8 @@ func NewServer(handler http.Handler, limits Limits) *http.Server {
 	}
 }
 
-// connOf returns nil if the request came through no crowd.Listener.
-func connOf(request *http.Request) *crowd.Conn {
-	conn, _ := request.Context().Value(connKey{}).(*crowd.Conn)
+// connOf returns nil if the request came through no connlimit.Listener.
+func connOf(request *http.Request) *connlimit.Conn {
+	conn, _ := request.Context().Value(connKey{}).(*connlimit.Conn)
 	return conn
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"bole/common/crowd"
+	"bole/common/connlimit"
 	"bole/common/status"
 	"bole/http_server/internal/admission"
 )
@@ -28,7 +28,7 @@ type metrics struct {
 // maxScrapes bounds the memory of scrapers that do not read.
 const maxScrapes = 16
 
-func newMetrics(node Node, t *traffic, connections *crowd.Listener) *metrics {
+func newMetrics(node Node, t *traffic, connections *connlimit.Listener) *metrics {
 	registry := prometheus.NewRegistry()
 	add := promauto.With(registry)
 	m := &metrics{

@@ -13,7 +13,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"bole/common/crowd"
+	"bole/common/connlimit"
 	"bole/common/query"
 	"bole/common/schema"
 	"bole/common/search"
@@ -88,7 +88,7 @@ func startBusy(t *testing.T, change func(*httpserver.Limits)) *busySite {
 	require.NoError(t, err)
 	s := &busySite{&site{Cluster: indextest.Start(t, indextest.SQLite(t, records), nil, 1), t: t}, socket.Addr().String(), make(chan struct{})}
 	s.urls = []string{"http://" + s.address}
-	listener := crowd.Limit(narrow{socket}, busyConnections)
+	listener := connlimit.Limit(narrow{socket}, busyConnections)
 	server := httpserver.NewServer(httpserver.New(httpserver.Options{
 		Node: stalling{s.Nodes[0], s.thaw}, DB: s.Options[0].DB, Queries: query.NewParser(jieba(), nil), Limits: limits, Connections: listener,
 	}), limits)

@@ -11,9 +11,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"bole/common/schema"
-	"bole/common/sqltest"
 	"bole/common/status"
 	"bole/common/table"
+	"bole/common/testkit/sqltest"
 	"bole/index/indextest"
 )
 

@@ -14,7 +14,7 @@ import (
 	"github.com/golang/glog"
 
 	"bole/common/access"
-	"bole/common/crowd"
+	"bole/common/connlimit"
 	"bole/common/filter"
 	"bole/common/query"
 	"bole/common/redact"
@@ -52,7 +52,7 @@ type Options struct {
 	Queries *query.Parser
 	// Limits is DefaultLimits if it is zero. Connections, which may be nil, is only measured.
 	Limits      Limits
-	Connections *crowd.Listener
+	Connections *connlimit.Listener
 	// SlowQuery is the work from which a request is logged, or 0.
 	SlowQuery     time.Duration
 	SlowQueryText bool

@@ -11,7 +11,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"bole/common/crowd"
+	"bole/common/connlimit"
 )
 
 // A body or a reply of up to these sizes counts against no budget, so large ones
@@ -28,7 +28,7 @@ type visit struct {
 	request *http.Request
 	traffic *traffic
 	// conn may be nil.
-	conn *crowd.Conn
+	conn *connlimit.Conn
 	// lane is where it has had a slot since entered, or nil.
 	lane           *lane
 	entered        time.Time

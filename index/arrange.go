@@ -19,17 +19,17 @@ import (
 type view struct {
 	state  membership.State
 	served []*schema.Collection
-	copies map[cluster.Name]*held
+	copies map[cluster.Name]*replica
 	// fanouts has, by collection, one for each layout of the state.
 	fanouts map[string][]*cluster.Fanout
 	// peers are those of the present layout, with nil for this node.
 	peers []*cluster.Peer
 	// needed has this node's copies in each layout of the state.
-	needed [2][]*held
+	needed [2][]*replica
 }
 
 // own returns this node's copies in the present layout.
-func (v *view) own() []*held { return v.needed[0] }
+func (v *view) own() []*replica { return v.needed[0] }
 
 // arranger has what views are made from.
 type arranger struct {
@@ -38,7 +38,7 @@ type arranger struct {
 	served []*schema.Collection
 	// running is nil until followers may run.
 	running context.Context
-	copies  map[cluster.Name]*held
+	copies  map[cluster.Name]*replica
 	peers   map[peerName]*cluster.Peer
 }
 
@@ -67,7 +67,7 @@ func (n *Node) arrange(change func(*arranger)) error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if change(a); a.copies == nil {
-		a.copies, a.peers = map[cluster.Name]*held{}, map[peerName]*cluster.Peer{}
+		a.copies, a.peers = map[cluster.Name]*replica{}, map[peerName]*cluster.Peer{}
 	}
 	v := &view{state: a.state, served: a.served, fanouts: map[string][]*cluster.Fanout{}}
 	var known []*cluster.Peer

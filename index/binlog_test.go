@@ -13,8 +13,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"bole/common/sqltest"
 	"bole/common/status"
+	"bole/common/testkit/sqltest"
 )
 
 // run gives each case a database of its own on one server.

@@ -14,9 +14,9 @@ import (
 	"bole/common/query"
 	"bole/common/schema"
 	"bole/common/search"
-	"bole/common/sqltest"
 	"bole/common/status"
 	"bole/common/table"
+	"bole/common/testkit/sqltest"
 	"bole/index/indextest"
 )
 

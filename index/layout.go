@@ -41,7 +41,7 @@ func (n *Node) member() membership.Member {
 	return membership.Member{
 		Node: n.options.Number, Address: n.options.Peers[n.options.Number], Schema: n.self.Schema, Revision: v.state.Revision,
 		Collections: len(v.served),
-		Ready:       !slices.ContainsFunc(v.needed[1], func(h *held) bool { return h.Ready() != nil || h.Age() > cluster.Fresh }),
+		Ready:       !slices.ContainsFunc(v.needed[1], func(h *replica) bool { return h.Ready() != nil || h.Age() > cluster.Fresh }),
 	}
 }
 

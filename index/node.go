@@ -170,7 +170,7 @@ func (n *Node) Run(ctx context.Context, listener net.Listener) {
 func (n *Node) Settle(ctx context.Context) {
 	const most = 2 * time.Second
 	for began := time.Now(); time.Since(began) < most && ctx.Err() == nil; time.Sleep(10 * time.Millisecond) {
-		if !slices.ContainsFunc(n.view.Load().own(), func(h *held) bool { return h.Whole() && h.Ready() != nil }) {
+		if !slices.ContainsFunc(n.view.Load().own(), func(h *replica) bool { return h.Whole() && h.Ready() != nil }) {
 			return
 		}
 	}

@@ -15,9 +15,9 @@ import (
 	"bole/common/config"
 	"bole/common/query"
 	"bole/common/search"
-	"bole/common/sqltest"
 	"bole/common/status"
 	"bole/common/table"
+	"bole/common/testkit/sqltest"
 	"bole/index"
 	"bole/index/indextest"
 )

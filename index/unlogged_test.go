@@ -8,8 +8,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"bole/common/sqltest"
 	"bole/common/status"
+	"bole/common/testkit/sqltest"
 )
 
 // These logs do not name a changed row's key in the usual way.

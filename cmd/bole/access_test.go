@@ -17,8 +17,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"bole/common/proctest"
-	"bole/common/sqltest"
+	"bole/common/testkit/proctest"
+	"bole/common/testkit/sqltest"
 )
 
 // Every secret of these tests, and every value that no log may hold, has this in it.

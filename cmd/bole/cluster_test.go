@@ -15,8 +15,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"bole/common/corpus"
-	"bole/common/proctest"
+	"bole/common/testkit/corpus"
+	"bole/common/testkit/proctest"
 )
 
 // Every test asks for one tag in one city. The sample has some on each shard.

@@ -12,9 +12,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"bole/common/corpus"
-	"bole/common/proctest"
 	"bole/common/status"
+	"bole/common/testkit/corpus"
+	"bole/common/testkit/proctest"
 )
 
 // smallDisk is a file system of 160 MB.

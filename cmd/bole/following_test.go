@@ -18,10 +18,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"bole/common/corpus"
-	"bole/common/proctest"
-	"bole/common/sqltest"
 	"bole/common/status"
+	"bole/common/testkit/corpus"
+	"bole/common/testkit/proctest"
+	"bole/common/testkit/sqltest"
 )
 
 // unaided keeps a routine comparison from hiding a fault in following.

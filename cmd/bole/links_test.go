@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"bole/common/proctest"
+	"bole/common/testkit/proctest"
 )
 
 func TestOnlyDoc2dbLinksTheReadersOfDocuments(t *testing.T) {

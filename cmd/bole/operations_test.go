@@ -13,7 +13,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"bole/common/proctest"
+	"bole/common/testkit/proctest"
 )
 
 func TestOperationSlowLogProfilesAndGarbage(t *testing.T) {

@@ -9,8 +9,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"bole/common/proctest"
-	"bole/common/sqltest"
+	"bole/common/testkit/proctest"
+	"bole/common/testkit/sqltest"
 )
 
 const password = "s3cret-pw"

@@ -17,8 +17,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"bole/common/proctest"
-	"bole/common/sqltest"
+	"bole/common/testkit/proctest"
+	"bole/common/testkit/sqltest"
 )
 
 // crowd searches some nodes without pause, and fails the test on any answer but the whole one.

@@ -11,8 +11,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"bole/common/proctest"
 	"bole/common/status"
+	"bole/common/testkit/proctest"
 )
 
 func TestReshardingWhileServing(t *testing.T) {

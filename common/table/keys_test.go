@@ -11,7 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"bole/common/schema"
-	"bole/common/sqltest"
+	"bole/common/testkit/sqltest"
 )
 
 // mended runs the statement with which the table t is refused.

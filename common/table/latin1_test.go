@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"bole/common/schema"
-	"bole/common/sqltest"
+	"bole/common/testkit/sqltest"
 )
 
 func TestWrappedTextIsToldFromLatin1(t *testing.T) {

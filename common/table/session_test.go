@@ -9,7 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"bole/common/schema"
-	"bole/common/sqltest"
+	"bole/common/testkit/sqltest"
 )
 
 // valuesOf returns the first value of each record, by key.

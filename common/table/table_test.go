@@ -15,7 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"bole/common/schema"
-	"bole/common/sqltest"
+	"bole/common/testkit/sqltest"
 )
 
 func open(t *testing.T, dsn string) *DB {

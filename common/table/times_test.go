@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"bole/common/schema"
-	"bole/common/sqltest"
+	"bole/common/testkit/sqltest"
 )
 
 func utc(text string) string { return schema.TimeValue(schema.TimeOf(text)) }

@@ -11,7 +11,7 @@ import (
 
 	"bole/common/config"
 	"bole/common/schema"
-	"bole/common/sqltest"
+	"bole/common/testkit/sqltest"
 )
 
 // collectionOf is the table t with those fields, in a zone that has summer time.

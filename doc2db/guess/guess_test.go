@@ -12,8 +12,8 @@ import (
 
 	"bole/common/config"
 	"bole/common/schema"
-	"bole/common/sqltest"
 	"bole/common/table"
+	"bole/common/testkit/sqltest"
 	"bole/doc2db"
 )
 

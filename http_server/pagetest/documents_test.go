@@ -9,7 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"bole/common/proctest"
+	"bole/common/testkit/proctest"
 )
 
 func TestPageOfDocuments(t *testing.T) {

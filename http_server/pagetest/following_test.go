@@ -13,8 +13,8 @@ import (
 	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/require"
 
-	"bole/common/proctest"
-	"bole/common/sqltest"
+	"bole/common/testkit/proctest"
+	"bole/common/testkit/sqltest"
 )
 
 // followed is a site over MariaDB.

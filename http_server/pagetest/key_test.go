@@ -9,7 +9,7 @@ import (
 	"github.com/golang-jwt/jwt/v5"
 	"github.com/stretchr/testify/require"
 
-	"bole/common/proctest"
+	"bole/common/testkit/proctest"
 )
 
 const readKey = "伯乐-a-read-key-of-at-least-32-bytes"

@@ -10,7 +10,7 @@ import (
 	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/require"
 
-	"bole/common/proctest"
+	"bole/common/testkit/proctest"
 )
 
 func (s site) correction(t *testing.T) {

@@ -10,9 +10,9 @@ import (
 	"unicode"
 
 	"bole/common/fold"
-	"bole/common/proctest"
 	"bole/common/schema"
 	"bole/common/table"
+	"bole/common/testkit/proctest"
 )
 
 // checkedQueries is how many of a class's queries are held against a scan of all rows.

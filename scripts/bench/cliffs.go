@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"bole/common/proctest"
+	"bole/common/testkit/proctest"
 )
 
 const (

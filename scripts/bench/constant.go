@@ -8,7 +8,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"bole/common/proctest"
+	"bole/common/testkit/proctest"
 )
 
 // constantBytes is about the size of a reply with 20 records.

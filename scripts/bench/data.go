@@ -13,9 +13,9 @@ import (
 	"strings"
 	"unique"
 
-	"bole/common/corpus"
 	"bole/common/fold"
 	"bole/common/schema"
+	"bole/common/testkit/corpus"
 )
 
 // row is a profile as Bole stores it.

@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"bole/common/sqltest"
 	"bole/common/table"
+	"bole/common/testkit/sqltest"
 )
 
 // usersTable is the table of schema.Users.

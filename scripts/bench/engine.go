@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"bole/common/proctest"
+	"bole/common/testkit/proctest"
 )
 
 // engine is a search server in the race. Whatever a peer needs beyond reading its

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"bole/common/proctest"
+	"bole/common/testkit/proctest"
 )
 
 // bole is three nodes with their default settings, over SQLite unless a DSN is given.

@@ -16,7 +16,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"bole/common/proctest"
+	"bole/common/testkit/proctest"
 )
 
 // sphinx has each tag and each attribute's value as one hashed word, does not rank,

@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"time"
 
-	"bole/common/proctest"
+	"bole/common/testkit/proctest"
 )
 
 // memory is in kibibytes, as Linux reports it. It is zero on other systems.

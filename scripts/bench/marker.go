@@ -11,8 +11,8 @@ import (
 	"slices"
 	"time"
 
-	"bole/common/proctest"
 	"bole/common/status"
+	"bole/common/testkit/proctest"
 )
 
 // leastPause is between two searches for a marker. The pause grows to a tenth of

@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"time"
 
-	"bole/common/proctest"
+	"bole/common/testkit/proctest"
 )
 
 // race is Bole and its peers, all running, which take turns on the same queries.

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"bole/common/proctest"
+	"bole/common/testkit/proctest"
 )
 
 // writingBeforeKill is long enough for the nodes to have both saved and unsaved changes.

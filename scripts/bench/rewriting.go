@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"bole/common/proctest"
+	"bole/common/testkit/proctest"
 )
 
 const (

@@ -13,8 +13,8 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"bole/common/proctest"
 	"bole/common/table"
+	"bole/common/testkit/proctest"
 )
 
 const nodes = 3

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strconv"
 
-	"bole/common/proctest"
+	"bole/common/testkit/proctest"
 )
 
 // subject is a load and what was measured of it.

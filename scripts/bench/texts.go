@@ -12,7 +12,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"bole/common/proctest"
+	"bole/common/testkit/proctest"
 )
 
 const (

@@ -6,8 +6,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"bole/common/proctest"
-	"bole/common/sqltest"
+	"bole/common/testkit/proctest"
+	"bole/common/testkit/sqltest"
 )
 
 func TestOneFaultOfEachKind(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"bole/common/proctest"
+	"bole/common/testkit/proctest"
 )
 
 // clients are a searcher and a writer on each node, and a writer in plain SQL.

@@ -11,7 +11,7 @@ import (
 	"os/signal"
 	"syscall"
 
-	"bole/common/proctest"
+	"bole/common/testkit/proctest"
 )
 
 func main() {

@@ -12,7 +12,7 @@ import (
 	"sync"
 	"time"
 
-	"bole/common/proctest"
+	"bole/common/testkit/proctest"
 )
 
 // run stops at the first broken promise, and then keeps the nodes' files and logs.

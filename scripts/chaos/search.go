@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"bole/common/proctest"
+	"bole/common/testkit/proctest"
 )
 
 const users = "/v1/collections/users"

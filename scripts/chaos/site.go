@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"bole/common/proctest"
-	"bole/common/sqltest"
 	"bole/common/status"
+	"bole/common/testkit/proctest"
+	"bole/common/testkit/sqltest"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"os"
 
-	"bole/common/corpus"
+	"bole/common/testkit/corpus"
 )
 
 func main() {

@@ -12,7 +12,7 @@ import (
 
 	"github.com/golang/glog"
 
-	"bole/common/crowd"
+	"bole/common/connlimit"
 )
 
 // maxConnections has room for the kept connections of thirty peers. Past it a newcomer
@@ -22,7 +22,7 @@ const maxConnections = 4096
 // Serve answers peers on listener until ctx ends. It then finishes the calls
 // that are open, and closes the listener.
 func Serve(ctx context.Context, listener net.Listener, self Self, local Local) {
-	listener = crowd.Limit(listener, maxConnections)
+	listener = connlimit.Limit(listener, maxConnections)
 	var connections sync.WaitGroup
 	defer connections.Wait()
 	defer context.AfterFunc(ctx, func() { _ = listener.Close() })()
@@ -54,7 +54,7 @@ func converse(ctx context.Context, w *wire, self Self, local Local) error {
 	if _, err := self.shake(w, false); err != nil {
 		return err
 	}
-	if conn, counted := w.socket.(*crowd.Conn); counted {
+	if conn, counted := w.socket.(*connlimit.Conn); counted {
 		conn.Busy()
 	}
 	_ = w.SetDeadline(time.Time{})

@@ -7,7 +7,7 @@ import (
 
 	"bole/common/fold"
 	"bole/common/schema"
-	"bole/index/internal/prose"
+	"bole/index/internal/textindex"
 )
 
 // content is a segment's records, from which all its lists and bitmaps follow.
@@ -38,7 +38,7 @@ type coder struct {
 	// lastRecord has, for each group, the last record that held it, plus one.
 	lastRecord []int
 	// text takes the place of all these for a text field.
-	text prose.Builder
+	text textindex.Builder
 }
 
 // NewBuilder returns an empty builder.

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"bole/index/internal/prose"
+	"bole/index/internal/textindex"
 )
 
 // column is one field of every record. An empty enum value has a code like any other.
@@ -16,7 +16,7 @@ type column struct {
 	Codes []uint32
 	Ends  []uint32
 	// Text is all that a text field has.
-	Text *prose.Index
+	Text *textindex.Index
 	// short takes the place of Codes after shorten.
 	short []uint16
 	// packed takes the place of Values after pack. Only tags are packed.

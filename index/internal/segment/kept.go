@@ -6,7 +6,7 @@ import (
 	"sync/atomic"
 
 	"bole/index/internal/postings"
-	"bole/index/internal/prose"
+	"bole/index/internal/textindex"
 )
 
 // kept has the lists that were made on demand. Past its budget it drops those that
@@ -68,7 +68,7 @@ func (k *kept) use(e *entry) {
 }
 
 // keep enters a list that takes some bytes, and for which some bytes were read.
-func (k *kept) keep(name any, set postings.Set, hits []prose.Hit, bytes, read int) *list {
+func (k *kept) keep(name any, set postings.Set, hits []textindex.Hit, bytes, read int) *list {
 	e := &entry{list: list{Set: set, hits: hits}, name: name, bytes: entryBytes + bytes}
 	e.worth = int64(min(max(evenWorth*read/e.bytes, evenWorth), mostWorth))
 	k.use(e)

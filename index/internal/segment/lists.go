@@ -12,7 +12,7 @@ import (
 	"bole/common/query"
 	"bole/common/timeslice"
 	"bole/index/internal/postings"
-	"bole/index/internal/prose"
+	"bole/index/internal/textindex"
 )
 
 // lists is the inverted index. It always has each whole tag's postings. The
@@ -28,7 +28,7 @@ type lists struct {
 type list struct {
 	postings.Set
 	// hits has how often a phrase stands in each record's text.
-	hits []prose.Hit
+	hits []textindex.Hit
 	// tally has the list's counts of enums, by field, once it was counted alone.
 	tally atomic.Pointer[[][]int32]
 }

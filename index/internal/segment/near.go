@@ -12,7 +12,7 @@ import (
 
 	"bole/common/query"
 	"bole/common/search"
-	"bole/index/internal/sound"
+	"bole/index/internal/pinyin"
 )
 
 // Tag is a folded tag, as one segment knows it.
@@ -68,7 +68,7 @@ func (p *Part) CountTag(out []search.Count, tag Tag) []search.Count {
 
 // near returns the tags that may be found, most used first, and the test that decides.
 func (v *vocabulary) near(way search.Way, text string) (iter.Seq[int32], func(tag string) bool, error) {
-	letters := sound.Letters(text)
+	letters := pinyin.Letters(text)
 	latin := letters != "" && !strings.ContainsFunc(letters, func(r rune) bool { return r > unicode.MaxASCII })
 	candidates := v.all()
 	switch {
@@ -77,14 +77,14 @@ func (v *vocabulary) near(way search.Way, text string) (iter.Seq[int32], func(ta
 	case way == search.TwoEdits:
 		return candidates, withinEdits(text, 2), nil
 	case latin && v.folded.len() > fewTags:
-		candidates = slices.Values(v.openings()[letters[:min(len(letters), sound.OpeningLength)]])
+		candidates = slices.Values(v.openings()[letters[:min(len(letters), pinyin.OpeningLength)]])
 	case text != "":
 		some, _ := v.candidates(text, true)
 		candidates = slices.Values(some)
 	}
 	switch way {
 	case search.Pinyin, search.Initials:
-		return candidates, func(tag string) bool { return latin && sound.Spells(tag, letters, way == search.Initials, false) }, nil
+		return candidates, func(tag string) bool { return latin && pinyin.Spells(tag, letters, way == search.Initials, false) }, nil
 	case search.Complete:
 		// c++ is no pinyin, but xi'an is.
 		spoken := latin && len(letters) == len(text)-strings.Count(text, "'")-strings.Count(text, " ")
@@ -98,7 +98,7 @@ func (v *vocabulary) near(way search.Way, text string) (iter.Seq[int32], func(ta
 // startsLike reports whether letters begin to spell the tag from one of its words or runs of Chinese.
 func startsLike(tag, letters string) bool {
 	for run := range query.Runs(tag) {
-		if rest := tag[run.Start:]; sound.Spells(rest, letters, false, true) || sound.Spells(rest, letters, true, true) {
+		if rest := tag[run.Start:]; pinyin.Spells(rest, letters, false, true) || pinyin.Spells(rest, letters, true, true) {
 			return true
 		}
 	}
@@ -118,7 +118,7 @@ func (v *vocabulary) indexOpenings() map[string][]int32 {
 	for id := range v.all() {
 		tag := v.text(id)
 		for run := range query.Runs(tag) {
-			sound.Openings(tag[run.Start:], func(opening string) {
+			pinyin.Openings(tag[run.Start:], func(opening string) {
 				if ids := openings[opening]; len(ids) == 0 || ids[len(ids)-1] != id {
 					openings[opening] = append(ids, id)
 				}

@@ -13,11 +13,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"bole/common/corpus"
 	"bole/common/fold"
 	"bole/common/query"
 	"bole/common/schema"
 	"bole/common/search"
+	"bole/common/testkit/corpus"
 	"bole/index/internal/postings"
 )
 

@@ -8,7 +8,7 @@ import (
 	"bole/common/search"
 	"bole/common/timeslice"
 	"bole/index/internal/postings"
-	"bole/index/internal/prose"
+	"bole/index/internal/textindex"
 )
 
 // BM25's usual constants: how soon repeats stop counting, and how much length counts.
@@ -36,7 +36,7 @@ func (s *Segment) phrase(ctx context.Context, field int, p query.Phrase) (*list,
 	if kept := s.lists.find(name); kept != nil {
 		return kept, nil
 	}
-	var hits []prose.Hit
+	var hits []textindex.Hit
 	if index := s.columns[field].Text; p.Near != "" {
 		hits = index.Near(ctx, p.Text, p.Near)
 	} else {

@@ -20,7 +20,7 @@ import (
 
 	"bole/common/access"
 	"bole/common/config"
-	"bole/common/crowd"
+	"bole/common/connlimit"
 	"bole/common/query"
 	"bole/common/table"
 	httpserver "bole/http_server"
@@ -84,7 +84,7 @@ func Run(ctx context.Context, o Options) (err error) {
 		return err
 	}
 	defer users.Close()
-	connections := crowd.Limit(users, o.Limits.Connections)
+	connections := connlimit.Limit(users, o.Limits.Connections)
 	users = connections
 	scheme := "http"
 	if o.TLS != nil {

@@ -1,6 +1,6 @@
-// Package crowd bounds the connections of a port, in such a way that those which
+// Package connlimit bounds the connections of a port, in such a way that those which
 // ask for nothing cannot keep a newcomer out.
-package crowd
+package connlimit
 
 import (
 	"net"

@@ -1,8 +1,8 @@
-// Package sound tells whether Latin letters spell a folded tag in pinyin.
+// Package pinyin tells whether Latin letters spell a folded tag in pinyin.
 //
 // A tag is spelled one character at a time: a Chinese one by any of its readings,
 // a Latin letter or digit by itself, and punctuation by nothing.
-package sound
+package pinyin
 
 import (
 	"slices"
@@ -11,7 +11,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/mozillazg/go-pinyin"
+	gopinyin "github.com/mozillazg/go-pinyin"
 	"golang.org/x/text/unicode/norm"
 )
 
@@ -20,8 +20,8 @@ type spellings struct{ whole, initials []string }
 
 // table is made on first use and never written again.
 var table = sync.OnceValue(func() map[rune]*spellings {
-	byRune, byReadings := make(map[rune]*spellings, len(pinyin.PinyinDict)), map[string]*spellings{}
-	for code, readings := range pinyin.PinyinDict {
+	byRune, byReadings := make(map[rune]*spellings, len(gopinyin.PinyinDict)), map[string]*spellings{}
+	for code, readings := range gopinyin.PinyinDict {
 		if byReadings[readings] == nil {
 			byReadings[readings] = parse(readings)
 		}

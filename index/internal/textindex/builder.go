@@ -1,4 +1,4 @@
-package prose
+package textindex
 
 const (
 	// chunkTokens is how many tokens are held uncoded, at 24 bytes each.

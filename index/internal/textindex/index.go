@@ -1,10 +1,10 @@
-// Package prose indexes one text field by position, so that any phrase is found
+// Package textindex indexes one text field by position, so that any phrase is found
 // exactly, however jieba would cut the text.
 //
 // Each character of Chinese is posted together with the one that follows it. Most
 // words have two characters and so are one list, which is far shorter than the
 // lists of their characters.
-package prose
+package textindex
 
 import (
 	"encoding/binary"

@@ -19,8 +19,8 @@ import (
 	"bole/index/internal/shard"
 )
 
-// held is this node's copy of one shard. It is a cluster.Copy.
-type held struct {
+// replica is this node's copy of one shard. It is a cluster.Copy.
+type replica struct {
 	*shard.Shard
 	*follow.Follower
 	scheduler *timeslice.Scheduler
@@ -42,7 +42,7 @@ func (n *Node) place(collection *schema.Collection, name cluster.Name) (string, 
 		shard.Identity{Shards: name.Of, Database: o.DB.Identity(), Schema: digest(collection), Dictionary: digest(o.Config.Words)}
 }
 
-func (n *Node) hold(collection *schema.Collection, name cluster.Name) (*held, error) {
+func (n *Node) hold(collection *schema.Collection, name cluster.Name) (*replica, error) {
 	o := n.options
 	dir, identity := n.place(collection, name)
 	opened, err := shard.Open(dir, collection, name.Shard, identity)
@@ -50,14 +50,14 @@ func (n *Node) hold(collection *schema.Collection, name cluster.Name) (*held, er
 		return nil, err
 	}
 	opened.KeepFree(o.MinFree)
-	return &held{Shard: opened, scheduler: n.scheduler, Follower: follow.New(follow.Options{
+	return &replica{Shard: opened, scheduler: n.scheduler, Follower: follow.New(follow.Options{
 		DB: o.DB, Collection: collection, Slice: table.Slice{Shard: name.Shard, Of: name.Of}, Shard: opened, Node: o.Number,
 		CompareInterval: o.CompareInterval, Timed: o.Replicas > 1 || n.etcd != nil,
 	})}, nil
 }
 
 // Status calls a copy behind whenever searches would pass it over.
-func (h *held) Status() status.Shard {
+func (h *replica) Status() status.Shard {
 	s := h.Follower.Status()
 	if s.State == status.Ready && h.Age() > cluster.Fresh {
 		s.State, s.Detail = status.Behind, fmt.Sprintf("it cannot be sure of the changes of the last %v", cluster.Fresh)
@@ -66,15 +66,15 @@ func (h *held) Status() status.Shard {
 }
 
 // Scheduler implements cluster.Copy.
-func (h *held) Scheduler() *timeslice.Scheduler { return h.scheduler }
+func (h *replica) Scheduler() *timeslice.Scheduler { return h.scheduler }
 
-func (h *held) start(ctx context.Context) {
+func (h *replica) start(ctx context.Context) {
 	ctx, h.stop = context.WithCancel(ctx)
 	h.following.Go(func() { h.Run(ctx) })
 }
 
 // close waits for the calls that are open.
-func (h *held) close() error {
+func (h *replica) close() error {
 	if h.stop != nil {
 		h.stop()
 	}
@@ -84,7 +84,7 @@ func (h *held) close() error {
 }
 
 // removeOthers deletes the folders of a collection's copies that are not held.
-func (n *Node) removeOthers(collection string, copies map[cluster.Name]*held, shards int) {
+func (n *Node) removeOthers(collection string, copies map[cluster.Name]*replica, shards int) {
 	dir := filepath.Join(n.options.Dir, collection)
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {

@@ -72,6 +72,22 @@ func TestTheRoundsShareOutEveryRequestOnce(t *testing.T) {
 	require.Equal(t, whole.requests, dealt)
 }
 
+func TestBuildsAreComparedWithinEachRound(t *testing.T) {
+	builds, err := parseBuilds("old=/a,new=/b=c")
+	require.NoError(t, err)
+	require.Equal(t, []build{{"old", "/a"}, {"new", "/b=c"}}, builds)
+	_, err = parseBuilds("/a")
+	require.ErrorContains(t, err, "name=folder")
+
+	var orders []string
+	for round := range 6 {
+		orders = append(orders, string(rotated([]byte("abc"), round)))
+	}
+	require.ElementsMatch(t, []string{"abc", "acb", "bac", "bca", "cab", "cba"}, orders)
+
+	require.Equal(t, "1.100 (1.00–1.20)", ratios([]float64{110, 10, 2400, 5, 90}, []float64{100, 10, 2000, 10, 10}))
+}
+
 func TestATenthOfTheTagsAreMadeUnique(t *testing.T) {
 	rows, common := make([]row, 5000), &tag{text: "Go", folded: "go"}
 	for i := range rows {

@@ -37,8 +37,10 @@ type site struct {
 	name, version string
 	// programs is the folder of the executables. folder holds the input, and data under it.
 	programs, folder, address string
-	processes                 []*proctest.Process
-	warmUp                    time.Duration
+	// profiles is the CSV file that the rows came from.
+	profiles  string
+	processes []*proctest.Process
+	warmUp    time.Duration
 }
 
 func (s *site) data() string { return s.folder + "/data" }

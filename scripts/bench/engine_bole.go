@@ -14,7 +14,17 @@ import (
 type bole struct {
 	at      site
 	cluster *proctest.Cluster
-	file    string
+}
+
+// newBole starts nothing. The caller must Close the cluster.
+func newBole(b build, folder string, warmUp time.Duration) (*bole, error) {
+	programs, err := proctest.In(b.bin)
+	if err != nil {
+		return nil, err
+	}
+	e := &bole{at: site{name: b.name, folder: folder, warmUp: warmUp}}
+	e.cluster, err = proctest.NewCluster(programs, e.at.data(), nodes)
+	return e, err
 }
 
 func (b *bole) site() *site { return &b.at }
@@ -25,16 +35,16 @@ func (b *bole) prepare(ctx context.Context, _ []row) error {
 		return err
 	}
 	err = p.Wait(ctx)
-	b.at.version, b.at.warmUp = strings.TrimPrefix(strings.SplitN(p.Stdout(), "\n", 2)[0], "bole "), 30*time.Second
+	b.at.version = strings.TrimPrefix(strings.SplitN(p.Stdout(), "\n", 2)[0], "bole ")
 	return err
 }
 
 func (b *bole) fill(ctx context.Context) error {
-	took, err := timed("Bole: importing", func() error { return b.cluster.Import(ctx, b.file) })
+	took, err := timed(b.at.name+": importing", func() error { return b.cluster.Import(ctx, b.at.profiles) })
 	if err != nil {
 		return err
 	}
-	progress("Bole: imported in " + took.Round(100*time.Millisecond).String())
+	progress(b.at.name + ": imported in " + took.Round(100*time.Millisecond).String())
 	return b.start(ctx)
 }
 

@@ -77,6 +77,8 @@ type round struct {
 	rate       float64
 	p50, p99   time.Duration
 	replyBytes int64
+	// cpu is the time that the servers spent. Only a race sets it.
+	cpu time.Duration
 }
 
 // run sends the requests over kept connections, each with one request open at a time.

@@ -20,7 +20,8 @@ type options struct {
 	rows, queries, connections, rounds int
 	seed                               uint64
 	sections                           []string
-	spell                              time.Duration
+	against                            []build
+	spell, warmUp                      time.Duration
 	rare, race                         bool
 	peers                              []string
 	peerBin, chartFile                 string
@@ -59,6 +60,11 @@ func main() {
 	listFlag(&o.peers, "peers", "`list` of the engines to race, which may be empty")
 	flag.BoolVar(&o.rare, "rare", false, "make a tenth of the profiles' tags occur once")
 	flag.BoolVar(&o.race, "race", false, "race other engines, instead of measuring the sections")
+	flag.Func("against", "race other builds of Bole instead of other engines: a `list` of name=folder", func(list string) (err error) {
+		o.against, err = parseBuilds(list)
+		return err
+	})
+	flag.DurationVar(&o.warmUp, "warm_up", 30*time.Second, "time for which each build of Bole warms up before a race")
 	flag.StringVar(&o.peerBin, "peer_bin", ".tools/peers/bin", "bin `folder` of a conda environment with meilisearch and opensearch")
 	flag.StringVar(&o.chartFile, "chart", "", "SVG `file` to draw the race's rates in")
 	flag.StringVar(&o.dictionary, "texts", "", "measure made-up texts instead of profiles, with words from this jieba `dictionary`")
@@ -73,11 +79,15 @@ func main() {
 		err = errors.New("takes flags only, and every count and time must be above zero; see -help")
 	case o.race && o.rounds > min(o.queries, cliffQueries):
 		err = errors.New("a race deals its queries over the rounds, so -rounds must be fewer")
+	case o.against != nil && (!o.race || len(o.peers) > 0 || o.dsn+o.chartFile+o.dictionary != ""):
+		err = errors.New("-against needs make race PEERS=, and takes no DSN, -chart or -texts")
 	default:
 		ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 		measure := run
 		if o.dictionary != "" {
 			measure = runTexts
+		} else if o.against != nil {
+			measure = runComparison
 		} else if o.race {
 			measure = runRace
 		}

@@ -45,10 +45,6 @@ type entrant struct {
 }
 
 func runRace(ctx context.Context, o options, out io.Writer) error {
-	programs, err := proctest.In(o.bin)
-	if err != nil {
-		return err
-	}
 	folder, err := os.MkdirTemp("", "bole-race-")
 	if err != nil {
 		return err
@@ -59,12 +55,13 @@ func runRace(ctx context.Context, o options, out io.Writer) error {
 		return err
 	}
 	defer ports.Release()
-	own := &bole{at: site{name: "Bole", folder: filepath.Join(folder, "bole")}}
-	if own.cluster, err = proctest.NewCluster(programs, own.at.data(), nodes); err != nil {
+	own, err := newBole(build{"Bole", o.bin}, filepath.Join(folder, "bole"), o.warmUp)
+	if err != nil {
 		return err
 	}
 	defer own.cluster.Close()
-	if own.cluster.DSN = o.dsn; o.dsn != "" {
+	own.cluster.DSN = o.dsn
+	if o.dsn != "" {
 		if err := checkEmpty(ctx, o.dsn); err != nil {
 			return err
 		}
@@ -74,7 +71,7 @@ func runRace(ctx context.Context, o options, out io.Writer) error {
 	if err := r.enterPeers(folder, ports.Addresses[1:]); err != nil {
 		return err
 	}
-	if err := r.prepare(ctx, own, folder); err != nil {
+	if err := r.prepare(ctx, folder); err != nil {
 		return err
 	}
 	// The rows are garbage now, and are not to be collected during a round.
@@ -121,11 +118,10 @@ func (r *race) close() {
 }
 
 // prepare does all that needs the rows.
-func (r *race) prepare(ctx context.Context, own *bole, folder string) error {
+func (r *race) prepare(ctx context.Context, folder string) error {
 	progress("reading the profiles")
-	var rows []row
-	var err error
-	if own.file, rows, err = r.profiles(folder); err != nil {
+	file, rows, err := r.profiles(folder)
+	if err != nil {
 		return err
 	}
 	r.records = len(rows)
@@ -151,6 +147,7 @@ func (r *race) prepare(ctx context.Context, own *bole, folder string) error {
 	}
 	for _, e := range r.entrants {
 		progress(e.site().name + ": preparing")
+		e.site().profiles = file
 		if err := e.prepare(ctx, rows); err != nil {
 			return fmt.Errorf("%s: %w", e.site().name, err)
 		}
@@ -225,7 +222,7 @@ func (r *race) admit(ctx context.Context, e *entrant) (err error) {
 	progress(s.name + ": checking against a plain scan")
 	e.laps = make([]*lap, len(r.heats))
 	for i, h := range r.heats {
-		if h.typed && e != r.entrants[0] {
+		if _, isBole := e.engine.(*bole); h.typed && !isBole {
 			continue
 		}
 		for number := range h.totals {
@@ -241,7 +238,7 @@ func (r *race) admit(ctx context.Context, e *entrant) (err error) {
 // practiceQueries of each class are there for warming up.
 const practiceQueries = 40_000
 
-func (r *race) warmUp(ctx context.Context, e *entrant) error {
+func (r *race) warm(ctx context.Context, e *entrant) error {
 	progress(e.site().name + ": warming up")
 	const step = 200
 	for began, from := time.Now(), 0; time.Since(began) < e.site().warmUp; from = (from + step) % practiceQueries {
@@ -260,7 +257,7 @@ func (r *race) warmUp(ctx context.Context, e *entrant) error {
 // compete lets the engines take turns, so that a slow spell of the machine falls on all.
 func (r *race) compete(ctx context.Context, own *bole) (err error) {
 	for _, e := range r.entrants {
-		if err := r.warmUp(ctx, e); err != nil {
+		if err := r.warm(ctx, e); err != nil {
 			return err
 		}
 	}
@@ -290,20 +287,27 @@ type lap struct {
 	processes []*proctest.Process
 	load      load
 	rounds    []round
-	cpu       time.Duration
 }
 
 func (r *race) takeTurns(ctx context.Context, what string, laps []*lap) error {
 	for number := range r.rounds {
 		progress(fmt.Sprintf("%s: round %d of %d", what, number+1, r.rounds))
 		for _, each := range laps {
-			before := cpuOf(each.processes)
-			result, err := each.load.part(number, r.rounds).run(ctx, r.connections)
-			if err != nil {
-				return fmt.Errorf("%s: %w", each.name, err)
+			if err := r.takeTurn(ctx, each, number); err != nil {
+				return err
 			}
-			each.rounds, each.cpu = append(each.rounds, result), each.cpu+cpuOf(each.processes)-before
 		}
 	}
+	return nil
+}
+
+func (r *race) takeTurn(ctx context.Context, l *lap, number int) error {
+	before := cpuOf(l.processes)
+	result, err := l.load.part(number, r.rounds).run(ctx, r.connections)
+	if err != nil {
+		return fmt.Errorf("%s: %w", l.name, err)
+	}
+	result.cpu = cpuOf(l.processes) - before
+	l.rounds = append(l.rounds, result)
 	return nil
 }

@@ -22,10 +22,19 @@ func (l *lap) p99() float64 {
 	return median(l.each(func(r round) float64 { return r.p99.Seconds() * 1000 }))
 }
 
+// cpuPerQuery is in milliseconds.
+func (l *lap) cpuPerQuery() float64 {
+	var seconds float64
+	for _, result := range l.rounds {
+		seconds += result.cpu.Seconds()
+	}
+	return seconds * 1000 / float64(len(l.load.requests))
+}
+
 func (l *lap) figures() string {
 	rates := l.each(func(r round) float64 { return r.rate })
 	return fmt.Sprintf("%s\t%.0f\t%.0f–%.0f\t%.1f\t%.1f\t%.2f", l.name, l.rate(), slices.Min(rates), slices.Max(rates),
-		median(l.each(func(r round) float64 { return r.p50.Seconds() * 1000 })), l.p99(), l.cpu.Seconds()*1000/float64(len(l.load.requests)))
+		median(l.each(func(r round) float64 { return r.p50.Seconds() * 1000 })), l.p99(), l.cpuPerQuery())
 }
 
 // rivals returns the peers' laps that Bole's in a heat is held against: those in whole tags.

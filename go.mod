@@ -4,7 +4,6 @@ go 1.26.0
 
 require (
 	github.com/PuerkitoBio/goquery v1.11.0
-	github.com/alecthomas/participle/v2 v2.1.4
 	github.com/bits-and-blooms/bloom/v3 v3.7.2
 	github.com/bytedance/sonic v1.15.5
 	github.com/cespare/xxhash/v2 v2.3.0

@@ -65,7 +65,7 @@ func (s *server) readSelection(ctx context.Context, p *params, target collection
 		if sel.typed, err = target.queries.Parse(sel.q, sel.mode); err != nil {
 			return badRequest("bad_query", "%v", err)
 		}
-		if sel.filter, err = s.filters.Parse(target.Collection, sel.filterText); err != nil {
+		if sel.filter, err = query.ParseFilter(target.Collection, sel.filterText); err != nil {
 			return badRequest("bad_filter", "%v", err)
 		}
 		return nil

@@ -15,7 +15,6 @@ import (
 
 	"bole/common/access"
 	"bole/common/connlimit"
-	"bole/common/filter"
 	"bole/common/query"
 	"bole/common/redact"
 	"bole/common/schema"
@@ -64,14 +63,13 @@ type Options struct {
 
 type server struct {
 	Options
-	filters *filter.Parser
 	traffic *traffic
 	slow    slowLog
 }
 
 // New returns the handler of every route.
 func New(o Options) http.Handler {
-	s := &server{Options: o, filters: filter.NewParser()}
+	s := &server{Options: o}
 	t := newTraffic(o.Limits)
 	s.traffic, t.metrics = t, newMetrics(o.Node, t, o.Connections)
 	router := gin.New()

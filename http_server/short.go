@@ -9,7 +9,6 @@ import (
 	"github.com/bytedance/sonic/encoder"
 	"github.com/gin-gonic/gin"
 
-	"bole/common/filter"
 	"bole/common/query"
 	"bole/common/schema"
 	"bole/common/search"
@@ -58,7 +57,7 @@ func (s *server) streamUsers(c *gin.Context) error {
 		if err != nil {
 			return badRequest("bad_parameter", "%v", err)
 		}
-		conditions = append(conditions, filter.Equal(field, p.text(name)))
+		conditions = append(conditions, query.Equal(field, p.text(name)))
 	}
 	if p.err != nil {
 		return p.err

@@ -54,7 +54,7 @@ func (s *server) collection(c *gin.Context, name string) (collection, error) {
 	}
 	known, searcher := all[at], s.Node.Searcher(name)
 	if token != nil {
-		scope, err := token.Scope(known, s.filters)
+		scope, err := token.Scope(known)
 		if err != nil {
 			return collection{}, forbidden("the token's filter or fields do not fit the collection; bole token, given the same, says why")
 		}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/golang-jwt/jwt/v5"
 
-	"bole/common/filter"
+	"bole/common/query"
 	"bole/common/schema"
 	"bole/common/search"
 )
@@ -87,8 +87,8 @@ func readClaims(given jwt.MapClaims) (*Claims, error) {
 }
 
 // Scope binds the claims to their collection. An error may name hidden fields.
-func (c *Claims) Scope(collection *schema.Collection, filters *filter.Parser) (*search.Scope, error) {
-	only, err := filters.Parse(collection, c.Filter)
+func (c *Claims) Scope(collection *schema.Collection) (*search.Scope, error) {
+	only, err := query.ParseFilter(collection, c.Filter)
 	if err != nil {
 		return nil, fmt.Errorf("filter: %w", err)
 	}

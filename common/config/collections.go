@@ -10,8 +10,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"bole/common/filter"
 	"bole/common/fold"
+	"bole/common/query"
 	"bole/common/schema"
 )
 
@@ -52,7 +52,7 @@ func (r *reader) collection(e entry, zone schema.Zone) *schema.Collection {
 		Name: e.name.Value, Table: r.text(set["table"], e.name.Value), RowColumn: key, MaxKey: math.MaxUint64,
 		Key: schema.Field{Name: key, Type: schema.Key, Column: key, Headers: r.list(set["key_header"])},
 	}
-	if !filter.IsName(key) {
+	if !query.IsFieldName(key) {
 		c.Key.Name, c.Key.Headers = "id", append(c.Key.Headers, key)
 	}
 	switch from := r.text(set["key_from"], "column"); from {
@@ -75,7 +75,7 @@ func (r *reader) collection(e entry, zone schema.Zone) *schema.Collection {
 }
 
 func (r *reader) field(e entry, zone schema.Zone) schema.Field {
-	if !filter.IsName(e.name.Value) {
+	if !query.IsFieldName(e.name.Value) {
 		r.refuse(e.name, "%q cannot stand in a filter, so it cannot name a field; use letters, digits and _, start with no digit, "+
 			"and give the SQL name as column", e.name.Value)
 	}

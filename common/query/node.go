@@ -1,5 +1,6 @@
 // Package query holds the tree of plain data that says which records match and
-// how they rank, and the parser that makes one from what a person types.
+// how they rank, and the two parsers that make one: Parser for what a person
+// types, and ParseFilter for the filter language.
 package query
 
 import "fmt"

@@ -13,7 +13,7 @@ import (
 	"unicode"
 
 	"bole/common/config"
-	"bole/common/filter"
+	"bole/common/query"
 	"bole/data"
 )
 
@@ -33,7 +33,7 @@ type Draft struct {
 // fill guesses a field for each column. In a table the columns exist; for a file they are named after the fields.
 func (d *Draft) fill(columns []*column, exist bool) error {
 	taken := names{}
-	if taken.take(d.key); !filter.IsName(d.key) {
+	if taken.take(d.key); !query.IsFieldName(d.key) {
 		// The config then calls the key id.
 		taken.take("id")
 	}

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"unicode"
 
-	"bole/common/filter"
 	"bole/common/fold"
+	"bole/common/query"
 )
 
 // These match a name's words, as given by words. In both languages the last word says what a column holds.
@@ -54,13 +54,13 @@ const maxNameChars = 50
 
 // identifier makes a name that a filter, a URL, a folder and SQL all take.
 func identifier(name, fallback string) string {
-	if !filter.IsName(name) || strings.ContainsFunc(name, func(r rune) bool { return r > 0xffff }) {
+	if !query.IsFieldName(name) || strings.ContainsFunc(name, func(r rune) bool { return r > 0xffff }) {
 		name = strings.Join(parts(name), "_")
 	}
 	switch name = fmt.Sprintf("%.*s", maxNameChars, name); {
 	case name == "":
 		return fallback
-	case !filter.IsName(name):
+	case !query.IsFieldName(name):
 		return "_" + name
 	}
 	return name

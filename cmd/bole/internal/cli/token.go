@@ -13,7 +13,6 @@ import (
 
 	"bole/common/access"
 	"bole/common/config"
-	"bole/common/filter"
 )
 
 // runToken needs no node: it checks the claims against the config.
@@ -67,7 +66,7 @@ func checkClaims(claims *access.Claims, settings *config.Config) error {
 	var names []string
 	for _, collection := range settings.Collections {
 		if collection.Name == claims.Collection {
-			_, err := claims.Scope(collection, filter.NewParser())
+			_, err := claims.Scope(collection)
 			return err
 		}
 		names = append(names, collection.Name)

@@ -1,4 +1,4 @@
-package filter
+package query
 
 import (
 	"strings"
@@ -9,8 +9,7 @@ import (
 	"bole/common/schema"
 )
 
-func TestParse(t *testing.T) {
-	parser := NewParser()
+func TestParseFilter(t *testing.T) {
 	for text, want := range map[string]string{
 		" ": "(and)",
 		`City = '北京市' AND keywords = "ＧＯ" or not not gender <> 'M'`: "(or (and city:is:北京 keywords:equal:go) (not gender:is:男))",
@@ -19,14 +18,13 @@ func TestParse(t *testing.T) {
 		"uid < 0 or uid in (7, '8') or uid >= -5":                   "(or keys:7-7 keys:8-8 keys:0-18446744073709551615)",
 		"keywords not like 'a%' and degree is not null":             "(and (not keywords:like:a%) (not degree:null))",
 	} {
-		node, err := parser.Parse(schema.Users(), text)
+		node, err := ParseFilter(schema.Users(), text)
 		require.NoError(t, err, text)
 		require.Equal(t, want, node.String())
 	}
 }
 
-func TestAnErrorGivesPositionCauseAndMend(t *testing.T) {
-	parser := NewParser()
+func TestAFilterErrorGivesPositionCauseAndFix(t *testing.T) {
 	for text, want := range map[string]string{
 		"city = '北京' and town = 'x'": `at character 17: unknown field "town"; the fields are uid, keywords, gender, degree, city`,
 		"city = ":                    "at character 8: the filter ends too early; expected a value",
@@ -46,18 +44,17 @@ func TestAnErrorGivesPositionCauseAndMend(t *testing.T) {
 		strings.Repeat(" ", 70000):   "the limit is 65536",
 		strings.Repeat("uid = 1 or ", 600) + "uid = 2": "limit of 512 conditions",
 	} {
-		_, err := parser.Parse(schema.Users(), text)
+		_, err := ParseFilter(schema.Users(), text)
 		require.ErrorContains(t, err, want)
 	}
 }
 
-func FuzzParse(f *testing.F) {
+func FuzzParseFilter(f *testing.F) {
 	f.Add("city in ('北京', \"上海\") and not (degree >= '本科' or uid between 1 and 2)")
 	f.Add("keywords not like 'a\\%' or gender is not null")
 	f.Add("((uid != -")
-	parser := NewParser()
 	f.Fuzz(func(t *testing.T, text string) {
-		node, err := parser.Parse(schema.Users(), text)
+		node, err := ParseFilter(schema.Users(), text)
 		if err != nil {
 			require.Regexp(t, `^(at character \d+: |the filter )`, err.Error())
 			return
@@ -65,7 +62,7 @@ func FuzzParse(f *testing.F) {
 		if strings.TrimSpace(text) == "" {
 			return
 		}
-		if again, err := parser.Parse(schema.Users(), "not not ("+text+")"); err != nil {
+		if again, err := ParseFilter(schema.Users(), "not not ("+text+")"); err != nil {
 			require.ErrorContains(t, err, "limit")
 		} else {
 			require.Equal(t, node.String(), again.String())

@@ -1,0 +1,135 @@
+package query
+
+import (
+	"fmt"
+	"math"
+	"math/big"
+	"slices"
+	"strings"
+
+	"bole/common/fold"
+	"bole/common/schema"
+)
+
+// condition is a filter's test of one field, as it was written.
+type condition struct {
+	field string
+	// op is one of = < <= > >= in between like null.
+	op      string
+	values  []string
+	negated bool
+}
+
+// compile checks the condition against the collection, and returns its node without the negation.
+func (c *condition) compile(collection *schema.Collection) (Node, error) {
+	field, _, err := collection.Find(c.field)
+	if err != nil {
+		return Node{}, err
+	}
+	switch {
+	case c.op == "null" && field.Type == schema.Key:
+		return Or(), nil
+	case c.op == "null":
+		return Node{Op: OpNull, Field: field.Name}, nil
+	case field.Type == schema.Text:
+		return Node{}, fmt.Errorf("%s is text, so a filter can only ask whether it is null; search it with q, or make it an enum or tags", field.Name)
+	case c.op == "like" && (field.Type == schema.Key || field.Type.Ranged()):
+		return Node{}, fmt.Errorf("%s is a number or a time, so like does not apply; use =, in or between", field.Name)
+	case c.op == "like":
+		return Node{Op: OpLike, Field: field.Name, Text: c.values[0]}, nil
+	case c.op == "in":
+		args := make([]Node, len(c.values))
+		for i, value := range c.values {
+			args[i], err = compare(field, "=", value)
+			if err != nil {
+				return Node{}, err
+			}
+		}
+		return Or(args...), nil
+	case c.op == "between":
+		from, err := compare(field, ">=", c.values[0])
+		if err != nil {
+			return Node{}, err
+		}
+		to, err := compare(field, "<=", c.values[1])
+		return And(from, to), err
+	}
+	return compare(field, c.op, c.values[0])
+}
+
+// Equal returns the condition field = value, for a tags or an enum field.
+func Equal(field *schema.Field, value string) Node {
+	node := Node{Op: OpIs, Field: field.Name}
+	if field.Type == schema.Tags {
+		node.Op, node.Text = OpEqual, fold.String(schema.Trim(value))
+	} else {
+		node.Text = field.Normalize(value)
+	}
+	if node.Text == "" {
+		node.Op = OpNull
+	}
+	return node
+}
+
+func compare(field *schema.Field, op, value string) (Node, error) {
+	switch {
+	case field.Type == schema.Key:
+		return compareKey(field, op, value)
+	case field.Type.Ranged():
+		return compareRanged(field, op, value)
+	case op == "=":
+		return Equal(field, value), nil
+	case len(field.Order) == 0:
+		return Node{}, fmt.Errorf("%s has no order; use =, !=, in or like", field.Name)
+	}
+	bound := slices.Index(field.Order, field.Normalize(value))
+	if bound < 0 {
+		return Node{}, fmt.Errorf("%.40q has no place in the order of %s; compare with one of %s, or use = or in",
+			value, field.Name, strings.Join(field.Order, " < "))
+	}
+	var values []Node
+	for i, ordered := range field.Order {
+		if i < bound && op[0] == '<' || i > bound && op[0] == '>' || i == bound && strings.HasSuffix(op, "=") {
+			values = append(values, Equal(field, ordered))
+		}
+	}
+	return Or(values...), nil
+}
+
+func compareRanged(field *schema.Field, op, text string) (Node, error) {
+	value, err := field.Parse(text)
+	if err == nil && value == "" {
+		err = fmt.Errorf("%s is compared with an empty value; to test for an unknown one, write is null", field.Name)
+	}
+	ops := map[string]Op{"=": OpIs, "<": OpBelow, "<=": OpAtMost, ">=": OpAtLeast, ">": OpAbove}
+	return Node{Op: ops[op], Field: field.Name, Text: value}, err
+}
+
+// compareKey takes any whole number, also one that no key can be.
+func compareKey(field *schema.Field, op, value string) (Node, error) {
+	bound, ok := new(big.Int).SetString(value, 10)
+	if !ok {
+		return Node{}, fmt.Errorf("%s is a whole number, and %.40q is not; write it in digits", field.Name, value)
+	}
+	switch op {
+	case "<":
+		bound.Sub(bound, big.NewInt(1))
+	case ">":
+		bound.Add(bound, big.NewInt(1))
+	}
+	keys := Node{Op: OpKeys, Max: math.MaxUint64}
+	below, above := op[0] == '<', op[0] == '>'
+	if !bound.IsUint64() {
+		if negative := bound.Sign() < 0; negative && above || !negative && below {
+			return keys, nil
+		}
+		return Or(), nil
+	}
+	if !below {
+		keys.Min = bound.Uint64()
+	}
+	if !above {
+		keys.Max = bound.Uint64()
+	}
+	return keys, nil
+}

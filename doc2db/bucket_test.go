@@ -24,7 +24,8 @@ func startStore(t *testing.T, folder string) *url.URL {
 	program, err := exec.LookPath("rclone")
 	if err == nil {
 		var help []byte
-		if help, err = exec.Command(program, "serve", "--help").Output(); !strings.Contains(string(help), " s3 ") {
+		help, err = exec.Command(program, "serve", "--help").Output()
+		if !strings.Contains(string(help), " s3 ") {
 			err = fmt.Errorf("%s cannot serve s3", program)
 		}
 	}

@@ -87,7 +87,8 @@ func (o *documentOptions) source(name string) (documentSource, error) {
 		}
 		return func(ctx context.Context, im *documents.Importer) error { return im.Site(ctx, site) }, nil
 	case strings.EqualFold(scheme+"://", listing.BucketScheme) && isAddress:
-		if files, err = listing.NewBucket(name, o.endpoint); err != nil {
+		files, err = listing.NewBucket(name, o.endpoint)
+		if err != nil {
 			err = usageError{err}
 		}
 	case name == stdinName, isAddress && !strings.HasPrefix(name, "-"):
@@ -110,7 +111,8 @@ func (o *options) importDocuments(ctx context.Context, coll *schema.Collection, 
 	}
 	sources := make([]documentSource, len(o.files))
 	for i, name := range o.files {
-		if sources[i], err = o.documents.source(name); err != nil {
+		sources[i], err = o.documents.source(name)
+		if err != nil {
 			return err
 		}
 	}

@@ -27,7 +27,8 @@ func (r *documentReport) Progress(done, total int) {
 	if r.bar != nil && time.Since(r.drawn) < redrawEvery {
 		return
 	}
-	if r.drawn = time.Now(); total == 0 {
+	r.drawn = time.Now()
+	if total == 0 {
 		r.drawBar(fmt.Sprintf("listing, %d files", done), read.Unknown)
 	} else {
 		r.drawBar(fmt.Sprintf("%d of %d files", done, total), float64(done)/float64(total))

@@ -101,7 +101,8 @@ func parseFlags(args []string, stderr io.Writer) (*options, error) {
 			opts.documents.given = f.Name
 		}
 	})
-	if opts.files = flags.Args(); len(opts.files) == 0 {
+	opts.files = flags.Args()
+	if len(opts.files) == 0 {
 		flags.Usage()
 		return nil, errors.New("no files")
 	}

@@ -49,6 +49,8 @@ type column struct {
 	printedLists, items, itemChars int
 	// bareTimes counts the values that are times only under a heading that says so.
 	bareTimes int
+	// dayNumbers counts the values such as 46085, which may be dates that have lost their format.
+	dayNumbers int
 	// placeholders counts the cells, such as n/a, that a number or a time takes as unknown.
 	placeholders      int
 	multiline, padded bool
@@ -83,6 +85,9 @@ func (c *column) addCell(from read.Cell) {
 	}
 	if cell.IsBareTime(value.Text) {
 		c.bareTimes++
+	}
+	if cell.IsDayNumber(value.Text) {
+		c.dayNumbers++
 	}
 	c.numbers.tryCell(value)
 	c.times.tryCell(value)

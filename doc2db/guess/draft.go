@@ -33,7 +33,8 @@ type Draft struct {
 // fill guesses a field for each column. In a table the columns exist; for a file they are named after the fields.
 func (d *Draft) fill(columns []*column, exist bool) error {
 	taken := names{}
-	if taken.take(d.key); !query.IsFieldName(d.key) {
+	taken.take(d.key)
+	if !query.IsFieldName(d.key) {
 		// The config then calls the key id.
 		taken.take("id")
 	}

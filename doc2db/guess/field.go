@@ -79,6 +79,9 @@ func (c *column) kind(f *schema.Field) (schema.Type, string) {
 	whole := func(t trial) bool { return t.failed == 0 && t.passed > 0 && !c.partial }
 	numeric := c.declared == schema.Number || whole(c.numbers)
 	dated := whole(c.times) && (timeName.MatchString(name) || !numeric && c.bareTimes < c.times.passed)
+	if c.dayNumbers > 0 {
+		dated = whole(c.times) && (dateName.MatchString(name) || dated && 2*c.dayNumbers < c.times.passed)
+	}
 	// As numbers, October and January of one year would be equal.
 	months := timeName.MatchString(name) && c.declared == "" && c.share(dottedMonth.MatchString) > 0.5
 	printed := 2*c.printedLists > c.filled
@@ -98,6 +101,8 @@ func (c *column) kind(f *schema.Field) (schema.Type, string) {
 		}
 		f.Separator = free[0]
 		return schema.Tags, "lists"
+	case c.declared == "" && dated && c.dayNumbers > 0:
+		return schema.Time, "dates, with a spreadsheet's day numbers such as 46085"
 	case c.declared == "" && dated:
 		return schema.Time, "every value is a date or a time"
 	case months:
@@ -108,6 +113,8 @@ func (c *column) kind(f *schema.Field) (schema.Type, string) {
 		return schema.Text, "codes, not amounts"
 	case c.declared == schema.Number:
 		return schema.Number, "as declared"
+	case numeric && c.dayNumbers == c.numbers.passed && timeName.MatchString(name):
+		return schema.Number, "every value is a number; make it a time if they are a spreadsheet's day numbers"
 	case numeric:
 		return schema.Number, "every value is a number"
 	case short && (enumName.MatchString(name) || cityName.MatchString(name)):
@@ -117,7 +124,8 @@ func (c *column) kind(f *schema.Field) (schema.Type, string) {
 	case proseName.MatchString(name), c.multiline:
 		return schema.Text, "prose"
 	}
-	if f.Separator = c.separator(tagsName.MatchString(name)); f.Separator != "" {
+	f.Separator = c.separator(tagsName.MatchString(name))
+	if f.Separator != "" {
 		return schema.Tags, "lists of short items"
 	}
 	switch {
@@ -206,7 +214,7 @@ func (c *column) nearMiss() string {
 		case c.codes > 0, c.declared != "", t.failed == 0 && !c.partial:
 		case t.failed == 0 && t.passed > 0:
 			return fmt.Sprintf("; make it a %s if the rows past the sample hold one too", t.kind)
-		case t.passed > t.failed, t.first != nil && unsettled.MatchString(t.first.Error()):
+		case t.passed > t.failed && (t.kind == schema.Number || c.dayNumbers == 0), t.first != nil && unsettled.MatchString(t.first.Error()):
 			cause, _, _ := strings.Cut(t.first.Error(), "; write")
 			return "; " + cause
 		}

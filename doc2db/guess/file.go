@@ -21,7 +21,7 @@ const (
 	namedFaults = 5
 )
 
-// FromFile reads all of a CSV, XLSX or JSON Lines file, so that no row belies
+// FromFile reads all of a CSV, XLSX or JSON file, so that no row belies
 // the guess. An empty name gives the collection the file's.
 func FromFile(ctx context.Context, path, encoding, name string) (*Draft, error) {
 	base := filepath.Base(path)
@@ -37,7 +37,8 @@ func FromFile(ctx context.Context, path, encoding, name string) (*Draft, error) 
 			d.Notes = append(d.Notes, fmt.Sprintf("%s: note: %s", item.Place, item.Note))
 		}
 	})
-	if err = cmp.Or(err, ctx.Err()); err != nil {
+	err = cmp.Or(err, ctx.Err())
+	if err != nil {
 		return nil, err
 	}
 	rows := seen.settle()
@@ -61,7 +62,7 @@ func FromFile(ctx context.Context, path, encoding, name string) (*Draft, error) 
 
 func readFile(ctx context.Context, reader *read.Reader, path string, emit func(read.Item)) error {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return fmt.Errorf("%s is no plain file; name a CSV, XLSX or JSON Lines file", path)
+		return fmt.Errorf("%s is no plain file; name a CSV, XLSX or JSON file", path)
 	}
 	file, err := os.Open(path)
 	if err != nil {
@@ -87,7 +88,8 @@ type sighting struct {
 
 func (s *sighting) add(row read.Row) {
 	sheet := row.Place.Source
-	if s.rows[sheet]++; s.sheets[sheet] == nil {
+	s.rows[sheet]++
+	if s.sheets[sheet] == nil {
 		s.sheets[sheet] = map[*column]int{}
 	}
 	for _, cell := range row.Cells {
@@ -98,8 +100,6 @@ func (s *sighting) add(row read.Row) {
 		switch {
 		case s.sheets[sheet][c] == row.Place.Line:
 			c.leftOut = "two columns have this heading; rename one"
-		case cell.Nested:
-			c.leftOut = nestedJSON
 		case cell.List != nil:
 			c.addList(cell.List)
 		default:
@@ -180,7 +180,8 @@ func (d *Draft) rehearse(ctx context.Context, path, encoding string) error {
 		if item.Err == nil {
 			return
 		}
-		if faults++; faults <= namedFaults {
+		faults++
+		if faults <= namedFaults {
 			d.Notes = append(d.Notes, fmt.Sprintf("%s: will be rejected: %v", item.Place, item.Err))
 		}
 	})

@@ -24,6 +24,9 @@ var (
 	enumName = ending(`(type|kind|status|state|category|gender|sex|degree|education|level|country|province|region|district|brand|department|industry|currency|colou?r)( name)?`,
 		`(类型|类别|分类|状态|性别|学历|学位|级别|等级|国家|省份?|区县?|品牌|部门|行业|规模|颜色)(名称|要求)?`)
 	timeName = ending(`date|time|day|at|on|birthday|posted|created|updated|published|timestamp|epoch|expiry|deadline|month|birth|dob`, `日期|时间戳?|日|年月|月份|出生`)
+	// dateName is a timeName that no duration or count has, as response_time or per_day might.
+	dateName = ending(`date( \w+)?|datetime|\w+ed (at|on)|(post(ed|ing)?|create|update|publish)(e?d)? time|birthday|posted|created|updated|published|expiry|deadline|birth|dob`,
+		`日期|(发布|更新|创建|入职|离职|毕业|截止|投递|注册|报名|面试)(时间|日)|生日|出生(年月日?)?`)
 
 	// These choose the title, and the columns that go last.
 	leadName    = regexp.MustCompile(`^((job|position|post|posting|business) ?(title|name)|title|position|designation|(full|candidate) name|(招聘)?(职位|岗位|工作)(名称?|标题)?|标题|姓名)$`)
@@ -57,7 +60,8 @@ func identifier(name, fallback string) string {
 	if !query.IsFieldName(name) || strings.ContainsFunc(name, func(r rune) bool { return r > 0xffff }) {
 		name = strings.Join(parts(name), "_")
 	}
-	switch name = fmt.Sprintf("%.*s", maxNameChars, name); {
+	name = fmt.Sprintf("%.*s", maxNameChars, name)
+	switch {
 	case name == "":
 		return fallback
 	case !query.IsFieldName(name):

@@ -32,7 +32,7 @@ func IsNull(text string) bool {
 	return false
 }
 
-var placeholder = regexp.MustCompile(`^(n[./]?a\.?|na[nt]|null|none|nil|unknown|tb[ad]|negotiable|competitive|confidential|present|current|` +
+var placeholder = regexp.MustCompile(`^(n[./]?a\.?|na[nt]|[-+−]?(inf|infinity|∞)|null|none|nil|unknown|tb[ad]|negotiable|competitive|confidential|present|current|` +
 	`not (available|applicable|disclosed|specified)|[-—–/\\?.]+|(薪资|工资|薪酬|待遇)?面[议谈]|待定|未知|未填写?|不详|不明|不限|若干|暂?无|保密|至今|长期(有效)?|0000-00-00( 00:00:00)?)$`)
 
 // IsPlaceholder reports whether trimmed text stands for an unknown number or time.

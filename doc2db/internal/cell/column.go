@@ -28,6 +28,8 @@ type Column struct {
 	decimalPoint, decimalComma bool
 	dayFirst, monthFirst       bool
 	paddedMonth, wholeOctober  bool
+	// bareComma says that a cell such as 12000,5 was seen, which is weaker evidence than 12.000,5.
+	bareComma bool
 }
 
 var (

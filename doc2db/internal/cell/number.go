@@ -19,7 +19,9 @@ var (
 	surelyComma  = regexp.MustCompile(`^-?[1-9]\d{0,2}((\.\d{3})+,\d+|( \d{3})+,\d+|(\.\d{3}){2,})$`)
 	commaDecimal = regexp.MustCompile(`^-?(\d+|[1-9]\d{0,2}([. ]\d{3})+)(,\d+)?$`)
 	surelyPoint  = regexp.MustCompile(`^-?([\d, ]*\.\d+|\d+(,\d{3}){2,})$`)
-	lakhGroups   = regexp.MustCompile(`^[1-9]\d?(,\d\d)+,\d{3}(\.\d+)?$`)
+	// ungroupedComma has a comma that cannot part thousands, and parts too unequal for a list.
+	ungroupedComma = regexp.MustCompile(`^-?([1-9]\d{3,},\d\d?|0,\d+)$`)
+	lakhGroups     = regexp.MustCompile(`^[1-9]\d?(,\d\d)+,\d{3}(\.\d+)?$`)
 )
 
 func allDigits(text string) bool {
@@ -43,6 +45,8 @@ func (c *Column) observeNumber(v Value) (ambiguous bool) {
 		return true
 	case surelyComma.MatchString(parts[3]):
 		c.decimalComma = true
+	case ungroupedComma.MatchString(parts[3]):
+		c.bareComma = true
 	case surelyPoint.MatchString(parts[3]):
 		c.decimalPoint = true
 	default:
@@ -52,7 +56,7 @@ func (c *Column) observeNumber(v Value) (ambiguous bool) {
 }
 
 // MarkAssumed reports whether no cell of a number column has shown its decimal mark, so that the point is taken for it.
-func (c *Column) MarkAssumed() bool { return !c.decimalPoint && !c.decimalComma }
+func (c *Column) MarkAssumed() bool { return !c.decimalPoint && !c.decimalComma && !c.bareComma }
 
 func (c *Column) parseNumber(v Value) (string, error) {
 	parts := splitAmount(v.Text)
@@ -64,11 +68,15 @@ func (c *Column) parseNumber(v Value) (string, error) {
 	if currency == "%" {
 		currency, percent = "", "%"
 	}
+	commaColumn := (c.decimalComma || c.bareComma) && !c.decimalPoint
 	switch {
 	case v.Numeric:
 	case c.decimalComma && c.decimalPoint && eitherMark.MatchString(digits):
 		return "", c.errorf(v, "is ambiguous: its column has both decimal points and decimal commas")
-	case surelyComma.MatchString(digits), c.decimalComma && !c.decimalPoint && commaDecimal.MatchString(digits):
+	// One mistyped cell must not turn every 8,000 into 8.
+	case commaColumn && !c.decimalComma && eitherMark.MatchString(digits) && strings.Contains(digits, ","):
+		return "", c.errorf(v, "is ambiguous: its comma may part thousands, but in another cell of its column a comma is the decimal point")
+	case surelyComma.MatchString(digits), ungroupedComma.MatchString(digits), commaColumn && commaDecimal.MatchString(digits):
 		digits = strings.NewReplacer(".", "", " ", "", ",", ".").Replace(digits)
 	case lakhGroups.MatchString(digits):
 		digits = strings.ReplaceAll(digits, ",", "")

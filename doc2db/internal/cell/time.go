@@ -16,7 +16,19 @@ var (
 	monthYear = regexp.MustCompile(`^(?:(0?[1-9]|1[0-2])[-/]|([a-z]{3,9})\.?[- ])((?:19|20)\d\d)$`)
 	// epoch counts seconds or milliseconds, from 2001 to 2096.
 	epoch = regexp.MustCompile(`^([1-3]\d{9})(?:(\d{3})(?:\.0+)?|\.(\d{1,9}))?$`)
+	// dayNumber is a day from 1927 to 2091, as a spreadsheet counts them.
+	dayNumber = regexp.MustCompile(`^[1-6]\d{4}(\.\d+)?$`)
 )
+
+// IsDayNumber reports whether a time field takes text as a spreadsheet's day number, such as 46085.
+func IsDayNumber(text string) bool { return dayNumber.MatchString(text) }
+
+// spellDayNumber counts in the 1900 date system, the default of every current spreadsheet.
+func spellDayNumber(text string) string {
+	days, _ := strconv.ParseFloat(text, 64)
+	dayZero := time.Date(1899, time.December, 30, 0, 0, 0, 0, time.UTC)
+	return dayZero.Add(time.Duration(days * 24 * float64(time.Hour))).Round(time.Second).Format(time.DateTime)
+}
 
 // IsBareTime reports whether text is a time only under a heading that says so, as 1995.10 and 2010-11 are.
 func IsBareTime(text string) bool { return yearMonth.MatchString(text) || epoch.MatchString(text) }
@@ -73,6 +85,9 @@ func (c *Column) parseTime(v Value) (string, error) {
 		if value, err := c.field.Parse(first); err == nil {
 			return value, nil
 		}
+	}
+	if IsDayNumber(v.Text) {
+		return c.field.Parse(spellDayNumber(v.Text))
 	}
 	if count := epoch.FindStringSubmatch(text); count != nil {
 		// 2026030109 may be a date with its hour.

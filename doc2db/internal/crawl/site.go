@@ -69,14 +69,16 @@ func (s *Site) String() string { return normalise(s.start) }
 
 // Crawl visits each address once. The visitor calls Fetch, and then Follow or Redirect.
 func (s *Site) Crawl(ctx context.Context, visit func(Link) error) (err error) {
-	if s.frontier, err = newFrontier(ctx, bloom.NewWithEstimates(filterAddresses, filterErrors)); err != nil {
+	s.frontier, err = newFrontier(ctx, bloom.NewWithEstimates(filterAddresses, filterErrors))
+	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, s.frontier.db.Close()) }()
 	err = s.frontier.add(ctx, Link{Address: s.String(), spelling: spell(s.start)})
 	for err == nil && s.frontier.taken < min(s.frontier.met, s.opts.Pages) {
 		var link Link
-		if link, err = s.frontier.take(ctx); err == nil {
+		link, err = s.frontier.take(ctx)
+		if err == nil {
 			err = visit(link)
 		}
 	}

@@ -73,7 +73,8 @@ func openStore(ctx context.Context, db *table.DB, coll *schema.Collection) (*sto
 	}
 	s := &store{db: db, coll: coll, ledgerColl: ledgerSchema()}
 	var err error
-	if s.ledger, err = open(s.ledgerColl); err != nil {
+	s.ledger, err = open(s.ledgerColl)
+	if err != nil {
 		return nil, err
 	}
 	s.documents, err = open(coll)
@@ -89,7 +90,8 @@ func (s *store) recall(ctx context.Context, address string) (known memo, stored 
 	}
 	if len(rows) > 0 {
 		// A stored text has no spaces at its ends.
-		if known = memoOf(rows[0]); known.address != strings.TrimSpace(address) {
+		known = memoOf(rows[0])
+		if known.address != strings.TrimSpace(address) {
 			return memo{}, false, fmt.Errorf("%s has the same key as %s; rename one of them", address, known.address)
 		}
 	}

@@ -112,7 +112,7 @@ func (r *Reader) read(file File) (Document, error) {
 		return r.readMarkdown(file)
 	case root != "":
 		return r.readOfficeXML(root, file.Data)
-	case mimeHead.Match(head) && ending != "eml":
+	case mimeHead.Match(withLF(head)) && ending != "eml":
 		return r.readMHTML(file.Data)
 	case claimed == HTML, claimed == "" && posesAsOffice(file) && tagFirst.Match(head):
 		return r.readHTML(file)

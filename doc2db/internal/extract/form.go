@@ -75,7 +75,8 @@ func (f *form) fill(page requests.Page, runs []run) ([]run, error) {
 			continue
 		}
 		value, err := f.shown(found.Annotation)
-		if failed = cmp.Or(failed, err); strings.TrimSpace(value) != "" {
+		failed = cmp.Or(failed, err)
+		if strings.TrimSpace(value) != "" {
 			var box structs.FPDF_FS_RECTF
 			if place, err := f.engine.FPDFAnnot_GetRect(&requests.FPDFAnnot_GetRect{Annotation: found.Annotation}); err == nil {
 				box = place.Rect

@@ -28,10 +28,22 @@ type webArchive struct {
 	gaps   []string
 }
 
-func (r *Reader) readMHTML(data []byte) (Document, error) {
-	// Templates mix line ends, and the reader of parts holds to the first kind that it meets.
+// firstLineInCR matches a file whose first line ends in CR alone.
+var firstLineInCR = regexp.MustCompile(`\A[\x{feff}\s]*[\w-]+:[^\r\n]*\r+[^\r\n]`)
+
+// withLF ends every line in LF. Templates mix line ends, and package multipart holds to the first
+// kind that it meets. A lone CR counts only if the first line ends so, since UTF-16 text has that byte too.
+func withLF(data []byte) []byte {
+	endsInCR := firstLineInCR.Match(data[:min(len(data), headBytes)])
 	data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
-	message, err := mail.ReadMessage(bytes.NewReader(bytes.TrimLeft(data, "\ufeff \t\r\n")))
+	if endsInCR {
+		return bytes.ReplaceAll(data, []byte("\r"), []byte("\n"))
+	}
+	return data
+}
+
+func (r *Reader) readMHTML(data []byte) (Document, error) {
+	message, err := mail.ReadMessage(bytes.NewReader(bytes.TrimLeft(withLF(data), "\ufeff \t\r\n")))
 	if err != nil {
 		return Document{}, fmt.Errorf("it is damaged: %w", err)
 	}

@@ -81,7 +81,8 @@ func cutAlong(runs []run, extent func(run) (from, to float64)) cut {
 	}
 	least, pieceOf := slices.Min(crossings[:bands]), make([]int, bands+1)
 	for band := range bands {
-		if pieceOf[band+1] = pieceOf[band]; crossings[band] == least {
+		pieceOf[band+1] = pieceOf[band]
+		if crossings[band] == least {
 			pieceOf[band+1]++
 		}
 	}

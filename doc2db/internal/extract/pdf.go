@@ -105,7 +105,8 @@ func readPDF(engine pdfium.Pdfium, data []byte) (Document, error) {
 	if unnamed > 0 {
 		doc.Gaps = append(doc.Gaps, fmt.Sprintf("its fonts do not say which characters %d of their shapes are", unnamed))
 	}
-	switch doc.Text = joinRuns(runs); {
+	doc.Text = joinRuns(runs)
+	switch {
 	case len(runs) == 0 && len(doc.Gaps) > 0:
 		return doc, errors.New(strings.Join(doc.Gaps, "; "))
 	case len(runs) == 0 && len(scanned) > 0:

@@ -37,7 +37,8 @@ func runsOf(glyphs []glyph, cells borders) (runs []run) {
 	// gaps has the room before each glyph, which is infinite at the start of a line or a cell and after the last.
 	gaps := make([]float64, len(glyphs)+1)
 	for i := range gaps {
-		if gaps[i] = math.Inf(1); i > 0 && i < len(glyphs) {
+		gaps[i] = math.Inf(1)
+		if i > 0 && i < len(glyphs) {
 			before, g := glyphs[i-1], glyphs[i]
 			if size := max(before.size, g.size); math.Abs(g.y-before.y) < size/2 && g.x > before.x-size/2 && !cells.part(before, g) {
 				gaps[i] = max(g.x-before.x-before.width, 0) / size

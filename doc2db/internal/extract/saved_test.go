@@ -62,6 +62,7 @@ func TestAsJobSitesSave(t *testing.T) {
 		"hidden.doc":   "<style><!-- /* Styles */\nspan.h\n{mso-hide:all} --></style>" + name + "<span class=h>隐</span><b style='mso-hide:all'>藏</b>",
 		"base64.doc":   "\ufeff\r\n" + mhtml("gb2312", "base64", base64.StdEncoding.EncodeToString([]byte(gb(name)))),
 		"mixed.doc":    "Content-Type:multipart/related;boundary=--=_b\r\n\r\n----=_b\r\nContent-Type:text/html\n\n" + name + "\n----=_b--",
+		"cr.doc":       strings.ReplaceAll(mhtml("utf-8", "quoted-printable", "<p=\r\n>"+name), "\n", ""),
 		"long.mht":     mhtml("utf-8", "quoted-printable", strings.Repeat("<p class=3Da>", 400)+name),
 		"2003.doc":     gb(`<?xml version="1.0" encoding="gb2312"?><?mso-application progid="Word.Document"?>` + word),
 		"2003.xls":     "<Workbook" + office + "><Worksheet><Table><Row><Cell><Data><B>" + name + "</B></Data></Cell></Row></Table></Worksheet></Workbook>",

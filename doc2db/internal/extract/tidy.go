@@ -21,10 +21,12 @@ var placeholderTitle = regexp.MustCompile(`(?i)^(|untitled( document)?|无标题
 
 // finish tidies the text, holds it to the limit and makes sure of a title.
 func (d *Document) finish(name string) error {
-	if d.Text = tidy(d.Text); d.Text == "" {
+	d.Text = tidy(d.Text)
+	if d.Text == "" {
 		return ErrNoText
 	}
-	if d.Title = strings.Join(strings.Fields(tidy(d.Title)), " "); placeholderTitle.MatchString(d.Title) {
+	d.Title = strings.Join(strings.Fields(tidy(d.Title)), " ")
+	if placeholderTitle.MatchString(d.Title) {
 		d.Title = tidy(strings.TrimSuffix(name, path.Ext(name)))
 	}
 	d.Title, d.Text = d.bounded("title", d.Title), d.bounded("text", d.Text)

@@ -46,7 +46,8 @@ func answer(requests <-chan request, output *gob.Encoder) {
 	for r := range requests {
 		reader.Options = r.Limits.Options
 		err := reader.Prepare(r.File)
-		if send(extract.Document{}, err); err != nil {
+		send(extract.Document{}, err)
+		if err != nil {
 			continue
 		}
 		done := make(chan struct{})
@@ -73,7 +74,8 @@ func watchMemory(limit int64, done <-chan struct{}) {
 		}
 		if over() {
 			// The garbage of earlier files does not count.
-			if runtime.GC(); over() {
+			runtime.GC()
+			if over() {
 				os.Exit(exitMemory)
 			}
 		}

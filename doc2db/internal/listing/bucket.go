@@ -154,10 +154,12 @@ func (b *Bucket) explain(err error) error {
 func (b *Bucket) Read(ctx context.Context, entry Entry, limit int64) (data []byte, err error) {
 	for range tries {
 		var body io.ReadCloser
-		if body, _, _, err = (minio.Core{Client: b.client}).GetObject(ctx, b.name, entry.Path, minio.GetObjectOptions{}); err != nil {
+		body, _, _, err = (minio.Core{Client: b.client}).GetObject(ctx, b.name, entry.Path, minio.GetObjectOptions{})
+		if err != nil {
 			break
 		}
-		if data, err = readUpTo(body, limit); !errors.Is(err, io.ErrUnexpectedEOF) && !errors.Is(err, syscall.ECONNRESET) {
+		data, err = readUpTo(body, limit)
+		if !errors.Is(err, io.ErrUnexpectedEOF) && !errors.Is(err, syscall.ECONNRESET) {
 			break
 		}
 	}

@@ -28,7 +28,8 @@ func (s source) readCSV(text *lines) error {
 			if !ok {
 				break
 			}
-			if at += next.lines; !next.blank() {
+			at += next.lines
+			if !next.blank() {
 				head = append(head, next)
 			}
 		}
@@ -135,15 +136,19 @@ func csvRow(text *lines, at int, delimiter string) (row, bool) {
 				parsed.lines++
 				return text.peek(at + parsed.lines - 1)
 			})
-			if after, rest, more = strings.Cut(rest, delimiter); err == nil && schema.Trim(after) != "" {
+			after, rest, more = strings.Cut(rest, delimiter)
+			if err == nil && schema.Trim(after) != "" {
 				err = errors.New("is not closed at the value's end")
 			}
 			if err != nil {
 				err = fmt.Errorf(`the quote before %.40q %w; within a quoted value, write a quote as ""`, strings.TrimRight(inside, "\r\n"), err)
 				return row{line: first.number, lines: 1, err: err}, true
 			}
-		} else if cell, rest, more = strings.Cut(rest, delimiter); !more {
-			cell = strings.TrimRight(cell, "\r\n")
+		} else {
+			cell, rest, more = strings.Cut(rest, delimiter)
+			if !more {
+				cell = strings.TrimRight(cell, "\r\n")
+			}
 		}
 		parsed.cells = append(parsed.cells, sheet.Unguard(cell))
 	}

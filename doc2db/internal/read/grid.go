@@ -184,7 +184,8 @@ func (g *grid) namesOneRow(whole *layout) bool {
 func usualWidth(rows []row) int {
 	counts := map[int]int{}
 	for _, r := range rows {
-		if counts[len(r.cells)]++; 2*counts[len(r.cells)] > len(rows) {
+		counts[len(r.cells)]++
+		if 2*counts[len(r.cells)] > len(rows) {
 			return len(r.cells)
 		}
 	}

@@ -3,7 +3,6 @@ package read
 import (
 	"bufio"
 	"bytes"
-	"encoding/json"
 	"errors"
 	"io"
 	"regexp"
@@ -61,7 +60,7 @@ func startsJSON(text *lines) bool {
 	// A whole object on a line of its own, which nothing goes on from, is a line of JSON Lines.
 	for at := 1; at < min(len(head), 5); at++ {
 		goesOn := at+1 < len(head) && strings.ContainsAny(schema.Trim(head[at+1])[:1], "]},")
-		if head[at][0] == '{' && json.Valid([]byte(head[at])) && !goesOn && schema.Trim(head[0]) != "{" {
+		if head[at][0] == '{' && checkJSON(head[at]) == nil && !goesOn && schema.Trim(head[0]) != "{" {
 			return false
 		}
 	}

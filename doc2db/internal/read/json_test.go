@@ -64,3 +64,17 @@ func TestNestedMembers(t *testing.T) {
 		{Heading: "work_company", List: []string{"华为", "网易"}}, {Heading: "work_years", Text: "3"}, {Heading: "work_did", Text: "写代码，也带人\n运维"},
 	}, nil}, rows)
 }
+
+func TestNaNAndInfinityAreUnknown(t *testing.T) {
+	coll := collection(t, "fields: {n: {type: number}, s: {type: text}, k: {type: tags}}")
+	first, second := `{"id":1,"n":NaN,"s":"a \" NaN","k":["x",NaN]}`, `{"id":2,"n": -Infinity ,"s":NaN,"k":Infinity}`
+	for _, text := range []string{first + "\n" + second, "[" + first + "," + second + "]", `{"total":NaN,"data":[` + first + "," + second + "]}"} {
+		got := readFor(t, coll, strings.NewReader(text), "utf-8")
+		require.NoError(t, got.err)
+		require.Equal(t, "1,,a \" NaN,x\n2,,,\n", got.rows+got.rejected)
+		require.Contains(t, got.notes, `n has 2 cells, from this one on, such as ["NaN" "-Infinity"]: read as unknown`)
+	}
+	for _, text := range []string{`{"id":1,"n":NaNa}`, `{"id":1,"n":1NaN}`, `{"id":1,NaN:1}`} {
+		require.Contains(t, readFor(t, coll, strings.NewReader(text), "utf-8").rejected, "not one JSON object")
+	}
+}

@@ -44,7 +44,8 @@ func flatten(object string) *flatObject {
 
 func (f *flatObject) add(path member, top, value string, depth int) {
 	if value[0] != '{' && value[0] != '[' || depth == maxDepth {
-		if m := f.member(path); m.nested == path.nested {
+		m := f.member(path)
+		if m.nested == path.nested {
 			m.values, m.listed = append(m.values, value), m.listed || path.listed
 		}
 		return

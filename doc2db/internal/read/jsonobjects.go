@@ -45,8 +45,8 @@ func newObjects(s source) *objects {
 // read takes an object's names as a header of its own.
 func (o *objects) read(line int, text string) error {
 	o.count, o.line, o.crowded = o.count+1, line, line == o.line
-	if text[0] != '{' || !json.Valid([]byte(text)) {
-		return o.rejectSyntax(line, text)
+	if err := checkJSON(text); err != nil || text[0] != '{' {
+		return o.rejectSyntax(line, text, err)
 	}
 	flat := flatten(text)
 	if o.visit != nil {
@@ -89,8 +89,8 @@ func (o *objects) read(line int, text string) error {
 }
 
 // rejectSyntax names the line of the fault, within an object of many lines.
-func (o *objects) rejectSyntax(line int, text string) error {
-	fault, ok := errors.AsType[*json.SyntaxError](json.Unmarshal([]byte(text), new(json.RawMessage)))
+func (o *objects) rejectSyntax(line int, text string, cause error) error {
+	fault, ok := errors.AsType[*json.SyntaxError](cause)
 	if !ok {
 		return o.reject(line, fmt.Errorf("%.60q is not one JSON object", text))
 	}
@@ -157,5 +157,19 @@ func (o *objects) emitObject(line int, flat *flatObject, l *layout) error {
 	if err != nil {
 		return o.reject(line, err)
 	}
+	o.countNonFinite(line, flat, l)
 	return o.record(line, key, values, l.keep)
+}
+
+// countNonFinite adds an object's NaN and Infinity to the file's notes on unknown values.
+func (o *objects) countNonFinite(line int, flat *flatObject, l *layout) {
+	for i, column := range l.fields {
+		if column == absent {
+			continue
+		}
+		values := flat.members[column].values
+		if at := slices.IndexFunc(values, isNonFinite); at >= 0 {
+			o.values.fields[i].unknown.add(Place{o.name, line}, values[at])
+		}
+	}
 }

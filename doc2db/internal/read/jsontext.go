@@ -2,10 +2,12 @@ package read
 
 import (
 	"bufio"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"iter"
+	"regexp"
 	"strings"
 
 	"github.com/bytedance/sonic"
@@ -84,11 +86,11 @@ type jsonSpan struct {
 	offset int
 }
 
-// scalarText unquotes a string. A number or a boolean stays as it is written, and null is empty.
+// scalarText unquotes a string. A number or a boolean stays as it is written, and null, NaN and Infinity are empty.
 func scalarText(value string) string {
 	var text string
 	switch {
-	case value == "null":
+	case value == "null", isNonFinite(value):
 		return ""
 	case len(value) < 2 || value[0] != '"':
 		return value
@@ -98,6 +100,28 @@ func scalarText(value string) string {
 		return value
 	}
 	return text
+}
+
+// isNonFinite reports whether a value is one of the bare words that Python adds to JSON's numbers.
+func isNonFinite(value string) bool {
+	return value == "NaN" || value == "Infinity" || value == "-Infinity"
+}
+
+var stringOrNonFinite = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|NaN|-?Infinity`)
+
+// checkJSON returns the syntax error of a value, in which NaN and Infinity are allowed.
+func checkJSON(text string) error {
+	if json.Valid([]byte(text)) {
+		return nil
+	}
+	// An array of the same length stands in for each, so that the error's offset holds for the text.
+	strict := stringOrNonFinite.ReplaceAllStringFunc(text, func(token string) string {
+		if token[0] == '"' {
+			return token
+		}
+		return "[" + strings.Repeat(" ", len(token)-2) + "]"
+	})
+	return json.Unmarshal([]byte(strict), new(json.RawMessage))
 }
 
 // jsonStream cuts decoded text into JSON values, however long its lines are.

@@ -86,7 +86,8 @@ func vote(r row, below []row) (v votes) {
 	// A header may come again, and a cell merged over rows stands in each of them.
 	below = slices.DeleteFunc(slices.Clone(below), func(other row) bool { return slices.Equal(other.cells, r.cells) })
 	for column, cell := range r.cells[:min(len(r.cells), maxMergedColumns)] {
-		if cell = schema.Trim(cell); cell == "" || r.countsUp(column) {
+		cell = schema.Trim(cell)
+		if cell == "" || r.countsUp(column) {
 			continue
 		}
 		values := columnOf(below, column)

@@ -1,4 +1,4 @@
-// Package read turns CSV, XLSX and JSON Lines files into a collection's records.
+// Package read turns CSV, XLSX and JSON files into a collection's records.
 package read
 
 import (
@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"regexp"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
@@ -119,8 +118,6 @@ func (r *Reader) Read(name string, input io.Reader, emit func(Item) error) (err 
 			return s.note(0, "the file is empty")
 		case start == "":
 			text.drop(1)
-		case regexp.MustCompile(`^(\{$|\[\s*(\{|\]?$))`).MatchString(start):
-			return s.errorf(first.number, "this is JSON, but not JSON Lines, which has one whole object on each line; jq -c '.[]' converts an array")
 		case startsJSONL(text):
 			return s.readJSONL(text)
 		default:

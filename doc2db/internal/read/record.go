@@ -10,9 +10,8 @@ import (
 // Cell is a value under its heading.
 type Cell struct {
 	Heading, Text string
-	// List is not nil for a JSON array of strings, and Nested marks any other array or an object.
-	List   []string
-	Nested bool
+	// List is not nil for a JSON array of short items.
+	List []string
 	// Numeric marks a sheet's number cell whose Text could be misread.
 	Numeric bool
 }

@@ -34,7 +34,8 @@ func (r row) cell(column int) string {
 func (r row) span() (from, to, count int) {
 	for column, cell := range r.cells {
 		if filled(cell) {
-			if count++; count == 1 {
+			count++
+			if count == 1 {
 				from = column
 			}
 			to = column + 1

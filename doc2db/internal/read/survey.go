@@ -49,11 +49,13 @@ func surveyWorkbook(name string) (found survey, err error) {
 	defer func() { _ = archive.Close() }()
 	var unpacked uint64
 	for _, part := range archive.File {
-		if unpacked += min(part.UncompressedSize64, maxUnpackedBytes+1); unpacked > maxUnpackedBytes {
+		unpacked += min(part.UncompressedSize64, maxUnpackedBytes+1)
+		if unpacked > maxUnpackedBytes {
 			return found, fmt.Errorf("it unpacks to more than the limit of %d GiB", maxUnpackedBytes>>30)
 		}
 	}
-	if found.sheets, err = listSheets(archive.File); err != nil {
+	found.sheets, err = listSheets(archive.File)
+	if err != nil {
 		return found, err
 	}
 	if len(found.sheets) == 0 {
@@ -143,7 +145,8 @@ func (s *survey) addPart(part *zip.File, sheet *worksheet) error {
 		}
 		switch token := token.(type) {
 		case xml.StartElement:
-			switch element = token.Name.Local; element {
+			element = token.Name.Local
+			switch element {
 			case "row":
 				s.rows++
 				number, _ := strconv.Atoi(attribute(token, "r"))
@@ -168,7 +171,8 @@ func (s *survey) addPart(part *zip.File, sheet *worksheet) error {
 		case xml.CharData:
 			awaitsResult = awaitsResult && element != "v"
 		case xml.EndElement:
-			if element = ""; token.Name.Local == "c" && awaitsResult {
+			element = ""
+			if token.Name.Local == "c" && awaitsResult {
 				s.uncomputed++
 			}
 		}

@@ -44,8 +44,8 @@ func (t *tally) add(place Place, text string) {
 // fieldValues is what one file has shown of a field.
 type fieldValues struct {
 	// column is nil unless the field is a number or a time.
-	column                     *cell.Column
-	failed, unknown, ambiguous tally
+	column                                 *cell.Column
+	failed, unknown, ambiguous, dayNumbers tally
 }
 
 // valueReader turns one file's raw records into changes.
@@ -85,7 +85,9 @@ func (r *rawRecord) value(field int) cell.Value {
 // observe shows a record to its columns, and reports whether it must wait for the end of the file.
 func (v *valueReader) observe(raw *rawRecord) (wait bool) {
 	for i := range v.fields {
-		if f := &v.fields[i]; f.column != nil && f.column.Observe(raw.value(i)) {
+		f := &v.fields[i]
+		ambiguous := f.column != nil && f.column.Observe(raw.value(i))
+		if ambiguous {
 			wait = true
 			if v.coll.Fields[i].Type == schema.Number && !raw.HasNull {
 				f.ambiguous.add(raw.Place, raw.Values[i])
@@ -134,6 +136,9 @@ func (v *valueReader) readCell(raw *rawRecord, i int, madeKey bool) (err error) 
 		f.unknown.add(raw.Place, text)
 		raw.Values[i] = ""
 	case f.column != nil:
+		if field.Type == schema.Time && cell.IsDayNumber(text) {
+			f.dayNumbers.add(raw.Place, text)
+		}
 		raw.Values[i], err = f.column.Parse(value)
 	case field.Type == schema.Tags:
 		if items, ok := cell.List(text); ok {
@@ -158,6 +163,7 @@ func (v *valueReader) notes() (notes []Item) {
 		}
 		add(f.failed, "a formula failed, so stored rows keep their value, and new rows get none")
 		add(f.unknown, "read as unknown")
+		add(f.dayNumbers, "read as a spreadsheet's day numbers, in which 46023 is 2026-01-01")
 		if f.column != nil && f.column.MarkAssumed() {
 			add(f.ambiguous, "no cell shows the column's decimal mark, so it is taken to be the point")
 		}

@@ -27,11 +27,13 @@ func (s source) readXLSX(input io.Reader) error {
 	}
 	defer func() { _ = os.Remove(spool.Name()) }()
 	_, err = io.Copy(spool, input)
-	if err = errors.Join(err, spool.Close()); err != nil {
+	err = errors.Join(err, spool.Close())
+	if err != nil {
 		return s.errorf(0, "%w", err)
 	}
 	book := workbook{formats: map[int32]numberFormat{}}
-	if book.survey, err = surveyWorkbook(spool.Name()); err == nil {
+	book.survey, err = surveyWorkbook(spool.Name())
+	if err == nil {
 		// Raw values do not depend on a number's format, which may round it.
 		book.File, err = excelize.OpenFile(spool.Name(), excelize.Options{RawCellValue: true})
 	}
@@ -82,7 +84,8 @@ func (b *workbook) readSheet(s source, sheet *worksheet) (found bool, err error)
 			line++
 			b.rowsRead++
 			next := row{line: line, lines: 1}
-			if next.cells, err = rows.Columns(excelize.Options{RawCellValue: true}); err != nil {
+			next.cells, err = rows.Columns(excelize.Options{RawCellValue: true})
+			if err != nil {
 				return nil, s.errorf(line, "%w", err)
 			}
 			for ; len(numbers) > 0 && int(numbers[0].row) <= line; numbers = numbers[1:] {

@@ -17,7 +17,7 @@ import (
 const initUsage = `Usage: bole init [flags] FILE
        bole init [flags] -table NAME
 
-Guesses a config from a CSV, XLSX or JSON Lines file, or from an SQL table.
+Guesses a config from a CSV, XLSX or JSON file, or from an SQL table.
 
 `
 

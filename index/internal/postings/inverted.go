@@ -5,36 +5,36 @@ import "slices"
 // Inverted has the records of each of some groups, which are numbered from 0. All
 // their sets share one array, so a group of one record costs 20 bytes and no pointer.
 type Inverted struct {
-	space  *Space
-	room   []uint64
+	space  *DocSpace
+	data   []uint64
 	starts []int
 	counts []int32
 }
 
 // Invert makes the sets of some groups. counts has their sizes, and groupsOf the
-// groups of the record at a place.
-func (s *Space) Invert(counts []int, groupsOf func(place int) []uint32) Inverted {
+// groups of the record at a docID.
+func (s *DocSpace) Invert(counts []int, groupsOf func(docID int) []uint32) Inverted {
 	in := Inverted{space: s, starts: make([]int, len(counts)), counts: make([]int32, len(counts))}
 	size := 0
 	for group, count := range counts {
 		in.starts[group], in.counts[group] = size, int32(count)
-		if s.Common(count) {
+		if s.Dense(count) {
 			count = s.words()
 		}
 		size += count
 	}
-	in.room = make([]uint64, size)
+	in.data = make([]uint64, size)
 	next := slices.Clone(in.starts)
-	for place, posting := range s.Postings {
-		for _, group := range groupsOf(place) {
-			if at := next[group]; s.Common(int(in.counts[group])) {
-				in.room[at+place>>6] |= 1 << (place & 63)
+	for docID, posting := range s.Postings {
+		for _, group := range groupsOf(docID) {
+			if at := next[group]; s.Dense(int(in.counts[group])) {
+				in.data[at+docID>>6] |= 1 << (docID & 63)
 			} else {
-				in.room[at], next[group] = posting, at+1
+				in.data[at], next[group] = posting, at+1
 			}
 		}
 	}
-	UseHugePages(in.room)
+	UseHugePages(in.data)
 	UseHugePages(in.starts)
 	UseHugePages(in.counts)
 	return in
@@ -45,36 +45,36 @@ func (in *Inverted) Count(group int32) int { return int(in.counts[group]) }
 
 // Set returns a group's records.
 func (in *Inverted) Set(group int32) Set {
-	count, room := in.Count(group), in.room[in.starts[group]:]
-	if in.space.Common(count) {
-		return Set{bitmap: room[:in.space.words():in.space.words()], count: count}
+	count, data := in.Count(group), in.data[in.starts[group]:]
+	if in.space.Dense(count) {
+		return Set{bitmap: data[:in.space.words():in.space.words()], count: count}
 	}
-	return ListSet(room[:count:count])
+	return ListSet(data[:count:count])
 }
 
 // mergedSets is the most sets that Union holds at once. Any more are marked in a bitmap as they come.
 const mergedSets = 256
 
-// Made is a set that was made to be kept, with the bytes that it added and that were read for it.
-type Made struct {
+// Union is a set with what the posting cache weighs: the bytes that it takes anew, and those read to make it.
+type Union struct {
 	Set
 	Added, Read int
 }
 
-// listStartBytes can be read in the time that it takes to reach a list.
+// listStartBytes is the cost of reaching a list, in bytes that could be read meanwhile.
 const listStartBytes = 256
 
 // Union returns the records of some groups.
-func (in *Inverted) Union(groups []int32) Made {
+func (in *Inverted) Union(groups []int32) Union {
 	if len(groups) == 1 {
-		// Nothing is copied, but to find the group was work too. This stands for a usual amount.
-		return Made{Set: in.Set(groups[0]), Read: listStartBytes * mergedSets}
+		// Nothing is copied. Read stands for the dictionary search that found the group.
+		return Union{Set: in.Set(groups[0]), Read: listStartBytes * mergedSets}
 	}
 	read := listStartBytes * len(groups)
 	for _, group := range groups {
 		read += 8 * min(in.Count(group), in.space.words())
 	}
-	union := in.space.Keep(func(scratch *Scratch) Set {
+	union := in.space.Materialize(func(scratch *Scratch) Set {
 		sets := make([]Set, 0, min(len(groups), mergedSets))
 		if len(groups) <= mergedSets {
 			return scratch.Or(in.sets(sets, groups))
@@ -94,7 +94,7 @@ func (in *Inverted) Union(groups []int32) Made {
 		}
 		return Set{bitmap: bitmap, count: popcount(bitmap)}
 	})
-	return Made{union, union.Bytes(), read}
+	return Union{union, union.Bytes(), read}
 }
 
 func (in *Inverted) sets(out []Set, groups []int32) []Set {

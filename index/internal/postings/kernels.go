@@ -39,7 +39,8 @@ func gallop(out, short, long []uint64) (n int) {
 			reach *= 2
 		}
 		at, found := slices.BinarySearch(long[:min(reach+1, len(long))], posting)
-		if long = long[at:]; found {
+		long = long[at:]
+		if found {
 			out[n] = posting
 			n++
 		}
@@ -107,26 +108,26 @@ func maskedPlain(out, list []uint64, mask, want uint64) (n int) {
 }
 
 // probe writes the postings whose bit in the bitmap is want to out.
-func (s *Space) probe(out, list, bitmap []uint64, want uint64) []uint64 {
-	n, directory, shift, placeMask := 0, s.directory, s.shift&63, s.placeMask
+func (s *DocSpace) probe(out, list, bitmap []uint64, want uint64) []uint64 {
+	n, directory, shift, docMask := 0, s.directory, s.shift&63, s.docMask
 	for _, posting := range list {
-		place := uint64(directory[posting>>shift]) + posting&placeMask
+		docID := uint64(directory[posting>>shift]) + posting&docMask
 		out[n] = posting
-		n += one(bitmap[place>>6]>>(place&63)&1 == want)
+		n += one(bitmap[docID>>6]>>(docID&63)&1 == want)
 	}
 	return out[:n]
 }
 
 // mark sets the bit of each posting.
-func (s *Space) mark(bitmap, list []uint64) {
+func (s *DocSpace) mark(bitmap, list []uint64) {
 	for _, posting := range list {
-		place := s.Place(posting)
-		bitmap[place>>6] |= 1 << (place & 63)
+		docID := s.DocID(posting)
+		bitmap[docID>>6] |= 1 << (docID & 63)
 	}
 }
 
 // expand writes the posting of each set bit to out.
-func (s *Space) expand(out, bitmap []uint64) {
+func (s *DocSpace) expand(out, bitmap []uint64) {
 	var block filledWords
 	n := 0
 	for first := 0; first < len(bitmap); first += blockWords {
@@ -138,8 +139,8 @@ func (s *Space) expand(out, bitmap []uint64) {
 		}
 	}
 	// In a loop of their own, these reads wait for memory together.
-	for i, place := range out[:n] {
-		out[i] = s.Postings[place]
+	for i, docID := range out[:n] {
+		out[i] = s.Postings[docID]
 	}
 }
 

@@ -74,11 +74,11 @@ func TestClusteredKeysKeepTheirPlaces(t *testing.T) {
 		keys = append(keys, key)
 	}
 	slices.Sort(keys)
-	space := NewSpace(slices.Clone(keys))
-	require.LessOrEqual(t, space.usedBits, placeBits)
-	for place, key := range keys {
-		if sought, found := space.Seek(key); !found || sought != place || space.Place(space.Postings[place]) != place {
-			t.Fatalf("the key %d is not at %d", key, place)
+	space := NewDocSpace(slices.Clone(keys))
+	require.LessOrEqual(t, space.usedBits, docBits)
+	for docID, key := range keys {
+		if sought, found := space.Seek(key); !found || sought != docID || space.DocID(space.Postings[docID]) != docID {
+			t.Fatalf("the key %d is not at %d", key, docID)
 		}
 	}
 }
@@ -87,7 +87,7 @@ func TestClusteredKeysKeepTheirPlaces(t *testing.T) {
 func BenchmarkKernels(b *testing.B) {
 	for _, records := range []int{333_333, 3_333_333} {
 		random, out := rand.New(rand.NewPCG(5, 6)), make([]uint64, records/32)
-		short, long := randomList(random, records/512, records), randomList(random, records/commonShare, records)
+		short, long := randomList(random, records/512, records), randomList(random, records/denseShare, records)
 		x, y := randomBitmap(random, records/64, 7), randomBitmap(random, records/64, 3)
 		var block filledWords
 		for _, kernel := range []struct {

@@ -14,18 +14,19 @@ type sample struct {
 	has []bool
 }
 
-func randomSample(random *rand.Rand, space *Space) sample {
+func randomSample(random *rand.Rand, space *DocSpace) sample {
 	share := []float64{0, 0.0003, 0.003, 0.01, 0.1, 0.9, 1}[random.IntN(7)]
 	has := make([]bool, space.Len())
 	var list []uint64
-	for place := range has {
-		if has[place] = random.Float64() < share; has[place] {
-			list = append(list, space.Postings[place])
+	for docID := range has {
+		has[docID] = random.Float64() < share
+		if has[docID] {
+			list = append(list, space.Postings[docID])
 		}
 	}
 	forms := []Set{ListSet(list), space.NewSet(list), space.Without(ListSet(list), nil)}
-	slim := space.newSlim(forms[0])
-	forms = append(forms, Set{list: list, bitmap: forms[2].bitmap, count: len(list)}, slim, slim, Set{list: list, slim: slim.slim, count: len(list)})
+	array := space.newArraySet(forms[0])
+	forms = append(forms, Set{list: list, bitmap: forms[2].bitmap, count: len(list)}, array, array, Set{list: list, array: array.array, count: len(list)})
 	return sample{forms[random.IntN(len(forms))], has}
 }
 
@@ -37,36 +38,36 @@ func TestSetsAgreeWithPlainSlices(t *testing.T) {
 		for i := range keys {
 			keys[i], codes[i] = uint64(i*c.step+random.IntN(c.step)), random.Uint32N(5)
 		}
-		space := NewSpace(keys)
+		space := NewDocSpace(keys)
 		field, fits := space.Pack(codes, 5)
 		require.True(t, fits)
 		holders := space.NewSet(masked(make([]uint64, len(keys)), space.Postings, field.Mask, 3<<field.Shift))
 		for range 100 {
 			scratch.Reset(space)
 			a, b, from := randomSample(random, space), randomSample(random, space), random.IntN(c.records+1)
-			check := func(got Set, want func(place int) bool) {
-				var places []int
-				for place := range keys {
-					if want(place) {
-						places = append(places, place)
+			check := func(got Set, want func(docID int) bool) {
+				var docIDs []int
+				for docID := range keys {
+					if want(docID) {
+						docIDs = append(docIDs, docID)
 					}
 				}
-				require.Equal(t, len(places), got.Len())
-				require.True(t, slices.Equal(places, slices.Collect(space.Places(scratch.Compact(got), 0))))
-				first, _ := slices.BinarySearch(places, from)
-				require.True(t, slices.Equal(places[first:], slices.Collect(space.Places(got, from))))
-				slices.Reverse(places[:first])
-				require.True(t, slices.Equal(places[:first], slices.Collect(space.PlacesBefore(got, from))))
+				require.Equal(t, len(docIDs), got.Len())
+				require.True(t, slices.Equal(docIDs, slices.Collect(space.Docs(scratch.Compact(got), 0))))
+				first, _ := slices.BinarySearch(docIDs, from)
+				require.True(t, slices.Equal(docIDs[first:], slices.Collect(space.Docs(got, from))))
+				slices.Reverse(docIDs[:first])
+				require.True(t, slices.Equal(docIDs[:first], slices.Collect(space.DocsBefore(got, from))))
 				require.True(t, from == c.records || space.Has(got, from) == want(from))
 			}
 			check(scratch.And(a.Set, b.Set), func(i int) bool { return a.has[i] && b.has[i] })
 			check(scratch.AndNot(a.Set, b.Set), func(i int) bool { return a.has[i] && !b.has[i] })
 			check(scratch.Or([]Set{a.Set, b.Set}), func(i int) bool { return a.has[i] || b.has[i] })
-			check(space.Keep(func(s *Scratch) Set { return s.And(a.Set, a.Set) }), func(i int) bool { return a.has[i] })
+			check(space.Materialize(func(s *Scratch) Set { return s.And(a.Set, a.Set) }), func(i int) bool { return a.has[i] })
 			check(scratch.AndNot(scratch.And(a.Set, b.Set), holders), func(i int) bool { return a.has[i] && b.has[i] && codes[i] != 3 })
-			want, got, tally := make([]int, 5), make([]int, 5), new(Tally)
-			for place, has := range a.has {
-				want[codes[place]] += one(has)
+			want, got, tally := make([]int, 5), make([]int, 5), new(Counter)
+			for docID, has := range a.has {
+				want[codes[docID]] += one(has)
 			}
 			tally.Take(space, a.Set)
 			tally.Count(got, field)
@@ -80,15 +81,15 @@ func TestUnionsOfGroupsAgreeWithAScan(t *testing.T) {
 	const records, groups = 100_000, 5000
 	random := rand.New(rand.NewPCG(5, 6))
 	keys, held, counts := make([]uint64, records), make([][]uint32, records), make([]int, groups)
-	for place := range keys {
+	for docID := range keys {
 		// The first groups are common, and most have a few records or none.
 		first := uint32(random.IntN(1 + random.IntN(1+random.IntN(1+random.IntN(groups-1)))))
-		keys[place], held[place] = uint64(place*40_000), []uint32{first, first + 1}
+		keys[docID], held[docID] = uint64(docID*40_000), []uint32{first, first + 1}
 		counts[first]++
 		counts[first+1]++
 	}
-	space := NewSpace(keys)
-	inverted := space.Invert(counts, func(place int) []uint32 { return held[place] })
+	space := NewDocSpace(keys)
+	inverted := space.Invert(counts, func(docID int) []uint32 { return held[docID] })
 	for _, first := range []int32{0, 100, 3000} {
 		for _, size := range []int32{0, 1, 2, mergedSets, mergedSets + 1, 2000} {
 			var chosen []int32
@@ -96,20 +97,20 @@ func TestUnionsOfGroupsAgreeWithAScan(t *testing.T) {
 				chosen = append(chosen, first+group)
 			}
 			var want []int
-			for place := range held {
-				if slices.ContainsFunc(held[place], func(group uint32) bool { return group-uint32(first) < uint32(size) }) {
-					want = append(want, place)
+			for docID := range held {
+				if slices.ContainsFunc(held[docID], func(group uint32) bool { return group-uint32(first) < uint32(size) }) {
+					want = append(want, docID)
 				}
 			}
 			union := inverted.Union(chosen).Set
 			require.Equal(t, len(want), union.Len())
-			require.True(t, slices.Equal(want, slices.Collect(space.Places(union, 0))), "%d groups from %d", size, first)
+			require.True(t, slices.Equal(want, slices.Collect(space.Docs(union, 0))), "%d groups from %d", size, first)
 		}
 	}
 }
 
 func TestAnAttributeThatDoesNotFitIsRefused(t *testing.T) {
-	space := NewSpace([]uint64{0, 1<<32 - 1})
+	space := NewDocSpace([]uint64{0, 1<<32 - 1})
 	_, fits := space.Pack([]uint32{1, 2}, 1<<30)
 	require.True(t, fits)
 	_, fits = space.Pack([]uint32{1, 2}, 8)

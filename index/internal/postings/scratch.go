@@ -1,9 +1,9 @@
 package postings
 
-// Scratch combines the sets of one Space. The sets that it returns live in its
+// Scratch combines the sets of one DocSpace. The sets that it returns live in its
 // memory, and are valid until Reset. It serves one goroutine at a time.
 type Scratch struct {
-	*Space
+	*DocSpace
 	arena []uint64
 	used  int
 }
@@ -13,8 +13,8 @@ type Scratch struct {
 const arenaBitmaps = 12
 
 // Reset frees every set that was returned, and turns to another space.
-func (s *Scratch) Reset(space *Space) {
-	s.Space, s.used = space, 0
+func (s *Scratch) Reset(space *DocSpace) {
+	s.DocSpace, s.used = space, 0
 	if space != nil && len(s.arena) < arenaBitmaps*space.words() {
 		s.arena = make([]uint64, (arenaBitmaps+1)*space.words())
 	}
@@ -31,12 +31,12 @@ func (s *Scratch) take(n int) []uint64 {
 
 // sparse reports whether to work through a set's list rather than its bitmap.
 func (s *Scratch) sparse(set Set) bool {
-	return set.bitmap == nil && !set.onlySlim() || set.list != nil && !s.Common(set.count)
+	return set.bitmap == nil && !set.onlyArray() || set.list != nil && !s.Dense(set.count)
 }
 
 // Few reports whether to try each record of a set is less work than one pass over a bitmap.
 func (s *Scratch) Few(set Set) bool {
-	return (set.list != nil || set.slim != nil) && 4*set.count < s.words()
+	return (set.list != nil || set.array != nil) && 4*set.count < s.words()
 }
 
 // bitmapOf returns a set's bitmap, making one if it has none.
@@ -56,8 +56,8 @@ func (s *Scratch) List(set Set) []uint64 {
 		return set.list
 	}
 	list := s.take(set.count)
-	if set.slim != nil {
-		lookUp(list, set.slim, s.Postings)
+	if set.array != nil {
+		lookUp(list, set.array, s.Postings)
 	} else {
 		s.expand(list, set.bitmap)
 	}
@@ -66,7 +66,7 @@ func (s *Scratch) List(set Set) []uint64 {
 
 // Compact returns the set as a list if that makes further work on it quicker.
 func (s *Scratch) Compact(set Set) Set {
-	if set.list == nil && !s.Common(set.count) {
+	if set.list == nil && !s.Dense(set.count) {
 		set.list = s.List(set)
 	}
 	return set
@@ -80,8 +80,8 @@ func (s *Scratch) And(a, b Set) Set {
 	switch {
 	case a.count == 0 || b.count == s.Len() || a.same(b):
 		return a
-	case a.onlySlim() || b.onlySlim():
-		return s.andSlim(a, b)
+	case a.onlyArray() || b.onlyArray():
+		return s.andArray(a, b)
 	case s.sparse(a) && b.bitmap != nil:
 		return ListSet(s.probe(s.take(a.count), a.list, b.bitmap, 1))
 	case s.sparse(a):
@@ -98,7 +98,7 @@ func (s *Scratch) AndNot(a, b Set) Set {
 	switch {
 	case a.count == 0 || b.count == 0:
 		return a
-	case s.sparse(a) && !s.Common(a.count):
+	case s.sparse(a) && !s.Dense(a.count):
 		return ListSet(s.probe(s.take(a.count), a.list, s.bitmapOf(b), 0))
 	}
 	bitmap := s.take(s.words())
@@ -110,7 +110,8 @@ func (s *Scratch) Or(sets []Set) Set {
 	var largest Set
 	total := 0
 	for _, set := range sets {
-		if total += set.count; set.count > largest.count {
+		total += set.count
+		if set.count > largest.count {
 			largest = set
 		}
 	}
@@ -142,19 +143,20 @@ func (s *Scratch) mergeAll(sets []Set, total int) []uint64 {
 	return unite(s.take(len(a)+len(b)), a, b)
 }
 
-// First returns up to n records of a set, from a place on.
+// First returns up to n records of a set, from a docID on.
 func (s *Scratch) First(set Set, from, n int) Set {
 	if set.list != nil && from == 0 {
 		return ListSet(set.list[:min(n, set.count)])
 	}
 	list := s.take(n)[:0]
-	for place := range s.Places(set, from) {
-		if list = append(list, uint64(place)); len(list) == n {
+	for docID := range s.Docs(set, from) {
+		list = append(list, uint64(docID))
+		if len(list) == n {
 			break
 		}
 	}
-	for i, place := range list {
-		list[i] = s.Postings[place]
+	for i, docID := range list {
+		list[i] = s.Postings[docID]
 	}
 	return ListSet(list)
 }
@@ -167,13 +169,13 @@ func (s *Scratch) Unsorted(list []uint64) Set {
 	return Set{bitmap: bitmap, count: len(list)}
 }
 
-// Between returns the records of set whose code, by place, is from first up to, and without, end.
+// Between returns the records of set whose code, by docID, is from first up to, and without, end.
 func (s *Scratch) Between(set Set, codes []uint32, first, end uint32) Set {
 	kept := Set{bitmap: s.take(s.words())}
 	clear(kept.bitmap)
-	for place := range s.Places(set, 0) {
-		inside := one(codes[place]-first < end-first)
-		kept.bitmap[place>>6] |= uint64(inside) << (place & 63)
+	for docID := range s.Docs(set, 0) {
+		inside := one(codes[docID]-first < end-first)
+		kept.bitmap[docID>>6] |= uint64(inside) << (docID & 63)
 		kept.count += inside
 	}
 	return s.Compact(kept)
@@ -182,7 +184,7 @@ func (s *Scratch) Between(set Set, codes []uint32, first, end uint32) Set {
 // Having returns the records of set that have an attribute's code. holders is
 // all the records that have it.
 func (s *Scratch) Having(set Set, field Field, code uint32, holders Set) Set {
-	if set.onlySlim() && holders.bitmap == nil && set.count < holders.count {
+	if set.onlyArray() && holders.bitmap == nil && set.count < holders.count {
 		set = ListSet(s.List(set))
 	}
 	// To mask a list is several times quicker than to intersect it.

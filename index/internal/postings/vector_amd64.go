@@ -9,21 +9,24 @@ import "golang.org/x/sys/cpu"
 func hasVectors() bool { return cpu.X86.HasAVX2 && cpu.X86.HasPOPCNT }
 
 func andVector(out, a, b []uint64) (count, done int) {
-	if done = len(out) &^ 7; done == 0 || !hasVectors() {
+	done = len(out) &^ 7
+	if done == 0 || !hasVectors() {
 		return 0, 0
 	}
 	return andAVX2(&out[0], &a[0], &b[0], done), done
 }
 
 func maskedVector(out, list []uint64, mask, want uint64) (n, done int) {
-	if done = len(list) &^ 3; done == 0 || !hasVectors() {
+	done = len(list) &^ 3
+	if done == 0 || !hasVectors() {
 		return 0, 0
 	}
 	return maskedAVX2(&out[0], &list[0], done, mask, want), done
 }
 
 func filledVector(out, words []uint64, first int) (n, done int) {
-	if done = len(words) &^ 3; done == 0 || !hasVectors() {
+	done = len(words) &^ 3
+	if done == 0 || !hasVectors() {
 		return 0, 0
 	}
 	return filledAVX2(&out[0], &words[0], done, first), done

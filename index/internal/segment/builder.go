@@ -7,26 +7,18 @@ import (
 
 	"bole/common/fold"
 	"bole/common/schema"
+	"bole/index/internal/docvalues"
 	"bole/index/internal/textindex"
 )
-
-// content is a segment's records, from which all its lists and bitmaps follow.
-// The names of its fields, and of a column's, are part of the format on disk.
-type content struct {
-	Keys []uint64
-	// Rows has the id of each record's SQL row.
-	Rows []int64
-	// Hashes has a digest of each record, to tell whether a row has changed.
-	Hashes  []uint64
-	Columns []column
-}
 
 // Builder gathers records, in any order, into a Segment. Of two with the same
 // key the later counts.
 type Builder struct {
-	collection *schema.Collection
-	content
-	coders []coder
+	collection    *schema.Collection
+	keys, digests []uint64
+	rows          []int64
+	columns       []docvalues.Column
+	coders        []coder
 }
 
 // coder gives each distinct value of a field its code, and folds each once.
@@ -37,14 +29,14 @@ type coder struct {
 	folded map[string]uint32
 	// lastRecord has, for each group, the last record that held it, plus one.
 	lastRecord []int
-	// text takes the place of all these for a text field.
+	// text is all that a text field uses.
 	text textindex.Builder
 }
 
 // NewBuilder returns an empty builder.
 func NewBuilder(collection *schema.Collection) *Builder {
 	b := &Builder{collection: collection, coders: make([]coder, len(collection.Fields))}
-	b.Columns = make([]column, len(collection.Fields))
+	b.columns = make([]docvalues.Column, len(collection.Fields))
 	for i := range b.coders {
 		b.coders[i] = coder{codes: map[string]uint32{}, folded: map[string]uint32{}}
 	}
@@ -52,16 +44,17 @@ func NewBuilder(collection *schema.Collection) *Builder {
 }
 
 // Len returns how many records were added.
-func (b *Builder) Len() int { return len(b.Keys) }
+func (b *Builder) Len() int { return len(b.keys) }
 
 // code copies a new value if it is borrowed, so that the row that it was cut from can be freed.
 func (b *Builder) code(field int, value string, borrowed bool) uint32 {
-	coder, column := &b.coders[field], &b.Columns[field]
+	coder, column := &b.coders[field], &b.columns[field]
 	code, known := coder.codes[value]
 	if known {
 		return code
 	}
-	if code = uint32(len(column.Values)); borrowed {
+	code = uint32(len(column.Values))
+	if borrowed {
 		value = strings.Clone(value)
 	}
 	coder.codes[value] = code
@@ -73,7 +66,7 @@ func (b *Builder) code(field int, value string, borrowed bool) uint32 {
 // this one does.
 func (b *Builder) repeats(field int, code uint32) bool {
 	coder := &b.coders[field]
-	for _, value := range b.Columns[field].Values[len(coder.groups):] {
+	for _, value := range b.columns[field].Values[len(coder.groups):] {
 		folded := fold.String(value)
 		group, known := coder.folded[folded]
 		if !known {
@@ -89,10 +82,10 @@ func (b *Builder) repeats(field int, code uint32) bool {
 }
 
 // Add adds a record with its digest.
-func (b *Builder) Add(record schema.Record, hash uint64) {
-	b.Keys, b.Rows, b.Hashes = append(b.Keys, record.Key), append(b.Rows, record.Row), append(b.Hashes, hash)
+func (b *Builder) Add(record schema.Record, digest uint64) {
+	b.keys, b.rows, b.digests = append(b.keys, record.Key), append(b.rows, record.Row), append(b.digests, digest)
 	for i, value := range record.Values {
-		field, column := &b.collection.Fields[i], &b.Columns[i]
+		field, column := &b.collection.Fields[i], &b.columns[i]
 		if field.Type == schema.Text {
 			b.coders[i].text.Add(value)
 			continue
@@ -113,50 +106,54 @@ func (b *Builder) Add(record schema.Record, hash uint64) {
 	}
 }
 
-// AddPart adds the live records of a part.
-func (b *Builder) AddPart(part *Part) {
-	places := slices.AppendSeq(make([]int, 0, part.Len()), part.space.Places(part.live, 0))
-	for _, place := range places {
-		b.Keys, b.Rows, b.Hashes = append(b.Keys, part.space.Key(place)), append(b.Rows, part.rows.at(place)), append(b.Hashes, part.hashes[place])
+// AddSegment adds the live records of a segment.
+func (b *Builder) AddSegment(from *LiveSegment) {
+	docIDs := slices.AppendSeq(make([]int, 0, from.Len()), from.Space.Docs(from.Live, 0))
+	for _, docID := range docIDs {
+		b.keys, b.rows, b.digests = append(b.keys, from.Space.Key(docID)), append(b.rows, from.rows.At(docID)), append(b.digests, from.Digests[docID])
 	}
-	for i := range b.Columns {
-		if text := part.columns[i].Text; text != nil {
-			b.coders[i].text.AddIndex(text, places)
+	for i := range b.columns {
+		field, column := &from.Fields[i], &b.columns[i]
+		if field.Text != nil {
+			b.coders[i].text.AddIndex(field.Text, docIDs)
 			continue
 		}
-		if values := part.columns[i].distinct(); len(b.Columns[i].Values) == 0 {
-			// The first part is the largest, and the others add few values.
-			b.coders[i].codes, b.Columns[i].Values = make(map[string]uint32, values+values/4), make([]string, 0, values+values/4)
+		if len(column.Values) == 0 {
+			// The first segment is the largest, and the others add few values.
+			room := field.Column.Distinct() * 5 / 4
+			b.coders[i].codes, column.Values = make(map[string]uint32, room), make([]string, 0, room)
 		}
-		copyColumn(&b.Columns[i], &part.columns[i], places, func(value string) uint32 { return b.code(i, value, false) })
+		column.Append(&field.Column, docIDs, func(value string) uint32 { return b.code(i, value, false) })
 	}
 }
 
 // Build returns the segment. The builder must not be used again.
 func (b *Builder) Build() *Segment {
-	places := numbers[int](b.Len())
-	slices.SortFunc(places, func(i, j int) int { return cmp.Or(cmp.Compare(b.Keys[i], b.Keys[j]), j-i) })
-	places = slices.CompactFunc(places, func(i, j int) bool { return b.Keys[i] == b.Keys[j] })
+	// order has, by docID, the index at which the record was added.
+	order := numbers[int](b.Len())
+	slices.SortFunc(order, func(i, j int) int { return cmp.Or(cmp.Compare(b.keys[i], b.keys[j]), j-i) })
+	order = slices.CompactFunc(order, func(i, j int) bool { return b.keys[i] == b.keys[j] })
 
-	n := len(places)
-	sorted := content{Keys: make([]uint64, n), Rows: make([]int64, n), Hashes: make([]uint64, n), Columns: make([]column, len(b.Columns))}
-	for i, place := range places {
-		sorted.Keys[i], sorted.Rows[i], sorted.Hashes[i] = b.Keys[place], b.Rows[place], b.Hashes[place]
+	n := len(order)
+	sorted := content{Keys: make([]uint64, n), Rows: make([]int64, n), Hashes: make([]uint64, n), Columns: make([]storedColumn, len(b.columns))}
+	for docID, i := range order {
+		sorted.Keys[docID], sorted.Rows[docID], sorted.Hashes[docID] = b.keys[i], b.rows[i], b.digests[i]
 	}
-	for i := range b.Columns {
-		column, field := &sorted.Columns[i], &b.collection.Fields[i]
+	for i := range b.columns {
+		field := &b.collection.Fields[i]
 		if field.Type == schema.Text {
-			column.Text = b.coders[i].text.Build(places)
+			sorted.Columns[i].Text = b.coders[i].text.Build(order)
 			continue
 		}
-		column.Values = make([]string, 0, len(b.Columns[i].Values))
-		copyColumn(column, &b.Columns[i], places, func(value string) uint32 {
+		column := docvalues.Column{Values: make([]string, 0, len(b.columns[i].Values))}
+		column.Append(&b.columns[i], order, func(value string) uint32 {
 			column.Values = append(column.Values, value)
 			return uint32(len(column.Values) - 1)
 		})
 		if field.Type.Ranged() {
-			sortValues(column, field)
+			column.SortValues(field)
 		}
+		sorted.Columns[i] = storedColumn{Values: column.Values, Codes: column.Codes, Ends: column.Ends}
 	}
 	return newSegment(b.collection, sorted)
 }

@@ -7,24 +7,42 @@ import (
 	"slices"
 
 	"bole/common/schema"
-	"bole/index/internal/postings"
+	"bole/index/internal/textindex"
 )
 
-// Encode writes the segment's postings record by record, which is half the size
+// content is a segment's records, from which all its lists and bitmaps follow.
+// The names of its fields, and of a storedColumn's, are part of the format on disk.
+type content struct {
+	Keys []uint64
+	// Rows has the id of each record's SQL row.
+	Rows    []int64
+	Hashes  []uint64
+	Columns []storedColumn
+}
+
+// storedColumn has the fields of a docvalues.Column, or else Text.
+type storedColumn struct {
+	Values      []string
+	Codes, Ends []uint32
+	Text        *textindex.Index
+}
+
+// Encode writes the segment record by record, which is half the size
 // of its lists and quick to turn back into them.
 func (s *Segment) Encode(w io.Writer) error {
-	c := content{Keys: make([]uint64, s.Size()), Rows: s.rows.all(), Hashes: s.hashes}
-	for _, column := range s.columns {
-		c.Columns = append(c.Columns, column.widened())
+	c := content{Keys: make([]uint64, s.Size()), Rows: s.rows.All(), Hashes: s.Digests}
+	for i := range s.Fields {
+		column := s.Fields[i].Column.Expanded()
+		c.Columns = append(c.Columns, storedColumn{column.Values, column.Codes, column.Ends, s.Fields[i].Text})
 	}
-	for place := range c.Keys {
-		c.Keys[place] = s.space.Key(place)
+	for docID := range c.Keys {
+		c.Keys[docID] = s.Space.Key(docID)
 	}
 	err := gob.NewEncoder(w).Encode(c)
 	// These follow as they are, since gob would copy gigabytes twice.
-	for _, field := range s.texts {
+	for _, field := range s.Texts {
 		if err == nil {
-			_, err = w.Write(s.columns[field].Text.Lists())
+			_, err = w.Write(s.Fields[field].Text.Lists())
 		}
 	}
 	return err
@@ -42,25 +60,10 @@ func Decode(data []byte, collection *schema.Collection) (*Segment, error) {
 	c.Hashes = slices.Clone(c.Hashes)
 	for i := range c.Columns {
 		column := &c.Columns[i]
-		if column.Ends = slices.Clone(column.Ends); column.Text != nil {
+		column.Ends = slices.Clone(column.Ends)
+		if column.Text != nil {
 			data = column.Text.TakeLists(data)
 		}
 	}
 	return newSegment(collection, c), nil
-}
-
-func (p *Part) dead() postings.Set {
-	scratch := postings.Scratch{Space: p.space}
-	return scratch.AndNot(p.space.All(), p.live)
-}
-
-// Dead returns the places of the records that the part lacks.
-func (p *Part) Dead() []int { return slices.Collect(p.space.Places(p.dead(), 0)) }
-
-// Less returns the part whose Dead is places.
-func (s *Segment) Less(places []int) *Part {
-	if len(places) == 0 {
-		return s.Whole()
-	}
-	return &Part{Segment: s, live: s.space.Without(s.space.All(), places)}
 }

@@ -2,172 +2,30 @@ package segment
 
 import (
 	"bytes"
-	"cmp"
-	"fmt"
-	"math/rand/v2"
-	"slices"
-	"strings"
-	"sync"
 	"testing"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"bole/common/fold"
-	"bole/common/query"
 	"bole/common/schema"
-	"bole/common/search"
-	"bole/common/testkit/corpus"
 	"bole/index/internal/postings"
 )
 
-// pairs cuts a run into words of two characters.
-type pairs struct{}
-
-func (pairs) Cut(run string) (words []string) {
-	for word := range slices.Chunk([]rune(run), 2) {
-		words = append(words, string(word))
-	}
-	return words
-}
-
-func (p pairs) Words(run string) []string { return p.Cut(run) }
-
-// plain is records as a scan sees them.
-type plain struct {
-	keys   []uint64
-	cities []string
-	// holders has the records of each folded tag.
-	holders map[string][]int
-	// tags has each use of a tag, as it was stored.
-	tags []string
-}
-
-func (p *plain) scan(node query.Node) []bool {
-	found := make([]bool, len(p.keys))
-	switch node.Op {
-	case query.OpAnd, query.OpOr, query.OpNot:
-		held := make([]int, len(p.keys))
-		for _, arg := range node.Args {
-			for i, has := range p.scan(arg) {
-				if has {
-					held[i]++
-				}
-			}
-		}
-		for i, n := range held {
-			found[i] = node.Op == query.OpAnd && n == len(node.Args) || node.Op == query.OpOr && n > 0 || node.Op == query.OpNot && n == 0
-		}
-	case query.OpIs:
-		for i, city := range p.cities {
-			found[i] = city == node.Text
-		}
-	default:
-		for tag, holders := range p.holders {
-			if tag == node.Text || node.Op != query.OpEqual && query.Find(tag, node.Text, node.Op == query.OpPrefix, 0) >= 0 {
-				for _, i := range holders {
-					found[i] = true
-				}
-			}
-		}
-	}
-	return found
-}
-
-// rareTags makes a segment of more than one stretch, in which a tenth of the tags occur once.
-func rareTags(random *rand.Rand) (*Segment, *plain) {
-	p, builder := &plain{holders: map[string][]int{}}, NewBuilder(schema.Users())
-	for profile := range corpus.Generate(1, 70_000) {
-		for i, tag := range profile.Tags {
-			if n := len(p.tags); random.IntN(10) == 0 {
-				tag += []string{fmt.Sprint(n), fmt.Sprint(" X", n), string([]rune{'一' + rune(n%700), '一' + rune(n/700)})}[n%3]
-			}
-			profile.Tags[i], p.tags = tag, append(p.tags, tag)
-			p.holders[fold.String(tag)] = append(p.holders[fold.String(tag)], len(p.keys))
-		}
-		p.keys, p.cities = append(p.keys, uint64(profile.UID)), append(p.cities, profile.City)
-		builder.Add(schema.Record{Key: uint64(profile.UID), Values: []string{strings.Join(profile.Tags, "|"), profile.Gender, profile.Degree, profile.City}}, 0)
-	}
-	return builder.Build(), p
-}
-
-func TestRareTagsAgreeWithAScanWhileListsAreDropped(t *testing.T) {
-	random := rand.New(rand.NewPCG(7, 8))
-	built, p := rareTags(random)
-	var saved bytes.Buffer
-	require.NoError(t, built.Encode(&saved))
-	s, err := Decode(saved.Bytes(), schema.Users())
-	require.NoError(t, err)
-	s.lists.budget = 40 << 10
-	dead := p.keys[:500]
-	part := s.Whole().Without(dead)
-
-	tag := func() string { return p.tags[random.IntN(len(p.tags))] }
-	start := func(n int) string { runes := []rune(tag()); return string(runes[:min(n, len(runes))]) }
-	var searches sync.WaitGroup
-	for round := range 96 {
-		typed := []string{tag(), tag(), start(2) + " " + tag(), tag() + " OR " + tag(), start(1), start(1) + "*", start(4) + "*", start(1) + " -" + tag()}[round%8]
-		q, err := query.NewParser(pairs{}, nil).Parse(typed, query.MatchAll)
-		require.NoError(t, err)
-		if round%3 == 0 {
-			q = q.Where(query.Node{Op: query.OpIs, Field: "city", Text: p.cities[random.IntN(len(p.cities))]})
-		}
-		scores := make([]int, len(p.keys))
-		for _, bonus := range q.Bonuses {
-			for i, has := range p.scan(bonus.When) {
-				if has {
-					scores[i] += bonus.Points
-				}
-			}
-		}
-		var want []search.Hit
-		cities := map[string]int{}
-		for i, has := range p.scan(q.Match) {
-			if has && i >= len(dead) {
-				want = append(want, search.Hit{Key: p.keys[i], Score: float32(q.Base + scores[i])})
-				cities[p.cities[i]]++
-			}
-		}
-		delete(cities, "")
-		slices.SortFunc(want, func(a, b search.Hit) int { return cmp.Or(cmp.Compare(b.Score, a.Score), cmp.Compare(a.Key, b.Key)) })
-		for range 3 {
-			searches.Go(func() {
-				matches, err := part.Match(t.Context(), new(Workspace), &q.Match)
-				if !assert.NoError(t, err) || !assert.Equal(t, len(want), matches.Len(), typed) {
-					return
-				}
-				counted := map[string]int{}
-				for _, count := range matches.Count(nil, 3) {
-					counted[count.Value] = count.Count
-				}
-				assert.Equal(t, cities, counted, typed)
-				hits, err := matches.Top(t.Context(), &search.Request{Query: q, Limit: 5}, nil)
-				assert.NoError(t, err)
-				assert.Equal(t, want[:min(5, len(want))], hits, typed)
-			})
-		}
-	}
-	searches.Wait()
-	require.Positive(t, s.lists.floor.Load(), "no list was dropped")
-	require.LessOrEqual(t, s.lists.spent, s.lists.budget)
-}
-
 func TestListsThatSpareLittleWorkAreDroppedFirst(t *testing.T) {
-	k := &kept{budget: 100_000}
-	k.keep("costly", postings.Set{}, nil, 100, 40_000)
-	k.keep("used", postings.Set{}, nil, 10_000, 10_000)
+	k := &postingCache{budget: 100_000}
+	k.put("costly", postings.Set{}, nil, 100, 40_000)
+	k.put("used", postings.Set{}, nil, 10_000, 10_000)
 	flood := func(from, to int) {
 		for name := from; name < to; name++ {
-			k.keep(name, postings.Set{}, nil, 10_000, 10_000)
-			require.NotNil(t, k.find("used"))
+			k.put(name, postings.Set{}, nil, 10_000, 10_000)
+			require.NotNil(t, k.get("used"))
 			require.LessOrEqual(t, k.spent, k.budget)
 		}
 	}
 	flood(0, 100)
-	require.Nil(t, k.find(0))
-	require.NotNil(t, k.find("costly"))
+	require.Nil(t, k.get(0))
+	require.NotNil(t, k.get("costly"))
 	flood(100, 5000)
-	require.Nil(t, k.find("costly"), "a list that is no longer used must go in time")
+	require.Nil(t, k.get("costly"), "a list that is no longer used must go in time")
 }
 
 func TestRowIDsOfAnySizeAreKept(t *testing.T) {
@@ -184,23 +42,4 @@ func TestRowIDsOfAnySizeAreKept(t *testing.T) {
 			require.Equal(t, []uint64{uint64(key)}, s.Whole().KeysOfRow(nil, id))
 		}
 	}
-}
-
-func TestStringsWhoseHashesCollideKeepTheirNumbers(t *testing.T) {
-	// Among so many, some thirty pairs share a hash of 32 bits.
-	const count = 500_000
-	d := newDictionary(0)
-	for i := range count {
-		d.add(fmt.Sprint(i))
-	}
-	order := numbers[int32](count)
-	slices.Reverse(order)
-	d.reorder(order)
-	for i := range count {
-		if number, found := d.find(fmt.Sprint(i)); !found || int(number) != count-1-i {
-			require.Failf(t, "a string has lost its number", "%d has %d", i, number)
-		}
-	}
-	_, found := d.find("other")
-	require.False(t, found)
 }

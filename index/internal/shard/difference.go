@@ -38,9 +38,9 @@ func (d *Difference) See(record schema.Record) {
 func (d *Difference) Keys() []uint64 {
 	slices.Sort(d.seen)
 	keys := slices.Clone(d.changed)
-	for _, part := range d.base.parts {
+	for _, seg := range d.base.segments {
 		seen := d.seen
-		for key := range part.Hashes() {
+		for key := range seg.Records() {
 			for len(seen) > 0 && seen[0] < key {
 				seen = seen[1:]
 			}
@@ -54,8 +54,8 @@ func (d *Difference) Keys() []uint64 {
 
 // KeysOfRow appends the keys of the records that came from an SQL row.
 func (s *Shard) KeysOfRow(keys []uint64, row int64) []uint64 {
-	for _, part := range s.current.Load().parts {
-		keys = part.KeysOfRow(keys, row)
+	for _, seg := range s.current.Load().segments {
+		keys = seg.KeysOfRow(keys, row)
 	}
 	return keys
 }

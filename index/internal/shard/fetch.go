@@ -87,9 +87,9 @@ func (s *Shard) read(ctx context.Context, version uint64, hits []search.Hit) ([]
 		return nil, err
 	}
 	// Until the end, each JSON is the whole stored value.
-	records, cached := make([]search.Stored, len(hits)), len(hits) <= recentPage
+	records, cached := make([]search.Stored, len(hits)), len(hits) <= maxCachedFetch
 	if cached {
-		s.recall(hits, records)
+		s.readCached(hits, records)
 	}
 	var unread []uint64
 	var places []int
@@ -120,11 +120,11 @@ func (s *Shard) read(ctx context.Context, version uint64, hits []search.Hit) ([]
 		}
 	}
 	if unread != nil && cached {
-		s.recent.mu.Lock()
+		s.records.mu.Lock()
 		for _, i := range places {
-			s.recent.put(hits[i].Digest, records[i].JSON)
+			s.records.put(hits[i].Digest, records[i].JSON)
 		}
-		s.recent.mu.Unlock()
+		s.records.mu.Unlock()
 	}
 	for i := range records {
 		row, size := binary.Varint(records[i].JSON)
@@ -133,13 +133,13 @@ func (s *Shard) read(ctx context.Context, version uint64, hits []search.Hit) ([]
 	return records, nil
 }
 
-// recall copies the values that are in the ring, all into one allocation.
-func (s *Shard) recall(hits []search.Hit, records []search.Stored) {
-	s.recent.mu.RLock()
-	defer s.recent.mu.RUnlock()
+// readCached copies the values that are in the record cache, all into one allocation.
+func (s *Shard) readCached(hits []search.Hit, records []search.Stored) {
+	s.records.mu.RLock()
+	defer s.records.mu.RUnlock()
 	size := 0
 	for i := range hits {
-		records[i].JSON = s.recent.get(hits[i].Digest)
+		records[i].JSON = s.records.get(hits[i].Digest)
 		size += len(records[i].JSON)
 	}
 	room := make([]byte, size)

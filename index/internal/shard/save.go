@@ -69,7 +69,7 @@ func (s *Shard) Save(note []byte) error {
 		return nil
 	}
 	saving, files := manifest{Identity: s.identity, Version: current.version, Note: note}, map[*segment.Segment]string{}
-	for i, part := range current.parts {
+	for i, part := range current.segments {
 		name, written := s.files[part.Segment]
 		if !written {
 			name = fmt.Sprintf("%d-%d.segment", current.version, i)
@@ -82,7 +82,7 @@ func (s *Shard) Save(note []byte) error {
 				debug.FreeOSMemory()
 			}
 		}
-		files[part.Segment], saving.Parts = name, append(saving.Parts, savedPart{name, part.Dead()})
+		files[part.Segment], saving.Parts = name, append(saving.Parts, savedPart{name, part.Deleted()})
 	}
 	if err := s.store.Sync(); err != nil {
 		return err
@@ -167,8 +167,8 @@ func (s *Shard) readSaved() error {
 			return err
 		}
 		live := decoded.Less(part.Dead)
-		restored.parts, files[decoded] = append(restored.parts, live), part.File
-		for key, hash := range live.Hashes() {
+		restored.segments, files[decoded] = append(restored.segments, live), part.File
+		for key, hash := range live.Records() {
 			balance += weigh(key, hash)
 		}
 	}

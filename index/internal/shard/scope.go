@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"bole/common/search"
+	"bole/index/internal/exec"
 	"bole/index/internal/segment"
 )
 
@@ -12,9 +13,9 @@ func (s *snapshot) within(ctx context.Context, scope *search.Scope) (_ *snapshot
 	if scope == nil {
 		return s, nil
 	}
-	narrowed := &snapshot{version: s.version, parts: make([]*segment.Part, len(s.parts))}
-	for i, part := range s.parts {
-		if narrowed.parts[i], err = part.Within(ctx, scope); err != nil {
+	narrowed := &snapshot{version: s.version, segments: make([]*segment.LiveSegment, len(s.segments))}
+	for i, live := range s.segments {
+		if narrowed.segments[i], err = exec.Within(ctx, live, scope); err != nil {
 			return nil, err
 		}
 	}

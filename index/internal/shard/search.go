@@ -4,12 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"bole/common/schema"
 	"bole/common/search"
-	"bole/common/timeslice"
-	"bole/index/internal/segment"
+	"bole/index/internal/exec"
 )
 
 // Search implements search.Searcher.
@@ -38,13 +36,11 @@ func (s *Shard) Search(ctx context.Context, request *search.Request) (*search.Re
 	result := &search.Result{At: make(search.Versions, s.number+1), Facets: make([]search.Counts, len(facets))}
 	result.At[s.number] = snapshot.version
 
-	work := s.workspaces.Get().(*segment.Workspace)
+	work := s.workspaces.Get().(*exec.Workspace)
 	if request.Survey || request.NeedsStats() {
 		result.Stats = search.NewStats(s.collection, &request.Query)
-		for _, part := range snapshot.parts {
-			if err := part.Survey(ctx, work, &request.Query, result.Stats); err != nil {
-				return nil, err
-			}
+		if err := exec.Stats(ctx, work, snapshot.segments, &request.Query, result.Stats); err != nil {
+			return nil, err
 		}
 		request = new(*request)
 		request.Stats = result.Stats
@@ -63,41 +59,29 @@ func (s *Shard) Search(ctx context.Context, request *search.Request) (*search.Re
 	return result, err
 }
 
-// perHit is about how long it takes to make a hit, send it and merge it.
-const perHit = time.Microsecond
-
 // collect fills in the result's total, facets and hits.
-func (s *Shard) collect(ctx context.Context, from *snapshot, work *segment.Workspace, request *search.Request, order search.Order, facets []int, result *search.Result) error {
-	hits := make([][]search.Hit, len(from.parts))
-	for i, part := range from.parts {
-		matches, err := part.Match(ctx, work, &request.Query.Match)
-		if err != nil {
-			return err
-		}
-		result.Total += matches.Len()
-		for f, index := range facets {
-			if err := timeslice.Before(ctx, matches.CountCost(index)); err != nil {
-				return err
-			}
-			if field := &s.collection.Fields[index]; field.Type.Ranged() {
-				result.Facets[f].AddBars(field, matches.Bars(index, request.FacetLimit))
-			} else {
-				result.Facets[f].List = matches.Count(result.Facets[f].List, index)
-			}
-		}
-		if err := timeslice.Before(ctx, time.Duration(min(request.Limit, matches.Len()))*perHit); err != nil {
-			return err
-		}
-		if hits[i], err = matches.Top(ctx, request, order); err != nil {
-			return err
+func (s *Shard) collect(ctx context.Context, from *snapshot, work *exec.Workspace, request *search.Request, order search.Order, facets []int, result *search.Result) error {
+	count, best := new(exec.Count), &exec.TopK{Request: request, Order: order}
+	collectors := append(make([]exec.Collector, 0, len(facets)+2), count)
+	for _, index := range facets {
+		if s.collection.Fields[index].Type.Ranged() {
+			collectors = append(collectors, &exec.Histogram{Field: index, Bars: request.FacetLimit})
+		} else {
+			collectors = append(collectors, &exec.Facet{Field: index})
 		}
 	}
-	for f, index := range facets {
-		if !s.collection.Fields[index].Type.Ranged() {
-			result.Facets[f] = result.Facets[f].Top(request.FacetLimit)
+	if err := exec.Search(ctx, work, from.segments, &request.Query.Match, append(collectors, best)...); err != nil {
+		return err
+	}
+	result.Total, result.Hits = count.Total, best.Hits()
+	for i := range facets {
+		switch collector := collectors[1+i].(type) {
+		case *exec.Histogram:
+			result.Facets[i] = collector.Counts
+		case *exec.Facet:
+			result.Facets[i] = collector.Counts.Top(request.FacetLimit)
 		}
 	}
-	result.Hits = order.Merge(hits, request.Limit)
 	return nil
 }
 
@@ -110,27 +94,9 @@ func (s *Shard) Tags(ctx context.Context, request *search.TagRequest) (*search.T
 	if err != nil {
 		return nil, err
 	}
-	result := new(search.TagResult)
-	var tags []segment.Tag
-	for _, part := range snapshot.parts {
-		near, rest, err := part.NearTags(ctx, request)
-		if err != nil {
-			return nil, err
-		}
-		tags, result.Rest = append(tags, near...), result.Rest+rest
+	counts, err := exec.Suggest(ctx, snapshot.segments, request)
+	if err != nil {
+		return nil, err
 	}
-	counted := make(map[string]bool, len(tags))
-	for _, tag := range tags {
-		if counted[tag.Folded] {
-			continue
-		}
-		counted[tag.Folded] = true
-		if err := timeslice.Yield(ctx); err != nil {
-			return nil, err
-		}
-		for _, part := range snapshot.parts {
-			result.List = part.CountTag(result.List, tag)
-		}
-	}
-	return result, nil
+	return &search.TagResult{Counts: counts}, nil
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"bole/common/schema"
+	"bole/index/internal/exec"
 	"bole/index/internal/forward"
 	"bole/index/internal/segment"
 )
@@ -26,7 +27,7 @@ type Shard struct {
 	identity   Identity
 	store      *forward.Store
 	workspaces sync.Pool
-	recent     recent
+	records    recordCache
 
 	// writing is held from an Update to its Commit, and guards merging.
 	writing sync.Mutex
@@ -54,7 +55,7 @@ type Shard struct {
 // that fits identity and is sound, the shard is empty and not Whole.
 func Open(dir string, collection *schema.Collection, number int, identity Identity) (*Shard, error) {
 	s := &Shard{collection: collection, number: number, dir: dir, identity: identity, pinned: map[uint64]pin{}}
-	s.workspaces.New = func() any { return new(segment.Workspace) }
+	s.workspaces.New = func() any { return new(exec.Workspace) }
 	if err := s.restore(); err != nil {
 		return nil, err
 	}
@@ -108,8 +109,8 @@ func (s *Shard) Whole() bool { return s.whole.Load() }
 // Len returns the number of records.
 func (s *Shard) Len() int {
 	n := 0
-	for _, part := range s.current.Load().parts {
-		n += part.Len()
+	for _, seg := range s.current.Load().segments {
+		n += seg.Len()
 	}
 	return n
 }

@@ -99,7 +99,7 @@ func TestRandomChangesAgreeWithAMap(t *testing.T) {
 	m, mostParts := newModel(t, dir, 5000), 0
 	for round := range 60 {
 		m.change([]int{1, 3, 20, 150, 1500}[m.random.IntN(1+m.random.IntN(5))], 20_000)
-		mostParts = max(mostParts, len(m.current.Load().parts))
+		mostParts = max(mostParts, len(m.current.Load().segments))
 		if round%10 == 9 {
 			m.check()
 			require.NoError(t, m.Save([]byte{byte(round)}))

@@ -18,17 +18,17 @@ const (
 	longHold = 2 * time.Minute
 )
 
-// snapshot is the shard at one moment. No key is live in two of its parts.
+// snapshot is the shard at one moment. No key is live in two of its segments.
 type snapshot struct {
 	// version is the time of making, in microseconds, so no restart repeats one.
 	version uint64
-	// parts go from the oldest and largest to the newest.
-	parts []*segment.Part
+	// segments go from the oldest and largest to the newest.
+	segments []*segment.LiveSegment
 }
 
 func (s *snapshot) hash(key uint64) (uint64, bool) {
-	for _, part := range s.parts {
-		if hash, live := part.Hash(key); live {
+	for _, seg := range s.segments {
+		if hash, live := seg.Digest(key); live {
 			return hash, true
 		}
 	}
@@ -64,7 +64,8 @@ func (s *Shard) snapshot(versions search.Versions, hold bool) (*snapshot, error)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if !isCurrent {
-		if found = s.pinned[version].snapshot; found == nil {
+		found = s.pinned[version].snapshot
+		if found == nil {
 			return nil, search.ErrExpired
 		}
 	}

@@ -93,19 +93,20 @@ func (u *Update) Commit() error {
 	if u.added.Len() == 0 && len(u.gone) == 0 && !u.thorough && u.base.version != 0 {
 		return nil
 	}
-	parts, gone := make([]*segment.Part, 0, len(u.base.parts)+1), slices.Collect(maps.Keys(u.gone))
-	for _, part := range u.base.parts {
-		if part = part.Without(gone); part.Len() > 0 {
-			parts = append(parts, part)
+	segments, gone := make([]*segment.LiveSegment, 0, len(u.base.segments)+1), slices.Collect(maps.Keys(u.gone))
+	for _, live := range u.base.segments {
+		live = live.Without(gone)
+		if live.Len() > 0 {
+			segments = append(segments, live)
 		}
 	}
 	if m := u.shard.merging; m != nil {
 		m.gone = append(m.gone, gone...)
 	}
 	if u.added.Len() > 0 {
-		parts = append(parts, u.added.Build().Whole())
+		segments = append(segments, u.added.Build().Whole())
 	}
-	u.shard.install(&snapshot{version: u.version, parts: u.shard.merge(parts)}, u.gone)
+	u.shard.install(&snapshot{version: u.version, segments: u.shard.merge(segments)}, u.gone)
 	if u.thorough {
 		u.shard.stale.Store(nil)
 	}

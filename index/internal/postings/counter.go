@@ -5,10 +5,10 @@ import (
 	"slices"
 )
 
-// Tally counts the packed attributes of one set. Its memory is used again, so it
+// Counter counts the packed attributes of one set. Its memory is used again, so it
 // serves one goroutine at a time.
-type Tally struct {
-	space *Space
+type Counter struct {
+	space *DocSpace
 	// codes has the attribute bits of each record, or else joint has how many
 	// records have each value of those bits.
 	codes, joint []uint32
@@ -18,9 +18,9 @@ type Tally struct {
 const maxJointBits = 16
 
 // Take reads the set's records once, for any number of Counts.
-func (t *Tally) Take(space *Space, set Set) {
+func (t *Counter) Take(space *DocSpace, set Set) {
 	t.space, t.codes, t.joint = space, t.codes[:0], t.joint[:0]
-	shift, width := bits.Len64(space.placeMask), space.usedBits-bits.Len64(space.placeMask)
+	shift, width := bits.Len64(space.docMask), space.usedBits-bits.Len64(space.docMask)
 	switch {
 	case set.list != nil || set.count == 0:
 		t.codes = slices.Grow(t.codes, set.count)[:set.count]
@@ -28,12 +28,12 @@ func (t *Tally) Take(space *Space, set Set) {
 			t.codes[i] = uint32(posting) >> shift
 		}
 	case width > maxJointBits:
-		for place := range space.Places(set, 0) {
-			t.codes = append(t.codes, uint32(space.Postings[place])>>shift)
+		for docID := range space.Docs(set, 0) {
+			t.codes = append(t.codes, uint32(space.Postings[docID])>>shift)
 		}
-	case set.slim != nil:
+	case set.array != nil:
 		t.codes = slices.Grow(t.codes, set.count)[:set.count]
-		lookUp(t.codes, set.slim, space.attributes())
+		lookUp(t.codes, set.array, space.attributes())
 	default:
 		t.codes = slices.Grow(t.codes, set.count)[:set.count]
 		gather(t.codes, set.bitmap, space.attributes())
@@ -72,8 +72,8 @@ func gather(out []uint32, bitmap []uint64, values []uint16) {
 }
 
 // Count adds, for each code of an attribute, how many of the records hold it.
-func (t *Tally) Count(counts []int, field Field) {
-	shift, mask := (field.Shift-uint(bits.Len64(t.space.placeMask)))&31, uint32(field.Mask>>field.Shift)
+func (t *Counter) Count(counts []int, field Field) {
+	shift, mask := (field.Shift-uint(bits.Len64(t.space.docMask)))&31, uint32(field.Mask>>field.Shift)
 	if len(t.joint) == 0 {
 		for _, code := range t.codes {
 			counts[code>>shift&mask]++
@@ -87,12 +87,12 @@ func (t *Tally) Count(counts []int, field Field) {
 }
 
 // Release lets go of the space.
-func (t *Tally) Release() { t.space = nil }
+func (t *Counter) Release() { t.space = nil }
 
-func (s *Space) copyAttributes() []uint16 {
-	attributes, shift := make([]uint16, s.Len()), bits.Len64(s.placeMask)
-	for place, posting := range s.Postings {
-		attributes[place] = uint16(uint32(posting) >> shift)
+func (s *DocSpace) copyAttributes() []uint16 {
+	attributes, shift := make([]uint16, s.Len()), bits.Len64(s.docMask)
+	for docID, posting := range s.Postings {
+		attributes[docID] = uint16(uint32(posting) >> shift)
 	}
 	UseHugePages(attributes)
 	return attributes

@@ -1,8 +1,7 @@
-package segment
+package exec
 
 import (
 	"context"
-	"iter"
 	"time"
 
 	"bole/common/timeslice"
@@ -13,32 +12,18 @@ import (
 const (
 	perPosting = time.Nanosecond
 	perRecord  = 10 * time.Nanosecond
-	perValue   = 200 * time.Nanosecond
+	// perHit is the time to make a hit, send it and merge it.
+	perHit   = time.Microsecond
+	perValue = 200 * time.Nanosecond
 )
 
 // briefStep is not worth a look at the clock.
 const briefStep = 20 * time.Microsecond
 
-// before comes before a pass over some things. Its only error is that of ctx.
+// before asks the scheduler for a turn before a pass over some things. Its only error is that of ctx.
 func before(ctx context.Context, things int, each time.Duration) error {
 	if step := time.Duration(things) * each; step >= briefStep {
 		return timeslice.Before(ctx, step)
 	}
 	return ctx.Err()
-}
-
-// yieldEvery is how many values are tried between two yields.
-const yieldEvery = 256
-
-// paced yields some values until ctx ends, which the caller must then look at.
-func paced(ctx context.Context, some iter.Seq[int32]) iter.Seq[int32] {
-	return func(yield func(int32) bool) {
-		tried := 0
-		for id := range some {
-			tried++
-			if tried%yieldEvery == 0 && timeslice.Yield(ctx) != nil || !yield(id) {
-				return
-			}
-		}
-	}
 }

@@ -1,0 +1,101 @@
+// Package exec runs a query on segments. Matching turns the query's tree into a plan and the
+// plan into a set of docIDs; collectors then count, rank and facet that set.
+package exec
+
+import (
+	"context"
+	"slices"
+
+	"bole/common/query"
+	"bole/index/internal/postings"
+	"bole/index/internal/segment"
+)
+
+// Collector gathers one result from the matches of each segment in turn.
+type Collector interface {
+	// Collect must not keep m, nor any set that it made from it.
+	Collect(ctx context.Context, m *Matches) error
+}
+
+// Search gives the matches of each segment to every collector. After an error the workspace must not be used again.
+func Search(ctx context.Context, work *Workspace, segments []*segment.LiveSegment, node *query.Node, collectors ...Collector) error {
+	for _, s := range segments {
+		matches, err := match(ctx, work, s, node)
+		if err != nil {
+			return err
+		}
+		for _, collector := range collectors {
+			if err := collector.Collect(ctx, matches); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// Count is the Collector of the number of matches.
+type Count struct{ Total int }
+
+// Collect implements Collector.
+func (c *Count) Collect(_ context.Context, m *Matches) error {
+	c.Total += m.Len()
+	return nil
+}
+
+// Workspace is the reusable memory of one search at a time.
+type Workspace struct {
+	scratch postings.Scratch
+	matches Matches
+	// scores is what points returns. It is all zero between searches.
+	scores    []int32
+	relevance []float32
+	counter   postings.Counter
+	counts    []int
+}
+
+// Release lets go of the segment that the workspace last served.
+func (w *Workspace) Release() {
+	w.scratch.Reset(nil)
+	w.counter.Release()
+	w.matches = Matches{}
+}
+
+// Matches is the live records of one segment that match a query.
+type Matches struct {
+	segment *segment.LiveSegment
+	work    *Workspace
+	set     postings.Set
+	// loneTerm is set if the query is just one term.
+	loneTerm *segment.List
+	// required has the conditions that every match meets.
+	required []plan
+	// counted says that the workspace's counter has read the matches.
+	counted bool
+}
+
+// Len returns the number of matches.
+func (m *Matches) Len() int { return m.set.Len() }
+
+func match(ctx context.Context, work *Workspace, s *segment.LiveSegment, node *query.Node) (*Matches, error) {
+	root, err := planner{Segment: s.Segment}.plan(ctx, node)
+	if err != nil {
+		return nil, err
+	}
+	work.scratch.Reset(s.Space)
+	set := work.scratch.And(root.intersect(ctx, &work.scratch, s.Space.All()), s.Live)
+	work.matches = Matches{segment: s, work: work, set: set, loneTerm: root.list}
+	if root.op == query.OpAnd {
+		work.matches.required = root.args
+	}
+	return &work.matches, ctx.Err()
+}
+
+// meeting returns those of some matches that also meet a condition on their tags.
+func (m *Matches) meeting(ctx context.Context, some postings.Set, condition *query.Node) (postings.Set, error) {
+	p, err := planner{m.segment.Segment, true}.plan(ctx, condition)
+	// A term of one word earns its first point by the very list that found the matches.
+	if err != nil || p.list != nil && (p.list == m.loneTerm || slices.ContainsFunc(m.required, func(r plan) bool { return r.list == p.list })) {
+		return some, err
+	}
+	return p.intersect(ctx, &m.work.scratch, some), ctx.Err()
+}

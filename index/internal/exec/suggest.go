@@ -1,0 +1,93 @@
+package exec
+
+import (
+	"context"
+	"fmt"
+
+	"bole/common/search"
+	"bole/common/timeslice"
+	"bole/index/internal/segment"
+	"bole/index/internal/termdict"
+)
+
+// suggestion is a folded tag. dict and id spare the segment that found it a second lookup.
+type suggestion struct {
+	folded string
+	dict   *termdict.Dict
+	id     int32
+}
+
+// Suggest counts the live records of each spelling of the tags that a request finds. It takes
+// the most used of each segment, and bounds the count of any other in Rest.
+func Suggest(ctx context.Context, segments []*segment.LiveSegment, request *search.TagRequest) (counts search.Counts, _ error) {
+	var suggestions []suggestion
+	for _, s := range segments {
+		for i := range s.Fields {
+			tags := s.Fields[i].Tags
+			if tags == nil {
+				continue
+			}
+			lookup, err := lookUp(tags.Dict, request)
+			if err != nil {
+				return counts, err
+			}
+			found := 0
+			for id := range tags.Dict.Filter(timeslice.Paced(ctx, lookup.Candidates), lookup.Test) {
+				if found == request.Limit {
+					counts.Rest += tags.Postings.Count(id)
+					break
+				}
+				suggestions, found = append(suggestions, suggestion{tags.Dict.Term(id), tags.Dict, id}), found+1
+			}
+		}
+	}
+	counted := make(map[string]bool, len(suggestions))
+	for _, tag := range suggestions {
+		if counted[tag.folded] {
+			continue
+		}
+		counted[tag.folded] = true
+		if err := timeslice.Yield(ctx); err != nil {
+			return counts, err
+		}
+		for _, s := range segments {
+			counts.List = tag.count(counts.List, s)
+		}
+	}
+	return counts, ctx.Err()
+}
+
+func lookUp(dict *termdict.Dict, request *search.TagRequest) (termdict.Lookup, error) {
+	switch request.Way {
+	case search.OneEdit:
+		return dict.WithinEdits(request.Text, 1), nil
+	case search.TwoEdits:
+		return dict.WithinEdits(request.Text, 2), nil
+	case search.Pinyin, search.Initials:
+		return dict.Spelled(request.Text, request.Way == search.Initials), nil
+	case search.Complete:
+		return dict.Completing(request.Text), nil
+	}
+	return termdict.Lookup{}, fmt.Errorf("unknown mode %q of suggesting tags", request.Way)
+}
+
+// count appends how many live records of a segment hold each spelling of the tag.
+func (tag suggestion) count(out []search.Count, s *segment.LiveSegment) []search.Count {
+	for i := range s.Fields {
+		field := &s.Fields[i]
+		if field.Tags == nil {
+			continue
+		}
+		id, found := tag.id, true
+		if field.Tags.Dict != tag.dict {
+			id, found = field.Tags.Dict.Find(tag.folded)
+		}
+		if !found {
+			continue
+		}
+		for _, code := range field.Tags.Dict.Spellings(id) {
+			out = appendCount(out, field, int(code), s.LiveCounts(i)[code])
+		}
+	}
+	return out
+}

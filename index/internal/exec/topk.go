@@ -1,0 +1,253 @@
+package exec
+
+import (
+	"context"
+	"math"
+
+	"bole/common/query"
+	"bole/common/schema"
+	"bole/common/search"
+	"bole/index/internal/postings"
+)
+
+// bonus is the matches that get some points which the others do not.
+type bonus struct {
+	set    postings.Set
+	points int32
+}
+
+// scoring is what the matches' scores are made of.
+type scoring struct {
+	// base is the points that every match has.
+	base    int32
+	bonuses []bonus
+	// relevance has each docID's BM25, or is nil.
+	relevance []float32
+}
+
+func (s *scoring) total(docID int, bonus int32) float32 {
+	if s.relevance != nil {
+		return float32(s.base+bonus) + s.relevance[docID]
+	}
+	return float32(s.base + bonus)
+}
+
+// TopK is the Collector of a request's best hits.
+type TopK struct {
+	// Request must have Stats if its query has Phrases.
+	Request *search.Request
+	Order   search.Order
+	// lists has each segment's hits, in order.
+	lists [][]search.Hit
+}
+
+// Collect implements Collector.
+func (t *TopK) Collect(ctx context.Context, m *Matches) error {
+	if err := before(ctx, min(t.Request.Limit, m.Len()), perHit); err != nil {
+		return err
+	}
+	hits, err := m.top(ctx, t.Request, t.Order)
+	t.lists = append(t.lists, hits)
+	return err
+}
+
+// Hits returns the best of all segments. It may be called once.
+func (t *TopK) Hits() []search.Hit { return t.Order.Merge(t.lists, t.Request.Limit) }
+
+func (m *Matches) top(ctx context.Context, request *search.Request, order search.Order) ([]search.Hit, error) {
+	after, limit := request.After, min(request.Limit, m.Len())
+	if limit == 0 {
+		return nil, nil
+	}
+	if len(order) == 0 && len(request.Query.Phrases) == 0 {
+		if hits, err := m.firstPerfect(ctx, &request.Query, after, limit); hits != nil || err != nil {
+			return hits, err
+		}
+	}
+	s, err := m.scoring(ctx, request)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(order) > 0:
+		docIDs := m.sorted(ctx, order, after, limit)
+		if err := before(ctx, len(docIDs)*(len(s.bonuses)+len(order)), perRecord); err != nil {
+			return nil, err
+		}
+		return m.hits(docIDs, &s, order), nil
+	case s.relevance != nil:
+		return m.byScore(ctx, &s, after, limit)
+	}
+	// Matches with every bonus tie for the best score, so they stand in key
+	// order. Often they fill the page, and no other match needs a score.
+	perfect, best := m.set, s.base
+	for _, b := range s.bonuses {
+		perfect, best = m.work.scratch.And(perfect, b.set), best+b.points
+	}
+	if after == nil || after.Score == float32(best) {
+		if hits := m.firstHits(perfect, after, limit, float32(best)); len(hits) == limit || len(s.bonuses) == 0 {
+			return hits, nil
+		}
+	}
+	return m.byScore(ctx, &s, after, limit)
+}
+
+// glance is how many matches firstPerfect tests for each hit that is wanted.
+const glance = 16
+
+// firstPerfect ends the search early if the first few matches by key hold a page of records
+// with the highest possible score. Otherwise it returns nil.
+func (m *Matches) firstPerfect(ctx context.Context, q *query.Query, after *search.Hit, limit int) ([]search.Hit, error) {
+	best := q.Base
+	for i := range q.Bonuses {
+		best += q.Bonuses[i].Points
+	}
+	if len(q.Bonuses) == 0 || m.Len() < 4*glance*limit || after != nil && after.Score != float32(best) {
+		return nil, nil
+	}
+	perfect := m.work.scratch.First(m.set, m.docAfter(after), glance*limit)
+	// A term's last bonus is its rarest.
+	for i := len(q.Bonuses) - 1; i >= 0; i-- {
+		var err error
+		perfect, err = m.meeting(ctx, perfect, &q.Bonuses[i].When)
+		if err != nil || perfect.Len() < limit {
+			return nil, err
+		}
+	}
+	return m.firstHits(perfect, after, limit, float32(best)), nil
+}
+
+// firstHits returns records that all have one score, in key order.
+func (m *Matches) firstHits(set postings.Set, after *search.Hit, limit int, score float32) []search.Hit {
+	hits := make([]search.Hit, 0, limit)
+	for docID := range m.segment.Space.Docs(set, m.docAfter(after)) {
+		hits = append(hits, m.hit(docID, score))
+		if len(hits) == limit {
+			break
+		}
+	}
+	return hits
+}
+
+func (m *Matches) scoring(ctx context.Context, request *search.Request) (s scoring, err error) {
+	q := &request.Query
+	s.base = int32(q.Base)
+	if len(q.Bonuses) > 0 {
+		m.set = m.work.scratch.Compact(m.set)
+	}
+	for i := range q.Bonuses {
+		earning, err := m.meeting(ctx, m.set, &q.Bonuses[i].When)
+		if err != nil {
+			return s, err
+		}
+		switch b := (bonus{earning, int32(q.Bonuses[i].Points)}); b.set.Len() {
+		case 0:
+		case m.Len():
+			s.base += b.points
+		default:
+			s.bonuses = append(s.bonuses, b)
+		}
+	}
+	if len(q.Phrases) > 0 {
+		s.relevance, err = m.bm25(ctx, q, request.Stats)
+	}
+	return s, err
+}
+
+// docAfter returns the first docID whose key is greater than the hit's.
+func (m *Matches) docAfter(hit *search.Hit) int {
+	if hit == nil {
+		return 0
+	}
+	docID, found := m.segment.Space.Seek(hit.Key)
+	if found {
+		docID++
+	}
+	return docID
+}
+
+// byScore scores every match, and returns the best.
+func (m *Matches) byScore(ctx context.Context, s *scoring, after *search.Hit, limit int) ([]search.Hit, error) {
+	space := m.segment.Space
+	scores, byDocID := m.points(ctx, s.bonuses)
+	if err := before(ctx, m.Len(), perRecord); err != nil {
+		return nil, err
+	}
+	// A higher score and a lower docID make a smaller rank.
+	best, next, at := newTopK(limit), m.docAfter(after), -1
+	for docID := range space.Docs(m.set, 0) {
+		at++
+		if byDocID {
+			at = docID
+		}
+		score := s.total(docID, scores[at])
+		scores[at] = 0
+		if after == nil || score < after.Score || score == after.Score && docID >= next {
+			best.offer(uint64(^math.Float32bits(score))<<32 | uint64(docID))
+		}
+	}
+	ranks := best.sorted()
+	hits := make([]search.Hit, len(ranks))
+	for i, rank := range ranks {
+		hits[i] = m.hit(int(uint32(rank)), math.Float32frombits(^uint32(rank>>32)))
+	}
+	return hits, nil
+}
+
+// points sums the bonuses in the workspace's scores, by docID or, for few matches, by their
+// index among the matches, which stays in the processor's cache. It stops if ctx ends.
+func (m *Matches) points(ctx context.Context, bonuses []bonus) (scores []int32, byDocID bool) {
+	space, size := m.segment.Space, m.Len()
+	byDocID = space.Dense(size)
+	if byDocID {
+		size = space.Len()
+	}
+	if len(m.work.scores) < size {
+		m.work.scores = make([]int32, size+size/8)
+	}
+	scores = m.work.scores
+	for _, b := range bonuses {
+		if before(ctx, b.set.Len(), perRecord) != nil {
+			break
+		}
+		if byDocID {
+			for docID := range space.Docs(b.set, 0) {
+				scores[docID] += b.points
+			}
+			continue
+		}
+		matches, at := m.work.scratch.List(m.set), 0
+		for _, posting := range m.work.scratch.List(b.set) {
+			for matches[at] != posting {
+				at++
+			}
+			scores[at] += b.points
+		}
+	}
+	return scores, byDocID
+}
+
+func (m *Matches) hit(docID int, score float32) search.Hit {
+	return search.Hit{Key: m.segment.Space.Key(docID), Score: score, Digest: m.segment.Digests[docID]}
+}
+
+// hits describes the matches at docIDs.
+func (m *Matches) hits(docIDs []int, s *scoring, order search.Order) []search.Hit {
+	hits := make([]search.Hit, len(docIDs))
+	for i, docID := range docIDs {
+		var points int32
+		for _, b := range s.bonuses {
+			if m.segment.Space.Has(b.set, docID) {
+				points += b.points
+			}
+		}
+		hits[i] = m.hit(docID, s.total(docID, points))
+		hits[i].Sort = make([]string, len(order))
+		for j, step := range order {
+			if step.Index != schema.KeyIndex {
+				column := &m.segment.Fields[step.Index].Column
+				hits[i].Sort[j] = column.Values[column.Code(docID)]
+			}
+		}
+	}
+	return hits
+}

@@ -108,7 +108,7 @@ func checkSearch(t *testing.T, c *proctest.Cluster, reply proctest.Reply) []int 
 }
 
 // expectMissing waits until a node misses just the given shards, then checks how
-// each route says so. Every answer on the way must be true to what it admits.
+// each route says so. Every answer on the way must be exact for the shards that it does not list as missing.
 func expectMissing(t *testing.T, c *proctest.Cluster, node int, shards ...int) {
 	t.Helper()
 	ctx := proctest.Context(t)

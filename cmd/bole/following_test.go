@@ -24,7 +24,7 @@ import (
 	"bole/common/testkit/sqltest"
 )
 
-// unaided keeps a routine comparison from hiding a fault in following.
+// unaided puts off routine comparisons with the table, which would hide a change that following lost.
 const unaided = "-compare_interval=1h"
 
 // verify returns what bole verify prints, and its exit status.

@@ -21,15 +21,15 @@ import (
 	"bole/common/testkit/sqltest"
 )
 
-// crowd searches some nodes without pause, and fails the test on any answer but the whole one.
-type crowd struct {
+// searchLoad searches some nodes without pause, and fails the test on any answer but the whole one.
+type searchLoad struct {
 	t        *testing.T
 	answered atomic.Int64
 	stop     func()
 }
 
-func searchAll(t *testing.T, c *proctest.Cluster, nodes ...int) *crowd {
-	want, w := len(scan(t, c, nil)), &crowd{t: t}
+func searchAll(t *testing.T, c *proctest.Cluster, nodes ...int) *searchLoad {
+	want, w := len(scan(t, c, nil)), &searchLoad{t: t}
 	ctx, cancel := context.WithCancel(t.Context())
 	var searchers sync.WaitGroup
 	for _, node := range nodes {
@@ -52,7 +52,7 @@ func searchAll(t *testing.T, c *proctest.Cluster, nodes ...int) *crowd {
 }
 
 // await returns after some more searches.
-func (w *crowd) await() {
+func (w *searchLoad) await() {
 	goal := w.answered.Load() + 20
 	require.Eventually(w.t, func() bool { return w.answered.Load() >= goal }, time.Minute, 5*time.Millisecond)
 }

@@ -1,5 +1,5 @@
-// Package connlimit bounds the connections of a port, in such a way that those which
-// ask for nothing cannot keep a newcomer out.
+// Package connlimit limits a port's open connections. It evicts idle ones, so that
+// they cannot lock new clients out.
 package connlimit
 
 import (
@@ -11,13 +11,13 @@ import (
 	"bole/common/socket"
 )
 
-// Listener keeps at most a number of connections open. A newcomer past that takes
-// the place of the one that has been idle longest, or is closed if all are busy.
+// Listener keeps at most a number of connections open. At the limit, a new connection
+// evicts the one that has been idle longest, or is closed if all are busy.
 type Listener struct {
 	net.Listener
 	limit int
-	// turns orders the moments at which connections fall idle.
-	turns, open, dropped atomic.Int64
+	// clock is a logical clock, which ticks when a connection becomes idle.
+	clock, open, dropped atomic.Int64
 	// buffers has a *[]byte for each Together.
 	buffers sync.Pool
 
@@ -33,7 +33,7 @@ func Limit(listener net.Listener, limit int) *Listener {
 // Open returns the number of open connections.
 func (l *Listener) Open() int { return int(l.open.Load()) }
 
-// Dropped returns how many connections were closed for want of room.
+// Dropped returns how many connections were closed at the limit.
 func (l *Listener) Dropped() int { return int(l.dropped.Load()) }
 
 // Accept returns a *Conn, which is idle.
@@ -56,12 +56,13 @@ func (l *Listener) Accept() (net.Conn, error) {
 	}
 }
 
-// join returns the connection that must go, if one must.
+// join registers conn and returns the connection to evict, which may be conn, or nil.
 func (l *Listener) join(conn *Conn) (surplus *Conn) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.conns[conn] = struct{}{}
-	if l.open.Store(int64(len(l.conns))); len(l.conns) <= l.limit {
+	l.open.Store(int64(len(l.conns)))
+	if len(l.conns) <= l.limit {
 		return nil
 	}
 	surplus, earliest := conn, conn.idleSince.Load()
@@ -77,10 +78,10 @@ func (l *Listener) join(conn *Conn) (surplus *Conn) {
 type Conn struct {
 	net.Conn
 	listener *Listener
-	// idleSince is a turn of the listener, or 0 while the connection is busy.
+	// idleSince is a reading of the listener's clock, or 0 while the connection is busy.
 	idleSince atomic.Int64
-	// rest is a time.Duration.
-	rest atomic.Int64
+	// readDelay is the time.Duration by which the next Read is delayed.
+	readDelay atomic.Int64
 	// writing guards gathered, which is nil except within Together.
 	writing  sync.Mutex
 	gathered *[]byte
@@ -112,24 +113,24 @@ func (c *Conn) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// Busy says that the server is working for the connection.
+// Busy protects the connection from eviction while the server works for it.
 func (c *Conn) Busy() { c.idleSince.Store(0) }
 
-// Idle says that the server is waiting for the other side, from now.
-func (c *Conn) Idle() { c.idleSince.Store(c.listener.turns.Add(1)) }
+// Idle makes the connection evictable, after those that became idle earlier.
+func (c *Conn) Idle() { c.idleSince.Store(c.listener.clock.Add(1)) }
 
 // Rest delays the next Read that begins.
-func (c *Conn) Rest(d time.Duration) { c.rest.Store(int64(d)) }
+func (c *Conn) Rest(d time.Duration) { c.readDelay.Store(int64(d)) }
 
 func (c *Conn) Read(p []byte) (int, error) {
-	time.Sleep(time.Duration(c.rest.Swap(0)))
+	time.Sleep(time.Duration(c.readDelay.Swap(0)))
 	return c.Conn.Read(p)
 }
 
 // Crowd returns the listener that accepted the connection.
 func (c *Conn) Crowd() *Listener { return c.listener }
 
-// Close gives up the connection's place.
+// Close also stops the connection from counting against the limit.
 func (c *Conn) Close() error {
 	l := c.listener
 	l.mu.Lock()

@@ -1,5 +1,5 @@
-// Package fold brings stored text and queries to the one form in which they
-// are compared: Unicode NFKC, lower case, simplified Chinese.
+// Package fold normalizes stored text and queries for
+// comparison: Unicode NFKC, lower case, simplified Chinese.
 package fold
 
 import (
@@ -40,7 +40,7 @@ func String(text string) string {
 	return strings.Map(character, text)
 }
 
-// mayChange is false for what most tags are made of: simplified Chinese and small letters.
+// mayChange is false for what most tags are made of: simplified Chinese and lower-case ASCII.
 func mayChange(r rune) bool {
 	if r < utf8.RuneSelf {
 		return 'A' <= r && r <= 'Z'
@@ -53,7 +53,7 @@ func character(r rune) rune {
 	case int(r) < len(simplified) && simplified[r] != 0:
 		return simplified[r]
 	case 0x4e00 <= r && r <= 0x9fff:
-		// Most characters are these, which have no case to search for.
+		// Chinese characters have no case, so the commonest input skips the lookup.
 		return r
 	case wide(r):
 		r -= '！' - '!'
@@ -63,8 +63,8 @@ func character(r rune) rune {
 
 func wide(r rune) bool { return '！' <= r && r <= '～' }
 
-// plain reports whether character does all that NFKC would do to r, which NFKC never
-// joins to what precedes it. Most Chinese text has no others.
+// plain reports whether r can skip NFKC: the function character normalizes it alike, and it
+// never combines with the preceding character. Most Chinese text is all plain.
 func plain(r rune) bool {
 	return 0x4e00 <= r && r <= 0x9fff || r < utf8.RuneSelf || wide(r) || '〈' <= r && r <= '】' || '‘' <= r && r <= '”' || r == '、' || r == '。'
 }

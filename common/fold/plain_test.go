@@ -10,7 +10,8 @@ import (
 
 func TestPlainCharactersNeedNoNormalForm(t *testing.T) {
 	for r := range rune(0x10000) {
-		if text := "e" + string(r); plain(r) {
+		if plain(r) {
+			text := "e" + string(r)
 			require.Equal(t, strings.Map(character, norm.NFKC.String(text)), String(text))
 		}
 	}

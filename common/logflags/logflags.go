@@ -12,7 +12,7 @@ func Add(flags *flag.FlagSet) {
 	flag.VisitAll(func(f *flag.Flag) { flags.Var(f.Value, f.Name, f.Usage) })
 }
 
-// Apply follows the parsing of flags. Logs go to standard error unless files were
+// Apply must be called after flags are parsed. Logs go to standard error unless files were
 // asked for: glog never deletes its files, and aborts when it cannot write one.
 func Apply(flags *flag.FlagSet) error {
 	// glog does not make its folder.

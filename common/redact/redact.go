@@ -1,4 +1,4 @@
-// Package redact takes what records hold out of messages that are bound for a log.
+// Package redact removes records' values from messages before they are logged.
 package redact
 
 import (
@@ -22,12 +22,13 @@ var (
 // Values blanks whatever a message has in %q, which is how Bole's messages show a value.
 func Values(message string) string { return goQuoted.ReplaceAllString(message, `"…"`) }
 
-// SQL returns an error's text, less what a database may have quoted from a row.
+// SQL returns an error's text, without what a database may have quoted from a row.
 func SQL(err error) string {
 	var message, kept string
 	if server, is := errors.AsType[*mysql.MySQLError](err); is && !quotesOnlyNames(server) {
 		// A trigger's own message can hold a value anywhere.
-		if message = server.Message; server.Number != errSignal {
+		message = server.Message
+		if server.Number != errSignal {
 			kept = fromQuote.ReplaceAllString(message, "…")
 		}
 	} else if lite, is := errors.AsType[sqlite3.Error](err); is {
@@ -44,7 +45,7 @@ func quotesOnlyNames(err *mysql.MySQLError) bool {
 	return err.Number != errSyntax && err.Number != errSignal && slices.Contains([]string{"08", "28", "3D", "42"}, string(err.SQLState[:2]))
 }
 
-// Error is SQL and then Values.
+// Error redacts both what a database quoted and what Bole quoted.
 func Error(err error) string { return Values(SQL(err)) }
 
 // Panic describes what was recovered. Only the runtime's own messages are known to hold no value.

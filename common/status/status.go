@@ -5,7 +5,7 @@ package status
 type State string
 
 const (
-	// Ready follows the table as closely as its way of following allows.
+	// Ready is as current as its source of changes allows.
 	Ready State = "ready"
 	// Behind answers, but may lack recent changes.
 	Behind State = "behind"
@@ -26,11 +26,11 @@ type Shard struct {
 	Node       int    `json:"node"`
 	State      State  `json:"state"`
 	Records    int    `json:"records"`
-	// Skipped counts the table's rows that have no usable key. Only shard 0 does.
+	// Skipped counts the table's rows that have no usable key. Only shard 0 reports them.
 	Skipped int `json:"skipped_rows"`
 	// Following is binlog, change_table or comparison, or empty while that is not known.
 	Following string `json:"following,omitempty"`
-	// LagMS is how long ago the shard last held all that it knows of.
+	// LagMS is the time since the shard last had every change that it knew of.
 	LagMS int64 `json:"lag_ms"`
 	// Detail is the cause of a state other than Ready, or a setting that would help.
 	Detail string `json:"detail,omitempty"`

@@ -13,14 +13,14 @@ import (
 	"time"
 )
 
-// slice is the work that needs no slot. It is several times that of a usual search on one shard.
+// slice is how long a task may run without a slot. It is several times a usual search on one shard.
 const slice = time.Millisecond
 
-// A task passes one that is this many levels above it, and has so done eight times its work.
+// A running task this many levels higher has done eight times the work, and does not block a lighter one.
 const passingGap = 3
 
 // Scheduler is a multilevel feedback queue. A task's level rises each time its work
-// doubles. The lowest level goes first, and within a level the first to come.
+// doubles. The lowest level goes first, and each level is first in, first out.
 type Scheduler struct {
 	slots int
 
@@ -59,7 +59,7 @@ func (t *Task) Value(key any) any {
 	return t.Context.Value(key)
 }
 
-// End frees the task's slot, and returns how long it has worked, with what Start was given.
+// End frees the task's slot, and returns how long it has worked, including the time given to Start.
 func (t *Task) End() time.Duration {
 	if t.hasSlot {
 		t.scheduler.mu.Lock()
@@ -70,11 +70,11 @@ func (t *Task) End() time.Duration {
 	return t.worked + time.Since(t.since)
 }
 
-// Yield stands between two steps of a search, where no lock is held. It waits while
+// Yield is called between two steps of a search, with no lock held. It waits while
 // it is another task's turn. Its only error is that of ctx.
 func Yield(ctx context.Context) error { return Before(ctx, 0) }
 
-// Before is Yield for a step that cannot be interrupted, and may take about so long.
+// Before is Yield for a step that cannot be interrupted, given its estimated duration.
 func Before(ctx context.Context, step time.Duration) error {
 	if t, scheduled := ctx.Value(taskKey{}).(*Task); scheduled && ctx.Err() == nil {
 		if due := t.worked + time.Since(t.since) + step; due >= slice {
@@ -141,8 +141,8 @@ func (t *Task) release() {
 	t.scheduler.running = slices.DeleteFunc(t.scheduler.running, func(other *Task) bool { return other == t })
 }
 
-// hasRoom reports whether a task may run. It may do so beside one that is far heavier,
-// for that one's present step can take longer than all of its own work.
+// hasRoom reports whether a task may run. Far heavier tasks do not count against the
+// slots, up to twice the slots in all: one of their steps can outlast the whole light task.
 func (s *Scheduler) hasRoom(level int) bool {
 	rivals := 0
 	for _, t := range s.running {

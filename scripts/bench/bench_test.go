@@ -107,8 +107,8 @@ func TestSphinxRepliesAreRead(t *testing.T) {
 	s, records := sphinx{values: []string{"", "北京"}}, "1\tGo\t\n2\tGo\t\n\f"
 	got, err := s.read(class{}, []byte(records+"total_found\t9\t\n\f"))
 	require.NoError(t, err)
-	require.Equal(t, verdict{records: 2, total: 9, cities: map[string]int{}}, got)
+	require.Equal(t, replySummary{records: 2, total: 9, cities: map[string]int{}}, got)
 	got, err = s.read(class{facets: true}, []byte(records+"1\t4\t\n0\t5\t\n\f0\t9\t\n\f0\t2\t\n1\t7\t\n\f"))
 	require.NoError(t, err)
-	require.Equal(t, verdict{records: 2, total: 9, cities: map[string]int{"北京": 4, "": 5}}, got)
+	require.Equal(t, replySummary{records: 2, total: 9, cities: map[string]int{"北京": 4, "": 5}}, got)
 }

@@ -15,7 +15,7 @@ import (
 	"bole/common/testkit/proctest"
 )
 
-// checkedQueries is how many of a class's queries are held against a scan of all rows.
+// checkedQueries is how many of a class's queries are compared with a scan of all rows.
 const checkedQueries = 200
 
 type answer struct {
@@ -68,7 +68,7 @@ func checkCount(ctx context.Context, cluster *proctest.Cluster, rows int) error 
 	return nil
 }
 
-// checkClass holds a sample of answers against a plain scan, and returns their median total.
+// checkClass compares a sample of answers with a plain scan, and returns their median total.
 func checkClass(ctx context.Context, cluster *proctest.Cluster, c class, queries []query, rows []row) (int, error) {
 	var totals []int
 	queries = slices.Clone(queries[:min(checkedQueries, len(queries))])

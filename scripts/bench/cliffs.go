@@ -12,13 +12,13 @@ import (
 const (
 	// cliffQueries are asked of each awkward kind.
 	cliffQueries = 2000
-	// cursorPages of 1,000 records lead to the deep cursors.
+	// cursorPages is how many pages of 1,000 records are read to get deep cursors.
 	cursorPages = 100
 )
 
 // cliffs returns the kinds of query whose time might grow faster than the data. They
 // are made from the tags of other queries.
-func cliffs(ctx context.Context, cluster *proctest.Cluster, from []query) ([]*lap, error) {
+func cliffs(ctx context.Context, cluster *proctest.Cluster, from []query) ([]*trial, error) {
 	var tags []string
 	for _, q := range from {
 		if !mayNotFindItself(q.tags[0]) {
@@ -32,7 +32,7 @@ func cliffs(ctx context.Context, cluster *proctest.Cluster, from []query) ([]*la
 	if err != nil {
 		return nil, err
 	}
-	var laps []*lap
+	var trials []*trial
 	for _, kind := range []struct {
 		name   string
 		params func(i int) url.Values
@@ -56,9 +56,9 @@ func cliffs(ctx context.Context, cluster *proctest.Cluster, from []query) ([]*la
 		for i := range paths {
 			paths[i] = searchPath + "?" + kind.params(i).Encode()
 		}
-		laps = append(laps, &lap{name: kind.name, processes: cluster.Nodes, load: newLoad(cluster.HTTP, paths)})
+		trials = append(trials, &trial{name: kind.name, processes: cluster.Nodes, load: newLoad(cluster.HTTP, paths)})
 	}
-	return laps, nil
+	return trials, nil
 }
 
 // deepCursors pages through the matches of the commonest tag, and returns the later half of the pages.

@@ -51,7 +51,7 @@ func runComparison(ctx context.Context, o options, out io.Writer) error {
 	debug.FreeOSMemory()
 	for _, e := range r.entrants {
 		if err := r.admit(ctx, e); err != nil {
-			return fmt.Errorf("%s: %w", e.site().name, err)
+			return fmt.Errorf("%s: %w", e.deployment().name, err)
 		}
 	}
 	for _, e := range r.entrants {
@@ -61,9 +61,9 @@ func runComparison(ctx context.Context, o options, out io.Writer) error {
 	}
 	for number := range r.rounds {
 		progress(fmt.Sprintf("round %d of %d", number+1, r.rounds))
-		for i := range r.heats {
+		for i := range r.workloads {
 			for _, e := range rotated(r.entrants, number) {
-				if err := r.takeTurn(ctx, e.laps[i], number); err != nil {
+				if err := r.takeTurn(ctx, e.trials[i], number); err != nil {
 					return err
 				}
 			}
@@ -100,17 +100,17 @@ func (r *race) reportComparison(out io.Writer) error {
 	fmt.Fprintf(w, "\nmachine\t%s\ndata\t%d profiles (%s), seed %d\n", hardware(), r.records, cmp.Or(r.file, "made up"), r.seed)
 	fmt.Fprintln(w, "\nbuild\tversion\tfile to searchable\trestart\tmemory, after the race")
 	for _, e := range r.entrants {
-		s := e.site()
+		s := e.deployment()
 		fmt.Fprintf(w, "%s\t%s\t%.1f s\t%.1f s\t%s\n", s.name, s.version, e.fillTime.Seconds(), e.restartTime.Seconds(), memoryOf(s.processes))
 	}
 	fmt.Fprintf(w, "\n%d connections; %d queries a class, dealt over %d rounds. Ratios to main are the median of the rounds, with the quartiles\n", r.connections, r.queries, r.rounds)
 	fmt.Fprintln(w, "class\tbuild\tqueries/s\trate to main\tCPU ms a query\tCPU to main\tCPU to main, all rounds")
 	rate, cpu := func(r round) float64 { return r.rate }, func(r round) float64 { return r.cpu.Seconds() }
-	for i, h := range r.heats {
-		base := r.entrants[0].laps[i]
+	for i, h := range r.workloads {
+		base := r.entrants[0].trials[i]
 		fmt.Fprintf(w, "%s\t%s\t%.0f\t\t%.3f\t\t\n", h.name, base.name, base.rate(), base.cpuPerQuery())
 		for _, e := range r.entrants[1:] {
-			l := e.laps[i]
+			l := e.trials[i]
 			fmt.Fprintf(w, "\t%s\t%.0f\t%s\t%.3f\t%s\t%.3f\n", l.name, l.rate(), ratios(l.each(rate), base.each(rate)),
 				l.cpuPerQuery(), ratios(l.each(cpu), base.each(cpu)), l.cpuPerQuery()/base.cpuPerQuery())
 		}

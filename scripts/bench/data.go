@@ -35,7 +35,8 @@ func shared(text string) string { return unique.Make(text).Value() }
 // profiles returns the file to import, which it may have made in folder, and its rows.
 func (o options) profiles(folder string) (file string, rows []row, err error) {
 	made := filepath.Join(folder, "profiles.csv")
-	if file = o.file; file == "" {
+	file = o.file
+	if file == "" {
 		file, err = made, writeCorpus(made, o.seed, o.rows)
 	}
 	if err == nil {
@@ -64,7 +65,8 @@ func makeRare(rows []row) {
 	seen := 0
 	for _, r := range rows {
 		for i, t := range r.tags {
-			if seen++; seen%10 == 0 {
+			seen++
+			if seen%10 == 0 {
 				// A factor that is prime to span spreads the numbers, and keeps them apart.
 				n := seen / 10 * 1_000_003 % (span * span * span)
 				ending := string([]rune{digits[n%span], digits[n/span%span], digits[n/span/span]})
@@ -94,7 +96,7 @@ func readRows(path string) ([]row, error) {
 	reader.FieldsPerRecord = 1 + len(users.Fields)
 
 	var rows []row
-	places, tags := map[uint64]int{}, map[string]*tag{}
+	indexes, tags := map[uint64]int{}, map[string]*tag{}
 	for {
 		cells, err := reader.Read()
 		if errors.Is(err, io.EOF) {
@@ -108,7 +110,7 @@ func readRows(path string) ([]row, error) {
 			line, _ := reader.FieldPos(0)
 			return nil, fmt.Errorf("%s:%d: %w; -file takes clean rows with no header", path, line, err)
 		}
-		// Kept as they are, these would keep their whole line in memory.
+		// These are substrings, which would keep their whole line in memory unless interned.
 		r := row{key: record.Key, gender: shared(record.Values[1]), degree: shared(record.Values[2]), city: shared(record.Values[3])}
 		for _, text := range users.Fields[0].Split(record.Values[0]) {
 			if tags[text] == nil {
@@ -116,10 +118,10 @@ func readRows(path string) ([]row, error) {
 			}
 			r.tags = append(r.tags, tags[text])
 		}
-		if place, repeated := places[record.Key]; repeated {
-			rows[place] = r
+		if index, repeated := indexes[record.Key]; repeated {
+			rows[index] = r
 		} else {
-			places[record.Key] = len(rows)
+			indexes[record.Key] = len(rows)
 			rows = append(rows, r)
 		}
 	}

@@ -19,7 +19,7 @@ import (
 // engine is a search server in the race. Whatever a peer needs beyond reading its
 // input and indexing it is left out of the time, which errs in its favour.
 type engine interface {
-	site() *site
+	deployment() *deployment
 	// prepare writes the rows in the form that the engine reads, and readies an empty server.
 	prepare(ctx context.Context, rows []row) error
 	// fill returns once all rows are searchable. It alone is timed.
@@ -29,11 +29,11 @@ type engine interface {
 	// start starts the processes on the data that they have, and need not wait for them.
 	start(ctx context.Context) error
 	load(c class, queries []query) load
-	read(c class, reply []byte) (verdict, error)
+	read(c class, reply []byte) (replySummary, error)
 }
 
-// site is what every engine has.
-type site struct {
+// deployment describes an engine's installation and its running processes.
+type deployment struct {
 	name, version string
 	// programs is the folder of the executables. folder holds the input, and data under it.
 	programs, folder, address string
@@ -43,9 +43,9 @@ type site struct {
 	warmUp    time.Duration
 }
 
-func (s *site) data() string { return s.folder + "/data" }
+func (s *deployment) data() string { return s.folder + "/data" }
 
-func (s *site) launch(env []string, program string, args ...string) error {
+func (s *deployment) launch(env []string, program string, args ...string) error {
 	p, err := proctest.StartWith(env, program, args...)
 	if err == nil {
 		s.processes = []*proctest.Process{p}
@@ -53,8 +53,8 @@ func (s *site) launch(env []string, program string, args ...string) error {
 	return err
 }
 
-// verdict is what is checked of a reply.
-type verdict struct {
+// replySummary is what is checked of a reply.
+type replySummary struct {
 	total, records int
 	// cities has the facet of that field.
 	cities map[string]int
@@ -108,21 +108,21 @@ func marshal(value any) []byte {
 	return text
 }
 
-// writeRows writes a file of what spell makes of each row.
-func writeRows(path string, rows []row, spell func(row) []byte) error {
+// writeRows writes a file with each row as encode gives it.
+func writeRows(path string, rows []row, encode func(row) []byte) error {
 	file, err := os.Create(path)
 	if err != nil {
 		return err
 	}
 	buffered := bufio.NewWriter(file)
 	for _, r := range rows {
-		_, _ = buffered.Write(spell(r)) // Flush reports it.
+		_, _ = buffered.Write(encode(r)) // Flush reports it.
 	}
 	return errors.Join(buffered.Flush(), file.Close())
 }
 
 // postLoad returns the load that posts each query's body to a path.
-func (s *site) postLoad(path string, queries []query, body func(query) object) load {
+func (s *deployment) postLoad(path string, queries []query, body func(query) object) load {
 	l := load{addresses: []string{s.address}}
 	for _, q := range queries {
 		text := marshal(body(q))
@@ -134,7 +134,7 @@ func (s *site) postLoad(path string, queries []query, body func(query) object) l
 
 // call sends a peer a request, whose body is nil, an object or the path of a file of
 // JSON lines, and decodes the reply.
-func (s *site) call(ctx context.Context, method, path string, body, into any) error {
+func (s *deployment) call(ctx context.Context, method, path string, body, into any) error {
 	var content io.Reader
 	kind := "application/json"
 	switch body := body.(type) {

@@ -12,7 +12,7 @@ import (
 
 // bole is three nodes with their default settings, over SQLite unless a DSN is given.
 type bole struct {
-	at      site
+	at      deployment
 	cluster *proctest.Cluster
 }
 
@@ -22,12 +22,12 @@ func newBole(b build, folder string, warmUp time.Duration) (*bole, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &bole{at: site{name: b.name, folder: folder, warmUp: warmUp}}
+	e := &bole{at: deployment{name: b.name, folder: folder, warmUp: warmUp}}
 	e.cluster, err = proctest.NewCluster(programs, e.at.data(), nodes)
 	return e, err
 }
 
-func (b *bole) site() *site { return &b.at }
+func (b *bole) deployment() *deployment { return &b.at }
 
 func (b *bole) prepare(ctx context.Context, _ []row) error {
 	p, err := proctest.Start(b.cluster.Programs.Bole, "version")
@@ -69,7 +69,7 @@ func (b *bole) load(c class, queries []query) load {
 	return newLoad(b.cluster.HTTP, paths)
 }
 
-func (*bole) read(_ class, reply []byte) (verdict, error) {
+func (*bole) read(_ class, reply []byte) (replySummary, error) {
 	var got struct {
 		answer
 		Facets struct {
@@ -80,7 +80,7 @@ func (*bole) read(_ class, reply []byte) (verdict, error) {
 		}
 	}
 	err := json.Unmarshal(reply, &got)
-	v := verdict{total: got.Total, records: len(got.Hits), cities: map[string]int{}}
+	v := replySummary{total: got.Total, records: len(got.Hits), cities: map[string]int{}}
 	for _, city := range got.Facets.City {
 		v.cities[city.Value] = city.Count
 	}

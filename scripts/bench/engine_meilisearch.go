@@ -12,10 +12,10 @@ import (
 )
 
 // meilisearch filters on facets, with no ranking. Asking by page makes its total exact.
-type meilisearch struct{ at site }
+type meilisearch struct{ at deployment }
 
-func (m *meilisearch) site() *site   { return &m.at }
-func (m *meilisearch) input() string { return filepath.Join(m.at.folder, "people.ndjson") }
+func (m *meilisearch) deployment() *deployment { return &m.at }
+func (m *meilisearch) input() string           { return filepath.Join(m.at.folder, "people.ndjson") }
 
 func (m *meilisearch) start(context.Context) error {
 	return m.at.launch(nil, filepath.Join(m.at.programs, "meilisearch"), "--no-analytics", "--log-level", "WARN", "--http-addr", m.at.address,
@@ -84,12 +84,12 @@ func (m *meilisearch) load(c class, queries []query) load {
 	})
 }
 
-func (*meilisearch) read(_ class, reply []byte) (verdict, error) {
+func (*meilisearch) read(_ class, reply []byte) (replySummary, error) {
 	var got struct {
 		TotalHits         int
 		Hits              []json.RawMessage
 		FacetDistribution struct{ City map[string]int }
 	}
 	err := json.Unmarshal(reply, &got)
-	return verdict{got.TotalHits, len(got.Hits), got.FacetDistribution.City}, err
+	return replySummary{got.TotalHits, len(got.Hits), got.FacetDistribution.City}, err
 }

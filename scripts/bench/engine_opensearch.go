@@ -19,7 +19,7 @@ import (
 
 // openSearch has one force-merged shard of keyword fields, and 2 GB of heap.
 type openSearch struct {
-	at site
+	at deployment
 	// transport is the address of its port for other nodes, of which it has none.
 	transport string
 	bulks     []string
@@ -27,17 +27,18 @@ type openSearch struct {
 
 const (
 	bulkRows = 20_000
-	// nobody is the user that it runs as if the race is run by root, which it refuses to be.
+	// nobody is the user that OpenSearch runs as when root runs the race. It refuses to run as root.
 	nobody = 65534
 )
 
-func (o *openSearch) site() *site    { return &o.at }
-func (o *openSearch) home() string   { return filepath.Join(o.at.programs, "../libexec/opensearch") }
-func (o *openSearch) config() string { return filepath.Join(o.at.folder, "config") }
+func (o *openSearch) deployment() *deployment { return &o.at }
+func (o *openSearch) home() string            { return filepath.Join(o.at.programs, "../libexec/opensearch") }
+func (o *openSearch) config() string          { return filepath.Join(o.at.folder, "config") }
 
 func (o *openSearch) start(context.Context) error {
 	command := []string{filepath.Join(o.home(), "bin/opensearch")}
-	if id := strconv.Itoa(nobody); os.Geteuid() == 0 {
+	if os.Geteuid() == 0 {
+		id := strconv.Itoa(nobody)
 		command = append([]string{"setpriv", "--reuid", id, "--regid", id, "--clear-groups", "--pdeathsig", "KILL"}, command...)
 	}
 	return o.at.launch([]string{
@@ -80,7 +81,7 @@ func (o *openSearch) prepare(ctx context.Context, rows []row) error {
 	for some := range slices.Chunk(rows, bulkRows) {
 		path := filepath.Join(o.at.folder, fmt.Sprint("bulk", len(o.bulks)))
 		o.bulks = append(o.bulks, path)
-		// Ids of its own making spare it a lookup for each row.
+		// With generated ids, OpenSearch skips a lookup for each row.
 		if err := writeRows(path, some, func(r row) []byte { return append([]byte(`{"index":{}}`+"\n"), r.document()...) }); err != nil {
 			return err
 		}
@@ -145,7 +146,7 @@ func (o *openSearch) load(c class, queries []query) load {
 	})
 }
 
-func (*openSearch) read(_ class, reply []byte) (verdict, error) {
+func (*openSearch) read(_ class, reply []byte) (replySummary, error) {
 	var got struct {
 		Hits struct {
 			Total struct{ Value int }
@@ -159,7 +160,7 @@ func (*openSearch) read(_ class, reply []byte) (verdict, error) {
 		}
 	}
 	err := json.Unmarshal(reply, &got)
-	v := verdict{got.Hits.Total.Value, len(got.Hits.Hits), map[string]int{}}
+	v := replySummary{got.Hits.Total.Value, len(got.Hits.Hits), map[string]int{}}
 	for _, city := range got.Aggregations["city"].Buckets {
 		v.cities[city.Key] = city.Count
 	}

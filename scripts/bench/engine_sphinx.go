@@ -22,7 +22,7 @@ import (
 // sphinx has each tag and each attribute's value as one hashed word, does not rank,
 // and counts facets on integers. It is asked over the MySQL protocol.
 type sphinx struct {
-	at site
+	at deployment
 	// values has the text of each integer that stands for a city, degree or gender.
 	values []string
 }
@@ -57,8 +57,8 @@ searchd {
 }
 `
 
-func (s *sphinx) site() *site    { return &s.at }
-func (s *sphinx) config() string { return filepath.Join(s.at.folder, "sphinx.conf") }
+func (s *sphinx) deployment() *deployment { return &s.at }
+func (s *sphinx) config() string          { return filepath.Join(s.at.folder, "sphinx.conf") }
 
 func (q query) words() string {
 	var words []string
@@ -70,7 +70,8 @@ func (q query) words() string {
 
 func (s *sphinx) prepare(ctx context.Context, rows []row) error {
 	help, err := exec.CommandContext(ctx, "searchd", "--help").Output()
-	if s.at.version, s.at.warmUp = string(regexp.MustCompile(`\d+(\.\d+)+`).Find(help)), 15*time.Second; s.at.version == "" {
+	s.at.version, s.at.warmUp = string(regexp.MustCompile(`\d+(\.\d+)+`).Find(help)), 15*time.Second
+	if s.at.version == "" {
 		return errors.Join(errors.New("install Debian's sphinxsearch, or leave it out with -peers"), err)
 	}
 	codes := map[string]int{}
@@ -85,7 +86,7 @@ func (s *sphinx) prepare(ctx context.Context, rows []row) error {
 		os.Mkdir(s.at.data(), 0o700),
 		os.WriteFile(s.config(), fmt.Appendf(nil, sphinxConfig, s.at.folder, s.at.data(), s.at.address), 0o600),
 		writeRows(filepath.Join(s.at.folder, "people.tsv"), rows, func(r row) []byte {
-			// It takes no id of 0.
+			// Sphinx refuses the id 0.
 			return fmt.Appendf(nil, "%d\t%s\t%s\t%d\t%d\t%d\n", r.key+1, query(r).words(), oneLine.Replace(r.keywords()), code(r.city), code(r.degree), code(r.gender))
 		}))
 }
@@ -119,10 +120,10 @@ func (s *sphinx) load(c class, queries []query) load {
 	return l
 }
 
-// read takes the total of a search with facets from the last, which has unknown too.
-func (s *sphinx) read(c class, reply []byte) (verdict, error) {
+// read takes the total of a search with facets from the last facet, which counts unknown values too.
+func (s *sphinx) read(c class, reply []byte) (replySummary, error) {
 	sets := strings.Split(strings.TrimSuffix(string(reply), "\f"), "\f")
-	v := verdict{records: strings.Count(sets[0], "\n"), cities: map[string]int{}}
+	v := replySummary{records: strings.Count(sets[0], "\n"), cities: map[string]int{}}
 	for number, set := range sets[1:] {
 		v.total = 0
 		for line := range strings.Lines(set) {

@@ -23,11 +23,11 @@ type setting struct {
 	// writer is nil for no writes.
 	writer   *writer
 	followed bool
-	spells   []spell
+	periods  []period
 }
 
-// spell is one setting's turn in a round. CPU is in cores.
-type spell struct {
+// period is one setting's turn in a round. CPU is in cores.
+type period struct {
 	searchRate, writeRate            float64
 	writerCPU, databaseCPU, nodesCPU float64
 	delays                           []time.Duration
@@ -48,28 +48,30 @@ func (b *bench) following(ctx context.Context, out io.Writer) (err error) {
 		return err
 	}
 	idle, unfollowed, followed := &setting{name: "none"}, &setting{name: "to an unfollowed copy"}, &setting{name: "to the table", followed: true}
-	if unfollowed.writer, err = newWriter(ctx, b.db, copyTable, b.seed); err != nil {
+	unfollowed.writer, err = newWriter(ctx, b.db, copyTable, b.seed)
+	if err != nil {
 		return err
 	}
-	if followed.writer, err = b.tableWriter(ctx); err != nil {
+	followed.writer, err = b.tableWriter(ctx)
+	if err != nil {
 		return err
 	}
 	settings := []*setting{idle, unfollowed, followed}
 
 	progress("following: warming up")
-	if _, err := b.spellOf(ctx, followed); err != nil {
+	if _, err := b.measurePeriod(ctx, followed); err != nil {
 		return err
 	}
 	for number := range b.rounds {
 		progress(fmt.Sprintf("following: round %d of %d", number+1, b.rounds))
-		// The order turns, so that no setting always inherits another's unfinished work.
+		// The order rotates, so that no setting always inherits another's unfinished work.
 		for i := range settings {
 			s := settings[(number+i)%len(settings)]
-			result, err := b.spellOf(ctx, s)
+			result, err := b.measurePeriod(ctx, s)
 			if err != nil {
 				return fmt.Errorf("writes %s: %w", s.name, err)
 			}
-			s.spells = append(s.spells, result)
+			s.periods = append(s.periods, result)
 		}
 	}
 
@@ -80,21 +82,21 @@ func (b *bench) following(ctx context.Context, out io.Writer) (err error) {
 		s.print(out, idle)
 	}
 	var delays []time.Duration
-	for _, s := range followed.spells {
+	for _, s := range followed.periods {
 		delays = append(delays, s.delays...)
 	}
 	if len(delays) == 0 {
 		return errors.New("no marker was written; give a longer -spell")
 	}
 	slices.Sort(delays)
-	ms := func(place int) float64 { return delays[place].Seconds() * 1000 }
+	ms := func(index int) float64 { return delays[index].Seconds() * 1000 }
 	fmt.Fprintf(out, "commit to searchable: p50 %.0f ms, p99 %.0f ms, maximum %.0f ms, of %d markers\n",
 		ms(len(delays)/2), ms(len(delays)*99/100), ms(len(delays)-1), len(delays))
 	return nil
 }
 
-// spellOf searches for at least the time of a spell, with the setting's writer beside it.
-func (b *bench) spellOf(ctx context.Context, s *setting) (result spell, err error) {
+// measurePeriod searches for at least -spell, with the setting's writer beside it.
+func (b *bench) measurePeriod(ctx context.Context, s *setting) (result period, err error) {
 	if err := b.catchUp(ctx); err != nil {
 		return result, err
 	}
@@ -104,7 +106,7 @@ func (b *bench) spellOf(ctx context.Context, s *setting) (result spell, err erro
 		var mu sync.Mutex
 		var marked func(marker)
 		if s.followed {
-			// Each marker is awaited apart, so that a stall counts against all that fall into it.
+			// Each marker has its own goroutine, so that a stall counts for every marker written during it.
 			marked = func(m marker) {
 				group.Go(func() error {
 					delay, err := b.await(ctx, m)
@@ -144,9 +146,9 @@ func (b *bench) spellOf(ctx context.Context, s *setting) (result spell, err erro
 // print takes the share within each round, where both rates met the same machine.
 func (s *setting) print(out io.Writer, idle *setting) {
 	var writes, rates, shares, writer, database, serving []float64
-	for i, result := range s.spells {
+	for i, result := range s.periods {
 		writes, rates = append(writes, result.writeRate), append(rates, result.searchRate)
-		shares = append(shares, 100*result.searchRate/idle.spells[i].searchRate)
+		shares = append(shares, 100*result.searchRate/idle.periods[i].searchRate)
 		writer, database, serving = append(writer, result.writerCPU), append(database, result.databaseCPU), append(serving, result.nodesCPU)
 	}
 	cores := func(values []float64) string {

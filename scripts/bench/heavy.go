@@ -67,17 +67,17 @@ func (b *bench) heavy(ctx context.Context, out io.Writer) error {
 }
 
 func (b *bench) beside(ctx context.Context, kind heavyKind, out io.Writer) error {
-	spell, cancel := context.WithTimeout(ctx, rushWarmUp+b.spell)
+	period, cancel := context.WithTimeout(ctx, rushWarmUp+b.spell)
 	defer cancel()
-	group, spell := errgroup.WithContext(spell)
+	group, period := errgroup.WithContext(period)
 	var answered, timedOut atomic.Int64
 	for client := 0; client < heavyClients && kind.body != nil; client++ {
 		group.Go(func() error {
 			for {
-				status, err := b.post(spell, client%nodes, kind.body())
+				status, err := b.post(period, client%nodes, kind.body())
 				switch {
-				case spell.Err() != nil:
-					return nil //nolint:nilerr // The spell's end breaks off the search.
+				case period.Err() != nil:
+					return nil //nolint:nilerr // The end of the period cancels the search.
 				case err != nil:
 					return err
 				case status == http.StatusOK:

@@ -15,9 +15,9 @@ import (
 	"bole/common/testkit/proctest"
 )
 
-// leastPause is between two searches for a marker. The pause grows to a tenth of
+// minPause is between two searches for a marker. The pause grows to a tenth of
 // the wait, so that nodes that lag are not slowed further by being asked.
-const leastPause = 5 * time.Millisecond
+const minPause = 5 * time.Millisecond
 
 // marker is a tag that one row alone has.
 type marker struct {
@@ -40,9 +40,10 @@ func (b *bench) await(ctx context.Context, m marker) (time.Duration, error) {
 	address := b.cluster.URL(int(m.key+1)%nodes, searchPath+"?limit=0&filter="+url.QueryEscape("keywords = '"+m.tag+"'"))
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	for err == nil {
-		time.Sleep(max(leastPause, time.Since(m.committed)/10))
+		time.Sleep(max(minPause, time.Since(m.committed)/10))
 		var total int
-		if total, err = b.total(request); total > 0 {
+		total, err = b.total(request)
+		if total > 0 {
 			return time.Since(m.committed), nil
 		}
 	}

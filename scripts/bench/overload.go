@@ -16,13 +16,13 @@ import (
 )
 
 const (
-	// rushSpell is how long each number of connections is measured, after rushWarmUp.
-	rushSpell, rushWarmUp = 4 * time.Second, time.Second
-	// farPast is five times what a node's default slots and queue hold.
-	farPast = 3000
+	// rushDuration is how long each number of connections is measured, after rushWarmUp.
+	rushDuration, rushWarmUp = 4 * time.Second, time.Second
+	// floodConnections is five times what a node's default slots and queue hold.
+	floodConnections = 3000
 )
 
-// rush is the outcome of a spell of requests, some of which may be refused.
+// rush is the outcome of one period of requests, some of which may be refused.
 type rush struct {
 	connections       int
 	answered, refused []time.Duration
@@ -30,7 +30,7 @@ type rush struct {
 	peak int64
 }
 
-func (r rush) rate() float64 { return float64(len(r.answered)) / rushSpell.Seconds() }
+func (r rush) rate() float64 { return float64(len(r.answered)) / rushDuration.Seconds() }
 
 // overload sends every request to node 0, so that one queue takes them all.
 func (b *bench) overload(ctx context.Context, out io.Writer) error {
@@ -41,14 +41,15 @@ func (b *bench) overload(ctx context.Context, out io.Writer) error {
 		if err != nil {
 			return err
 		}
-		if tried = append(tried, r); r.rate() > best.rate() {
+		tried = append(tried, r)
+		if r.rate() > best.rate() {
 			best = r
 		}
 	}
 	if len(best.answered) == 0 {
-		return fmt.Errorf("no request was answered in %v", rushSpell)
+		return fmt.Errorf("no request was answered in %v", rushDuration)
 	}
-	fmt.Fprintf(out, "\nOverload: %s, all through node 0, %v a line\n", b.classes[0].name, rushSpell)
+	fmt.Fprintf(out, "\nOverload: %s, all through node 0, %v a line\n", b.classes[0].name, rushDuration)
 	fmt.Fprintln(out, "load\tconnections\tanswers/s\tof best\tp50 ms\tp99 ms\trefusals/s\ttheir p50 ms\tp99 ms\tpeak private MB")
 	for _, r := range tried {
 		r.print(out, map[bool]string{true: "best", false: "-"}[r.connections == best.connections], best)
@@ -59,8 +60,8 @@ func (b *bench) overload(ctx context.Context, out io.Writer) error {
 		polite      bool
 	}{
 		{"ten times the best", 10 * best.connections, true},
-		{"far past the queue", farPast, true},
-		{"the same, ignoring Retry-After", farPast, false},
+		{"far past the queue", floodConnections, true},
+		{"the same, ignoring Retry-After", floodConnections, false},
 		{"the best again", best.connections, true},
 	} {
 		r, err := b.rush(ctx, step.connections, step.polite)
@@ -81,10 +82,10 @@ func (r rush) print(out io.Writer, name string, best rush) {
 		return fmt.Sprintf("%.1f\t%.1f", latencies[len(latencies)/2].Seconds()*1000, latencies[len(latencies)*99/100].Seconds()*1000)
 	}
 	fmt.Fprintf(out, "%s\t%d\t%.0f\t%.0f%%\t%s\t%.0f\t%s\t%d\n", name, r.connections, r.rate(), 100*r.rate()/best.rate(), quantiles(r.answered),
-		float64(len(r.refused))/rushSpell.Seconds(), quantiles(r.refused), r.peak*1024/1e6)
+		float64(len(r.refused))/rushDuration.Seconds(), quantiles(r.refused), r.peak*1024/1e6)
 }
 
-// rush counts the replies that arrive within the spell. A polite client waits as
+// rush counts the replies that arrive within rushDuration. A polite client waits as
 // long as a refusal asks. Any status but 200 and 429 is an error.
 func (b *bench) rush(ctx context.Context, connections int, polite bool) (rush, error) {
 	progress(fmt.Sprintf("overload: %d connections", connections))
@@ -102,7 +103,7 @@ func (b *bench) rush(ctx context.Context, connections int, polite bool) (rush, e
 	}
 	requests, result := b.classes[0].load.requests, rush{connections: connections}
 	from := time.Now().Add(rushWarmUp)
-	until := from.Add(rushSpell)
+	until := from.Add(rushDuration)
 	var mu sync.Mutex
 	for first, conn := range conns {
 		group.Go(func() error {

@@ -45,7 +45,8 @@ func newAuthor(dictionary string, seed uint64) (*author, error) {
 func (a *author) text() (parts []string) {
 	for chars := 0; chars < textChars; chars += utf8.RuneCountInString(parts[len(parts)-1]) {
 		at, _ := slices.BinarySearch(a.upTo, 1+a.random.IntN(a.upTo[len(a.upTo)-1]))
-		if parts = append(parts, a.words[at]); a.random.IntN(8) == 0 {
+		parts = append(parts, a.words[at])
+		if a.random.IntN(8) == 0 {
 			parts = append(parts, []string{"，", "，", "。"}[a.random.IntN(3)])
 			chars += 2
 		}

@@ -18,19 +18,19 @@ import (
 // race is Bole and its peers, all running, which take turns on the same queries.
 type race struct {
 	options
-	records int
-	heats   []*heat
+	records   int
+	workloads []*workload
 	// entrants begins with Bole.
 	entrants []*entrant
-	gin      *lap
-	cliffs   []*lap
+	gin      *trial
+	cliffs   []*trial
 }
 
-// heat is the queries of one class. None of those that are timed was asked before.
-type heat struct {
+// workload holds the queries of one class. The timed ones are separate from those that warm up.
+type workload struct {
 	class
 	timed, practice []query
-	// totals has the plain scan's answer to the first of practice, and inCity to the same within city.
+	// totals has a plain scan's count for the first checkedQueries of practice, and inCity their counts within city.
 	totals, inCity []int
 	city           string
 }
@@ -40,8 +40,8 @@ type entrant struct {
 	fillTime, restartTime time.Duration
 	loaded, raced         memory
 	disk                  int64
-	// laps has one for each heat, or nil where a peer has no such class.
-	laps []*lap
+	// trials is indexed like race.workloads, with nil for a class that the engine is not asked.
+	trials []*trial
 }
 
 func runRace(ctx context.Context, o options, out io.Writer) error {
@@ -78,7 +78,7 @@ func runRace(ctx context.Context, o options, out io.Writer) error {
 	debug.FreeOSMemory()
 	for _, e := range r.entrants {
 		if err := r.admit(ctx, e); err != nil {
-			return fmt.Errorf("%s: %w", e.site().name, err)
+			return fmt.Errorf("%s: %w", e.deployment().name, err)
 		}
 	}
 	constant, err := startConstant(ctx, ports.Addresses[0])
@@ -86,7 +86,7 @@ func runRace(ctx context.Context, o options, out io.Writer) error {
 		return err
 	}
 	defer constant.Kill()
-	r.gin = &lap{name: "gin, constant 4 KB", processes: []*proctest.Process{constant}, load: r.entrants[0].laps[0].load}
+	r.gin = &trial{name: "gin, constant 4 KB", processes: []*proctest.Process{constant}, load: r.entrants[0].trials[0].load}
 	r.gin.load.addresses = ports.Addresses[:1]
 	if err := r.compete(ctx, own); err != nil {
 		return err
@@ -99,9 +99,10 @@ func peerNames() []string { return []string{"meilisearch", "opensearch", "sphinx
 func (r *race) enterPeers(folder string, addresses []string) error {
 	programs, err := filepath.Abs(r.peerBin)
 	for i, e := range []engine{
-		&meilisearch{at: site{name: "Meilisearch"}}, &openSearch{at: site{name: "OpenSearch"}, transport: addresses[3]}, &sphinx{at: site{name: "Sphinx"}},
+		&meilisearch{at: deployment{name: "Meilisearch"}}, &openSearch{at: deployment{name: "OpenSearch"}, transport: addresses[3]}, &sphinx{at: deployment{name: "Sphinx"}},
 	} {
-		if s := e.site(); slices.Contains(r.peers, peerNames()[i]) {
+		s := e.deployment()
+		if slices.Contains(r.peers, peerNames()[i]) {
 			s.programs, s.folder, s.address = programs, filepath.Join(folder, peerNames()[i]), addresses[i]
 			r.entrants, err = append(r.entrants, &entrant{engine: e}), errors.Join(err, os.Mkdir(s.folder, 0o700))
 		}
@@ -111,13 +112,13 @@ func (r *race) enterPeers(folder string, addresses []string) error {
 
 func (r *race) close() {
 	for _, e := range r.entrants[1:] {
-		for _, p := range e.site().processes {
+		for _, p := range e.deployment().processes {
 			p.Kill()
 		}
 	}
 }
 
-// prepare does all that needs the rows.
+// prepare draws the queries and writes each engine's input, after which the rows can be freed.
 func (r *race) prepare(ctx context.Context, folder string) error {
 	progress("reading the profiles")
 	file, rows, err := r.profiles(folder)
@@ -127,38 +128,41 @@ func (r *race) prepare(ctx context.Context, folder string) error {
 	r.records = len(rows)
 	for _, c := range slices.DeleteFunc(classes(), func(c class) bool { return c.suggest }) {
 		if c.typed {
-			typed := *r.heats[len(r.heats)-1]
+			typed := *r.workloads[len(r.workloads)-1]
 			typed.class = c
 			// The rounds take the queries in reverse, or each would find its records just read.
 			typed.timed = slices.Clone(typed.timed)
 			slices.Reverse(typed.timed)
-			r.heats = append(r.heats, &typed)
+			r.workloads = append(r.workloads, &typed)
 			continue
 		}
-		h := &heat{class: c}
-		if h.timed, err = c.queries(rows, r.seed, r.queries); err != nil {
+		h := &workload{class: c}
+		h.timed, err = c.queries(rows, r.seed, r.queries)
+		if err != nil {
 			return err
 		}
-		if h.practice, err = c.queries(rows, r.seed+1, practiceQueries); err != nil {
+		h.practice, err = c.queries(rows, r.seed+1, practiceQueries)
+		if err != nil {
 			return err
 		}
 		h.scan(rows)
-		r.heats = append(r.heats, h)
+		r.workloads = append(r.workloads, h)
 	}
 	for _, e := range r.entrants {
-		progress(e.site().name + ": preparing")
-		e.site().profiles = file
+		progress(e.deployment().name + ": preparing")
+		e.deployment().profiles = file
 		if err := e.prepare(ctx, rows); err != nil {
-			return fmt.Errorf("%s: %w", e.site().name, err)
+			return fmt.Errorf("%s: %w", e.deployment().name, err)
 		}
 	}
 	syscall.Sync()
 	return nil
 }
 
-func (h *heat) scan(rows []row) {
+func (h *workload) scan(rows []row) {
 	checked := slices.Clone(h.practice[:checkedQueries])
-	if h.totals = count(checked, rows); h.facets {
+	h.totals = count(checked, rows)
+	if h.facets {
 		h.city = rows[slices.IndexFunc(rows, func(r row) bool { return r.city != "" })].city
 		for i := range checked {
 			checked[i].city = h.city
@@ -167,8 +171,8 @@ func (h *heat) scan(rows []row) {
 	}
 }
 
-// check holds an engine's reply to one of the practice queries against the scan.
-func (h *heat) check(ctx context.Context, e engine, number int) error {
+// check compares an engine's reply to one practice query with the plain scan.
+func (h *workload) check(ctx context.Context, e engine, number int) error {
 	q := h.practice[number]
 	reply, err := e.load(h.class, []query{q}).reply(ctx, 0)
 	if err != nil {
@@ -189,7 +193,7 @@ func (h *heat) check(ctx context.Context, e engine, number int) error {
 
 // admit loads an engine, restarts it and checks it.
 func (r *race) admit(ctx context.Context, e *entrant) (err error) {
-	s := e.site()
+	s := e.deployment()
 	thenAnswers := func(step func(context.Context) error) func() error {
 		return func() error {
 			if err := step(ctx); err != nil {
@@ -198,11 +202,12 @@ func (r *race) admit(ctx context.Context, e *entrant) (err error) {
 			waiting, cancel := context.WithTimeout(ctx, 3*time.Minute)
 			defer cancel()
 			var last error
-			err := s.processes[0].Until(waiting, func() bool { last = r.heats[0].check(ctx, e, 0); return last == nil })
+			err := s.processes[0].Until(waiting, func() bool { last = r.workloads[0].check(ctx, e, 0); return last == nil })
 			return errors.Join(last, err)
 		}
 	}
-	if e.fillTime, err = timed(s.name+": loading", thenAnswers(e.fill)); err != nil {
+	e.fillTime, err = timed(s.name+": loading", thenAnswers(e.fill))
+	if err != nil {
 		return err
 	}
 	if err := e.settle(ctx); err != nil {
@@ -212,16 +217,18 @@ func (r *race) admit(ctx context.Context, e *entrant) (err error) {
 	for _, p := range s.processes {
 		_ = p.Stop(ctx) // Not all end with the status 0. The check below finds what was lost.
 	}
-	if e.disk, err = diskBytes(s.data()); err != nil {
+	e.disk, err = diskBytes(s.data())
+	if err != nil {
 		return err
 	}
 	syscall.Sync()
-	if e.restartTime, err = timed(fmt.Sprintf("%s: loaded in %.1f s; restarting", s.name, e.fillTime.Seconds()), thenAnswers(e.start)); err != nil {
+	e.restartTime, err = timed(fmt.Sprintf("%s: loaded in %.1f s; restarting", s.name, e.fillTime.Seconds()), thenAnswers(e.start))
+	if err != nil {
 		return err
 	}
 	progress(s.name + ": checking against a plain scan")
-	e.laps = make([]*lap, len(r.heats))
-	for i, h := range r.heats {
+	e.trials = make([]*trial, len(r.workloads))
+	for i, h := range r.workloads {
 		if _, isBole := e.engine.(*bole); h.typed && !isBole {
 			continue
 		}
@@ -230,7 +237,7 @@ func (r *race) admit(ctx context.Context, e *entrant) (err error) {
 				return err
 			}
 		}
-		e.laps[i] = &lap{name: s.name, processes: s.processes, load: e.load(h.class, h.timed)}
+		e.trials[i] = &trial{name: s.name, processes: s.processes, load: e.load(h.class, h.timed)}
 	}
 	return nil
 }
@@ -239,33 +246,33 @@ func (r *race) admit(ctx context.Context, e *entrant) (err error) {
 const practiceQueries = 40_000
 
 func (r *race) warm(ctx context.Context, e *entrant) error {
-	progress(e.site().name + ": warming up")
+	progress(e.deployment().name + ": warming up")
 	const step = 200
-	for began, from := time.Now(), 0; time.Since(began) < e.site().warmUp; from = (from + step) % practiceQueries {
-		for i, h := range r.heats {
-			if e.laps[i] == nil {
+	for began, from := time.Now(), 0; time.Since(began) < e.deployment().warmUp; from = (from + step) % practiceQueries {
+		for i, h := range r.workloads {
+			if e.trials[i] == nil {
 				continue
 			}
 			if _, err := e.load(h.class, h.practice[from:from+step]).run(ctx, r.connections); err != nil {
-				return fmt.Errorf("%s: %w", e.site().name, err)
+				return fmt.Errorf("%s: %w", e.deployment().name, err)
 			}
 		}
 	}
 	return nil
 }
 
-// compete lets the engines take turns, so that a slow spell of the machine falls on all.
+// compete lets the engines take turns, so that a slow period of the machine affects all alike.
 func (r *race) compete(ctx context.Context, own *bole) (err error) {
 	for _, e := range r.entrants {
 		if err := r.warm(ctx, e); err != nil {
 			return err
 		}
 	}
-	turns := []*lap{r.gin}
-	for i := range r.heats {
+	turns := []*trial{r.gin}
+	for i := range r.workloads {
 		for _, e := range r.entrants {
-			if e.laps[i] != nil {
-				turns = append(turns, e.laps[i])
+			if e.trials[i] != nil {
+				turns = append(turns, e.trials[i])
 			}
 		}
 	}
@@ -273,26 +280,27 @@ func (r *race) compete(ctx context.Context, own *bole) (err error) {
 		return err
 	}
 	for _, e := range r.entrants {
-		e.raced = memoryOf(e.site().processes)
+		e.raced = memoryOf(e.deployment().processes)
 	}
-	if r.cliffs, err = cliffs(ctx, own.cluster, r.heats[len(r.heats)-1].timed); err != nil {
+	r.cliffs, err = cliffs(ctx, own.cluster, r.workloads[len(r.workloads)-1].timed)
+	if err != nil {
 		return err
 	}
 	return r.takeTurns(ctx, "awkward queries", r.cliffs)
 }
 
-// lap is one engine's part in one heat. Each round sends the next part of its load.
-type lap struct {
+// trial holds one engine's measurements of one workload. Each round sends the next part of its load.
+type trial struct {
 	name      string
 	processes []*proctest.Process
 	load      load
 	rounds    []round
 }
 
-func (r *race) takeTurns(ctx context.Context, what string, laps []*lap) error {
+func (r *race) takeTurns(ctx context.Context, what string, trials []*trial) error {
 	for number := range r.rounds {
 		progress(fmt.Sprintf("%s: round %d of %d", what, number+1, r.rounds))
-		for _, each := range laps {
+		for _, each := range trials {
 			if err := r.takeTurn(ctx, each, number); err != nil {
 				return err
 			}
@@ -301,7 +309,7 @@ func (r *race) takeTurns(ctx context.Context, what string, laps []*lap) error {
 	return nil
 }
 
-func (r *race) takeTurn(ctx context.Context, l *lap, number int) error {
+func (r *race) takeTurn(ctx context.Context, l *trial, number int) error {
 	before := cpuOf(l.processes)
 	result, err := l.load.part(number, r.rounds).run(ctx, r.connections)
 	if err != nil {

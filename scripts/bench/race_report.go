@@ -10,20 +10,20 @@ import (
 	"text/tabwriter"
 )
 
-func (l *lap) each(figure func(round) float64) (figures []float64) {
+func (l *trial) each(figure func(round) float64) (figures []float64) {
 	for _, result := range l.rounds {
 		figures = append(figures, figure(result))
 	}
 	return figures
 }
 
-func (l *lap) rate() float64 { return median(l.each(func(r round) float64 { return r.rate })) }
-func (l *lap) p99() float64 {
+func (l *trial) rate() float64 { return median(l.each(func(r round) float64 { return r.rate })) }
+func (l *trial) p99() float64 {
 	return median(l.each(func(r round) float64 { return r.p99.Seconds() * 1000 }))
 }
 
 // cpuPerQuery is in milliseconds.
-func (l *lap) cpuPerQuery() float64 {
+func (l *trial) cpuPerQuery() float64 {
 	var seconds float64
 	for _, result := range l.rounds {
 		seconds += result.cpu.Seconds()
@@ -31,21 +31,21 @@ func (l *lap) cpuPerQuery() float64 {
 	return seconds * 1000 / float64(len(l.load.requests))
 }
 
-func (l *lap) figures() string {
+func (l *trial) figures() string {
 	rates := l.each(func(r round) float64 { return r.rate })
 	return fmt.Sprintf("%s\t%.0f\t%.0f–%.0f\t%.1f\t%.1f\t%.2f", l.name, l.rate(), slices.Min(rates), slices.Max(rates),
 		median(l.each(func(r round) float64 { return r.p50.Seconds() * 1000 })), l.p99(), l.cpuPerQuery())
 }
 
-// rivals returns the peers' laps that Bole's in a heat is held against: those in whole tags.
-func (r *race) rivals(heat int) (laps []*lap) {
-	if r.heats[heat].typed {
-		heat--
+// rivals returns the other engines' results for a workload. A typed class is compared with their whole tags.
+func (r *race) rivals(workload int) (trials []*trial) {
+	if r.workloads[workload].typed {
+		workload--
 	}
 	for _, e := range r.entrants[1:] {
-		laps = append(laps, e.laps[heat])
+		trials = append(trials, e.trials[workload])
 	}
-	return laps
+	return trials
 }
 
 func (r *race) report(out io.Writer) error {
@@ -56,22 +56,22 @@ func (r *race) report(out io.Writer) error {
 	}
 	fmt.Fprintln(w, "\nengine\tversion\tfile to searchable\trestart\tdisk\tmemory, loaded\tmemory, after the race")
 	for _, e := range r.entrants {
-		fmt.Fprintf(w, "%s\t%s\t%.1f s\t%.1f s\t%d MB\t%s\t%s\n", e.site().name, e.site().version, e.fillTime.Seconds(), e.restartTime.Seconds(), e.disk/1e6, e.loaded, e.raced)
+		fmt.Fprintf(w, "%s\t%s\t%.1f s\t%.1f s\t%d MB\t%s\t%s\n", e.deployment().name, e.deployment().version, e.fillTime.Seconds(), e.restartTime.Seconds(), e.disk/1e6, e.loaded, e.raced)
 	}
 	const columns = "queries/s\tleast–most\tp50 ms\tp99 ms\tCPU ms a query"
 	fmt.Fprintf(w, "\n%d connections; %d queries a class, dealt over %d rounds, of which the median\n", r.connections, r.queries, r.rounds)
 	fmt.Fprintf(w, "class\tengine\t%s\tto the best peer\nthe limit\t%s\t\n", columns, r.gin.figures())
-	for i, h := range r.heats {
-		own, ratios := r.entrants[0].laps[i], ""
+	for i, h := range r.workloads {
+		own, ratios := r.entrants[0].trials[i], ""
 		if rivals := r.rivals(i); rivals != nil {
-			quickest := slices.MaxFunc(rivals, func(a, b *lap) int { return cmp.Compare(a.rate(), b.rate()) })
-			steadiest := slices.MinFunc(rivals, func(a, b *lap) int { return cmp.Compare(a.p99(), b.p99()) })
+			quickest := slices.MaxFunc(rivals, func(a, b *trial) int { return cmp.Compare(a.rate(), b.rate()) })
+			steadiest := slices.MinFunc(rivals, func(a, b *trial) int { return cmp.Compare(a.p99(), b.p99()) })
 			ratios = fmt.Sprintf("rate %.2f×, p99 %.2f×", own.rate()/quickest.rate(), own.p99()/steadiest.p99())
 		}
 		fmt.Fprintf(w, "%s\t%s\t%s\n", h.name, own.figures(), ratios)
 		for _, e := range r.entrants[1:] {
-			if e.laps[i] != nil {
-				fmt.Fprintf(w, "\t%s\t\n", e.laps[i].figures())
+			if e.trials[i] != nil {
+				fmt.Fprintf(w, "\t%s\t\n", e.trials[i].figures())
 			}
 		}
 	}
@@ -90,7 +90,7 @@ func (r *race) chart() []byte {
 	const left, longest, pitch = 150, 430, 20
 	var most float64
 	for _, e := range r.entrants {
-		for _, l := range e.laps {
+		for _, l := range e.trials {
 			if l != nil {
 				most = max(most, l.rate())
 			}
@@ -98,20 +98,20 @@ func (r *race) chart() []byte {
 	}
 	var drawn strings.Builder
 	y := 2 * pitch
-	bar := func(name, colour string, l *lap) {
+	bar := func(name, colour string, l *trial) {
 		width := longest * l.rate() / most
 		fmt.Fprintf(&drawn, `<text x="%d" y="%d" text-anchor="end">%s</text><rect x="%d" y="%d" width="%.0f" height="15" fill="%s"/><text x="%.0f" y="%d">%.0f</text>`+"\n",
 			left-8, y, name, left, y-12, width, colour, left+width+6, y, l.rate())
 		y += pitch
 	}
-	for i := 0; i < len(r.heats); i += 2 {
-		name, _, _ := strings.Cut(r.heats[i].name, ",")
+	for i := 0; i < len(r.workloads); i += 2 {
+		name, _, _ := strings.Cut(r.workloads[i].name, ",")
 		fmt.Fprintf(&drawn, `<text x="12" y="%d" font-weight="bold">%s</text>`+"\n", y+pitch/2, name)
 		y += 3 * pitch / 2
-		bar("Bole, whole tags", "#b4452c", r.entrants[0].laps[i])
-		bar("Bole, typed", "#e0937f", r.entrants[0].laps[i+1])
+		bar("Bole, whole tags", "#b4452c", r.entrants[0].trials[i])
+		bar("Bole, typed", "#e0937f", r.entrants[0].trials[i+1])
 		for _, e := range r.entrants[1:] {
-			bar(e.site().name+" "+e.site().version, "#9aa0a6", e.laps[i])
+			bar(e.deployment().name+" "+e.deployment().version, "#9aa0a6", e.trials[i])
 		}
 	}
 	return fmt.Appendf(nil, `<svg xmlns="http://www.w3.org/2000/svg" width="640" height="%d" font-family="sans-serif" font-size="13" fill="#222">

@@ -88,7 +88,8 @@ func (b *bench) changeTableSize(ctx context.Context) (string, error) {
 func indexBytes(dataDir string) (sum int64, _ error) {
 	for node := range nodes {
 		size, err := diskBytes(filepath.Join(dataDir, fmt.Sprint("index", node)))
-		if sum += size; err != nil {
+		sum += size
+		if err != nil {
 			return 0, err
 		}
 	}

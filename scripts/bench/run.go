@@ -75,11 +75,13 @@ func run(ctx context.Context, o options, out io.Writer) error {
 		return err
 	}
 	b := &bench{options: o, client: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 64}}}
-	if b.db, err = table.Open(dsn, false); err != nil {
+	b.db, err = table.Open(dsn, false)
+	if err != nil {
 		return err
 	}
 	defer b.db.Close()
-	if b.cluster, err = proctest.NewCluster(programs, filepath.Join(folder, "data"), nodes); err != nil {
+	b.cluster, err = proctest.NewCluster(programs, filepath.Join(folder, "data"), nodes)
+	if err != nil {
 		return err
 	}
 	defer b.cluster.Close()
@@ -108,17 +110,21 @@ func (b *bench) start(ctx context.Context, folder string) error {
 	}
 	b.records = len(rows)
 	if slices.Contains(b.sections, "restart") {
-		if b.bare, err = b.bareStarts(ctx, folder); err != nil {
+		b.bare, err = b.bareStarts(ctx, folder)
+		if err != nil {
 			return err
 		}
 	}
-	if b.importTime, err = timed("importing", func() error { return b.cluster.Import(ctx, file) }); err != nil {
+	b.importTime, err = timed("importing", func() error { return b.cluster.Import(ctx, file) })
+	if err != nil {
 		return err
 	}
-	if b.database, b.databasePID, err = describe(ctx, b.db); err != nil {
+	b.database, b.databasePID, err = describe(ctx, b.db)
+	if err != nil {
 		return err
 	}
-	if b.loadTime, err = timed("loading the nodes", func() error { return b.cluster.StartAll(ctx) }); err != nil {
+	b.loadTime, err = timed("loading the nodes", func() error { return b.cluster.StartAll(ctx) })
+	if err != nil {
 		return err
 	}
 	b.loaded = memoryOf(b.cluster.Nodes)

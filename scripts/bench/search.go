@@ -73,7 +73,7 @@ func prepare(ctx context.Context, o options, cluster *proctest.Cluster, rows []r
 	return subjects, nil
 }
 
-// measure lets the subjects take turns, so that a slow spell of the machine falls on all.
+// measure lets the subjects take turns, so that a slow period of the machine affects all alike.
 func measure(ctx context.Context, o options, subjects []*subject) error {
 	for number := 0; number <= o.rounds; number++ {
 		if number == 0 {

@@ -62,7 +62,7 @@ func runTexts(ctx context.Context, o options, out io.Writer) error {
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprintf(table, "\nmachine\t%s\ntexts\t%d, %d MB, seed %d\n", hardware(), o.rows, w.bytes/1e6, o.seed)
 	fmt.Fprintf(table, "import\t%.1f s\nload\t%.1f s\nmemory, loaded\t%s\n", importTime.Seconds(), loadTime.Seconds(), memoryOf(cluster.Nodes))
-	for phrase, scanned := range w.holders {
+	for phrase, scanned := range w.docFreq {
 		var got answer
 		if err := proctest.GetJSON(ctx, cluster.URL(0, textsPath+"q="+url.QueryEscape(`"`+phrase+`"`)), &got); err != nil {
 			return err
@@ -92,8 +92,8 @@ type writtenTexts struct {
 	bytes int
 	// paths has the requests of each class.
 	paths [3][]string
-	// holders counts the texts that have each of some phrases.
-	holders map[string]int
+	// docFreq counts the texts that have each of some phrases.
+	docFreq map[string]int
 }
 
 func writeTexts(path string, a *author, count int) (w writtenTexts, _ error) {
@@ -102,7 +102,7 @@ func writeTexts(path string, a *author, count int) (w writtenTexts, _ error) {
 		return w, err
 	}
 	var first [][]string
-	w.holders = map[string]int{}
+	w.docFreq = map[string]int{}
 	for i := range min(count, textQueries) {
 		parts := a.text()
 		phrase := a.stretch(parts, 3)
@@ -111,8 +111,9 @@ func writeTexts(path string, a *author, count int) (w writtenTexts, _ error) {
 		} {
 			w.paths[class] = append(w.paths[class], textsPath+"highlight=true&"+params.Encode())
 		}
-		if first = append(first, parts); i < scannedPhrases {
-			w.holders[phrase] = 0
+		first = append(first, parts)
+		if i < scannedPhrases {
+			w.docFreq[phrase] = 0
 		}
 	}
 	buffered := bufio.NewWriter(file)
@@ -124,9 +125,9 @@ func writeTexts(path string, a *author, count int) (w writtenTexts, _ error) {
 		} else {
 			text = strings.Join(a.text(), "")
 		}
-		for phrase := range w.holders {
+		for phrase := range w.docFreq {
 			if strings.Contains(text, phrase) {
-				w.holders[phrase]++
+				w.docFreq[phrase]++
 			}
 		}
 		w.bytes += len(text)

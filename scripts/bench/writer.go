@@ -57,7 +57,7 @@ type statement struct {
 	args []any
 }
 
-// setTags gives each key the tags at its own place.
+// setTags gives each key the tags at the same index.
 func setTags(quotedTable string, keys []uint64, tags []string) statement {
 	var pairs, listed []any
 	for i, key := range keys {
@@ -102,7 +102,7 @@ type writer struct {
 	mu     sync.Mutex
 	random *rand.Rand
 	contents
-	// spared has the keys of this run's markers.
+	// spared has the keys of this run's markers, which are not written again.
 	spared []uint64
 	// taken is the first keys, sorted. An insert takes the next number after lastKey that is not among them.
 	taken   []uint64
@@ -196,9 +196,9 @@ func (w *writer) transact(ctx context.Context, mark bool) (rows int64, m marker,
 
 // take removes a random key from keys.
 func (w *writer) take() uint64 {
-	place, last := w.random.IntN(len(w.keys)), len(w.keys)-1
-	key := w.keys[place]
-	w.keys[place], w.keys = w.keys[last], w.keys[:last]
+	index, last := w.random.IntN(len(w.keys)), len(w.keys)-1
+	key := w.keys[index]
+	w.keys[index], w.keys = w.keys[last], w.keys[:last]
 	return key
 }
 

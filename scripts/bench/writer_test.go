@@ -29,7 +29,8 @@ func TestWriterKeepsTheTablesSizeAndItsMarkers(t *testing.T) {
 	var markers []marker
 	stop := make(chan struct{})
 	result, err := w.run(t.Context(), stop, func(m marker) {
-		if markers = append(markers, m); len(markers) == wanted {
+		markers = append(markers, m)
+		if len(markers) == wanted {
 			close(stop)
 		}
 	})

@@ -13,7 +13,8 @@ import (
 func TestOneFaultOfEachKind(t *testing.T) {
 	programs, err := proctest.Build()
 	require.NoError(t, err)
-	if err = run(t.Context(), programs, len(kinds()), 1, t.Output()); errors.Is(err, sqltest.ErrNotInstalled) {
+	err = run(t.Context(), programs, len(kinds()), 1, t.Output())
+	if errors.Is(err, sqltest.ErrNotInstalled) {
 		t.Skip(err)
 	}
 	require.NoError(t, err)

@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// question is what a search selects. An empty text selects everything.
-type question struct {
+// query is what a search selects. An empty text selects everything.
+type query struct {
 	word, city, gender string
 	// low and high bound the keys, and are included.
 	low, high  int
@@ -16,12 +16,12 @@ type question struct {
 	limit int
 }
 
-func (q question) matches(r *record) bool {
+func (q query) matches(r *record) bool {
 	return r != nil && r.UID >= q.low && r.UID <= q.high && (q.word == "" || slices.Contains(r.Keywords, q.word)) &&
 		(q.city == "" || q.city == r.City) && (q.gender == "" || q.gender == r.Gender)
 }
 
-func (q question) precedes(a, b int) bool { return a != b && a > b == q.descending }
+func (q query) precedes(a, b int) bool { return a != b && a > b == q.descending }
 
 // answer is what a node gave. A stream's total is its length.
 type answer struct {
@@ -36,7 +36,7 @@ type answer struct {
 // span is the least and the most that a count can be.
 type span struct{ least, most int }
 
-// count adds one key, which is in the count in some of its possible states.
+// count widens the span by one key, given whether its possible states match.
 func (s *span) count(states []*write, counts func(*record) bool) {
 	if slices.ContainsFunc(states, func(w *write) bool { return counts(w.record) }) {
 		s.most++
@@ -46,8 +46,8 @@ func (s *span) count(states []*write, counts func(*record) bool) {
 	}
 }
 
-// check says why no choice of one possible state for each key gives the answer, if it finds a reason.
-func (h *history) check(q question, a answer, within window) error {
+// check returns an error if it can show that no combination of the keys' possible states gives the answer.
+func (h *history) check(q query, a answer, within window) error {
 	if len(a.records) != min(a.total, q.limit) {
 		return fmt.Errorf("it has %d records, with a total of %d and a limit of %d", len(a.records), a.total, q.limit)
 	}
@@ -69,7 +69,7 @@ func (h *history) check(q question, a answer, within window) error {
 			continue
 		}
 		states, r := h.possible(key, within), shown[key]
-		// As far as the page reaches, it tells each key's state.
+		// Within the page's range of keys, the answer shows each key's state.
 		if r != nil || len(a.records) == a.total || len(a.records) > 0 && q.precedes(key, a.records[len(a.records)-1].UID) {
 			i := slices.IndexFunc(states, func(w *write) bool { return r.equal(w.record) || r == nil && !q.matches(w.record) })
 			if i < 0 {
@@ -95,7 +95,8 @@ func (a answer) checkFacet(degrees map[string]*span) error {
 	sum := 0
 	for degree, s := range degrees {
 		count := a.degrees[degree]
-		if sum += count; count < s.least || count > s.most {
+		sum += count
+		if count < s.least || count > s.most {
 			return fmt.Errorf("its count of %s is %d, and must be from %d to %d", degree, count, s.least, s.most)
 		}
 	}

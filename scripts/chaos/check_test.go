@@ -15,7 +15,7 @@ import (
 const fewKeys = 12
 
 // truth is the answer that has every write, begun ones too.
-func truth(h *history, q question) answer {
+func truth(h *history, q query) answer {
 	a := answer{degrees: map[string]int{}}
 	for key := range h.writes {
 		if r := h.last(key).record; q.matches(r) {
@@ -33,7 +33,7 @@ func truth(h *history, q question) answer {
 func at(moment time.Time) window { return window{moment, moment, moment} }
 
 func TestAWriteMustShowWhenItIsDue(t *testing.T) {
-	q, now := question{high: fewKeys - 1, limit: 20}, time.Now()
+	q, now := query{high: fewKeys - 1, limit: 20}, time.Now()
 	soon, late := at(now.Add(time.Millisecond)), at(now.Add(lagBound+time.Millisecond))
 	for _, deletion := range []bool{false, true} {
 		for known, mayLack := range map[fate][2]bool{searchable: {false, false}, stored: {true, false}, unknown: {true, true}} {
@@ -54,7 +54,7 @@ func TestAKeyWaitsForTheFateOfItsLastWrite(t *testing.T) {
 	require.Nil(t, h.begin(4, false, now))
 	require.Empty(t, h.doubtful(now))
 	require.Equal(t, []*write{w}, h.doubtful(now.Add(1)))
-	q := question{high: fewKeys - 1, limit: 20}
+	q := query{high: fewKeys - 1, limit: 20}
 	with := truth(h, q)
 	h.end(w, unsent, now)
 	require.Error(t, h.check(q, with, at(now)))
@@ -64,7 +64,7 @@ func TestAKeyWaitsForTheFateOfItsLastWrite(t *testing.T) {
 func TestWrongAnswersAreCaught(t *testing.T) {
 	h := newHistory(fewKeys)
 	for _, descending := range []bool{false, true} {
-		q := question{word: everyone, low: 1, high: 10, limit: 4, descending: descending}
+		q := query{word: everyone, low: 1, high: 10, limit: 4, descending: descending}
 		require.NoError(t, h.check(q, truth(h, q), at(time.Now())))
 		longer := q
 		longer.limit++
@@ -86,7 +86,7 @@ func TestWrongAnswersAreCaught(t *testing.T) {
 }
 
 func TestAShardMayBeAbsentOnlyIfItIsNamed(t *testing.T) {
-	h, q := newHistory(fewKeys), question{high: fewKeys - 1, limit: 20}
+	h, q := newHistory(fewKeys), query{high: fewKeys - 1, limit: 20}
 	a := answer{records: slices.DeleteFunc(truth(h, q).records, func(r *record) bool { return r.UID%nodes == 1 }), total: 8}
 	require.ErrorContains(t, h.check(q, a, at(time.Now())), "for uid 1")
 	a.missing = []int{1}
@@ -98,7 +98,7 @@ func TestAFaultOfOneNodeExcusesNoSearchOnAnother(t *testing.T) {
 		c := new(clients)
 		c.excused.Store(new(kind.excuses.on(0, time.Now())))
 		judge := func(node, status int, err error) error {
-			return c.judge(node, inquiry{}, time.Now(), proctest.Reply{Status: status}, err)
+			return c.judge(node, searchRequest{}, time.Now(), proctest.Reply{Status: status}, err)
 		}
 		require.Equal(t, kind.name == "two faults", judge(1, http.StatusServiceUnavailable, nil) == nil, kind.name)
 		require.Error(t, judge(1, 0, errors.New("refused")), kind.name)

@@ -16,10 +16,10 @@ import (
 
 // clients are a searcher and a writer on each node, and a writer in plain SQL.
 type clients struct {
-	site    *site
+	testbed *testbed
 	history *history
 	http    *http.Client
-	// excused is read when a request ends. It is withdrawn only after a drain.
+	// excused holds the failures that the current fault allows. It is read when a request ends, and cleared only after drain.
 	excused atomic.Pointer[excuses]
 	// busy has a lock for each client, which it holds during a request and its check.
 	busy    []*sync.Mutex
@@ -30,8 +30,8 @@ type clients struct {
 }
 
 // startClients calls fail with each broken promise.
-func startClients(ctx context.Context, s *site, seed uint64, fail func(error)) *clients {
-	c := &clients{site: s, history: newHistory(keys), http: &http.Client{Transport: new(http.Transport), Timeout: patience}}
+func startClients(ctx context.Context, s *testbed, seed uint64, fail func(error)) *clients {
+	c := &clients{testbed: s, history: newHistory(keys), http: &http.Client{Transport: new(http.Transport), Timeout: hangTimeout}}
 	c.excused.Store(new(excuses))
 	start := func(pause time.Duration, step func(*rand.Rand) error) {
 		busy := new(sync.Mutex)
@@ -59,7 +59,7 @@ func startClients(ctx context.Context, s *site, seed uint64, fail func(error)) *
 func (c *clients) drain() {
 	for _, busy := range c.busy {
 		busy.Lock()
-		busy.Unlock() //nolint:staticcheck // To get the lock is all that is wanted.
+		busy.Unlock() //nolint:staticcheck // Taking the lock waits for the open request.
 	}
 }
 
@@ -71,7 +71,7 @@ func (c *clients) stop() {
 
 // send returns the status that it got even if the body then breaks off.
 func (c *clients) send(ctx context.Context, node int, method, path string, body []byte) (proctest.Reply, error) {
-	request, err := http.NewRequestWithContext(ctx, method, c.site.cluster.URL(node, path), bytes.NewReader(body))
+	request, err := http.NewRequestWithContext(ctx, method, c.testbed.cluster.URL(node, path), bytes.NewReader(body))
 	if err != nil {
 		return proctest.Reply{}, err
 	}

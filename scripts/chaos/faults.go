@@ -12,7 +12,7 @@ import (
 	"time"
 )
 
-// reach says on which nodes a fault excuses something.
+// reach says on which nodes a fault allows failures.
 type reach int
 
 const (
@@ -21,7 +21,7 @@ const (
 	everywhere
 )
 
-// excuses is what a fault allows from its start until the cluster is calm again.
+// excuses is what a fault allows from its start until every replica is ready again.
 type excuses struct {
 	// searches and writes may get an honest error, and dropped ones no reply at all.
 	searches, writes, dropped reach
@@ -34,7 +34,8 @@ type excuses struct {
 }
 
 func (e excuses) on(victim int, since time.Time) excuses {
-	if e.victim = victim; !e.anyAge {
+	e.victim = victim
+	if !e.anyAge {
 		e.since = since
 	}
 	return e
@@ -64,7 +65,7 @@ func kinds() []kind {
 		{"kill", gone, kill},
 		{"SIGTERM", gone, terminate},
 		{"damaged file", gone, damage},
-		// A call that was open as its caller froze has timed out when that wakes.
+		// A call that was open when its caller froze has timed out by the time the caller wakes.
 		{"freeze", excuses{searches: onVictim, writes: onVictim}, func(ctx context.Context, f fault) error { return f.freeze(ctx, f.node) }},
 		{"peers cut", alone, sever(cut, peers)},
 		{"peers silent", alone, sever(silent, peers)},
@@ -77,16 +78,16 @@ func kinds() []kind {
 	}
 }
 
-// fault has all that chance decides, so that a seed gives the same faults whatever they meet.
+// fault holds every random choice, so that a seed gives the same faults whatever the timing.
 type fault struct {
-	*site
+	*testbed
 	node, other int
 	length      time.Duration
 	random      *rand.Rand
 }
 
-func draw(s *site, random *rand.Rand) fault {
-	f := fault{site: s, node: random.IntN(nodes), random: rand.New(rand.NewPCG(random.Uint64(), 0))}
+func draw(s *testbed, random *rand.Rand) fault {
+	f := fault{testbed: s, node: random.IntN(nodes), random: rand.New(rand.NewPCG(random.Uint64(), 0))}
 	f.other = (f.node + 1 + random.IntN(nodes-1)) % nodes
 	f.length = time.Duration(200+random.IntN(2000)) * time.Millisecond
 	// Some outlast the timeouts: 3 s for a peer, and 5 s for the database.
@@ -103,7 +104,7 @@ func kill(ctx context.Context, f fault) error {
 }
 
 func terminate(ctx context.Context, f fault) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, hangTimeout)
 	defer cancel()
 	if err := f.cluster.Nodes[f.node].Stop(ctx); err != nil {
 		return err
@@ -155,7 +156,7 @@ func (f fault) freeze(ctx context.Context, node int) error {
 	return errors.Join(err, f.cluster.Nodes[node].Signal(syscall.SIGCONT))
 }
 
-// sever gives some links a flow for the fault's length. What a silent one has held then arrives, or is lost.
+// sever cuts or silences some links for the fault's duration. Bytes that a silent link held back then arrive, or are lost.
 func sever(during flow, links func(fault) []*link) func(context.Context, fault) error {
 	return func(ctx context.Context, f fault) error {
 		for _, l := range links(f) {

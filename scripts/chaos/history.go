@@ -96,7 +96,8 @@ func (h *history) begin(key int, deletion bool, now time.Time) *write {
 		return nil
 	}
 	w := &write{key: key, began: now}
-	if h.serial++; !deletion {
+	h.serial++
+	if !deletion {
 		w.record = recordOf(key, h.serial)
 	}
 	h.writes[key] = append(h.writes[key], w)
@@ -146,7 +147,7 @@ func (h *history) doubtful(before time.Time) (found []*write) {
 	return found
 }
 
-// window is what an answer may be as of.
+// window bounds the moments whose state an answer may show.
 type window struct {
 	// It must have each write that was answered with 200 before promised, and any
 	// that was stored lagBound before from. It can have none that began after to.

@@ -25,9 +25,9 @@ type link struct {
 
 	mu   sync.Mutex
 	flow flow
-	// heard is closed unless the flow is silent.
+	// heard blocks receivers while the flow is silent, and is closed otherwise.
 	heard chan struct{}
-	// era ends with each cut.
+	// era is the context of the connections opened since the last cut. A cut cancels it.
 	era    context.Context
 	endEra context.CancelFunc
 }
@@ -76,7 +76,8 @@ func (l *link) set(next flow) {
 	if l.flow == silent {
 		close(l.heard)
 	}
-	if l.flow = next; next == silent {
+	l.flow = next
+	if next == silent {
 		l.heard = make(chan struct{})
 	}
 }

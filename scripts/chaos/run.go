@@ -21,9 +21,10 @@ func run(ctx context.Context, programs proctest.Programs, faults int, seed uint6
 	if err != nil {
 		return err
 	}
-	began, s := time.Now(), &site{dir: dir}
+	began, s := time.Now(), &testbed{dir: dir}
 	defer func() {
-		if err = errors.Join(err, s.close()); err == nil {
+		err = errors.Join(err, s.close())
+		if err == nil {
 			err = os.RemoveAll(dir)
 		} else {
 			err = fmt.Errorf("%w\nThe seed was %d. The nodes' logs and files are in %s", err, seed, dir)
@@ -49,13 +50,14 @@ func run(ctx context.Context, programs proctest.Programs, faults int, seed uint6
 		return err
 	}
 	verdict, err := s.verify(ctx)
-	if fmt.Fprintf(out, "The table holds every answered write.\nbole verify: %s", verdict); err == nil {
+	fmt.Fprintf(out, "The table holds every answered write.\nbole verify: %s", verdict)
+	if err == nil {
 		fmt.Fprintf(out, "Passed in %v.\n", time.Since(began).Round(time.Second))
 	}
 	return err
 }
 
-// conduct causes one fault at a time. It deals the kinds like cards, so a short run has each.
+// conduct causes one fault at a time. It draws the kinds without replacement, so a short run has each.
 func conduct(ctx context.Context, c *clients, faults int, random *rand.Rand, caused *tally, out io.Writer) error {
 	var deck []kind
 	var lastCalm time.Time
@@ -64,20 +66,20 @@ func conduct(ctx context.Context, c *clients, faults int, random *rand.Rand, cau
 			deck = kinds()
 			random.Shuffle(len(deck), func(i, j int) { deck[i], deck[j] = deck[j], deck[i] })
 		}
-		kind, f := deck[0], draw(c.site, random)
+		kind, f := deck[0], draw(c.testbed, random)
 		deck = deck[1:]
 		fmt.Fprintf(out, "%s %3d  %s, node %d, %v\n", time.Now().Format(clock), number+1, kind.name, f.node, f.length)
 		c.excused.Store(new(kind.excuses.on(f.node, time.Now())))
 		if err := kind.cause(ctx, f); err != nil {
 			return fmt.Errorf("%s: %w", kind.name, err)
 		}
-		if err := c.site.awaitCalm(ctx); err != nil {
+		if err := c.testbed.awaitReady(ctx); err != nil {
 			return fmt.Errorf("after the fault %q: %w", kind.name, err)
 		}
 		c.drain()
 		c.excused.Store(new(excuses))
 		caused.add(kind.name)
-		// A statement that a fault held up has reached the database by the calm after the next.
+		// A statement that one fault delayed has reached the database by the end of the next fault.
 		if err := c.resolve(ctx, lastCalm); err != nil {
 			return err
 		}

@@ -17,21 +17,21 @@ import (
 
 const users = "/v1/collections/users"
 
-// inquiry is a question, and how one route asks it and answers.
-type inquiry struct {
-	question
+// searchRequest is a query with one route's request for it, and the parser of that route's reply.
+type searchRequest struct {
+	query
 	name, path string
 	read       func(proctest.Reply) (answer, error)
 }
 
-func (c *clients) inquire(random *rand.Rand) inquiry {
-	q := question{high: keys - 1, limit: keys + 1}
+func (c *clients) randomSearch(random *rand.Rand) searchRequest {
+	q := query{high: keys - 1, limit: keys + 1}
 	switch chance := random.IntN(40); {
 	case chance == 0:
 		q.word, q.city = everyone, "北京"
-		return inquiry{q, "stream of /search", "/search?" + url.Values{"query": {q.word}, "city": {q.city}}.Encode(), readShort}
+		return searchRequest{q, "stream of /search", "/search?" + url.Values{"query": {q.word}, "city": {q.city}}.Encode(), readShort}
 	case chance == 1:
-		return inquiry{q, "export", users + "/export?format=jsonl&sort=uid:asc", readExport}
+		return searchRequest{q, "export", users + "/export?format=jsonl&sort=uid:asc", readExport}
 	case chance < 20:
 		latest := c.history.latestKey()
 		q.low, q.high, q.limit = max(latest-10, 0), min(latest+10, keys-1), 30
@@ -42,7 +42,7 @@ func (c *clients) inquire(random *rand.Rand) inquiry {
 	return q.paged("search with a word and filters")
 }
 
-func (q question) paged(name string) inquiry {
+func (q query) paged(name string) searchRequest {
 	filter, sort := fmt.Sprintf("uid between %d and %d", q.low, q.high), "uid:asc"
 	if q.city != "" {
 		filter += fmt.Sprintf(" and city = '%s'", q.city)
@@ -54,11 +54,11 @@ func (q question) paged(name string) inquiry {
 		sort = "uid:desc"
 	}
 	values := url.Values{"q": {q.word}, "filter": {filter}, "sort": {sort}, "limit": {strconv.Itoa(q.limit)}, "facets": {"degree"}}
-	return inquiry{q, name, users + "/search?" + values.Encode(), readPage}
+	return searchRequest{q, name, users + "/search?" + values.Encode(), readPage}
 }
 
 func (c *clients) search(ctx context.Context, node int, random *rand.Rand) error {
-	asked, began := c.inquire(random), time.Now()
+	asked, began := c.randomSearch(random), time.Now()
 	reply, err := c.send(ctx, node, http.MethodGet, asked.path, nil)
 	if err := c.judge(node, asked, began, reply, err); err != nil {
 		path, _ := url.QueryUnescape(asked.path)
@@ -67,7 +67,7 @@ func (c *clients) search(ctx context.Context, node int, random *rand.Rand) error
 	return nil
 }
 
-func (c *clients) judge(node int, asked inquiry, began time.Time, reply proctest.Reply, err error) error {
+func (c *clients) judge(node int, asked searchRequest, began time.Time, reply proctest.Reply, err error) error {
 	e := c.excused.Load()
 	mayFail := e.covers(e.searches, node)
 	switch {
@@ -87,12 +87,13 @@ func (c *clients) judge(node int, asked inquiry, began time.Time, reply proctest
 	}
 	within := window{promised: began, from: began, to: time.Now()}
 	if e.covers(e.behind, node) {
-		if within.promised = (time.Time{}); e.since.Before(began) {
+		within.promised = (time.Time{})
+		if e.since.Before(began) {
 			within.from = e.since
 		}
 	}
 	c.answers.add(asked.name)
-	return c.history.check(asked.question, got, within)
+	return c.history.check(asked.query, got, within)
 }
 
 func readPage(reply proctest.Reply) (answer, error) {

@@ -70,7 +70,8 @@ func (c *clients) writeHTTP(ctx context.Context, node int, random *rand.Rand) er
 		honest := known == stored || reply.Status == http.StatusServiceUnavailable
 		err = c.excuse(honest && e.covers(e.writes, node), fmt.Sprint("a write got ", reply.Status), string(reply.Body))
 	}
-	if c.endWrites(writes, known); err != nil {
+	c.endWrites(writes, known)
+	if err != nil {
 		return fmt.Errorf("node %d, asked at %s to %s %s: %w", node, writes[0].began.Format(clock), method, path, err)
 	}
 	return nil
@@ -92,7 +93,7 @@ func (c *clients) writeSQL(ctx context.Context, random *rand.Rand) error {
 		}
 	}
 	known := stored
-	if _, err := c.site.database.DB.ExecContext(ctx, statement, args...); err != nil {
+	if _, err := c.testbed.database.DB.ExecContext(ctx, statement, args...); err != nil {
 		known = unknown
 	}
 	c.endWrites(writes, known)
@@ -102,9 +103,10 @@ func (c *clients) writeSQL(ctx context.Context, random *rand.Rand) error {
 // row reads the table, once no open transaction has the key.
 func (c *clients) row(ctx context.Context, key int) (*record, error) {
 	r, tags := &record{UID: key}, ""
-	err := c.site.database.DB.QueryRowContext(ctx, "SELECT keywords, gender, degree, city FROM user WHERE uid = ? LOCK IN SHARE MODE", key).
+	err := c.testbed.database.DB.QueryRowContext(ctx, "SELECT keywords, gender, degree, city FROM user WHERE uid = ? LOCK IN SHARE MODE", key).
 		Scan(&tags, &r.Gender, &r.Degree, &r.City)
-	if r.Keywords = strings.Split(tags, "|"); errors.Is(err, sql.ErrNoRows) {
+	r.Keywords = strings.Split(tags, "|")
+	if errors.Is(err, sql.ErrNoRows) {
 		return nil, nil
 	}
 	return r, err
@@ -126,7 +128,7 @@ func (c *clients) resolve(ctx context.Context, before time.Time) error {
 	return nil
 }
 
-// audit follows stop. It fails unless the table has each key's last write.
+// audit must be called after stop. It fails unless the table has each key's last write.
 func (c *clients) audit(ctx context.Context) error {
 	if err := c.resolve(ctx, time.Now()); err != nil {
 		return err

@@ -54,7 +54,7 @@ func weighted(values []string, weights ...int) choice[string] {
 	return c
 }
 
-// trade is the words that occur together in one line of work.
+// trade holds the words that occur together in one occupation.
 type trade struct {
 	percentWomen          int
 	degrees               choice[string]

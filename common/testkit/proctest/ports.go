@@ -28,7 +28,8 @@ func Reserve(count int) (*Ports, error) {
 	var err error
 	for range portTries {
 		p := &Ports{}
-		if err = p.claim(lowestPort+rand.IntN(highestPort-lowestPort), count); err == nil {
+		err = p.claim(lowestPort+rand.IntN(highestPort-lowestPort), count)
+		if err == nil {
 			return p, nil
 		}
 		p.Release()

@@ -11,7 +11,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"syscall"
+
+	"github.com/gofrs/flock"
 )
 
 // Programs has the paths of the two executables.
@@ -50,7 +51,7 @@ var buildOnce = sync.OnceValues(func() (Programs, error) {
 	}
 	root := filepath.Dir(strings.TrimSpace(string(module)))
 
-	// In a lasting folder, go links only what has changed.
+	// The folder outlives the test, so go build can skip linking unchanged programs.
 	folder := filepath.Join(root, ".tools", "proctest")
 	args := []string{"build", "-tags", "sonic", "-buildvcs=false"}
 	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
@@ -61,14 +62,11 @@ var buildOnce = sync.OnceValues(func() (Programs, error) {
 		return Programs{}, err
 	}
 	// The tests of several packages build at the same time.
-	lock, err := os.Open(folder)
-	if err != nil {
-		return Programs{}, err
-	}
-	defer lock.Close()
-	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX); err != nil {
+	lock := flock.New(folder + ".lock")
+	if err := lock.Lock(); err != nil {
 		return Programs{}, fmt.Errorf("lock %s: %w", folder, err)
 	}
+	defer lock.Close()
 
 	build := exec.Command("go", append(args, "-o", folder, "./cmd/bole", "./cmd/doc2db")...)
 	build.Dir = root

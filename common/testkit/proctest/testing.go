@@ -7,8 +7,8 @@ import (
 	"time"
 )
 
-// patience only ends a test that hangs. It is no measure of speed.
-const patience = 3 * time.Minute
+// hangTimeout bounds a wait that hangs. It does not assert speed.
+const hangTimeout = 3 * time.Minute
 
 // New builds the programs and returns a cluster of size nodes, none started, in
 // a temporary folder. When the test ends, it kills the processes, fails the test
@@ -41,7 +41,7 @@ func New(t testing.TB, size int) *Cluster {
 
 // Context returns a context for one wait, which ends if the wait hangs.
 func Context(t testing.TB) context.Context {
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	ctx, cancel := context.WithTimeout(t.Context(), hangTimeout)
 	t.Cleanup(cancel)
 	return ctx
 }

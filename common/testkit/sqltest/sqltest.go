@@ -39,7 +39,7 @@ type Server struct {
 	exited           chan struct{}
 }
 
-// Start is MariaDB, unless $BOLE_TEST_MYSQL names a folder that has MySQL's mysqld and mysqldump.
+// Start starts MariaDB, or MySQL if $BOLE_TEST_MYSQL names a folder that has MySQL's mysqld and mysqldump.
 func Start(t testing.TB) *Server {
 	t.Helper()
 	return start(t, os.Getenv("BOLE_TEST_MYSQL"))
@@ -159,7 +159,8 @@ func (s *Server) Exec(t testing.TB, statement string, args ...any) {
 func (s *Server) Dump(t testing.TB, database string) string {
 	t.Helper()
 	command, complaints := exec.Command(s.program(t, "mariadb-dump", "mysqldump"), "--no-defaults", "--user=root", "--socket="+s.Socket, database), new(strings.Builder)
-	if command.Stderr = complaints; s.MySQL {
+	command.Stderr = complaints
+	if s.MySQL {
 		command.Args = append(command.Args, "--set-gtid-purged=OFF")
 	}
 	dump, err := command.Output()

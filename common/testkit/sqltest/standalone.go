@@ -9,7 +9,7 @@ import (
 	"testing"
 )
 
-// ErrNotInstalled is Own's error where MariaDB would skip a test.
+// ErrNotInstalled is returned by Own if MariaDB is not installed.
 var ErrNotInstalled = errors.New("no server to start")
 
 // Owned is a MariaDB server of a program that is not a test.
@@ -45,7 +45,8 @@ func Standalone(options ...string) (dsn string, stop func(), err error) {
 		return "", nil, err
 	}
 	if options != nil {
-		if apart(func() { o.Restart(&o.owner, options...) }); o.owner.err != nil {
+		apart(func() { o.Restart(&o.owner, options...) })
+		if o.owner.err != nil {
 			o.Close()
 			return "", nil, o.owner.err
 		}

@@ -1,4 +1,4 @@
-// Package analysis cuts Chinese with jieba.
+// Package analysis segments Chinese text into words with jieba.
 package analysis
 
 import (
@@ -23,8 +23,8 @@ type Jieba struct {
 	jieba *gojieba.Jieba
 }
 
-// NewJieba loads the dictionary with further folded words. jieba reads only
-// files, so they stand for a moment in scratch, a folder that it replaces.
+// NewJieba loads the dictionary and adds the given folded words. jieba reads only
+// files, so the embedded ones are written to the folder scratch, which is then deleted.
 func NewJieba(scratch string, words []string) (*Jieba, error) {
 	if err := os.MkdirAll(scratch, 0o700); err != nil {
 		return nil, err

@@ -56,7 +56,7 @@ func parse(readings string) *spellings {
 
 func silent(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsNumber(r) }
 
-// Letters returns folded text without what spells nothing, such as the apostrophe of xi'an.
+// Letters returns folded text without its punctuation and spaces, such as the apostrophe of xi'an.
 func Letters(text string) string {
 	return strings.Map(func(r rune) rune {
 		if silent(r) {
@@ -83,32 +83,32 @@ func next(tag string, initials bool) (ways []string, rest string) {
 
 // Spells reports whether letters spell all of the tag or, as a prefix, its start.
 func Spells(tag, letters string, initials, prefix bool) bool {
-	// Readings overlap (xi, xian), so it follows every place in letters at once.
+	// Readings overlap (xi, xian), so every offset into letters that is still possible is tracked, as in an NFA.
 	var first, second [8]int
-	places, following := append(first[:0], 0), second[:0]
+	offsets, following := append(first[:0], 0), second[:0]
 	for {
 		ways, rest := next(tag, initials)
 		if ways == nil {
-			return slices.Contains(places, len(letters)) && Letters(rest) == ""
+			return slices.Contains(offsets, len(letters)) && Letters(rest) == ""
 		}
-		for _, place := range places {
+		for _, offset := range offsets {
 			for _, way := range ways {
-				if prefix && strings.HasPrefix(way, letters[place:]) {
+				if prefix && strings.HasPrefix(way, letters[offset:]) {
 					return true
 				}
-				if strings.HasPrefix(letters[place:], way) && !slices.Contains(following, place+len(way)) {
-					following = append(following, place+len(way))
+				if strings.HasPrefix(letters[offset:], way) && !slices.Contains(following, offset+len(way)) {
+					following = append(following, offset+len(way))
 				}
 			}
 		}
 		if len(following) == 0 {
 			return false
 		}
-		tag, places, following = rest, following, places[:0]
+		tag, offsets, following = rest, following, offsets[:0]
 	}
 }
 
-// OpeningLength is the most letters in an opening.
+// OpeningLength is the length of the longest prefix that Openings gives.
 const OpeningLength = 3
 
 // Openings calls use with the first one, two and three letters of every spelling

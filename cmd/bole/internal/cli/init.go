@@ -106,8 +106,9 @@ func writeNew(path string, text []byte) error {
 		return err
 	}
 	_, err = file.Write(text)
-	if err = errors.Join(err, file.Close()); err != nil {
-		// Half a config would block the next try.
+	err = errors.Join(err, file.Close())
+	if err != nil {
+		// A partial file would make the next bole init refuse to write.
 		return errors.Join(err, os.Remove(path))
 	}
 	return nil

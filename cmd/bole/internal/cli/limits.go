@@ -10,7 +10,7 @@ import (
 	httpserver "bole/http_server"
 )
 
-// addLimits adds the flags that bound a node's load and tell of it.
+// addLimits adds the flags that limit a node's load and log slow queries.
 func addLimits(set *flag.FlagSet, l *serve.Limits) {
 	usual := httpserver.DefaultLimits()
 	set.IntVar(&l.Searches, "max_searches", usual.Searches, "searches that run at once")
@@ -27,8 +27,8 @@ func addLimits(set *flag.FlagSet, l *serve.Limits) {
 	set.BoolVar(&l.SlowQueryText, "slow_query_text", false, "put queries and filters in the slow-query log, though they may name people")
 }
 
-// mostLimit keeps a number of megabytes from overflowing as bytes.
-const mostLimit = 1 << 30
+// maxLimit keeps a number of megabytes from overflowing as bytes.
+const maxLimit = 1 << 30
 
 func checkLimits(l serve.Limits) error {
 	for _, count := range []struct {
@@ -38,8 +38,8 @@ func checkLimits(l serve.Limits) error {
 		{"max_searches", l.Searches, 1}, {"max_writes", l.Writes, 1}, {"max_streams", l.Streams, 1}, {"queue", l.Queue, 0},
 		{"buffer_mb", l.BufferMB, 1}, {"max_connections", l.Connections, 1}, {"min_free_mb", l.MinFreeMB, 0},
 	} {
-		if count.value < count.least || count.value > mostLimit {
-			return usageError{fmt.Errorf("-%s is %d; it must be from %d to %d", count.flag, count.value, count.least, mostLimit)}
+		if count.value < count.least || count.value > maxLimit {
+			return usageError{fmt.Errorf("-%s is %d; it must be from %d to %d", count.flag, count.value, count.least, maxLimit)}
 		}
 	}
 	switch {

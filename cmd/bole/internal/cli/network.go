@@ -52,7 +52,7 @@ func (f *networkFlags) read() (err error) {
 	return err
 }
 
-// readTLS gives a program that only dials a config without a certificate.
+// readTLS returns a config without a certificate if the program only dials.
 func (f *networkFlags) readTLS() (*tls.Config, error) {
 	if f.cert+f.key+f.cas == "" {
 		return nil, nil
@@ -72,7 +72,8 @@ func (f *networkFlags) readTLS() (*tls.Config, error) {
 		if err != nil {
 			return nil, fmt.Errorf("-tls_ca: %w", err)
 		}
-		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(text) {
+		config.RootCAs = x509.NewCertPool()
+		if !config.RootCAs.AppendCertsFromPEM(text) {
 			return nil, fmt.Errorf("-tls_ca: %s holds no certificate in PEM", f.cas)
 		}
 	}

@@ -19,7 +19,7 @@ func runReshard(ctx context.Context, args []string, stdout io.Writer) error {
 	if *shards < 1 || len(f.network.Etcd) == 0 {
 		return usageError{errors.New("give -shards, the new number of shards, and the nodes' -etcd")}
 	}
-	// Without -replicas the cluster keeps its own.
+	// Without -replicas the cluster keeps its current number of replicas.
 	replicas := 0
 	f.Visit(func(set *flag.Flag) {
 		if set.Name == "replicas" {

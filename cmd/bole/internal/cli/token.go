@@ -23,7 +23,8 @@ func runToken(args []string, stdout io.Writer) error {
 	life := f.Duration("ttl", time.Hour, "how long the token lasts")
 	f.StringVar(&claims.Collection, "collection", "users", "the collection that the token reads")
 	f.Func("filter", "`condition` on the records that it sees (default: all)", func(text string) error {
-		if claims.Filter = text; strings.TrimSpace(text) == "" {
+		claims.Filter = text
+		if strings.TrimSpace(text) == "" {
 			return errors.New("leave the flag out to allow every record")
 		}
 		return nil
@@ -31,7 +32,8 @@ func runToken(args []string, stdout io.Writer) error {
 	f.Func("fields", "`names` of the fields that it sees beside the key, parted by commas (default: all)", func(text string) error {
 		claims.Fields = []string{}
 		for name := range strings.SplitSeq(text, ",") {
-			if name = strings.TrimSpace(name); name != "" {
+			name = strings.TrimSpace(name)
+			if name != "" {
 				claims.Fields = append(claims.Fields, name)
 			}
 		}

@@ -8,13 +8,13 @@ import (
 	"time"
 )
 
-// leastHeadroom is the garbage that may always gather between two collections.
-const leastHeadroom = 20 << 20
+// minHeadroom is the least heap growth, in bytes, that is allowed between two garbage collections.
+const minHeadroom = 20 << 20
 
-// paceCollector runs until ctx ends, unless GOGC is set. By default Go lets garbage
-// grow as large as all that is live. But an index is mostly arrays without pointers, which
-// cost a collection nothing. So the headroom here follows what must be traced.
-func paceCollector(ctx context.Context) {
+// paceGC tunes the GC percentage until ctx ends, unless GOGC is set. Go's default lets
+// the heap double between collections. An index is mostly pointer-free arrays, which the garbage
+// collector need not scan, so the headroom is sized by the scannable heap instead.
+func paceGC(ctx context.Context) {
 	if os.Getenv("GOGC") != "" {
 		return
 	}
@@ -25,9 +25,10 @@ func paceCollector(ctx context.Context) {
 			return
 		case <-ticks:
 		}
-		if metrics.Read(heap); heap[0].Value.Uint64() != last {
+		metrics.Read(heap)
+		if heap[0].Value.Uint64() != last {
 			last = heap[0].Value.Uint64()
-			headroom := max(leastHeadroom, heap[1].Value.Uint64(), last/32)
+			headroom := max(minHeadroom, heap[1].Value.Uint64(), last/32)
 			debug.SetGCPercent(int(min(100, 100*headroom/last+1)))
 		}
 	}

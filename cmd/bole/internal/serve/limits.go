@@ -6,7 +6,7 @@ import (
 	httpserver "bole/http_server"
 )
 
-// Limits are the flags that bound a node's load and tell of it.
+// Limits are the flags that limit a node's load and log slow queries.
 type Limits struct {
 	httpserver.Limits
 	Connections, MinFreeMB int

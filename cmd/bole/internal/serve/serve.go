@@ -31,7 +31,7 @@ import (
 type Options struct {
 	index.Network
 	DataDir, DSN, Config, HTTP string
-	// Listen is where peers are accepted, if not at this node's place in Peers.
+	// Listen is the address for peers' connections, if it differs from this node's entry in Peers.
 	Listen          string
 	Number          int
 	CompareInterval time.Duration
@@ -95,7 +95,7 @@ func Run(ctx context.Context, o Options) (err error) {
 	nodeCtx, stopNode := context.WithCancel(context.WithoutCancel(ctx))
 	var running sync.WaitGroup
 	running.Go(func() { node.Run(nodeCtx, peers) })
-	running.Go(func() { paceCollector(nodeCtx) })
+	running.Go(func() { paceGC(nodeCtx) })
 	defer func() {
 		node.Linger()
 		stopNode()
@@ -142,7 +142,7 @@ func serveHTTP(ctx context.Context, listener net.Listener, server *http.Server) 
 	return nil
 }
 
-// listen refuses an address beyond loopback unless keyed, which the variable key brings about.
+// listen refuses a non-loopback address unless keyed. The error names key, the environment variable to set.
 func listen(flag, address string, keyed bool, key string) (net.Listener, error) {
 	resolved, err := net.ResolveTCPAddr("tcp", address)
 	if err != nil {

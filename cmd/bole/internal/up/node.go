@@ -41,7 +41,8 @@ func (n *node) run(ctx context.Context, o Options) {
 	cmd.SysProcAttr = attributes()
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	cmd.WaitDelay = stopTimeout
-	if err := cmd.Run(); cmd.ProcessState == nil || !cmd.ProcessState.Success() {
+	err := cmd.Run()
+	if cmd.ProcessState == nil || !cmd.ProcessState.Success() {
 		n.err = err
 	}
 	n.output.endLine()

@@ -9,7 +9,7 @@ import (
 	"sync"
 )
 
-// console keeps the lines of several nodes whole.
+// console keeps the lines of several nodes from interleaving.
 type console struct {
 	mu sync.Mutex
 	w  io.Writer
@@ -58,7 +58,7 @@ func (o *output) line(text string) {
 	}
 }
 
-// endLine takes what a node wrote after its last line break as a line.
+// endLine flushes a last line that has no line break.
 func (o *output) endLine() {
 	o.mu.Lock()
 	defer o.mu.Unlock()

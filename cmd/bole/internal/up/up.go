@@ -81,7 +81,8 @@ func Run(ctx context.Context, o Options) error {
 		select {
 		case <-ready:
 			ready = nil
-			if serving = running.Err() == nil; serving {
+			serving = running.Err() == nil
+			if serving {
 				announce(o.Stdout, nodes, urls)
 			}
 		case n := <-ended:

@@ -18,12 +18,12 @@ import (
 const (
 	nodes    = 3
 	replicas = "2"
-	// patience only ends a wait that hangs. It is no measure of speed.
-	patience = 2 * time.Minute
+	// hangTimeout bounds a wait that hangs. It does not assert speed.
+	hangTimeout = 2 * time.Minute
 )
 
-// site is the database, the nodes, and a link for each way from one to another.
-type site struct {
+// testbed is the database, the nodes, and a link for each way from one to another.
+type testbed struct {
 	dir      string
 	database *sqltest.Owned
 	cluster  *proctest.Cluster
@@ -32,19 +32,22 @@ type site struct {
 	toPeer     [nodes][nodes]*link
 	toDatabase [nodes]*link
 	links      []*link
-	// lives has each process that a node has been.
+	// lives has every process of each node, across restarts.
 	lives [nodes][]*proctest.Process
 }
 
 // open must be followed by close, even if it fails.
-func (s *site) open(ctx context.Context, programs proctest.Programs) (err error) {
-	if s.database, err = sqltest.Own(); err != nil {
+func (s *testbed) open(ctx context.Context, programs proctest.Programs) (err error) {
+	s.database, err = sqltest.Own()
+	if err != nil {
 		return err
 	}
-	if s.cluster, err = proctest.NewCluster(programs, s.dir, nodes); err != nil {
+	s.cluster, err = proctest.NewCluster(programs, s.dir, nodes)
+	if err != nil {
 		return err
 	}
-	if s.ports, err = proctest.Reserve(nodes * (nodes + 1)); err != nil {
+	s.ports, err = proctest.Reserve(nodes * (nodes + 1))
+	if err != nil {
 		return err
 	}
 	add := func(target string) *link {
@@ -78,11 +81,11 @@ func (s *site) open(ctx context.Context, programs proctest.Programs) (err error)
 			return err
 		}
 	}
-	return s.awaitCalm(ctx)
+	return s.awaitReady(ctx)
 }
 
 // close writes out the logs, and fails if one tells of a race or a panic.
-func (s *site) close() (err error) {
+func (s *testbed) close() (err error) {
 	if s.cluster != nil {
 		s.cluster.Close()
 	}
@@ -111,7 +114,7 @@ func (s *site) close() (err error) {
 	return err
 }
 
-func (s *site) start(node int) error {
+func (s *testbed) start(node int) error {
 	var peers []string
 	for peer := range nodes {
 		peers = append(peers, s.toPeer[node][peer].address)
@@ -119,7 +122,7 @@ func (s *site) start(node int) error {
 			return err
 		}
 	}
-	// A routine comparison would mend what the log's reader had lost, and so hide it.
+	// A routine comparison with the table would repair, and so hide, a change that the binlog reader lost.
 	err := s.cluster.Start(node, "-replicas", replicas, "-peers", strings.Join(peers, ","), "-listen", s.cluster.Peers[node],
 		"-dsn", strings.Replace(s.database.DSN, s.database.Address, s.toDatabase[node].address, 1), "-compare_interval", "24h")
 	if err == nil {
@@ -128,20 +131,20 @@ func (s *site) start(node int) error {
 	return err
 }
 
-// ended follows the end of a node's process.
-func (s *site) ended(node int) {
+// ended must be called after a node's process has exited.
+func (s *testbed) ended(node int) {
 	for peer := range nodes {
 		s.toPeer[peer][node].refuse()
 	}
 }
 
-func (s *site) kill(node int) {
+func (s *testbed) kill(node int) {
 	s.cluster.Nodes[node].Kill()
 	s.ended(node)
 }
 
 // peerLinks returns the links between a node and its peers, both ways.
-func (s *site) peerLinks(node int) (links []*link) {
+func (s *testbed) peerLinks(node int) (links []*link) {
 	for peer := range nodes {
 		if peer != node {
 			links = append(links, s.toPeer[node][peer], s.toPeer[peer][node])
@@ -150,9 +153,9 @@ func (s *site) peerLinks(node int) (links []*link) {
 	return links
 }
 
-// awaitCalm returns once each node has said that every copy is ready.
-func (s *site) awaitCalm(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+// awaitReady returns once each node has said that every copy is ready.
+func (s *testbed) awaitReady(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, hangTimeout)
 	defer cancel()
 	for node := 0; node < nodes; {
 		if dead := slices.IndexFunc(s.cluster.Nodes, (*proctest.Process).Ended); dead >= 0 {
@@ -165,7 +168,10 @@ func (s *site) awaitCalm(ctx context.Context) error {
 		}
 		if err == nil {
 			node++
-		} else if sleep(ctx, 50*time.Millisecond); ctx.Err() != nil {
+			continue
+		}
+		sleep(ctx, 50*time.Millisecond)
+		if ctx.Err() != nil {
 			return fmt.Errorf("node %d does not find every copy ready: %w", node, err)
 		}
 	}
@@ -173,7 +179,7 @@ func (s *site) awaitCalm(ctx context.Context) error {
 }
 
 // verify returns what bole verify prints.
-func (s *site) verify(ctx context.Context) (string, error) {
+func (s *testbed) verify(ctx context.Context) (string, error) {
 	p, err := proctest.Start(s.cluster.Programs.Bole, "verify", "-dsn", s.database.DSN, "-peers", strings.Join(s.cluster.Peers, ","), "-replicas", replicas)
 	if err != nil {
 		return "", err

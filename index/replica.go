@@ -51,7 +51,8 @@ func (n *Node) hold(collection *schema.Collection, name cluster.Name) (*replica,
 	}
 	opened.KeepFree(o.MinFree)
 	return &replica{Shard: opened, scheduler: n.scheduler, Follower: follow.New(follow.Options{
-		DB: o.DB, Collection: collection, Slice: table.Slice{Shard: name.Shard, Of: name.Of}, Shard: opened, Node: o.Number,
+		Source: follow.TableSource(o.DB, collection), Sink: follow.ShardSink(opened),
+		Collection: collection, Slice: table.Slice{Shard: name.Shard, Of: name.Of}, Node: o.Number,
 		CompareInterval: o.CompareInterval, Timed: o.Replicas > 1 || n.etcd != nil,
 	})}, nil
 }

@@ -80,7 +80,9 @@ func verify(ctx context.Context, source *table.Table, collection *schema.Collect
 	if err := indexed.read(ctx, index, query.And()); err != nil {
 		return v, err
 	}
-	if v.Skipped, err = source.Scan(ctx, table.Slice{Of: 1}, note); err != nil {
+	flaws, err := source.Scan(ctx, table.Slice{Of: 1}, note)
+	v.Skipped = flaws.Skipped
+	if err != nil {
 		return v, err
 	}
 	v.Rows, v.Mismatches = len(stored), mismatches(indexed, stored)

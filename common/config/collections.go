@@ -86,7 +86,8 @@ func (r *reader) field(e entry, zone schema.Zone) schema.Field {
 	switch f.Type {
 	case schema.Text:
 		var err error
-		if f.Weight, err = strconv.ParseFloat(r.text(set["weight"], "1"), 64); err != nil || !(f.Weight > 0 && f.Weight <= maxWeight) {
+		f.Weight, err = strconv.ParseFloat(r.text(set["weight"], "1"), 64)
+		if err != nil || !(f.Weight > 0 && f.Weight <= maxWeight) {
 			r.refuse(set["weight"], "weight must be a number above 0 and at most %d", maxWeight)
 		}
 	case schema.Tags:
@@ -136,7 +137,8 @@ func (r *reader) enum(f *schema.Field, set map[string]*yaml.Node) {
 		}
 	}
 	for _, value := range r.list(set["order"]) {
-		if value = f.Normalize(value); slices.Contains(f.Order, value) {
+		value = f.Normalize(value)
+		if slices.Contains(f.Order, value) {
 			r.refuse(set["order"], "%s stands twice in the order", value)
 		}
 		f.Order = append(f.Order, value)

@@ -20,7 +20,7 @@ import (
 
 // Config is what every program of one cluster must agree on.
 type Config struct {
-	// Collections has those of the file, in its order, and then the built-in ones that they leave room for.
+	// Collections has those of the file, in its order, and then the built-in ones that they do not replace.
 	Collections []*schema.Collection
 	// Synonyms are groups of terms that find each other's records.
 	Synonyms [][]string
@@ -61,7 +61,7 @@ func Parse(text []byte) (*Config, error) {
 	decoder.KnownFields(true)
 	var written file
 	if err := decoder.Decode(&written); err != nil && !errors.Is(err, io.EOF) {
-		return nil, fmt.Errorf("%w%s", reword(err), unseenFault(text))
+		return nil, fmt.Errorf("%w%s", reword(err), invisibleCharacter(text))
 	}
 	if second := new(yaml.Node); !errors.Is(decoder.Decode(second), io.EOF) {
 		return nil, errors.New("a --- line starts a second document; remove it")
@@ -115,8 +115,8 @@ func reword(err error) error {
 	).Replace(message))
 }
 
-// unseenFault names what breaks YAML and does not show in an editor.
-func unseenFault(text []byte) string {
+// invisibleCharacter names what breaks YAML and does not show in an editor.
+func invisibleCharacter(text []byte) string {
 	at := regexp.MustCompile(`(?m)^ *[\t\x{a0}\x{3000}]|^[^#\n]*:[\x{a0}\x{3000}]`).FindIndex(text)
 	if at == nil {
 		return ""

@@ -35,7 +35,8 @@ func absent(node *yaml.Node) bool { return node == nil || node.IsZero() || node.
 
 // entries returns a mapping in its order. example shows how to write one.
 func (r *reader) entries(node *yaml.Node, example string) (entries []entry) {
-	if node = resolve(node); absent(node) {
+	node = resolve(node)
+	if absent(node) {
 		return nil
 	}
 	if node.Kind != yaml.MappingNode {
@@ -67,7 +68,8 @@ func (r *reader) settings(node *yaml.Node, example string, known ...string) map[
 
 // text returns one value that is not empty, or fallback if none is given.
 func (r *reader) text(node *yaml.Node, fallback string) string {
-	if node = resolve(node); absent(node) {
+	node = resolve(node)
+	if absent(node) {
 		return fallback
 	}
 	if node.Kind != yaml.ScalarNode || node.Value == "" {
@@ -76,16 +78,18 @@ func (r *reader) text(node *yaml.Node, fallback string) string {
 	return node.Value
 }
 
-// list takes one value as a list of one.
+// list returns a sequence of texts. It reads a single value as a list of one.
 func (r *reader) list(node *yaml.Node) (items []string) {
-	if node = resolve(node); absent(node) {
+	node = resolve(node)
+	if absent(node) {
 		return nil
 	}
 	if node.Kind != yaml.SequenceNode {
 		return []string{schema.Trim(r.text(node, ""))}
 	}
 	for _, item := range node.Content {
-		if items = append(items, schema.Trim(r.text(item, ""))); items[len(items)-1] == "" {
+		items = append(items, schema.Trim(r.text(item, "")))
+		if items[len(items)-1] == "" {
 			r.refuse(item, "an item of the list is empty")
 		} else if item.Style == 0 && strings.Contains(item.Value, "，") {
 			r.refuse(item, "%q holds a full-width comma; part items with a plain one, or put this one in quotes", item.Value)

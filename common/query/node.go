@@ -109,8 +109,8 @@ func Not(arg Node) Node {
 
 // String prints the tree, as in (and contains:java (not city:is:北京)).
 func (n Node) String() string {
-	var room [256]byte
-	return string(n.appendTo(room[:0]))
+	var buffer [256]byte
+	return string(n.appendTo(buffer[:0]))
 }
 
 func (n *Node) appendTo(out []byte) []byte {
@@ -127,7 +127,8 @@ func (n *Node) appendTo(out []byte) []byte {
 	if n.Field != "" {
 		out = append(append(out, n.Field...), ':')
 	}
-	if out = append(out, n.Op...); n.Text != "" {
+	out = append(out, n.Op...)
+	if n.Text != "" {
 		out = append(append(out, ':'), n.Text...)
 	}
 	return out

@@ -53,13 +53,14 @@ func CheckLength(q string) error {
 	return nil
 }
 
-// clause is a term with its alternatives. A record may match it in three ways,
-// each of which implies the one before and counts one point more.
+// clause is a term with its alternatives. A record earns one point for each of three
+// levels: it has the term's words (match), a tag contains the term (contains), and
+// a tag equals it (equal). Each level implies the one before.
 type clause struct {
 	match, contains, equal []Node
-	// words are the parts of which one is enough under MatchAny.
+	// words are the conditions of its single words, of which MatchAny needs one.
 	words []Node
-	// excludes says that some alternative is an exclusion, which scores nothing.
+	// excludes has the alternatives that are exclusions, which score nothing.
 	excludes []Node
 }
 
@@ -108,7 +109,8 @@ func (p *Parser) add(c *clause, ranking *phrases, term Term, synonyms []string) 
 		words = []Node{found}
 	case term.Prefix:
 		// The words of c+* do not find c++, though it starts so.
-		if words = p.words(term.Text, true); len(words) > 1 || words[0].Text != term.Text {
+		words = p.words(term.Text, true)
+		if len(words) > 1 || words[0].Text != term.Text {
 			words = orAny(words, []Node{found})
 		}
 	default:

@@ -20,9 +20,9 @@ const (
 	nearWeight = 0.5
 )
 
-// asks reports whether a word only makes a sentence a question. Such words are rare
+// isQuestionWord reports whether a word only makes a sentence a question. Such words are rare
 // in texts, so BM25 would take them for the most telling.
-func asks(word string) bool {
+func isQuestionWord(word string) bool {
 	switch word {
 	case "什么", "为什么", "什么样", "怎么", "怎么样", "怎样", "如何", "为何", "多少", "多久", "谁", "吗", "呢":
 		return true
@@ -38,7 +38,7 @@ type phrases struct {
 	list     []Phrase
 	// at has the index in list of each phrase, without its weight.
 	at map[Phrase]int
-	// seen has each phrase with each role that it was given.
+	// seen keeps a phrase from being weighted twice as a word, or twice as a pair.
 	seen map[role]bool
 	// before is the last word that is more than one Chinese character.
 	before string
@@ -63,7 +63,7 @@ func (p *phrases) add(r role, weight float32) {
 	p.list[p.at[r.Phrase]].Weight += weight
 }
 
-// addTerm takes a term with the conditions of its words and synonyms.
+// addTerm adds the phrases that rank a term. words and synonyms are the conditions that match it.
 func (p *phrases) addTerm(term Term, words, synonyms []Node) {
 	runs := 0
 	for run := range Runs(term.Text) {
@@ -96,7 +96,7 @@ func (p *phrases) addChinese(run string) {
 	var last rune
 	for _, word := range p.cutter.Cut(run) {
 		switch {
-		case p.sentence && asks(word) && word != run:
+		case p.sentence && isQuestionWord(word) && word != run:
 			last = 0
 			continue
 		case !isSingle(word):

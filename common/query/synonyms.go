@@ -61,8 +61,8 @@ func (s synonyms) of(terms []Term) [][]string {
 	return found
 }
 
-// widenedWords is words for a plain term, in which the Chinese and the Latin
-// stretches have their own synonyms: golang开发 finds go开发.
+// widenedWords is like words, but gives the Chinese and the Latin stretches of a plain
+// term their own synonyms: golang开发 finds go开发.
 func (p *Parser) widenedWords(term string) []Node {
 	var stretches []Run
 	if len(p.synonyms.others) > 0 {

@@ -47,7 +47,8 @@ func Split(q string) Typed {
 	var terms []Term
 	for at := skip(typed.Text, 0, isSeparator); at < len(typed.Text); at = skip(typed.Text, at, isSeparator) {
 		term := readTerm(typed.Text, at)
-		if at = term.End; searchable(term.Text) {
+		at = term.End
+		if searchable(term.Text) {
 			terms = append(terms, term)
 		}
 	}

@@ -80,7 +80,7 @@ func IsChinese(r rune) bool {
 
 func isLetter(r rune) bool { return unicode.IsLetter(r) && !IsChinese(r) }
 
-// Find returns the first place, from the byte from on, where the folded term
+// Find returns the first offset, from the byte from on, where the folded term
 // stands in the folded tag and cuts none of its Latin words, or -1. It may end
 // before a version number, or anywhere if it is a prefix.
 func Find(tag, term string, prefix bool, from int) int {
@@ -89,7 +89,7 @@ func Find(tag, term string, prefix bool, from int) int {
 		if i < 0 {
 			break
 		}
-		if start := from + i; !cuts(tag, start, start+len(term), prefix) {
+		if start := from + i; !splitsWord(tag, start, start+len(term), prefix) {
 			return start
 		}
 		from += i + 1
@@ -97,7 +97,7 @@ func Find(tag, term string, prefix bool, from int) int {
 	return -1
 }
 
-func cuts(tag string, start, end int, prefix bool) bool {
+func splitsWord(tag string, start, end int, prefix bool) bool {
 	first, _ := utf8.DecodeRuneInString(tag[start:])
 	if last, _ := utf8.DecodeLastRuneInString(tag[:end]); IsChinese(first) && IsChinese(last) {
 		return false

@@ -101,7 +101,7 @@ func (p *Parser) wholeOrParts(word string) Node {
 	return Or(ways...)
 }
 
-// splits returns every way to write text as a row of parts.
+// splits returns every way to write text as a sequence of parts.
 func splits(text string, parts []string) [][]Node {
 	if text == "" {
 		return [][]Node{nil}

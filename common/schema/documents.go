@@ -2,7 +2,7 @@ package schema
 
 import "math"
 
-// DocumentsName is that of the built-in collection of files and web pages.
+// DocumentsName names the built-in collection of files and web pages.
 const DocumentsName = "documents"
 
 // DocumentsLedger is the table in which doc2db notes what it has read. No node serves it.

@@ -66,7 +66,8 @@ func (c *Collection) DecodeJSON(data []byte) (Record, error) {
 	}
 	for i := range c.Fields {
 		if c.Fields[i].Type == Time {
-			if values[i], err = c.Fields[i].Parse(values[i]); err != nil {
+			values[i], err = c.Fields[i].Parse(values[i])
+			if err != nil {
 				return Record{}, err
 			}
 		}

@@ -16,22 +16,23 @@ import (
 const maxDigits = 400
 
 var (
-	// keptNumber is the form that Parse gives: no plus, no exponent, no needless zero.
-	keptNumber    = regexp.MustCompile(`^(0|-?[1-9]\d*|-?(0|[1-9]\d*)\.\d*[1-9])$`)
-	writtenNumber = regexp.MustCompile(`^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d{1,3})?$`)
-	groupedNumber = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}((,\d{3})+|( \d{3})+)(\.\d*)?$`)
+	// canonicalNumber is the form that Parse gives: no plus, no exponent, no needless zero.
+	canonicalNumber = regexp.MustCompile(`^(0|-?[1-9]\d*|-?(0|[1-9]\d*)\.\d*[1-9])$`)
+	writtenNumber   = regexp.MustCompile(`^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d{1,3})?$`)
+	groupedNumber   = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}((,\d{3})+|( \d{3})+)(\.\d*)?$`)
 	// money is a number in a spreadsheet's currency format.
 	money       = regexp.MustCompile(`^([-+]?)[¥$€£] *([^¥$€£]+)$|^([^¥$€£]+?) *[¥$€£]$`)
 	commaNumber = regexp.MustCompile(`^[-+]?[\d.]*\d,[\d,.]+$`)
 )
 
 func parseNumber(text string) (string, error) {
-	if len(text) <= maxDigits && keptNumber.MatchString(text) {
+	if len(text) <= maxDigits && canonicalNumber.MatchString(text) {
 		return text, nil
 	}
 	text = strings.ReplaceAll(fold.String(text), "−", "-")
 	text, percent := strings.CutSuffix(money.ReplaceAllString(text, "$1$2$3"), "%")
-	if text = strings.TrimSpace(text); groupedNumber.MatchString(text) {
+	text = strings.TrimSpace(text)
+	if groupedNumber.MatchString(text) {
 		text = strings.NewReplacer(",", "", " ", "").Replace(text)
 	}
 	switch {

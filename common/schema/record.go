@@ -57,7 +57,8 @@ func (c *Collection) NewRecord(key string, values []string) (Record, error) {
 		return Record{}, err
 	}
 	for i := range c.Fields {
-		if values[i], err = c.Fields[i].Parse(values[i]); err != nil {
+		values[i], err = c.Fields[i].Parse(values[i])
+		if err != nil {
 			return Record{}, err
 		}
 		if err := c.Fields[i].check(values[i]); err != nil {

@@ -26,7 +26,7 @@ const (
 	Time   Type = "time"
 )
 
-// Ranged reports whether the type's values lie on a line, so that they have ranges and histograms.
+// Ranged reports whether the type is a number or a time, and so has ranges and histograms.
 func (t Type) Ranged() bool { return t == Number || t == Time }
 
 // Field is one part of a record. It is read-only once its collection is in use.

@@ -17,12 +17,12 @@ type Zone struct{ *time.Location }
 // MarshalText implements encoding.TextMarshaler.
 func (z Zone) MarshalText() ([]byte, error) { return []byte(z.String()), nil }
 
-// keptTime is the form that Parse gives. It is in UTC and of one length, so that
+// canonicalTime is the form that Parse gives. It is in UTC and of one length, so that
 // times compare as text, and as fine as MySQL's.
-const keptTime = "2006-01-02T15:04:05.000000Z"
+const canonicalTime = "2006-01-02T15:04:05.000000Z"
 
 // TimeValue returns a moment as Parse would.
-func TimeValue(t time.Time) string { return t.UTC().Format(keptTime) }
+func TimeValue(t time.Time) string { return t.UTC().Format(canonicalTime) }
 
 // TimeOf returns the moment of a known value from Parse.
 func TimeOf(value string) time.Time {

@@ -13,7 +13,8 @@ import (
 // That form parses to itself, and is empty for unknown. Only a number or a time
 // can fail.
 func (f *Field) Parse(text string) (value string, err error) {
-	switch value = f.Normalize(text); {
+	value = f.Normalize(text)
+	switch {
 	case value == "":
 	case f.Type == Number:
 		value, err = parseNumber(value)
@@ -46,7 +47,7 @@ func (f *Field) Compare(a, b string) int {
 // spelling, tags with no empty ones, and nothing with space around it.
 func (f *Field) Normalize(text string) string {
 	if f.Type == Tags {
-		if f.tidy(text) {
+		if f.isNormalized(text) {
 			return text
 		}
 		return strings.Join(f.Split(text), f.Separator)
@@ -63,7 +64,8 @@ func (f *Field) Normalize(text string) string {
 	// A name of one character keeps its suffix: 芒市 is not 芒.
 	for f.Suffix != "" {
 		name, found := strings.CutSuffix(text, f.Suffix)
-		if name = Trim(name); !found || utf8.RuneCountInString(name) < 2 {
+		name = Trim(name)
+		if !found || utf8.RuneCountInString(name) < 2 {
 			break
 		}
 		text = name
@@ -71,8 +73,8 @@ func (f *Field) Normalize(text string) string {
 	return text
 }
 
-// tidy reports whether tags are in their normal form already, as nearly all are.
-func (f *Field) tidy(text string) bool {
+// isNormalized reports whether tags are in their normal form already, as nearly all are.
+func (f *Field) isNormalized(text string) bool {
 	for tag := range strings.SplitSeq(text, f.Separator) {
 		if tag == "" || len(Trim(tag)) != len(tag) {
 			return false
@@ -95,7 +97,8 @@ func (f *Field) Split(text string) []string {
 	tags := strings.Split(text, f.Separator)
 	kept := tags[:0]
 	for _, tag := range tags {
-		if tag = Trim(tag); tag != "" {
+		tag = Trim(tag)
+		if tag != "" {
 			kept = append(kept, tag)
 		}
 	}

@@ -43,13 +43,13 @@ type column struct {
 	// generated is the expression by which MySQL or MariaDB fills the column.
 	generated string
 
-	// mayWrap says that its text may be UTF-8 that was stored as latin1.
-	mayWrap  bool
-	wrapping wrapping
-	// form is the usual one of its times.
+	// mayDoubleEncode says that its text may be UTF-8 that was stored as latin1.
+	mayDoubleEncode bool
+	doubleEncoding  doubleEncoding
+	// form is how most of the column's times are stored.
 	form timeForm
-	// These say what is yet to be learned from the rows: the wrapping, and the form or arrays.
-	wrappingUnknown, formUnknown bool
+	// These say what is yet to be learned from the rows: doubleEncoding, and form or arrays.
+	encodingUnknown, formUnknown bool
 	// clockLayout is set if SQLite's clock fills the column.
 	clockLayout string
 
@@ -71,7 +71,7 @@ type column struct {
 // What MariaDB gives as the expressions of a system-versioned table's period.
 const rowStart, rowEnd = "ROW START", "ROW END"
 
-// columnIndex returns the place of a column, named in any letter case, or -1.
+// columnIndex returns the index of a column, named in any letter case, or -1.
 func columnIndex(columns []column, name string) int {
 	return slices.IndexFunc(columns, func(c column) bool { return strings.EqualFold(c.name, name) })
 }

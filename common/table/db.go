@@ -23,8 +23,8 @@ var ErrNoTable = errors.New("no table")
 
 const (
 	sqlitePrefix = "sqlite:"
-	// keptConnections serve following, comparing and a few writes without a new handshake.
-	keptConnections = 8
+	// idleConnections serve following, comparing and a few writes without a new handshake.
+	idleConnections = 8
 )
 
 // ResolveDSN returns the -dsn flag, else $BOLE_DSN, else the SQLite file in the data folder.
@@ -56,7 +56,7 @@ func Open(dsn string, create bool) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	db.pool.SetMaxIdleConns(keptConnections)
+	db.pool.SetMaxIdleConns(idleConnections)
 	db.orm, err = gorm.Open(dialector, &gorm.Config{Logger: logger.Discard, DisableAutomaticPing: true, SkipDefaultTransaction: true})
 	if err != nil {
 		return nil, errors.Join(db.wrap(err), db.Close())

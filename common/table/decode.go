@@ -81,7 +81,7 @@ func (c *column) text(stored cell) string {
 	case (c.kind == dateKind || c.kind == datetimeKind) && zeroDate(text):
 		return ""
 	default:
-		return c.unwrapped(text)
+		return c.decodeText(text)
 	}
 }
 

@@ -81,7 +81,7 @@ func (db *DB) Describe(ctx context.Context, table string, sample int) (_ *Descri
 			Leads: indexes.leads(c.name), Period: c.generated == rowStart || c.generated == rowEnd,
 		}
 		for _, member := range c.members {
-			described.Members = append(described.Members, c.unwrapped(member))
+			described.Members = append(described.Members, c.decodeText(member))
 		}
 		for _, index := range indexes.unique {
 			if strings.EqualFold(index.Name, c.name) {
@@ -143,14 +143,14 @@ func known(rows [][]cell, column int) (cells []cell) {
 	return cells
 }
 
-// all is false for no cells.
+// all reports whether there are cells, and every one passes the test.
 func all(cells []cell, holds func(cell) bool) bool {
 	return len(cells) > 0 && !slices.ContainsFunc(cells, func(c cell) bool { return !holds(c) })
 }
 
 func holdsArray(c cell) bool { return isJSONArray(c.text) }
 
-// coarseKind goes by the sample where the type says too little.
+// coarseKind returns the column's Kind. It looks at the sample where the declared type does not decide.
 func (c *column) coarseKind(sample []cell) Kind {
 	has := func(parts ...string) bool {
 		return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(c.declared, part) })

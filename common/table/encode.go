@@ -34,10 +34,10 @@ func (c *column) argument(field *schema.Field, value string) (any, error) {
 	case value == "":
 		err = errors.New("it is NOT NULL, so it needs a value")
 	}
-	return nil, c.misfit(field, value, err)
+	return nil, c.doesNotFit(field, value, err)
 }
 
-func (c *column) misfit(field *schema.Field, value string, cause error) error {
+func (c *column) doesNotFit(field *schema.Field, value string, cause error) error {
 	return fmt.Errorf("%s %.40q does not fit the column %s: %w", field.Name, field.Format(value), strings.TrimSpace(c.name+" "+c.declared), cause)
 }
 
@@ -100,7 +100,7 @@ func jsonText(field *schema.Field, value string) string {
 
 func (c *column) member(field *schema.Field, value string) (string, error) {
 	for _, member := range c.members {
-		if parsed, err := field.Parse(c.unwrapped(member)); err == nil && parsed == value {
+		if parsed, err := field.Parse(c.decodeText(member)); err == nil && parsed == value {
 			return member, nil
 		}
 	}
@@ -115,7 +115,8 @@ func (c *column) set(field *schema.Field, value string) (string, error) {
 	}
 	for i, tag := range given {
 		var err error
-		if given[i], err = c.member(field, tag); err != nil {
+		given[i], err = c.member(field, tag)
+		if err != nil {
 			return "", err
 		}
 	}
@@ -188,12 +189,14 @@ func (c *column) time(field *schema.Field, value string) (any, error) {
 		}
 		return nil, fmt.Errorf("it is not the start of a year in %s", field.Zone)
 	case c.clockLayout != "":
-		if text = moment.UTC().Format(c.clockLayout); !readsAs(text) {
+		text = moment.UTC().Format(c.clockLayout)
+		if !readsAs(text) {
 			text = field.Format(value)
 		}
 		return text, nil
 	case c.kind == dateKind, c.declared == "date" && c.form == noForm:
-		if text = moment.Format(time.DateOnly); !readsAs(text) {
+		text = moment.Format(time.DateOnly)
+		if !readsAs(text) {
 			return nil, fmt.Errorf("it has a time of day in %s", field.Zone)
 		}
 		return text, nil
@@ -244,8 +247,8 @@ var errTimestamp = errors.New("it is outside the range of TIMESTAMP, or in an ho
 
 func (c *column) fitText(value string) (any, error) {
 	unit := "characters"
-	if stored := c.wrapped(value); stored != value {
-		if c.unwrapped(stored) != value {
+	if stored := c.encodeText(value); stored != value {
+		if c.decodeText(stored) != value {
 			return nil, errors.New("stored as UTF-8, it would be read back as latin1")
 		}
 		value, unit = stored, "bytes in UTF-8, and each takes the place of a character"
@@ -266,7 +269,8 @@ func (c *column) fitText(value string) (any, error) {
 	} else if c.encoding != nil {
 		encoder := c.encoding.NewEncoder()
 		encoded, err := encoder.String(value)
-		if size = len(encoded); err != nil {
+		size = len(encoded)
+		if err != nil {
 			lacking = strings.IndexFunc(value, func(r rune) bool {
 				_, err := encoder.String(string(r))
 				return err != nil

@@ -60,7 +60,8 @@ func (in *inserter) execute(rows int, arguments []any) (err error) {
 		if in.prepared != nil {
 			_ = in.prepared.Close()
 		}
-		if in.prepared, err = in.tx.Statement.ConnPool.PrepareContext(ctx, "INSERT INTO "+into+values); err != nil {
+		in.prepared, err = in.tx.Statement.ConnPool.PrepareContext(ctx, "INSERT INTO "+into+values)
+		if err != nil {
 			return err
 		}
 		in.rows = rows

@@ -34,11 +34,12 @@ func (x *indexing) leads(name string) bool {
 	return slices.ContainsFunc(x.leading, func(other string) bool { return strings.EqualFold(other, name) })
 }
 
-// indexing looks no further than the unique indexes if enough says that they will do.
+// indexing reads the table's indexes. It stops after the unique ones if enough returns true.
 func (db *DB) indexing(ctx context.Context, table string, columns []column, enough func(*indexing) bool) (x indexing, err error) {
 	orm := db.orm.WithContext(ctx)
 	if db.mysql == nil {
-		if err = orm.Raw(sqliteUniqueColumns, table).Scan(&x.unique).Error; err == nil && !enough(&x) {
+		err = orm.Raw(sqliteUniqueColumns, table).Scan(&x.unique).Error
+		if err == nil && !enough(&x) {
 			x.view, err = db.isView(ctx, table)
 		}
 		return x, err
@@ -87,7 +88,8 @@ type mysqlIndexPart struct {
 func (t *Table) checkIndexes(ctx context.Context, columns []column) error {
 	bothUnique := func(x *indexing) bool { return x.isUnique(t.key.name) && x.isUnique(t.row.name) }
 	x, err := t.db.indexing(ctx, t.coll.Table, columns, bothUnique)
-	if t.view, t.repeats = x.view, !bothUnique(&x); err != nil || t.view {
+	t.view, t.nonUnique = x.view, !bothUnique(&x)
+	if err != nil || t.view {
 		return err
 	}
 	for _, name := range []string{t.key.name, t.row.name} {
@@ -110,13 +112,14 @@ func (t *Table) checkIndexes(ctx context.Context, columns []column) error {
 func (t *Table) transaction(ctx context.Context, write func(tx *gorm.DB) error) error {
 	try := func(orm *gorm.DB) (err error) {
 		for range attempts {
-			if err = orm.Transaction(write); !mysqlError(err, errDuplicate, errDeadlock, errRecordChanged) {
+			err = orm.Transaction(write)
+			if !mysqlError(err, errDuplicate, errDeadlock, errRecordChanged) {
 				break
 			}
 		}
 		return err
 	}
-	if !t.repeats {
+	if !t.nonUnique {
 		return try(t.db.orm.WithContext(ctx))
 	}
 	// With no unique index, only the locks of a read keep a second row with the same key out.
@@ -133,7 +136,7 @@ func (t *Table) transaction(ctx context.Context, write func(tx *gorm.DB) error) 
 	})
 }
 
-// spellings adds the keys as text, if the column keeps either as it was given.
+// spellings adds each key as text, for an untyped SQLite column, which may hold either form.
 func (t *Table) spellings(keys []any) []any {
 	if !t.key.untyped {
 		return keys
@@ -151,11 +154,11 @@ func (t *Table) spellings(keys []any) []any {
 // a write would also change those that no search shows.
 func (t *Table) readForWrite(tx *gorm.DB, keys []any) (page, error) {
 	condition := "? IN ?"
-	if t.repeats {
+	if t.nonUnique {
 		condition += " FOR UPDATE"
 	}
 	found, err := t.read(tx, gorm.Expr(condition, t.db.ident(t.key.name), t.spellings(keys)), 0, 0)
-	if i := slices.IndexFunc(found.rows, func(row storedRow) bool { return row.twin }); i >= 0 {
+	if i := slices.IndexFunc(found.rows, func(row storedRow) bool { return row.duplicate }); i >= 0 {
 		return page{}, refusal{fmt.Errorf("several rows have the %s %d; give each a key of its own with SQL", t.coll.Key.Name, found.rows[i].Key)}
 	}
 	return found, err

@@ -9,7 +9,7 @@ import (
 )
 
 // A program that sends UTF-8 over a latin1 connection has each byte stored as a character
-// of its own. Such text is called wrapped here: 北京 wraps to åŒ—äº¬.
+// of its own. Such text is double-encoded: 北京 becomes åŒ—äº¬.
 
 // latin1Rune decodes MySQL's latin1, which is Windows-1252 with its five gaps as control characters.
 func latin1Rune(b byte) rune {
@@ -35,16 +35,16 @@ func isASCII(text string) bool {
 	return !strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf })
 }
 
-func wrapUTF8(text string) string {
-	var wrapped strings.Builder
+func doubleEncode(text string) string {
+	var encoded strings.Builder
 	for _, b := range []byte(text) {
-		wrapped.WriteRune(latin1Rune(b))
+		encoded.WriteRune(latin1Rune(b))
 	}
-	return wrapped.String()
+	return encoded.String()
 }
 
-// unwrapUTF8 returns text as it is unless it is wrapped.
-func unwrapUTF8(text string) string {
+// undoDoubleEncoding returns text as it is unless it is double-encoded.
+func undoDoubleEncoding(text string) string {
 	if isASCII(text) {
 		return text
 	}
@@ -56,28 +56,28 @@ func unwrapUTF8(text string) string {
 		}
 		raw = append(raw, b)
 	}
-	wrapped := false
+	encoded := false
 	for at := 0; at < len(raw); {
 		r, size := utf8.DecodeRune(raw[at:])
 		if r == utf8.RuneError && size == 1 {
 			// A server that is not strict cuts a long value by bytes, even within a character.
-			if wrapped && !utf8.FullRune(raw[at:]) {
+			if encoded && !utf8.FullRune(raw[at:]) {
 				return string(raw[:at])
 			}
 			return text
 		}
-		wrapped = wrapped || size > 2 || size == 2 && !endsLatin1Word(raw, at)
+		encoded = encoded || size > 2 || size == 2 && !endsLatin1Word(raw, at)
 		at += size
 	}
-	if !wrapped {
+	if !encoded {
 		return text
 	}
 	return string(raw)
 }
 
-// endsLatin1Word knows the true latin1 that is valid UTF-8 by chance: a word's last
-// letter and then a mark, as in NESTLÉ® or Fuß”. The letters up to Å are not taken for
-// that, since they begin the UTF-8 of most European letters.
+// endsLatin1Word recognizes true latin1 that is valid UTF-8 by chance: a word's last
+// letter and then a mark, as in NESTLÉ® or Fuß”. It excludes the letters up to Å,
+// since they begin the UTF-8 of most European letters.
 func endsLatin1Word(raw []byte, at int) bool {
 	letter, mark := latin1Rune(raw[at]), latin1Rune(raw[at+1])
 	if at == 0 || letter <= 'Å' || !strings.ContainsRune("’‘”“»«›®™©…–—°²³·\u00a0", mark) {
@@ -87,46 +87,46 @@ func endsLatin1Word(raw []byte, at int) bool {
 	return before < utf8.RuneSelf && (unicode.IsUpper(before) || letter == 'ß' && unicode.IsLetter(before))
 }
 
-// wrapping says which text is wrapped when it is written to a column.
-type wrapping int
+// doubleEncoding says which text is double-encoded when it is written to a column.
+type doubleEncoding int
 
 const (
-	wrapNone wrapping = iota
-	wrapAll
-	// wrapForeign suits a column that has text of both kinds. It wraps what latin1 cannot hold.
-	wrapForeign
+	doubleEncodeNone doubleEncoding = iota
+	doubleEncodeAll
+	// doubleEncodeForeign suits a column that has text of both kinds. It double-encodes only what latin1 cannot hold.
+	doubleEncodeForeign
 )
 
-// wrappingOf returns the wrapping that stored texts show, none of which is ASCII.
-func wrappingOf(stored []cell) wrapping {
-	wrapped := 0
+// doubleEncodingOf infers a column's convention from stored texts, none of which is ASCII.
+func doubleEncodingOf(stored []cell) doubleEncoding {
+	encoded := 0
 	for _, c := range stored {
-		if unwrapUTF8(c.text) != c.text {
-			wrapped++
+		if undoDoubleEncoding(c.text) != c.text {
+			encoded++
 		}
 	}
-	switch wrapped {
+	switch encoded {
 	case 0:
-		return wrapNone
+		return doubleEncodeNone
 	case len(stored):
-		return wrapAll
+		return doubleEncodeAll
 	}
-	return wrapForeign
+	return doubleEncodeForeign
 }
 
-// unwrapped returns a text of the column as its writer meant it.
-func (c *column) unwrapped(text string) string {
-	if !c.mayWrap {
+// decodeText returns a text of the column as its writer meant it.
+func (c *column) decodeText(text string) string {
+	if !c.mayDoubleEncode {
 		return text
 	}
-	return unwrapUTF8(text)
+	return undoDoubleEncoding(text)
 }
 
-// wrapped returns the text to store so that the column reads back as value.
-func (c *column) wrapped(value string) string {
-	wanted := c.wrapping == wrapAll || c.wrapping == wrapForeign && c.charset == "latin1" && strings.ContainsFunc(value, outsideLatin1)
-	if !wanted && c.unwrapped(value) == value {
+// encodeText returns the text to store so that the column reads back as value.
+func (c *column) encodeText(value string) string {
+	wanted := c.doubleEncoding == doubleEncodeAll || c.doubleEncoding == doubleEncodeForeign && c.charset == "latin1" && strings.ContainsFunc(value, outsideLatin1)
+	if !wanted && c.decodeText(value) == value {
 		return value
 	}
-	return wrapUTF8(value)
+	return doubleEncode(value)
 }

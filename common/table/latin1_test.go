@@ -12,19 +12,19 @@ import (
 
 func TestWrappedTextIsToldFromLatin1(t *testing.T) {
 	for _, text := range []string{"北京", "Java开发", "🚀", "é", "CAFÉ", "Łódź", "Bucureşti", "Иван", "pǐn", "丁不东丐丝", "\ufffd"} {
-		require.Equal(t, text, unwrapUTF8(wrapUTF8(text)))
+		require.Equal(t, text, undoDoubleEncoding(doubleEncode(text)))
 	}
 	for _, text := range []string{"café", "São Paulo", "NESTLÉ®", "JOSÉ’S", "Fuß”", "5 €", "ÅÄÖ", "Ã", "北京"} {
-		require.Equal(t, text, unwrapUTF8(text))
+		require.Equal(t, text, undoDoubleEncoding(text))
 	}
-	require.Equal(t, "北", unwrapUTF8(wrapUTF8("北京"[:5])))
+	require.Equal(t, "北", undoDoubleEncoding(doubleEncode("北京"[:5])))
 }
 
 func TestLatin1OnServer(t *testing.T) {
 	server := sqltest.Start(t)
 	db, asked := open(t, server.DSN), open(t, server.DSN+"?charset=latin1")
 	legacy := sqltest.Connect(t, server.DSN+"?charset=latin1")
-	const wrapped, plain = "x'E58C97E4BAAC'", "'café'"
+	const encodeText, plain = "x'E58C97E4BAAC'", "'café'"
 	// The UTF-8 of these has all five bytes that Windows-1252 leaves out.
 	const chinese = "丁不东丐丝一乏"
 	for name, c := range map[string]struct {
@@ -34,17 +34,17 @@ func TestLatin1OnServer(t *testing.T) {
 		// stores has the bytes of each value written, or nothing if it is refused.
 		reads, stores map[string]string
 	}{
-		"UTF-8":                   {db, "(1, " + wrapped + ", '')", map[string]string{"1": "北京"}, map[string]string{chinese: chinese, "é": "é", "八个汉字装不下了": ""}},
-		"latin1":                  {db, "(1, " + plain + ", " + wrapped + ")", map[string]string{"1": "café"}, map[string]string{"é€": "\xe9\x80", "北京": ""}},
-		"both":                    {db, "(1, " + plain + ", ''), (2, " + wrapped + ", '')", map[string]string{"1": "café", "2": "北京"}, map[string]string{"é": "\xe9", "上海": "上海"}},
-		"UTF-8 in another column": {db, "(1, '', " + wrapped + ")", nil, map[string]string{"上海": "上海"}},
+		"UTF-8":                   {db, "(1, " + encodeText + ", '')", map[string]string{"1": "北京"}, map[string]string{chinese: chinese, "é": "é", "八个汉字装不下了": ""}},
+		"latin1":                  {db, "(1, " + plain + ", " + encodeText + ")", map[string]string{"1": "café"}, map[string]string{"é€": "\xe9\x80", "北京": ""}},
+		"both":                    {db, "(1, " + plain + ", ''), (2, " + encodeText + ", '')", map[string]string{"1": "café", "2": "北京"}, map[string]string{"é": "\xe9", "上海": "上海"}},
+		"UTF-8 in another column": {db, "(1, '', " + encodeText + ")", nil, map[string]string{"上海": "上海"}},
 		"only ASCII":              {db, "(1, '', '')", nil, map[string]string{"é": "\xe9", "上海": ""}},
 		"only ASCII, by the DSN":  {asked, "(1, '', '')", nil, map[string]string{"é": "é", "上海": "上海"}},
 		"latin1, despite the DSN": {asked, "(1, " + plain + ", '')", map[string]string{"1": "café"}, map[string]string{"é": "\xe9"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			rows := c.rows
-			for i := range 2 * habitSample {
+			for i := range 2 * conventionSample {
 				rows += fmt.Sprintf(", (%d, 'a', 'a')", -1-i)
 			}
 			table := remade(t, c.db, "v: {type: text}, w: {type: text}", "CREATE TABLE t (id INT PRIMARY KEY, v VARCHAR(21), w TEXT) CHARSET latin1", "INSERT INTO t VALUES "+rows)

@@ -55,7 +55,8 @@ func (t *Table) lookup(ctx context.Context, by By, numbers []uint64, locking str
 		case by == ByRow:
 			column, arguments = t.row, append(arguments, int64(number))
 		case err == nil:
-			if arguments = append(arguments, argument); t.key.untyped {
+			arguments = append(arguments, argument)
+			if t.key.untyped {
 				arguments = append(arguments, strconv.FormatUint(number, 10))
 			}
 		}
@@ -76,7 +77,8 @@ func (t *Table) lookup(ctx context.Context, by By, numbers []uint64, locking str
 		}
 		if row.fault == "" {
 			s.Unreadable.add(&row)
-			if s.Records = append(s.Records, row.Record); by == ByKey {
+			s.Records = append(s.Records, row.Record)
+			if by == ByKey {
 				found[row.Key] = true
 			}
 		}
@@ -84,7 +86,7 @@ func (t *Table) lookup(ctx context.Context, by By, numbers []uint64, locking str
 	return slices.DeleteFunc(slices.Clone(numbers), func(number uint64) bool { return found[number] }), nil
 }
 
-// Settled is what LookupSettled found.
+// Settled is what LookupSettled found. A row is settled when no commit to it is in progress.
 type Settled struct {
 	Records []schema.Record
 	// Unsure has the numbers whose rows may be about to change.
@@ -107,7 +109,7 @@ func (t *Table) LookupSettled(ctx context.Context, by By, numbers []uint64) (s S
 	// MySQL takes the first form, and MariaDB the second.
 	forms := []string{" FOR SHARE", " LOCK IN SHARE MODE"}
 	for form := int(t.lockingForm.Load()); form < len(forms); form = int(t.lockingForm.Add(1)) {
-		if t.repeats {
+		if t.nonUnique {
 			// One row of a key says nothing of another that was skipped, so this only tries the form.
 			s.Unsure = numbers
 			err = t.db.orm.WithContext(ctx).Exec("SELECT 1 FROM ? LIMIT 0"+forms[form]+" SKIP LOCKED", t.db.ident(t.coll.Table)).Error

@@ -38,7 +38,8 @@ func (db *DB) useMySQL(dsn string) (gorm.Dialector, error) {
 	config.Timeout = cmp.Or(config.Timeout, connectTimeout)
 	config.ColumnsWithAlias = false
 	charset := dsnCharset(config)
-	if db.latin1 = charset == "latin1"; !db.latin1 && !slices.Contains([]string{"utf8", "utf8mb3", "utf8mb4"}, charset) {
+	db.latin1 = charset == "latin1"
+	if !db.latin1 && !slices.Contains([]string{"utf8", "utf8mb3", "utf8mb4"}, charset) {
 		return nil, fmt.Errorf("the DSN asks for the character set %.20q, but Bole talks to the server in UTF-8, to which the server converts every column; leave charset and collation out", charset)
 	}
 	if config.Apply(append(sessionSettings(), mysql.Charset("utf8mb4", ""), mysql.TinyInt1IsBool(false))...) != nil {
@@ -75,8 +76,8 @@ func (db *DB) mysqlColumns(ctx context.Context, table string) ([]column, error) 
 	columns := make([]column, len(rows))
 	for i, row := range rows {
 		c := row.column()
-		c.mayWrap = c.charset == "latin1" || db.latin1 && c.charset != ""
-		c.wrappingUnknown = c.mayWrap && c.kind == textKind
+		c.mayDoubleEncode = c.charset == "latin1" || db.latin1 && c.charset != ""
+		c.encodingUnknown = c.mayDoubleEncode && c.kind == textKind
 		columns[i] = c
 	}
 	if err != nil || !slices.ContainsFunc(rows, func(row mysqlColumn) bool { return row.Base == "longtext" }) {
@@ -99,7 +100,8 @@ func (row mysqlColumn) column() column {
 	switch row.Base {
 	case "tinyint", "smallint", "mediumint", "int", "bigint":
 		bits := map[string]int{"tinyint": 8, "smallint": 16, "mediumint": 24, "int": 32, "bigint": 64}[row.Base]
-		if c.kind, c.maxInteger = integerKind, math.MaxUint64>>(64-bits); !c.unsigned {
+		c.kind, c.maxInteger = integerKind, math.MaxUint64>>(64-bits)
+		if !c.unsigned {
 			c.minInteger, c.maxInteger = -1<<(bits-1), c.maxInteger>>1
 		}
 	case "bit":

@@ -32,14 +32,14 @@ func (u *Unreadable) add(row *storedRow) {
 type storedRow struct {
 	schema.Record
 	// fault says why the row is no record: it has no usable key, or another row has
-	// the same one, which makes it a twin. It then has no Values.
-	fault string
-	twin  bool
+	// the same one, which makes it a duplicate. It then has no Values.
+	fault     string
+	duplicate bool
 	// unreadable has the fields whose value could not be read, and cause is the first one's.
 	unreadable []int
 	cause      string
-	// place is the value of the column that scans go by, as the driver gave it.
-	place any
+	// cursor is the value of the column by which scans are paged, as the driver gave it.
+	cursor any
 	// textKey says that SQLite has the key as text.
 	textKey bool
 }
@@ -74,9 +74,9 @@ func (t *Table) read(orm *gorm.DB, condition clause.Expr, expected, maxBytes int
 			return page{}, err
 		}
 		row := t.decode(id, key, cells)
-		if t.repeats && row.fault == "" {
+		if t.nonUnique && row.fault == "" {
 			if first, taken := records[row.Key]; taken {
-				row = t.twinOf(&p.rows[first], row)
+				row = t.resolveDuplicate(&p.rows[first], row)
 			} else {
 				records[row.Key] = len(p.rows)
 			}
@@ -95,18 +95,22 @@ func (t *Table) read(orm *gorm.DB, condition clause.Expr, expected, maxBytes int
 }
 
 func (t *Table) decode(id, key any, cells []cell) (row storedRow) {
-	if row.Row, row.place = rowNumber(id), id; t.repeats {
-		row.place = key
+	row.Row, row.cursor = rowNumber(id), id
+	if t.nonUnique {
+		row.cursor = key
 	}
-	if row.Key, row.fault = t.storedKey(key); row.fault != "" {
+	row.Key, row.fault = t.storedKey(key)
+	if row.fault != "" {
 		return row
 	}
 	_, row.textKey = key.(string)
 	row.Values = make([]string, len(cells))
 	for i, stored := range cells {
 		var err error
-		if row.Values[i], err = t.values[i].value(&t.coll.Fields[i], stored); err != nil {
-			if row.unreadable = append(row.unreadable, i); row.cause == "" {
+		row.Values[i], err = t.values[i].value(&t.coll.Fields[i], stored)
+		if err != nil {
+			row.unreadable = append(row.unreadable, i)
+			if row.cause == "" {
 				row.cause = err.Error()
 			}
 		}
@@ -114,8 +118,8 @@ func (t *Table) decode(id, key any, cells []cell) (row storedRow) {
 	return row
 }
 
-// twinOf leaves the lesser of two rows in record, and returns the other as a fault.
-func (t *Table) twinOf(record *storedRow, other storedRow) storedRow {
+// resolveDuplicate takes two rows with one key. It leaves the lesser in record, and returns the other with a fault.
+func (t *Table) resolveDuplicate(record *storedRow, other storedRow) storedRow {
 	if order := slices.Compare(other.Values, record.Values); order < 0 || order == 0 && other.Row < record.Row {
 		*record, other = other, *record
 	}
@@ -124,7 +128,7 @@ func (t *Table) twinOf(record *storedRow, other storedRow) storedRow {
 		of = "view"
 	}
 	fault := fmt.Sprintf("%s %d is also the key of another row of the %s", t.coll.Key.Name, other.Key, of)
-	return storedRow{Record: schema.Record{Key: other.Key, Row: other.Row}, fault: fault, twin: true, place: other.place}
+	return storedRow{Record: schema.Record{Key: other.Key, Row: other.Row}, fault: fault, duplicate: true, cursor: other.cursor}
 }
 
 func rowNumber(value any) int64 {

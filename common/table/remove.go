@@ -48,7 +48,7 @@ func (t *Table) DeleteAll(ctx context.Context, keys []uint64) (removed int, err 
 	err = t.transaction(ctx, func(tx *gorm.DB) error {
 		removed = 0
 		for some := range slices.Chunk(arguments, statementArguments/5) {
-			if t.repeats {
+			if t.nonUnique {
 				if _, err := t.readForWrite(tx, some); err != nil {
 					return err
 				}

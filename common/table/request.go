@@ -50,14 +50,14 @@ func (t *Table) Put(ctx context.Context, records []schema.Record) (Counts, error
 		return Counts{}, &RefusedRecord{t.writer().firstRefused(orm, changes), cause}
 	}
 	if err == nil && t.db.mysql != nil && counts.Unchanged == len(records) {
-		// Nothing was written, yet a user without the right must hear the same as ever.
+		// Nothing was written, but a user who may not write must still get that error.
 		err = t.wrap(orm.Exec("EXPLAIN UPDATE ? SET ? = ? WHERE 1 = 0", table, key, key).Error)
 	}
 	return counts, err
 }
 
-// firstRefused finds the shortest start of changes that the database refuses, by
-// transactions that it rolls back.
+// firstRefused finds the first change that the database refuses, by trying prefixes
+// of changes in transactions that it rolls back.
 func (t *Table) firstRefused(orm *gorm.DB, changes []Change) int {
 	tried := errors.New("only tried")
 	return sort.Search(len(changes)-1, func(last int) bool {
@@ -82,7 +82,7 @@ func (t *Table) Delete(ctx context.Context, key uint64) (bool, error) {
 	}
 	var found bool
 	err := t.transaction(ctx, func(tx *gorm.DB) error {
-		if t.repeats {
+		if t.nonUnique {
 			if _, err := t.readForWrite(tx, []any{argument}); err != nil {
 				return err
 			}

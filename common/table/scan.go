@@ -19,8 +19,11 @@ const (
 	pageBytes = 16 << 20
 )
 
-// Slice is the rows whose key % Of == Shard.
+// Slice is the rows that belong to one shard out of Of.
 type Slice struct{ Shard, Of int }
+
+// Contains reports whether the row with that key is in the slice.
+func (s Slice) Contains(key uint64) bool { return schema.ShardOf(key, s.Of) == s.Shard }
 
 // Skipped is a row that has no usable key, or the key of another row.
 type Skipped struct {
@@ -34,16 +37,10 @@ type Flaws struct {
 	Unreadable Unreadable
 }
 
-// Scan is Survey for a caller that wants only the skipped rows.
-func (t *Table) Scan(ctx context.Context, slice Slice, visit func(schema.Record) error) ([]Skipped, error) {
-	flaws, err := t.Survey(ctx, slice, visit)
-	return flaws.Skipped, err
-}
-
-// Survey calls visit with each record of the slice, in no promised order, and
+// Scan calls visit with each record of the slice, in no promised order, and
 // stops at its first error. visit may keep the record, and runs while no query
 // is open. Only shard 0 reports rows without a usable key. It is not one snapshot.
-func (t *Table) Survey(ctx context.Context, slice Slice, visit func(schema.Record) error) (flaws Flaws, err error) {
+func (t *Table) Scan(ctx context.Context, slice Slice, visit func(schema.Record) error) (flaws Flaws, err error) {
 	if slice.Shard < 0 || slice.Shard >= slice.Of {
 		return flaws, fmt.Errorf("there is no shard %d of %d", slice.Shard, slice.Of)
 	}
@@ -51,7 +48,7 @@ func (t *Table) Survey(ctx context.Context, slice Slice, visit func(schema.Recor
 		for i := range rows {
 			// A row without a usable key has the key 0.
 			switch row := &rows[i]; {
-			case row.Key%uint64(slice.Of) != uint64(slice.Shard):
+			case !slice.Contains(row.Key):
 			case row.fault != "":
 				flaws.Skipped = append(flaws.Skipped, Skipped{row.Row, row.fault})
 			default:
@@ -69,7 +66,7 @@ func (t *Table) Survey(ctx context.Context, slice Slice, visit func(schema.Recor
 // pages passes take all rows that meet the condition. Rows with one key are on one page.
 func (t *Table) pages(ctx context.Context, condition clause.Expr, take func([]storedRow) error) error {
 	by, limit := &t.row, pageRows
-	if t.repeats {
+	if t.nonUnique {
 		by = &t.key
 	}
 	if t.coll.Has(schema.Text) {
@@ -87,18 +84,19 @@ func (t *Table) pages(ctx context.Context, condition clause.Expr, take func([]st
 		if err != nil {
 			return err
 		}
-		if more = len(p.rows) == limit || p.bytes >= pageBytes; more {
-			place := p.rows[len(p.rows)-1].place
-			next = gorm.Expr("? > ?", name, t.placeArgument(by, place))
+		more = len(p.rows) == limit || p.bytes >= pageBytes
+		if more {
+			cursor := p.rows[len(p.rows)-1].cursor
+			next = gorm.Expr("? > ?", name, t.cursorArgument(by, cursor))
 			// Aiming at half leaves room for rows that are longer than the last.
 			limit = max(1, min(pageRows, 8*limit, pageBytes/2/(p.bytes/len(p.rows)+1)))
-			if t.repeats {
+			if t.nonUnique {
 				// The last key may have further rows, so all of its rows are read again.
-				same, err := read(gorm.Expr("? = ?", name, t.placeArgument(by, place)), 1, 0)
+				same, err := read(gorm.Expr("? = ?", name, t.cursorArgument(by, cursor)), 1, 0)
 				if err != nil {
 					return err
 				}
-				p.rows = slices.DeleteFunc(p.rows, func(row storedRow) bool { return reflect.DeepEqual(row.place, place) })
+				p.rows = slices.DeleteFunc(p.rows, func(row storedRow) bool { return reflect.DeepEqual(row.cursor, cursor) })
 				p.rows = append(p.rows, same.rows...)
 			}
 		}
@@ -116,12 +114,12 @@ func (t *Table) pages(ctx context.Context, condition clause.Expr, take func([]st
 	return take(p.rows)
 }
 
-// placeArgument gives a value back in its column's type. MySQL's driver gives long
+// cursorArgument gives a value back in its column's type. MySQL's driver gives long
 // numbers and text as bytes, which the server would compare in another order.
-func (t *Table) placeArgument(c *column, place any) any {
-	raw, isBytes := place.([]byte)
+func (t *Table) cursorArgument(c *column, cursor any) any {
+	raw, isBytes := cursor.([]byte)
 	if !isBytes || t.db.mysql == nil {
-		return place
+		return cursor
 	}
 	if c.kind != integerKind && c.kind != decimalKind {
 		return string(raw)
@@ -132,7 +130,8 @@ func (t *Table) placeArgument(c *column, place any) any {
 	return gorm.Expr("CAST(? AS DECIMAL(65, ?))", string(raw), max(c.scale, 0))
 }
 
-// sliceCondition lets through at least the slice's rows and, for shard 0, those without a usable key.
+// sliceCondition is schema.ShardOf in SQL. It only saves reading: it lets through at
+// least the slice's rows and, for shard 0, those without a usable key.
 func (t *Table) sliceCondition(slice Slice) clause.Expr {
 	if slice.Of == 1 || !t.integerKey() {
 		return gorm.Expr("1 = 1")

@@ -88,7 +88,8 @@ func (c sessionConnector) Connect(ctx context.Context) (driver.Conn, error) {
 	defer cancel()
 	conn, err := c.Connector.Connect(bounded)
 	if err == nil {
-		if err = pinSession(bounded, conn.(session)); err == nil {
+		err = pinSession(bounded, conn.(session))
+		if err == nil {
 			return conn, nil
 		}
 		_ = conn.Close()

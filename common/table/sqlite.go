@@ -87,14 +87,14 @@ func (c sqliteConnector) Connect(context.Context) (driver.Conn, error) {
 	cause, _ := errors.AsType[sqlite3.Error](err)
 	// A file in WAL mode needs two more beside it, which cannot be made in a read-only
 	// folder. While they are absent no program has it open, and it is whole by itself.
-	atRest := (cause.Code == sqlite3.ErrReadonly || cause.Code == sqlite3.ErrCantOpen) && file != nil && !hasJournal(c.path)
-	if atRest {
+	immutable := (cause.Code == sqlite3.ErrReadonly || cause.Code == sqlite3.ErrCantOpen) && file != nil && !hasJournal(c.path)
+	if immutable {
 		conn, err = c.open(options + "&immutable=1")
 	}
 	if err != nil {
 		return nil, err
 	}
-	return sqliteConn{conn.(*sqlite3.SQLiteConn), c.path, file, atRest}, nil
+	return sqliteConn{conn.(*sqlite3.SQLiteConn), c.path, file, immutable}, nil
 }
 
 func (c sqliteConnector) open(options string) (driver.Conn, error) {
@@ -118,12 +118,12 @@ type sqliteConn struct {
 	path string
 	// file is nil if this connection made it.
 	file fs.FileInfo
-	// atRest says that SQLite takes the file never to change, so the connection is good for one use.
-	atRest bool
+	// immutable says that SQLite takes the file never to change, so the connection is good for one use.
+	immutable bool
 }
 
 func (c sqliteConn) ResetSession(context.Context) error {
-	if now, err := os.Stat(c.path); err != nil || c.atRest || !os.SameFile(now, c.file) {
+	if now, err := os.Stat(c.path); err != nil || c.immutable || !os.SameFile(now, c.file) {
 		return driver.ErrBadConn
 	}
 	return nil
@@ -139,7 +139,7 @@ func (d sqliteDialector) Initialize(orm *gorm.DB) error {
 	return nil
 }
 
-// sqliteColumns is given the views through which it came to the table.
+// sqliteColumns returns the columns of a table or a view. within has the views through which it was reached.
 func (db *DB) sqliteColumns(ctx context.Context, table string, within ...string) ([]column, error) {
 	var rows []struct {
 		Name, Declared, Preset string

@@ -21,9 +21,9 @@ type Table struct {
 	// values are in the order of the collection's Fields.
 	values []column
 	view   bool
-	// repeats says that no unique index keeps two rows from having one key, or one row id.
-	repeats bool
-	// learned is the table with the habits that writes have needed so far.
+	// nonUnique says that no unique index keeps two rows from having one key, or one row id.
+	nonUnique bool
+	// learned is the table with the conventions that writes have needed so far.
 	learned atomic.Pointer[Table]
 	// lockingForm counts the forms of a locking read that the server has turned down.
 	lockingForm atomic.Int32
@@ -94,7 +94,7 @@ func (t *Table) CheckChange(change Change) error {
 	for i, value := range change.Values {
 		c, field := &columns[i], &t.coll.Fields[i]
 		// Only the write can judge a value that may be kept in another form.
-		if change.keeps(i) || c.needsWrapping(value) && c.charset == "latin1" || c.needsForm(value) && field.Type == schema.Time {
+		if change.keeps(i) || c.needsEncoding(value) && c.charset == "latin1" || c.needsForm(value) && field.Type == schema.Time {
 			continue
 		}
 		if _, err := c.argument(field, value); err != nil {
@@ -115,7 +115,7 @@ func (t *Table) keyArgument(key uint64) (any, error) {
 	case (t.integerKey() || t.key.untyped) && key <= t.key.maxInteger, t.key.kind == decimalKind:
 		return key, nil
 	case t.integerKey():
-		return nil, t.key.misfit(&t.coll.Key, strconv.FormatUint(key, 10), fmt.Errorf("it is not a whole number from 0 to %d", t.key.maxInteger))
+		return nil, t.key.doesNotFit(&t.coll.Key, strconv.FormatUint(key, 10), fmt.Errorf("it is not a whole number from 0 to %d", t.key.maxInteger))
 	default:
 		return t.key.argument(&t.coll.Key, strconv.FormatUint(key, 10))
 	}

@@ -53,7 +53,7 @@ func scanAll(t *testing.T, table *Table) (records []schema.Record, skipped []Ski
 			return nil
 		})
 		require.NoError(t, err)
-		skipped = append(skipped, some...)
+		skipped = append(skipped, some.Skipped...)
 	}
 	slices.SortFunc(records, func(a, b schema.Record) int { return cmp.Compare(a.Key, b.Key) })
 	return records, skipped
@@ -120,7 +120,8 @@ func testAnyDatabase(t *testing.T, db *DB) {
 				change := Change{Record: record(key, fmt.Sprint(`'?@a\🚀|`, random.IntN(2)), "女", "", "乌鲁木齐")}
 				old, stored := want[key]
 				now := record(key, slices.Clone(change.Values)...)
-				if now.Row = old.Row; stored && random.IntN(4) == 0 {
+				now.Row = old.Row
+				if stored && random.IntN(4) == 0 {
 					change.Keep, change.Values[3] = []bool{false, false, false, true}, ""
 				}
 				switch {

@@ -62,7 +62,7 @@ func (f timeForm) layout() string {
 // shift is how many places a Unix count has past the second.
 func (f timeForm) shift() int32 { return 3 * int32(f-unixSeconds) }
 
-// formOf tells a number's form by its size. The column's usual form settles what that leaves open.
+// formOf infers a number's form from its size. Where several forms fit, the column's usual one decides.
 func formOf(number decimal.Decimal, usual timeForm) timeForm {
 	digits, size := number.String(), number.InexactFloat64()
 	for form := yearDigits; form <= secondDigits; form++ {

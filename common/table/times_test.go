@@ -45,7 +45,7 @@ func testTimesAsNumbers(t *testing.T, db *DB) {
 	}
 	for _, f := range forms {
 		// The only time is among the first rows, or after them.
-		for _, empty := range []int{0, habitSample} {
+		for _, empty := range []int{0, conventionSample} {
 			var rows strings.Builder
 			for i := range empty {
 				fmt.Fprintf(&rows, "(%d, NULL), ", i)

@@ -205,7 +205,7 @@ func testAnyTable(t *testing.T, db *DB) {
 			"CREATE TABLE t (id INT PRIMARY KEY, pay TEXT, at BIGINT, tags TEXT)",
 			`INSERT INTO t VALUES (1, '面议', 20260301, '["a", 1.5, null, true, {"b": 2}]'), (2, '1,200', 1772328600000, '[]'), (3, '', 0, NULL)`)
 		var got [][]string
-		flaws, err := table.Survey(ctx, Slice{Of: 1}, func(r schema.Record) error {
+		flaws, err := table.Scan(ctx, Slice{Of: 1}, func(r schema.Record) error {
 			got = append(got, r.Values)
 			return nil
 		})
@@ -263,7 +263,7 @@ func testAnyTable(t *testing.T, db *DB) {
 
 func TestArraysAfterEmptyRowsAreKept(t *testing.T) {
 	db := open(t, "sqlite:"+filepath.Join(t.TempDir(), "bole.db"))
-	table := remade(t, db, "v: {type: tags}", "CREATE TABLE t (id INTEGER PRIMARY KEY, v TEXT)", "INSERT INTO t (v) VALUES "+strings.Repeat("(NULL), ", habitSample)+`('["a"]')`)
+	table := remade(t, db, "v: {type: tags}", "CREATE TABLE t (id INTEGER PRIMARY KEY, v TEXT)", "INSERT INTO t (v) VALUES "+strings.Repeat("(NULL), ", conventionSample)+`('["a"]')`)
 	require.NoError(t, table.Upsert(t.Context(), []schema.Record{record(1, "b|c")}))
 	require.Equal(t, `["b","c"]`, selected(t, db, "SELECT v FROM t WHERE id = 1"))
 }

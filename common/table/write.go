@@ -124,7 +124,7 @@ func (t *Table) apply(tx *gorm.DB, changes []Change) (Counts, error) {
 					row.key = fmt.Sprint(stored.Key)
 				}
 				for _, i := range stored.unreadable {
-					row.values[i] = unlikeAny
+					row.values[i] = unreadableValue
 				}
 			}
 		}
@@ -150,13 +150,14 @@ func (t *Table) apply(tx *gorm.DB, changes []Change) (Counts, error) {
 	return counts, t.checkTimestamps(tx, append(added, updated...))
 }
 
-// unlikeAny stands for an unreadable stored value, so that whatever is written replaces it.
-const unlikeAny = "\x00"
+// unreadableValue stands for an unreadable stored value, so that whatever is written replaces it.
+const unreadableValue = "\x00"
 
 // inSetOrder gives the tags of SET columns as they will be read back.
 func (t *Table) inSetOrder(change Change) Change {
 	for i := range change.Values {
-		if c, field := &t.values[i], &t.coll.Fields[i]; c.kind == setKind {
+		c, field := &t.values[i], &t.coll.Fields[i]
+		if c.kind == setKind {
 			if text, err := c.set(field, change.Values[i]); err == nil {
 				change.Values = slices.Clone(change.Values)
 				change.Values[i], _ = c.value(field, cell{text: text})
@@ -186,7 +187,7 @@ func (t *Table) checkTimestamps(tx *gorm.DB, rows []*pending) error {
 			for i, value := range stored.Values {
 				// An unknown one may have been filled in by the column's default.
 				if t.values[i].kind == timestampKind && row != nil && row.given[i] && row.values[i] != "" && row.values[i] != value {
-					return refusal{t.values[i].misfit(&t.coll.Fields[i], row.values[i], errTimestamp)}
+					return refusal{t.values[i].doesNotFit(&t.coll.Fields[i], row.values[i], errTimestamp)}
 				}
 			}
 		}

@@ -12,11 +12,11 @@ import (
 	"bole/common/table"
 )
 
-// form says how a value is made to read the same from SQL and from the binlog.
+// form is how a column's values are normalized, so that SQL and the binlog give the same text.
 type form int
 
 const (
-	// unmatched is for the types for which there is no such way.
+	// unmatched is for the types whose values cannot be normalized so.
 	unmatched form = iota
 	asInteger
 	// asBytes drops trailing spaces and zeros, as the log does for CHAR and BINARY.
@@ -28,8 +28,8 @@ const (
 // Column is a column as binlog events have it.
 type Column struct {
 	Name string
-	// Place is its index in a row image.
-	Place int
+	// Ordinal is its index in a row image.
+	Ordinal int
 
 	form                        form
 	primary, generated, numeric bool
@@ -47,7 +47,7 @@ func Columns(ctx context.Context, db *table.DB, name Name) (columns []Column, _ 
 	defer rows.Close()
 	integerBits := map[string]int{"tinyint": 8, "smallint": 16, "mediumint": 24, "int": 32, "bigint": 64}
 	for rows.Next() {
-		c := Column{Place: len(columns)}
+		c := Column{Ordinal: len(columns)}
 		var base, declared, extra string
 		if err := rows.Scan(&c.Name, &base, &declared, &c.primary, &extra); err != nil {
 			return nil, err
@@ -79,7 +79,7 @@ func Columns(ctx context.Context, db *table.DB, name Name) (columns []Column, _ 
 func Find(columns []Column, name string) (Column, bool) {
 	i := slices.IndexFunc(columns, func(c Column) bool { return strings.EqualFold(c.Name, name) })
 	if i < 0 {
-		return Column{Name: name, Place: -1}, false
+		return Column{Name: name, Ordinal: -1}, false
 	}
 	return columns[i], true
 }
@@ -103,10 +103,10 @@ func (c Column) Text(value any) string {
 	return ""
 }
 
-// ID stands for a row of a table. Rows that share one by chance are only read more often.
+// ID is a hash that identifies a row. A collision costs only extra reads.
 type ID uint64
 
-// Role keeps a row as a record apart from the same row as an ancestor of other records.
+// Role gives a row one ID as a record, and another as an ancestor of other records.
 type Role byte
 
 // The roles of a row.
@@ -115,7 +115,7 @@ const (
 	AsRecord
 )
 
-// ID takes the values of the table's Identity.
+// ID returns the ID of the row whose Identity columns have those values.
 func (t *Table) ID(role Role, values []any) ID {
 	spelled := append(make([]byte, 0, 128), byte(role))
 	spelled = append(append(append(spelled, t.Name.Schema...), 0), t.Name.Table...)

@@ -52,8 +52,8 @@ type Table struct {
 	Watched []string
 
 	columns []Column
-	// vague says that Identity lacks a column, so that many rows may have one ID.
-	vague bool
+	// ambiguous says that Identity lacks a column, so that many rows may have one ID.
+	ambiguous bool
 	// traced are the table's foreign keys through which a record can change, and others the rest.
 	traced, others []foreignKey
 }
@@ -80,7 +80,8 @@ func Load(ctx context.Context, db *table.DB, collection *schema.Collection) (*Gr
 	row, _ := Find(own.columns, collection.RowColumn)
 	g.ByPrimary = !own.Opaque && !g.key.primary && !row.primary && slices.ContainsFunc(own.columns, func(c Column) bool { return c.primary })
 	for grew := true; grew; {
-		if grew, err = g.grow(ctx); err != nil {
+		grew, err = g.grow(ctx)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -188,7 +189,7 @@ func (t *Table) watches(column string) bool {
 	return slices.Contains(t.Watched, strings.ToLower(column))
 }
 
-// watch takes a generated column to depend on every other.
+// watch adds columns to Watched. A generated column is assumed to depend on every other.
 func (t *Table) watch(columns ...string) {
 	for _, name := range columns {
 		if t.watches(name) {
@@ -211,7 +212,7 @@ func (t *Table) chooseIdentity() {
 		switch {
 		case keyed && !c.primary, !keyed && !t.watches(c.Name), t.Versioned && c.generated:
 		case c.form == unmatched:
-			t.vague = true
+			t.ambiguous = true
 		default:
 			t.Identity = append(t.Identity, c)
 		}

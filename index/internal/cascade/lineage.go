@@ -23,7 +23,7 @@ type Lineage struct {
 	byRow  map[ID][]uint64
 }
 
-// newLineage takes over links.
+// newLineage owns links from then on.
 func newLineage(links []Link) *Lineage {
 	slices.SortFunc(links, compareLinks)
 	return &Lineage{sorted: slices.Clone(slices.Compact(links)), recent: map[Link]bool{}, byRow: map[ID][]uint64{}}

@@ -58,7 +58,7 @@ func (g *Graph) traceBatch(ctx context.Context, keys []uint64) ([]Link, error) {
 			}
 			next.keys = nil
 			for _, link := range found {
-				if !seen[link] || next.last.vague {
+				if !seen[link] || next.last.ambiguous {
 					seen[link], links, next.keys = true, append(links, link), append(next.keys, link.Key)
 				}
 			}
@@ -143,10 +143,10 @@ func (g *Graph) each(ctx context.Context, query string, width int, visit func(va
 	return rows.Err()
 }
 
-// Scan traces every record of a slice. It calls pace after each page.
-func (g *Graph) Scan(ctx context.Context, slice table.Slice, pace func()) (*Lineage, error) {
+// Scan traces every record of a slice. It calls throttle after each page.
+func (g *Graph) Scan(ctx context.Context, slice table.Slice, throttle func()) (*Lineage, error) {
 	var links []Link
-	for after, more := "", true; more; pace() {
+	for after, more := "", true; more; throttle() {
 		keys, last, err := g.keysAfter(ctx, after, slice)
 		if err != nil {
 			return nil, err
@@ -173,7 +173,7 @@ func (g *Graph) keysAfter(ctx context.Context, after string, slice table.Slice) 
 	err := g.each(ctx, fmt.Sprintf("SELECT %s FROM %s WHERE %s ORDER BY 1 LIMIT %d", name, g.quote(g.Tables[0].Name), condition, scanPage), 1, func(values []any) {
 		read++
 		last = g.key.Text(values[0])
-		if key, err := strconv.ParseUint(last, 10, 64); err == nil && key%uint64(slice.Of) == uint64(slice.Shard) {
+		if key, err := strconv.ParseUint(last, 10, 64); err == nil && slice.Contains(key) {
 			keys = append(keys, key)
 		}
 	})

@@ -18,8 +18,8 @@ import (
 	"bole/index/internal/cascade"
 )
 
-// silence means that a server is frozen or cut off, since an idle one sends heartbeats.
-const silence = 5 * Heartbeat
+// After readTimeout the server is taken for frozen or cut off, since an idle one sends heartbeats.
+const readTimeout = 5 * Heartbeat
 
 // binlog reads the log as a replica would.
 type binlog struct {
@@ -29,14 +29,14 @@ type binlog struct {
 	stream  *replication.BinlogStreamer
 	hangUp  context.CancelFunc
 	advice  string
-	// asker is for End, and status the statement that it sends.
-	asker   *sql.DB
+	// End sends the statement in status through pool.
+	pool    *sql.DB
 	status  string
 	replica replicaWatch
 	// position is after the last event, and head was the log's end at Open.
 	position, head Position
-	// shortBeats counts the heartbeats in a row at which the stream fell short.
-	shortBeats int
+	// laggingBeats counts the heartbeats in a row for which endsElsewhere held.
+	laggingBeats int
 	// first is the commit that Next returns before any event.
 	first *Commit
 }
@@ -46,11 +46,12 @@ func openBinlog(ctx context.Context, db *table.DB, collection *schema.Collection
 	if err != nil {
 		return nil, err
 	}
-	b := &binlog{events: newEvents(db, collection, graph), replica: server.replica, head: server.head, advice: server.advice, asker: db.SQL(), status: server.status, first: &Commit{Compare: noPosition}}
+	b := &binlog{events: newEvents(db, collection, graph), replica: server.replica, head: server.head, advice: server.advice, pool: db.SQL(), status: server.status, first: &Commit{Compare: noPosition}}
 	b.decoder = newDecoder(server.flavor, b.events.follows)
 	if from.File != "" {
 		b.first.Compare = ""
-		if err = b.start(ctx, db, server, from); errors.Is(err, ErrLost) {
+		err = b.start(ctx, db, server, from)
+		if errors.Is(err, ErrLost) {
 			b.first.Compare = err.Error()
 		}
 	}
@@ -61,7 +62,7 @@ func openBinlog(ctx context.Context, db *table.DB, collection *schema.Collection
 		return b, nil
 	}
 	// A proxy, or a way of logging in that only the SQL driver knows, must not keep the index empty.
-	if _, told := errors.AsType[*UnavailableError](err); !told {
+	if _, unavailable := errors.AsType[*UnavailableError](err); !unavailable {
 		if _, gone := inspect(ctx, db); gone == nil {
 			err = &UnavailableError{fmt.Sprint("the server answers SQL but does not send its binlog: ", err)}
 		}
@@ -80,7 +81,7 @@ func (b *binlog) start(ctx context.Context, db *table.DB, s server, from Positio
 		// Two readers with one id throw each other off. Real replicas have small ones.
 		ServerID: 1<<31 | rand.Uint32(), Localhost: "bole", Flavor: s.flavor,
 		Host: config.Addr, User: config.User, Password: config.Passwd, TLSConfig: config.TLS,
-		HeartbeatPeriod: Heartbeat, ReadTimeout: silence, DisableRetrySync: true, FillZeroLogPos: true,
+		HeartbeatPeriod: Heartbeat, ReadTimeout: readTimeout, DisableRetrySync: true, FillZeroLogPos: true,
 		RawModeEnabled: true, EventCacheCount: 256, Logger: slog.New(slog.DiscardHandler),
 		// The library's own queries must get their rows, whatever the server's default limit.
 		Option: func(conn *client.Conn) error {
@@ -107,7 +108,8 @@ func (b *binlog) start(ctx context.Context, db *table.DB, s server, from Positio
 			err = s.explain(err)
 		}
 	}()
-	if b.stream, err = b.syncer.StartSync(gomysql.Position{Name: from.File, Pos: uint32(from.Offset)}); err != nil {
+	b.stream, err = b.syncer.StartSync(gomysql.Position{Name: from.File, Pos: uint32(from.Offset)})
+	if err != nil {
 		return err
 	}
 	for b.position = (Position{File: from.File, Offset: from.Offset}); b.position.Origin == ""; {
@@ -159,15 +161,15 @@ func (b *binlog) Next(ctx context.Context) (Commit, error) {
 		}
 		b.advance(event)
 		idle = isHeartbeat(event)
-		if idle && b.fallsShort(ctx) {
-			b.shortBeats++
+		if idle && b.endsElsewhere(ctx) {
+			b.laggingBeats++
 		} else {
-			b.shortBeats = 0
+			b.laggingBeats = 0
 		}
-		if b.shortBeats > 1 {
+		if b.laggingBeats > 1 {
 			return Commit{}, errors.New("the server sends heartbeats but not its log, as after a reset")
 		}
-		if b.replica.hasBegun(ctx, b.asker) {
+		if b.replica.startedReplicating(ctx, b.pool) {
 			return Commit{}, fmt.Errorf("%w: the server has begun to replicate, and does not log what it applies", ErrLost)
 		}
 		if err := b.decoder.decode(event.RawData, func(decoded *replication.BinlogEvent) { b.events.read(ctx, decoded) }); err != nil {
@@ -183,17 +185,17 @@ func (b *binlog) Next(ctx context.Context) (Commit, error) {
 	return *commit, nil
 }
 
-// fallsShort reports whether the log has moved since Open, and ends elsewhere than
+// endsElsewhere reports whether the log has moved since Open, and ends elsewhere than
 // the stream. After a reset MySQL may go on with heartbeats for the deleted file.
-func (b *binlog) fallsShort(ctx context.Context) bool {
+func (b *binlog) endsElsewhere(ctx context.Context) bool {
 	end, err := b.End(ctx)
 	return err == nil && end != b.head && end != Position{File: b.position.File, Offset: b.position.Offset}
 }
 
 func (b *binlog) End(ctx context.Context) (Position, error) {
-	ctx, cancel := context.WithTimeout(ctx, silence)
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
-	status, err := firstRow(ctx, b.asker, b.status)
+	status, err := firstRow(ctx, b.pool, b.status)
 	if err != nil {
 		return Position{}, err
 	}

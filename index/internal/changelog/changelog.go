@@ -1,5 +1,5 @@
-// Package changelog tells which rows of a table were committed to: from MySQL's
-// binlog, or from a table that SQLite's triggers fill. It never tells what the
+// Package changelog reports which rows of a table have changed, from MySQL's
+// binlog or from a table that SQLite's triggers fill. It never reports what the
 // rows hold. They are read again by key, so that one decoder serves the first
 // load and every change, whatever the log's row image.
 package changelog
@@ -15,7 +15,7 @@ import (
 	"bole/index/internal/cascade"
 )
 
-// Heartbeat is how often an idle log tells an empty commit.
+// Heartbeat is how often an idle log returns an empty commit.
 const Heartbeat = time.Second
 
 // Position is a place in a log, just after a commit. The zero Position is none.
@@ -47,11 +47,11 @@ type Commit struct {
 	// Compare is set, to the cause, if rows that are not named may have changed.
 	Compare  string
 	Position Position
-	// Current says that all that was committed before Open has been told.
+	// Current says that every commit made before Open has been returned.
 	Current bool
 }
 
-// Add makes c tell a later commit too.
+// Add merges a later commit into c.
 func (c *Commit) Add(next Commit) {
 	c.Keys, c.Rows = append(c.Keys, next.Keys...), append(c.Rows, next.Rows...)
 	c.Related, c.Moved = append(c.Related, next.Related...), append(c.Moved, next.Moved...)
@@ -85,9 +85,9 @@ var ErrLost = errors.New("the log cannot be read from where the index left off")
 
 // UnavailableError says that the database answers but gives no log, and which
 // setting or grant would change that.
-type UnavailableError struct{ Mend string }
+type UnavailableError struct{ Fix string }
 
-func (e *UnavailableError) Error() string { return e.Mend }
+func (e *UnavailableError) Error() string { return e.Fix }
 
 // Open starts to read at from, or at the log's end if from is zero or gone. name
 // is the follower's, and stays the same over restarts.

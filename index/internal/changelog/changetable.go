@@ -85,8 +85,8 @@ func lowerASCII(name string) string {
 	}, name)
 }
 
-// design sets the objects that suit the table as it is now.
-func (c *changeTable) design(ctx context.Context, q querier) error {
+// planObjects sets the objects that suit the table as it is now.
+func (c *changeTable) planObjects(ctx context.Context, q querier) error {
 	collisions, err := c.collisions(ctx, q)
 	if err != nil {
 		return err
@@ -130,7 +130,7 @@ func (c *changeTable) intact(ctx context.Context, q querier) (bool, error) {
 	if err := q.QueryRowContext(ctx, "PRAGMA schema_version").Scan(&c.schemaVersion); err != nil {
 		return false, err
 	}
-	if err := c.design(ctx, q); err != nil {
+	if err := c.planObjects(ctx, q); err != nil {
 		return false, err
 	}
 	for _, object := range c.objects {
@@ -216,7 +216,8 @@ func (c *changeTable) Next(ctx context.Context) (Commit, error) {
 		case head.Origin != c.position.Origin || head.Offset < c.position.Offset:
 			commit.Compare = "the table or the database was replaced"
 		default:
-			if commit.Keys, err = c.keys(ctx, head); err != nil {
+			commit.Keys, err = c.keys(ctx, head)
+			if err != nil {
 				return Commit{}, err
 			}
 			if uint64(len(commit.Keys)) != head.Offset-c.position.Offset {
@@ -228,7 +229,7 @@ func (c *changeTable) Next(ctx context.Context) (Commit, error) {
 	}
 }
 
-// keys returns one number for each change up to head. One that is no key does no harm.
+// keys returns one number for each change up to head. A number that is no row's key costs only a read.
 func (c *changeTable) keys(ctx context.Context, head Position) (keys []uint64, _ error) {
 	rows, err := c.db.SQL().QueryContext(ctx, "SELECT coalesce(CAST(changed_key AS TEXT), '') FROM "+c.changes+" WHERE seq > ? AND seq <= ?", c.position.Offset, head.Offset)
 	if err != nil {

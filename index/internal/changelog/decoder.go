@@ -170,7 +170,8 @@ func splitPayload(body []byte) (compression uint64, payload []byte) {
 	return compression, body
 }
 
-// isWanted takes the start of an event, and the ids of the tables that are followed.
+// isWanted reports, from the first bytes of an event, whether to decode it. followed
+// has the ids of the followed tables.
 func isWanted(head []byte, followed map[uint64]bool) bool {
 	switch replication.EventType(head[typeOffset]) {
 	case replication.WRITE_ROWS_EVENTv2, replication.UPDATE_ROWS_EVENTv2, replication.DELETE_ROWS_EVENTv2, replication.PARTIAL_UPDATE_ROWS_EVENT,

@@ -96,7 +96,8 @@ func (e *events) readStatement(database, statement string) {
 	}
 }
 
-// readXA tells a transaction's rows again when it commits: the log has them where it was prepared.
+// readXA reports an XA transaction's rows again when it commits, since the log has
+// them at its PREPARE, before they are visible.
 func (e *events) readXA(statement string) {
 	switch verb, id, _ := strings.Cut(statement[len("XA "):], " "); verb {
 	case "END":
@@ -108,7 +109,8 @@ func (e *events) readXA(statement string) {
 		e.prepared[id] = copied
 	case "COMMIT":
 		var known bool
-		if e.open, known = e.prepared[id]; !known {
+		e.open, known = e.prepared[id]
+		if !known {
 			e.open.Compare = "an XA transaction has committed that was prepared before the log was opened"
 		}
 		fallthrough

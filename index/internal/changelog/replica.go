@@ -12,7 +12,8 @@ import (
 // The zero value, for a server that logs what it applies, does nothing.
 type replicaWatch struct {
 	flavor string
-	// applied is how far MariaDB had replicated. It gives away a replica that ran only between two looks.
+	// applied is how far MariaDB had replicated. A change in it reveals replication that
+	// started and stopped between two checks.
 	applied string
 	looked  time.Time
 }
@@ -31,12 +32,13 @@ func watchReplica(ctx context.Context, db *sql.DB, flavor string) (replicaWatch,
 	return replicaWatch{flavor, applied, time.Now()}, err
 }
 
-// hasBegun asks the server at most twice a Heartbeat. A server that does not answer is found out elsewhere.
-func (w *replicaWatch) hasBegun(ctx context.Context, db *sql.DB) bool {
+// startedReplicating asks the server at most twice a Heartbeat. It ignores errors,
+// since the binlog stream fails too if the server is gone.
+func (w *replicaWatch) startedReplicating(ctx context.Context, db *sql.DB) bool {
 	if w.flavor == "" || time.Since(w.looked) < Heartbeat/2 {
 		return false
 	}
-	ctx, cancel := context.WithTimeout(ctx, silence)
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
 	running, applied, err := replicates(ctx, db, w.flavor)
 	w.looked = time.Now()

@@ -16,10 +16,10 @@ import (
 // followedTable is a table whose events are read.
 type followedTable struct {
 	*cascade.Table
-	// These find a name in a statement.
+	// These match the table's name in the text of a statement.
 	namesTable, namesSchema *regexp.Regexp
 
-	// The columns have their places in the events that have tableID.
+	// The columns' ordinals are valid for the events that have tableID.
 	tableID           uint64
 	key, row          cascade.Column
 	identity, watched []cascade.Column
@@ -32,12 +32,13 @@ func newFollowedTable(t *cascade.Table) *followedTable {
 	return &followedTable{Table: t, namesTable: names(t.Name.Table), namesSchema: names(t.Name.Schema)}
 }
 
-// is ignores letter case, as some servers do. To take another table for this one costs only some reads.
+// is reports whether a table map event is of this table. It ignores letter case, as
+// some servers do: a false match costs only some reads.
 func (t *followedTable) is(mapped *replication.TableMapEvent) bool {
 	return strings.EqualFold(string(mapped.Table), t.Name.Table) && strings.EqualFold(string(mapped.Schema), t.Name.Schema)
 }
 
-// namedIn takes a statement and the database that was current for it.
+// namedIn reports whether a statement, run with that default database, may name the table.
 func (t *followedTable) namedIn(database, statement string) bool {
 	if t.namesTable.MatchString(statement) {
 		return strings.EqualFold(database, t.Name.Schema) || t.namesSchema.MatchString(statement)
@@ -46,7 +47,7 @@ func (t *followedTable) namedIn(database, statement string) bool {
 }
 
 func (e *events) findColumns(ctx context.Context, t *followedTable) error {
-	ctx, cancel := context.WithTimeout(ctx, silence)
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
 	columns, err := cascade.Columns(ctx, e.db, t.Name)
 	find := func(name string) cascade.Column {
@@ -70,13 +71,14 @@ type image struct {
 }
 
 func (i image) value(c cascade.Column) (any, bool) {
-	if c.Place < 0 || c.Place >= len(i.values) || slices.Contains(i.skipped, c.Place) {
+	if c.Ordinal < 0 || c.Ordinal >= len(i.values) || slices.Contains(i.skipped, c.Ordinal) {
 		return nil, false
 	}
-	return i.values[c.Place], true
+	return i.values[c.Ordinal], true
 }
 
-// number returns false only if the image lacks the column. A value that can be no key is not appended.
+// number appends the column's value if it can be a key or a row id. It returns false
+// only if the image lacks the column.
 func (i image) number(numbers []uint64, c cascade.Column) ([]uint64, bool) {
 	value, ok := i.value(c)
 	text := c.Text(value)
@@ -129,7 +131,7 @@ func (e *events) readRows(ctx context.Context, t *followedTable, event *replicat
 	}
 }
 
-// readRecord names the record that a row was, and the one that it is.
+// readRecord adds the row's key from before the change, and its key from after.
 func (e *events) readRecord(t *followedTable, before, after image) {
 	// An update's second image may have only the columns that changed.
 	namedBefore, namedAfter := e.name(t, before), e.name(t, after)
@@ -142,7 +144,7 @@ func (e *events) readRecord(t *followedTable, before, after image) {
 	}
 }
 
-// name reports whether the image has the key or the row id.
+// name adds the image's key, or else its row id, to the commit. It reports false if the image has neither.
 func (e *events) name(t *followedTable, row image) (ok bool) {
 	e.open.Keys, ok = row.number(e.open.Keys, t.key)
 	if !ok {

@@ -16,7 +16,7 @@ import (
 	"bole/common/table"
 )
 
-// server is what a binlog's reader must know of it.
+// server has the settings and state of a MySQL server that reading its binlog depends on.
 type server struct {
 	flavor string
 	// head is the log's end, which the statement status shows.
@@ -30,7 +30,7 @@ type server struct {
 }
 
 func inspect(ctx context.Context, db *table.DB) (s server, _ error) {
-	ctx, cancel := context.WithTimeout(ctx, 2*silence)
+	ctx, cancel := context.WithTimeout(ctx, 2*readTimeout)
 	defer cancel()
 	// A connection keeps the global rights that it began with, so none of db's would see a GRANT.
 	connector, err := mysql.NewConnector(db.MySQL())
@@ -48,7 +48,8 @@ func inspect(ctx context.Context, db *table.DB) (s server, _ error) {
 	if !logging {
 		return s, &UnavailableError{"the server writes no binlog; start it with log_bin=binlog, binlog_format=ROW and server_id=1"}
 	}
-	if s.flavor = gomysql.MySQLFlavor; strings.Contains(version, "MariaDB") {
+	s.flavor = gomysql.MySQLFlavor
+	if strings.Contains(version, "MariaDB") {
 		s.flavor = gomysql.MariaDBFlavor
 	}
 	if format != "ROW" {
@@ -75,7 +76,8 @@ func inspect(ctx context.Context, db *table.DB) (s server, _ error) {
 	if only != "" && !slices.Contains(strings.Split(only, ","), name) || slices.Contains(strings.Split(ignored, ","), name) {
 		return s, &UnavailableError{fmt.Sprintf("the binlog leaves out the database %s; change binlog_do_db or binlog_ignore_db", name)}
 	}
-	if s.replica, err = watchReplica(ctx, fresh, s.flavor); err != nil {
+	s.replica, err = watchReplica(ctx, fresh, s.flavor)
+	if err != nil {
 		return s, s.explain(err)
 	}
 	s.head, err = endOf(status)

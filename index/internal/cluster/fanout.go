@@ -195,7 +195,7 @@ func (f *Fanout) Fetch(ctx context.Context, asked *search.FetchRequest) ([]searc
 func (f *Fanout) byShard(keys []uint64) [][]uint64 {
 	parted := make([][]uint64, len(f.shards))
 	for _, key := range keys {
-		shard := key % uint64(len(parted))
+		shard := schema.ShardOf(key, len(parted))
 		parted[shard] = append(parted[shard], key)
 	}
 	return parted

@@ -49,25 +49,26 @@ func (f *Follower) Age() time.Duration {
 	return time.Since(*asOf)
 }
 
-// keepMarking ends with ctx. A mark that fails only makes the shard older.
-func (s *session) keepMarking(ctx context.Context) {
+// pollLogEnd queues a mark every markPause until ctx ends. A failed poll only makes Age grow.
+func (s *session) pollLogEnd(ctx context.Context) {
 	for ; ctx.Err() == nil; sleep(ctx, markPause) {
 		at := time.Now()
 		if end, err := s.log.End(ctx); err == nil {
-			s.inbox.put(func(m *mail) { m.marks = append(m.marks, mark{at, end}) })
+			s.inbox.put(func(m *messages) { m.marks = append(m.marks, mark{at, end}) })
 		}
 	}
 }
 
-// passMarks follows a round that has read all that the log has told.
+// passMarks advances the clock to the last mark that the position has reached. It
+// must come after a round has read its pending rows.
 func (s *session) passMarks() {
 	var asOf time.Time
 	for len(s.marks) > 0 && !s.position.Before(s.marks[0].end) {
 		asOf, s.marks = s.marks[0].at, s.marks[1:]
 	}
-	// While a comparison is needed, the log has not told all.
+	// While a comparison is needed, there may be changes that the log lacks.
 	if s.log == nil || s.compare.pending() != "" {
-		asOf = s.compare.exactAt
+		asOf = s.compare.scannedAt
 	}
 	s.clock.logless.Store(s.log == nil)
 	if last := s.clock.asOf.Load(); !asOf.IsZero() && (last == nil || asOf.After(*last)) {

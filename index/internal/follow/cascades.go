@@ -16,14 +16,15 @@ type cascades struct {
 	graph *cascade.Graph
 	// lineage is nil until the session's first load or comparison has made it.
 	lineage *cascade.Lineage
-	// traced and heard are what the running comparison's lineage may have missed.
-	traced []cascade.Link
-	heard  []cascade.ID
-	moves  []move
+	// traced and related are what the running comparison's lineage may have missed.
+	traced  []cascade.Link
+	related []cascade.ID
+	moves   []move
 }
 
-// move has ancestors that were updated. The event can come before its commit is visible, and
-// their records are not locked meanwhile, so those are traced again after growing pauses.
+// move has ancestor rows that were updated. The event can arrive before its commit is
+// visible, and no lock on the records shows that. So the records are traced again
+// after growing pauses.
 type move struct {
 	rows  []cascade.ID
 	pause time.Duration
@@ -38,11 +39,11 @@ const (
 
 func (s *session) loadGraph(ctx context.Context) (err error) {
 	s.cascades.graph = &cascade.Graph{}
-	if !s.table.View() {
-		s.cascades.graph, err = cascade.Load(ctx, s.DB, s.Collection)
+	if !s.reader.View() {
+		s.cascades.graph, err = s.Source.Cascades(ctx)
 	}
 	if err == nil {
-		s.compare.doubted, s.compare.doubtAt = s.cascades.graph.Advice != "", s.compare.routineAt
+		s.compare.suspect, s.compare.suspectAt = s.cascades.graph.Advice != "", s.compare.routineAt
 	}
 	return err
 }
@@ -51,22 +52,22 @@ func (s *session) loadGraph(ctx context.Context) (err error) {
 func (s *session) tracing() bool { return s.log != nil && s.cascades.graph.Traces() }
 
 // scanLineage must come before the scan of the records. It may run beside the session's goroutine.
-func (s *session) scanLineage(ctx context.Context, pace func()) (*cascade.Lineage, error) {
+func (s *session) scanLineage(ctx context.Context, throttle func()) (*cascade.Lineage, error) {
 	if s.log == nil {
 		return nil, nil
 	}
-	switch now, err := cascade.Load(ctx, s.DB, s.Collection); {
+	switch now, err := s.Source.Cascades(ctx); {
 	case err != nil:
 		return nil, err
 	case !now.Equal(s.cascades.graph):
-		return nil, errOtherWay
+		return nil, errModeChanged
 	case !s.tracing():
 		return nil, nil
 	}
-	return s.cascades.graph.Scan(ctx, s.Slice, pace)
+	return s.cascades.graph.Scan(ctx, s.Slice, throttle)
 }
 
-func (c *cascades) beginScan() { c.traced, c.heard = nil, nil }
+func (c *cascades) beginScan() { c.traced, c.related = nil, nil }
 
 // replaceLineage takes the lineage of a comparison that has ended.
 func (s *session) replaceLineage(scanned *cascade.Lineage) {
@@ -75,12 +76,13 @@ func (s *session) replaceLineage(scanned *cascade.Lineage) {
 		return
 	}
 	scanned.Add(c.traced)
-	s.owed.add(table.ByKey, scanned.Keys(c.heard), true)
-	c.lineage, c.traced, c.heard = scanned, nil, nil
+	s.pending.add(table.ByKey, scanned.Keys(c.related), true)
+	c.lineage, c.traced, c.related = scanned, nil, nil
 }
 
-// oweRelated owes the records that descend from a commit's related rows, and from the moves that are due.
-func (s *session) oweRelated(commit changelog.Commit) {
+// queueRelated makes pending the records that descend from a commit's related rows,
+// and from the moves that are due.
+func (s *session) queueRelated(commit changelog.Commit) {
 	c, rows, now := &s.cascades, commit.Related, time.Now()
 	for i := range c.moves {
 		if m := &c.moves[i]; !m.due.After(now) {
@@ -96,12 +98,12 @@ func (s *session) oweRelated(commit changelog.Commit) {
 		return
 	}
 	if c.lineage != nil {
-		s.owed.add(table.ByKey, c.lineage.Keys(rows), true)
+		s.pending.add(table.ByKey, c.lineage.Keys(rows), true)
 	} else if s.compare.pending() == "" {
 		s.compare.need("a row has changed before the records that depend on it were traced")
 	}
 	if s.compare.running != nil {
-		c.heard = append(c.heard, rows...)
+		c.related = append(c.related, rows...)
 	}
 }
 
@@ -130,5 +132,5 @@ func (s *session) trace(ctx context.Context, records []schema.Record) ([]schema.
 	if s.compare.running != nil {
 		c.traced = append(c.traced, links...)
 	}
-	return s.table.Lookup(ctx, table.ByKey, keys)
+	return s.reader.Lookup(ctx, table.ByKey, keys)
 }

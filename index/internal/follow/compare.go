@@ -18,9 +18,10 @@ const (
 	pauseAfterNeeded = 1
 	pauseWithoutLog  = 4
 	pauseBesideLog   = 100
-	// Beside a log, a routine comparison also rests three times as long as it works.
-	slowness    = 3
-	restedEvery = 5000
+	// Beside a log, a routine comparison pauses after every throttleEvery records, for
+	// throttleFactor times as long as it worked on them.
+	throttleFactor = 3
+	throttleEvery  = 5000
 )
 
 // comparer decides when the shard is compared with the whole table. A comparison
@@ -30,27 +31,28 @@ type comparer struct {
 	cause string
 	// A needed comparison may begin at neededAt, and a routine one at routineAt.
 	neededAt, routineAt time.Time
-	// doubted says that the log may have left something out, which brings the routine
-	// comparison forward to doubtAt, when it would be due if there were no log.
-	doubted bool
-	doubtAt time.Time
-	running *comparison
-	// exactAt is when the last whole scan began, and work how long it took without its rests.
-	exactAt time.Time
-	work    time.Duration
-	// logged and loggedAt keep a stream of statements from filling the log.
-	logged   string
-	loggedAt time.Time
+	// suspect says that the log may have left something out, which brings the routine
+	// comparison forward to suspectAt, when it would be due if there were no log.
+	suspect   bool
+	suspectAt time.Time
+	running   *comparison
+	// scannedAt is when the last whole scan began, and work how long it took without its pauses.
+	scannedAt time.Time
+	work      time.Duration
+	// loggedCause and loggedAt limit the log lines for one cause to one a minute.
+	loggedCause string
+	loggedAt    time.Time
 }
 
-// comparison is one scan. Its goroutine fills in the rest, and then mails it.
+// comparison is one scan. Its goroutine owns the fields after cancel until it puts
+// the comparison in the inbox.
 type comparison struct {
 	cause  string
 	cancel context.CancelFunc
 
 	began   time.Time
 	work    time.Duration
-	table   *table.Table
+	reader  Reader
 	keys    []uint64
 	lineage *cascade.Lineage
 	flaws   table.Flaws
@@ -79,65 +81,65 @@ func (c *comparer) due() time.Time {
 		return time.Now().Add(time.Hour)
 	case c.cause != "":
 		return c.neededAt
-	case c.doubted && c.doubtAt.Before(c.routineAt):
-		return c.doubtAt
+	case c.suspect && c.suspectAt.Before(c.routineAt):
+		return c.suspectAt
 	}
 	return c.routineAt
 }
 
 // overdueAt allows the next routine comparison three times the work of the last.
-func (c *comparer) overdueAt() time.Time { return c.routineAt.Add(3*c.work + lagBehind) }
+func (c *comparer) overdueAt() time.Time { return c.routineAt.Add(3*c.work + maxLag) }
 
 func (s *session) startComparison(ctx context.Context) {
 	c := &s.compare
 	if time.Now().Before(c.due()) {
 		return
 	}
-	if c.cause != "" && (c.cause != c.logged || time.Since(c.loggedAt) > time.Minute) {
-		c.logged, c.loggedAt = c.cause, time.Now()
+	if c.cause != "" && (c.cause != c.loggedCause || time.Since(c.loggedAt) > time.Minute) {
+		c.loggedCause, c.loggedAt = c.cause, time.Now()
 		glog.Infof("%v: comparing with the whole table, because %s", s, c.cause)
 	}
 	ctx, cancel := context.WithCancel(ctx)
-	run, difference := &comparison{cause: c.cause, cancel: cancel}, s.Shard.Difference()
-	slow := run.cause == "" && s.log != nil && !c.doubted && (s.cascades.lineage != nil || !s.tracing())
-	c.running, c.cause, c.doubted = run, "", s.cascades.graph.Advice != ""
+	run, difference := &comparison{cause: c.cause, cancel: cancel}, s.Sink.Difference()
+	slow := run.cause == "" && s.log != nil && !c.suspect && (s.cascades.lineage != nil || !s.tracing())
+	c.running, c.cause, c.suspect = run, "", s.cascades.graph.Advice != ""
 	s.cascades.beginScan()
-	isView := s.table.View()
+	isView := s.reader.View()
 	s.workers.Go(func() {
 		defer cancel()
 		if run.cause != "" {
-			sleep(ctx, settle)
+			sleep(ctx, visibilityDelay)
 		}
 		run.began = time.Now()
 		seen, resumed := 0, run.began
-		rest := func() {
+		throttle := func() {
 			if slow {
 				worked := time.Since(resumed)
-				sleep(ctx, slowness*worked)
+				sleep(ctx, throttleFactor*worked)
 				run.work, resumed = run.work+worked, time.Now()
 			}
 		}
 		// The table may have another shape by now.
-		run.table, run.err = s.DB.Table(ctx, s.Collection)
-		if run.err == nil && run.table.View() != isView {
-			run.err = errOtherWay
+		run.reader, run.err = s.Source.Open(ctx)
+		if run.err == nil && run.reader.View() != isView {
+			run.err = errModeChanged
 		}
 		if run.err == nil {
-			run.lineage, run.err = s.scanLineage(ctx, rest)
+			run.lineage, run.err = s.scanLineage(ctx, throttle)
 		}
 		if run.err == nil {
-			run.flaws, run.err = run.table.Survey(ctx, s.Slice, func(record schema.Record) error {
+			run.flaws, run.err = run.reader.Scan(ctx, s.Slice, func(record schema.Record) error {
 				difference.See(record)
 				seen++
-				if seen%restedEvery == 0 {
-					rest()
+				if seen%throttleEvery == 0 {
+					throttle()
 				}
 				return nil
 			})
 		}
 		run.keys, run.work = difference.Keys(), run.work+time.Since(resumed)
-		// One that was cancelled must not take the place of its successor in the mail.
-		s.inbox.put(func(m *mail) {
+		// A cancelled comparison must not overwrite its successor in the inbox.
+		s.inbox.put(func(m *messages) {
 			if ctx.Err() == nil {
 				m.compared = run
 			}
@@ -145,8 +147,8 @@ func (s *session) startComparison(ctx context.Context) {
 	})
 }
 
-// takeComparison makes a comparison's differences owed. They are read again, since
-// the table has moved on during the scan.
+// takeComparison makes the rows that differed pending. They are read again, since
+// they may have changed during the scan.
 func (s *session) takeComparison(run *comparison) error {
 	c := &s.compare
 	if run == nil || run != c.running {
@@ -155,18 +157,19 @@ func (s *session) takeComparison(run *comparison) error {
 	if run.err != nil {
 		return run.err
 	}
-	s.table, c.running, c.exactAt, c.work = run.table, nil, run.began, run.work
-	s.owed.add(table.ByKey, run.keys, false)
+	s.reader, c.running, c.scannedAt, c.work = run.reader, nil, run.began, run.work
+	s.pending.add(table.ByKey, run.keys, false)
 	s.replaceLineage(run.lineage)
 	s.noteFlaws(run.flaws)
-	c.doubtAt = time.Now().Add(max(pauseWithoutLog*run.work, s.CompareInterval))
+	c.suspectAt = time.Now().Add(max(pauseWithoutLog*run.work, s.CompareInterval))
 	var pause time.Duration
 	if s.log == nil {
 		pause = pauseWithoutLog * run.work
 	} else if run.cause == "" {
 		pause = pauseBesideLog * run.work
 	}
-	if c.routineAt = time.Now().Add(max(pause, s.CompareInterval)); run.cause != "" {
+	c.routineAt = time.Now().Add(max(pause, s.CompareInterval))
+	if run.cause != "" {
 		c.neededAt = time.Now().Add(pauseAfterNeeded * run.work)
 	}
 	return nil

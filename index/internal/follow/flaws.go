@@ -16,7 +16,7 @@ const (
 	unreadableGap = time.Minute
 )
 
-// flaws is what has been said of rows and values that the index lacks.
+// flaws remembers what was logged about rows and values that the index lacks.
 type flaws struct {
 	// skipped and unreadable are the counts of the last scan.
 	skipped, unreadable int
@@ -38,7 +38,8 @@ func (s *session) noteFlaws(found table.Flaws) {
 	s.skipped, s.unreadable = len(found.Skipped), found.Unreadable.Count
 }
 
-// noteChanged logs the unreadable values of changed rows. The next scan counts those that it keeps back.
+// noteChanged logs the unreadable values of changed rows, at most once an
+// unreadableGap. The next scan counts them all.
 func (s *session) noteChanged(u table.Unreadable) {
 	if u.Count > 0 && time.Since(s.changeLogged) > unreadableGap {
 		s.changeLogged = time.Now()

@@ -1,9 +1,10 @@
-// Package follow keeps a shard equal to its slice of the SQL table.
+// Package follow keeps a Sink, such as a shard, equal to its slice of a Source,
+// such as an SQL table.
 //
-// Whatever says that a row may have changed, be it the log, a comparison or a
-// write over HTTP, only names the row. One goroutine then reads it and puts what
-// it finds in the shard. So a change can be told twice or out of order, and an
-// older read never overwrites a newer one.
+// A log event, a comparison or a write over HTTP gives only the key of a row that
+// may have changed. One goroutine then reads the row and puts what it finds in the
+// sink. So a change may be reported twice or out of order, and an older read never
+// overwrites a newer one.
 package follow
 
 import (
@@ -33,20 +34,20 @@ const (
 
 // Options says what to follow.
 type Options struct {
-	DB         *table.DB
+	Source     Source
 	Collection *schema.Collection
 	Slice      table.Slice
-	Shard      *shard.Shard
+	Sink       Sink
 	// CompareInterval is the least pause between two routine comparisons.
 	CompareInterval time.Duration
 	// Node tells this follower from those of the shard's other copies.
 	Node int
-	// Timed keeps Age, which costs five small queries a second.
+	// Timed makes Age work, which costs five small queries a second.
 	Timed bool
 }
 
-// checkpoint is saved with a snapshot: the snapshot, what is owed here and the log
-// from Position on together make up the table.
+// checkpoint is saved with a snapshot. The table equals that snapshot, plus the
+// pending Keys and Rows, plus the log from Position on.
 type checkpoint struct {
 	Position changelog.Position `json:"position"`
 	Keys     []uint64           `json:"keys,omitempty"`
@@ -57,7 +58,7 @@ type checkpoint struct {
 	Since time.Time `json:"since,omitzero"`
 }
 
-// Follower is the one writer of a shard.
+// Follower is the only writer of its Sink.
 type Follower struct {
 	Options
 	inbox inbox
@@ -74,7 +75,7 @@ type Follower struct {
 // New returns a follower that goes on from the shard's last save.
 func New(o Options) *Follower {
 	f := &Follower{Options: o, inbox: inbox{wake: make(chan struct{}, 1), urgent: make(chan struct{}, 1)}}
-	if o.Shard.Whole() && json.Unmarshal(o.Shard.Note(), &f.checkpoint) != nil {
+	if o.Sink.Whole() && json.Unmarshal(o.Sink.Note(), &f.checkpoint) != nil {
 		f.checkpoint = checkpoint{}
 	}
 	f.health = health{since: cmp.Or(f.checkpoint.Since, time.Now()), catchingUp: true}
@@ -89,7 +90,7 @@ func (f *Follower) String() string {
 // shard before it returns.
 func (f *Follower) Run(ctx context.Context) {
 	var saver sync.WaitGroup
-	saver.Go(func() { f.keepSaving(ctx) })
+	saver.Go(func() { f.saveLoop(ctx) })
 	for pause := firstRetry; ctx.Err() == nil; pause = min(2*pause, lastRetry) {
 		began := time.Now()
 		err := f.follow(ctx)
@@ -100,10 +101,10 @@ func (f *Follower) Run(ctx context.Context) {
 			pause = firstRetry
 		}
 		f.failed(err)
-		f.inbox.refuse(err)
+		f.inbox.fail(err)
 		sleep(ctx, pause)
 	}
-	f.inbox.refuse(errors.New("the node is stopping"))
+	f.inbox.fail(errors.New("the node is stopping"))
 	saver.Wait()
 	if _, err := f.save(); err != nil {
 		glog.Errorf("%v: cannot save the index: %v", f, err)
@@ -124,16 +125,16 @@ func (f *Follower) save() (changelog.Position, error) {
 	f.mu.Unlock()
 	note, err := json.Marshal(saving)
 	if err == nil {
-		err = f.Shard.Save(note)
+		err = f.Sink.Save(note)
 	}
 	return saving.Position, err
 }
 
-func (f *Follower) keepSaving(ctx context.Context) {
+func (f *Follower) saveLoop(ctx context.Context) {
 	var last string
 	for pause := firstRetry; ctx.Err() == nil; sleep(ctx, pause) {
-		// Until the first load ends it looks often, so that the load is saved at once.
-		if !f.Shard.Whole() {
+		// Polling is quick until the first load ends, so that the load is saved at once.
+		if !f.Sink.Whole() {
 			continue
 		}
 		pause = saveInterval
@@ -145,7 +146,8 @@ func (f *Follower) keepSaving(ctx context.Context) {
 			err = log.Passed(ctx, position)
 		}
 		if message := fmt.Sprint(err); message != last && ctx.Err() == nil {
-			if last = message; err != nil {
+			last = message
+			if err != nil {
 				glog.Errorf("%v: cannot save the index or its position: %v", f, err)
 			}
 		}
@@ -155,16 +157,16 @@ func (f *Follower) keepSaving(ctx context.Context) {
 // Refresh returns once searches see the rows with those keys as they are now.
 func (f *Follower) Refresh(ctx context.Context, keys []uint64) (err error) {
 	defer func() {
-		// A caller that has left relies on nothing, and the rows are read all the same.
+		// A caller that cancelled expects nothing, and the rows are read anyway.
 		if err != nil && !errors.Is(ctx.Err(), context.Canceled) {
 			f.clock.missed.Store(new(time.Now()))
 		}
 	}()
-	if !f.Shard.Whole() {
+	if !f.Sink.Whole() {
 		return shard.ErrLoading
 	}
 	select {
-	case err := <-f.inbox.ask(keys):
+	case err := <-f.inbox.refresh(keys):
 		return err
 	case <-ctx.Done():
 		return ctx.Err()

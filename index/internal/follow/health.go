@@ -15,22 +15,22 @@ import (
 )
 
 const (
-	// lagBehind is the lag from which a shard that follows a log calls itself behind.
-	lagBehind = 2 * time.Second
-	// A log that is silent for quietBehind may be keeping changes back.
-	quietBehind = changelog.Heartbeat + lagBehind
+	// maxLag is the lag from which a shard that follows a log calls itself behind.
+	maxLag = 2 * time.Second
+	// A log that sends no heartbeat for maxSilence may have changes that have not arrived.
+	maxSilence = changelog.Heartbeat + maxLag
 )
 
-// health is what the follower says of itself.
+// health is the state from which Status, Ready and Behind answer.
 type health struct {
 	following, advice string
-	// fault is why there is no session, and comparing why a comparison is needed.
+	// fault is the error that ended the last session, and comparing why a comparison is needed.
 	fault, comparing string
 	// catchingUp holds from a session's start until it has all that was committed before.
 	catchingUp bool
 	// ready stays true once the shard has caught up or the database has failed.
 	ready bool
-	// since is when the shard last held all that it knows of, or zero if it does now.
+	// since is when the shard was last up to date, or zero if it is now.
 	since time.Time
 	// overdueAt is when the next routine comparison should have ended.
 	overdueAt time.Time
@@ -42,20 +42,21 @@ func (h *health) behindSince(t time.Time) {
 	}
 }
 
-// rested follows a round. currentAt is when the log had told all that came before
-// the session, or zero, and exactAt is when the last whole scan began. A stream of
-// statements always needs one more comparison, so each that ends counts as progress.
-func (h *health) rested(currentAt time.Time, comparing string, exactAt time.Time) {
+// endRound takes the session's currentAt, the cause of any needed comparison, and when
+// the last whole scan began. Under a stream of logged statements a comparison is
+// always needed, so each one that ends counts as progress.
+func (h *health) endRound(currentAt time.Time, comparing string, scannedAt time.Time) {
 	h.fault, h.comparing = "", comparing
-	h.catchingUp = h.catchingUp && (currentAt.IsZero() || comparing != "" && exactAt.Before(currentAt))
+	h.catchingUp = h.catchingUp && (currentAt.IsZero() || comparing != "" && scannedAt.Before(currentAt))
 	h.ready = h.ready || !h.catchingUp
 	switch {
 	case h.catchingUp || comparing != "":
-		if h.behindSince(time.Now()); exactAt.After(h.since) {
-			h.since = exactAt
+		h.behindSince(time.Now())
+		if scannedAt.After(h.since) {
+			h.since = scannedAt
 		}
 	case h.following == status.ByComparison:
-		h.since = exactAt
+		h.since = scannedAt
 	default:
 		h.since = time.Time{}
 	}
@@ -67,46 +68,46 @@ func (f *Follower) setLog(log changelog.Log) {
 	f.log = log
 }
 
-// working starts a round on changes that were first heard of at a time, if on any.
-func (f *Follower) working(heard time.Time) {
+// beginRound counts the shard as behind since receivedAt, unless that is zero.
+func (f *Follower) beginRound(receivedAt time.Time) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.health.behindSince(heard)
+	f.health.behindSince(receivedAt)
 }
 
-// connected notes the way of following. The advice is a warning if it has something to mend.
-func (f *Follower) connected(following, advice string, mendable bool) {
+// connected records how the table is followed. It logs new advice as a warning if an operator can act on it.
+func (f *Follower) connected(following, advice string, fixable bool) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	h := &f.health
-	if mendable && advice != "" && advice != h.advice {
+	if fixable && advice != "" && advice != h.advice {
 		glog.Warningf("%v: %s", f, advice)
 	}
 	if h.fault != "" || following != h.following {
-		glog.Infof("%v: following %s by %s", f, f.DB, following)
+		glog.Infof("%v: following %s by %s", f, f.Source, following)
 	}
 	h.following, h.advice = following, advice
 }
 
 func (f *Follower) failed(err error) {
-	oldest, told := f.inbox.times()
+	oldest, lastEventAt := f.inbox.times()
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	h := &f.health
 	if !h.catchingUp && h.following != status.ByComparison {
-		h.behindSince(told)
+		h.behindSince(lastEventAt)
 	}
 	h.catchingUp = true
 	h.behindSince(cmp.Or(oldest, time.Now()))
-	if errors.Is(err, errOtherWay) {
+	if errors.Is(err, errModeChanged) {
 		return
 	}
 	// A lost position is no fault of the database, which the next session compares with.
-	h.ready = h.ready || f.Shard.Whole() && !errors.Is(err, changelog.ErrLost)
+	h.ready = h.ready || f.Sink.Whole() && !errors.Is(err, changelog.ErrLost)
 	if err.Error() != h.fault {
 		h.fault = err.Error()
 		meanwhile := "the shard does not answer"
-		if f.Shard.Whole() {
+		if f.Sink.Whole() {
 			meanwhile = "searches use the index as it is"
 		}
 		glog.Warningf("%v: %s; trying again, and meanwhile %s", f, redact.SQL(err), meanwhile)
@@ -118,7 +119,7 @@ func (f *Follower) Ready() error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	switch {
-	case !f.Shard.Whole():
+	case !f.Sink.Whole():
 		return fmt.Errorf("%v: %w", f, shard.ErrLoading)
 	case !f.health.ready:
 		return fmt.Errorf("%v: it is catching up with the database", f)
@@ -134,16 +135,16 @@ func (f *Follower) Behind() bool {
 
 // examine returns the present health, and why the shard is behind, if it is.
 func (f *Follower) examine() (h health, cause string) {
-	waiting, told := f.inbox.times()
+	waiting, lastEventAt := f.inbox.times()
 	f.mu.Lock()
 	h = f.health
 	hasLog := f.log != nil
 	f.mu.Unlock()
 	now := time.Now()
 	h.behindSince(waiting)
-	silent := hasLog && !h.catchingUp && now.Sub(told) > quietBehind
+	silent := hasLog && !h.catchingUp && now.Sub(lastEventAt) > maxSilence
 	if silent {
-		h.behindSince(told)
+		h.behindSince(lastEventAt)
 	}
 	byComparison := h.following == status.ByComparison
 	switch {
@@ -151,11 +152,11 @@ func (f *Follower) examine() (h health, cause string) {
 		cause = h.fault
 	case silent:
 		cause = "the database has fallen silent"
-	case f.Shard.Stale() != "":
-		cause = "rebuilding from SQL, because " + f.Shard.Stale()
+	case f.Sink.Stale() != "":
+		cause = "rebuilding from SQL, because " + f.Sink.Stale()
 	case h.comparing != "":
 		cause = "comparing with the whole table, because " + h.comparing
-	case h.catchingUp, !byComparison && !h.since.IsZero() && now.Sub(h.since) > lagBehind:
+	case h.catchingUp, !byComparison && !h.since.IsZero() && now.Sub(h.since) > maxLag:
 		cause = "catching up with the database"
 	case byComparison && now.After(h.overdueAt):
 		cause = "the comparison with the table is overdue"
@@ -171,13 +172,13 @@ func (f *Follower) Status() status.Shard {
 	f.mu.Unlock()
 	s := status.Shard{
 		Collection: f.Collection.Name, Shard: f.Slice.Shard, Of: f.Slice.Of, State: status.Behind, Detail: cause,
-		Records: f.Shard.Len(), Skipped: skipped, Following: h.following,
+		Records: f.Sink.Len(), Skipped: skipped, Following: h.following,
 	}
 	if !h.since.IsZero() {
 		s.LagMS = time.Since(h.since).Milliseconds()
 	}
 	switch {
-	case !f.Shard.Whole():
+	case !f.Sink.Whole():
 		s.State, s.Detail = status.Loading, h.fault
 	case cause == "":
 		s.State, s.Detail = status.Ready, h.advice

@@ -11,26 +11,26 @@ import (
 // compare the table is less work than to read each.
 const maxWaiting = 2_000_000
 
-// mail is all that has come since it was last taken.
-type mail struct {
-	// logged is the log's commits as one. heard is when the first that named anything came.
-	logged changelog.Commit
-	heard  time.Time
-	// asked has the keys of Refresh calls, and waiters a channel for each call.
-	asked    []uint64
-	waiters  []chan<- error
-	compared *comparison
-	marks    []mark
+// messages is all the work that has arrived since the last round.
+type messages struct {
+	// logged merges the log's commits. receivedAt is when the first that changed anything arrived.
+	logged     changelog.Commit
+	receivedAt time.Time
+	// refreshKeys has the keys of Refresh calls, and waiters a channel for each call.
+	refreshKeys []uint64
+	waiters     []chan<- error
+	compared    *comparison
+	marks       []mark
 }
 
-// inbox takes mail without ever making the sender wait, so the log is read on
-// during a long load and the server does not cut it off.
+// inbox queues messages without blocking the sender. The log is therefore still
+// read during a long load, and the server does not drop the connection.
 type inbox struct {
-	mu   sync.Mutex
-	mail mail
-	// told is when the log last said anything.
-	told time.Time
-	// wake has a token when there is mail, and urgent when a caller waits for it.
+	mu       sync.Mutex
+	messages messages
+	// lastEventAt is when the last commit or heartbeat arrived.
+	lastEventAt time.Time
+	// wake is signalled for any message, and urgent when a Refresh call waits.
 	wake, urgent chan struct{}
 }
 
@@ -41,54 +41,55 @@ func signal(tokens chan struct{}) {
 	}
 }
 
-func (in *inbox) put(change func(*mail)) {
+func (in *inbox) put(change func(*messages)) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	change(&in.mail)
+	change(&in.messages)
 	signal(in.wake)
 }
 
-func (in *inbox) take() mail {
+func (in *inbox) take() messages {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	taken := in.mail
-	in.mail = mail{}
+	taken := in.messages
+	in.messages = messages{}
 	return taken
 }
 
-// times returns when the oldest change that has not been taken was heard of, and
-// when the log last said anything. Either may be zero.
-func (in *inbox) times() (oldest, told time.Time) {
+// times returns when the oldest queued change arrived, and when the last commit or
+// heartbeat did. Either may be zero.
+func (in *inbox) times() (oldest, lastEventAt time.Time) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	return in.mail.heard, in.told
+	return in.messages.receivedAt, in.lastEventAt
 }
 
 func (in *inbox) log(commit changelog.Commit) {
-	in.put(func(m *mail) {
-		in.told = time.Now()
+	in.put(func(m *messages) {
+		in.lastEventAt = time.Now()
 		all := &m.logged
 		all.Add(commit)
 		if all.Len() > maxWaiting {
 			*all = changelog.Commit{Compare: "too many rows have changed to read them one by one", Position: all.Position, Current: all.Current}
 		}
-		if m.heard.IsZero() && (all.Len() > 0 || all.Compare != "") {
-			m.heard = time.Now()
+		if m.receivedAt.IsZero() && (all.Len() > 0 || all.Compare != "") {
+			m.receivedAt = time.Now()
 		}
 	})
 }
 
-func (in *inbox) ask(keys []uint64) <-chan error {
+func (in *inbox) refresh(keys []uint64) <-chan error {
 	done := make(chan error, 1)
-	in.put(func(m *mail) { m.asked, m.waiters = append(m.asked, keys...), append(m.waiters, done) })
+	in.put(func(m *messages) { m.refreshKeys, m.waiters = append(m.refreshKeys, keys...), append(m.waiters, done) })
 	signal(in.urgent)
 	return done
 }
 
-// refuse drops all mail. The next session hears it again from the log.
-func (in *inbox) refuse(err error) { in.take().answer(err) }
+// fail drops all messages, and gives err to the waiting Refresh calls. The next
+// session reads the dropped commits from the log again.
+func (in *inbox) fail(err error) { in.take().answer(err) }
 
-func (m mail) answer(err error) {
+func (m messages) answer(err error) {
 	for _, waiter := range m.waiters {
 		waiter <- err
 	}

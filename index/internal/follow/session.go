@@ -21,9 +21,9 @@ const (
 	// costs a query and a small segment whatever its size, so a busy table is
 	// taken in batches.
 	roundGap = 100 * time.Millisecond
-	// settle lets the commits that the log has already told become visible before a
-	// scan. One that takes longer is found by the comparison that soon follows.
-	settle = 100 * time.Millisecond
+	// visibilityDelay lets commits that are already in the log become visible before
+	// a scan. One that takes longer is found by the next comparison.
+	visibilityDelay = 100 * time.Millisecond
 	// idleSave is how often the passing of time alone makes a new checkpoint.
 	idleSave = time.Minute
 )
@@ -32,41 +32,42 @@ const (
 // outlives it is in the follower's checkpoint.
 type session struct {
 	*Follower
-	table *table.Table
+	reader Reader
 	// log is nil if the database gives none.
 	log      changelog.Log
 	position changelog.Position
-	// currentAt is when the log had told all that was committed before the session, or zero.
+	// currentAt is when the log reader reached the commits made since the session began, or zero.
 	currentAt time.Time
 	flaws
-	owed     owed
+	pending  pendingRows
 	cascades cascades
 	compare  comparer
-	// marks are those that the position has not passed.
+	// marks are the log ends that position has not reached yet.
 	marks []mark
 	// workers are the goroutines that read the log and compare.
 	workers sync.WaitGroup
 }
 
-// errOtherWay ends a session whose table has gained a log, has lost it by becoming a view, or has other cascades.
-var errOtherWay = errors.New("the table must now be followed in another way")
+// errModeChanged ends a session whose table has gained a log, has lost it by becoming a view, or has other cascades.
+var errModeChanged = errors.New("the table must now be followed in another way")
 
 // follow runs one session, and returns why it ended.
 func (f *Follower) follow(ctx context.Context) error {
-	if err := f.Shard.Room(); err != nil {
+	if err := f.Sink.CheckDiskSpace(); err != nil {
 		return err
 	}
 	f.mu.Lock()
 	from := f.checkpoint
 	f.mu.Unlock()
-	s := &session{Follower: f, position: from.Position, flaws: flaws{skipped: from.Skipped}, owed: newOwed()}
-	s.owed.add(table.ByKey, from.Keys, true)
-	s.owed.add(table.ByRow, from.Rows, true)
-	// What the log cannot tell, such as a restore, happens mostly while no one listens.
+	s := &session{Follower: f, position: from.Position, flaws: flaws{skipped: from.Skipped}, pending: newPendingRows()}
+	s.pending.add(table.ByKey, from.Keys, true)
+	s.pending.add(table.ByRow, from.Rows, true)
+	// Changes that bypass the log, such as a restore, happen mostly while the node is down.
 	s.compare = comparer{cause: from.Compare, routineAt: time.Now().Add(f.CompareInterval)}
 
 	var err error
-	if s.table, err = f.DB.Table(ctx, f.Collection); err != nil {
+	s.reader, err = f.Source.Open(ctx)
+	if err != nil {
 		return err
 	}
 	if err := s.loadGraph(ctx); err != nil {
@@ -85,7 +86,8 @@ func (f *Follower) follow(ctx context.Context) error {
 		return err
 	}
 	err = s.run(ctx)
-	if err = cmp.Or(context.Cause(ctx), err); errors.Is(err, changelog.ErrLost) {
+	err = cmp.Or(context.Cause(ctx), err)
+	if errors.Is(err, changelog.ErrLost) {
 		f.mu.Lock()
 		f.checkpoint.Position = changelog.Position{}
 		f.mu.Unlock()
@@ -94,17 +96,17 @@ func (f *Follower) follow(ctx context.Context) error {
 }
 
 func (s *session) open(ctx context.Context, from changelog.Position) (changelog.Log, error) {
-	return changelog.Open(ctx, s.DB, s.Collection, s.cascades.graph, fmt.Sprintf("%d/%d on %d", s.Slice.Shard, s.Slice.Of, s.Node), from)
+	return s.Source.OpenLog(ctx, s.cascades.graph, fmt.Sprintf("%d/%d on %d", s.Slice.Shard, s.Slice.Of, s.Node), from)
 }
 
 func (s *session) openLog(ctx context.Context, fail context.CancelCauseFunc) error {
-	if s.table.View() {
+	if s.reader.View() {
 		s.withoutLog("it is a view")
 		return nil
 	}
 	log, err := s.open(ctx, s.position)
 	if unavailable, ok := errors.AsType[*changelog.UnavailableError](err); ok {
-		s.withoutLog(unavailable.Mend)
+		s.withoutLog(unavailable.Fix)
 		s.workers.Go(func() { fail(s.awaitLog(ctx)) })
 		return nil
 	} else if err != nil {
@@ -112,27 +114,28 @@ func (s *session) openLog(ctx context.Context, fail context.CancelCauseFunc) err
 	}
 	// The first commit has the position at which a load may begin.
 	first, err := log.Next(ctx)
-	if s.log = log; err != nil {
+	s.log = log
+	if err != nil {
 		return err
 	}
 	s.setLog(log)
 	s.connected(log.Kind(), cmp.Or(s.cascades.graph.Advice, log.Advice()), true)
-	s.hear(first)
+	s.receive(first)
 	if s.tracing() {
 		// The lineage is not saved. The first load or comparison makes it.
 		s.compare.routineAt = time.Now()
 	}
 	if s.Timed {
-		s.workers.Go(func() { s.keepMarking(ctx) })
+		s.workers.Go(func() { s.pollLogEnd(ctx) })
 	}
 	s.workers.Go(func() {
 		for {
 			commit, err := log.Next(ctx)
 			if err != nil {
-				fail(fmt.Errorf("database %s: reading its log: %w", s.DB, err))
+				fail(fmt.Errorf("database %s: reading its log: %w", s.Source, err))
 				return
 			}
-			s.hear(commit)
+			s.receive(commit)
 		}
 	})
 	return nil
@@ -140,15 +143,13 @@ func (s *session) openLog(ctx context.Context, fail context.CancelCauseFunc) err
 
 func (s *session) withoutLog(cause string) {
 	s.position, s.currentAt, s.compare.cause = changelog.Position{}, time.Now(), "there is no log to follow"
-	s.connected(status.ByComparison, fmt.Sprintf("comparing with the whole table every %v or so, because %s", s.CompareInterval, cause), !s.table.View())
+	s.connected(status.ByComparison, fmt.Sprintf("comparing with the whole table every %v or so, because %s", s.CompareInterval, cause), !s.reader.View())
 }
 
-func (s *session) hear(commit changelog.Commit) {
-	commit.Keys = slices.DeleteFunc(commit.Keys, func(key uint64) bool { return !s.holds(key) })
+func (s *session) receive(commit changelog.Commit) {
+	commit.Keys = slices.DeleteFunc(commit.Keys, func(key uint64) bool { return !s.Slice.Contains(key) })
 	s.inbox.log(commit)
 }
-
-func (s *session) holds(key uint64) bool { return key%uint64(s.Slice.Of) == uint64(s.Slice.Shard) }
 
 // awaitLog returns when the missing setting or grant has been given, or the database fails.
 func (s *session) awaitLog(ctx context.Context) error {
@@ -157,7 +158,7 @@ func (s *session) awaitLog(ctx context.Context) error {
 		log, err := s.open(ctx, changelog.Position{})
 		if err == nil {
 			log.Close()
-			return errOtherWay
+			return errModeChanged
 		}
 		if _, still := errors.AsType[*changelog.UnavailableError](err); !still {
 			return err
@@ -180,63 +181,65 @@ func (s *session) run(ctx context.Context) error {
 		select {
 		case <-ctx.Done():
 		case <-s.inbox.wake:
-		case <-time.After(min(time.Until(s.compare.due()), s.owed.wait(), s.cascades.wait())):
+		case <-time.After(min(time.Until(s.compare.due()), s.pending.wait(), s.cascades.wait())):
 		}
 	}
 	return ctx.Err()
 }
 
-// round takes the mail, and does all that is due.
+// round applies all queued messages, reads the pending rows that are due, and
+// starts a comparison if one is due.
 func (s *session) round(ctx context.Context) (err error) {
-	mail := s.inbox.take()
-	defer func() { mail.answer(err) }()
-	s.working(mail.heard)
-	if logged := mail.logged; logged.Position != (changelog.Position{}) {
-		if s.position = logged.Position; logged.Current && s.currentAt.IsZero() {
+	work := s.inbox.take()
+	defer func() { work.answer(err) }()
+	s.beginRound(work.receivedAt)
+	if logged := work.logged; logged.Position != (changelog.Position{}) {
+		s.position = logged.Position
+		if logged.Current && s.currentAt.IsZero() {
 			s.currentAt = time.Now()
 		}
-		s.owed.add(table.ByKey, logged.Keys, true)
-		s.owed.add(table.ByRow, logged.Rows, true)
+		s.pending.add(table.ByKey, logged.Keys, true)
+		s.pending.add(table.ByRow, logged.Rows, true)
 		s.compare.need(logged.Compare)
-		s.compare.doubted = s.compare.doubted || logged.Opaque
+		s.compare.suspect = s.compare.suspect || logged.Opaque
 	}
-	s.oweRelated(mail.logged)
-	s.owed.add(table.ByKey, mail.asked, false)
-	s.marks = append(s.marks, mail.marks...)
-	if err := s.takeComparison(mail.compared); err != nil {
+	s.queueRelated(work.logged)
+	s.pending.add(table.ByKey, work.refreshKeys, false)
+	s.marks = append(s.marks, work.marks...)
+	if err := s.takeComparison(work.compared); err != nil {
 		return err
 	}
-	if !s.Shard.Whole() || s.Shard.Stale() != "" {
+	if !s.Sink.Whole() || s.Sink.Stale() != "" {
 		if err := s.load(ctx); err != nil {
 			return err
 		}
 	}
-	if err := s.readOwed(ctx); err != nil {
+	if err := s.readPending(ctx); err != nil {
 		return err
 	}
 	s.startComparison(ctx)
 	s.publish()
 	s.passMarks()
-	if !s.Shard.Whole() {
-		return s.Shard.MarkWhole()
+	if !s.Sink.Whole() {
+		return s.Sink.MarkWhole()
 	}
 	return nil
 }
 
 // load puts the whole slice in the shard.
 func (s *session) load(ctx context.Context) error {
-	sleep(ctx, settle)
-	began, wasEmpty, update := time.Now(), s.Shard.Len() == 0, s.Shard.Update()
-	if cause := s.Shard.Stale(); cause != "" {
+	sleep(ctx, visibilityDelay)
+	began, wasEmpty, update := time.Now(), s.Sink.Len() == 0, s.Sink.Update()
+	if cause := s.Sink.Stale(); cause != "" {
 		glog.Warningf("%v: rebuilding from SQL, because %s", s, cause)
-		s.working(began)
+		s.beginRound(began)
 		update.Thorough()
 	}
 	var found table.Flaws
 	lineage, err := s.scanLineage(ctx, func() {})
 	if err == nil {
 		s.cascades.lineage = lineage
-		found, err = s.table.Survey(ctx, s.Slice, update.Put)
+		found, err = s.reader.Scan(ctx, s.Slice, update.Put)
 	}
 	if err != nil {
 		update.Incomplete()
@@ -245,24 +248,25 @@ func (s *session) load(ctx context.Context) error {
 		return err
 	}
 	s.noteFlaws(found)
-	glog.Infof("%v: loaded %d records in %v", s, s.Shard.Len(), time.Since(began).Round(time.Millisecond))
-	s.compare.routineAt, s.compare.exactAt, s.compare.work = time.Now().Add(s.CompareInterval), began, time.Since(began)
-	s.compare.doubtAt = s.compare.routineAt
-	if s.compare.cause = ""; !wasEmpty {
+	glog.Infof("%v: loaded %d records in %v", s, s.Sink.Len(), time.Since(began).Round(time.Millisecond))
+	s.compare.routineAt, s.compare.scannedAt, s.compare.work = time.Now().Add(s.CompareInterval), began, time.Since(began)
+	s.compare.suspectAt = s.compare.routineAt
+	s.compare.cause = ""
+	if !wasEmpty {
 		s.compare.need("rows may have been deleted during the rebuild")
 	}
 	return nil
 }
 
-// publish follows a round's commit to the shard.
+// publish updates the checkpoint and the health. It must come after the round's commit.
 func (s *session) publish() {
 	next := checkpoint{
-		Position: s.position, Keys: s.owed.numbers(table.ByKey), Rows: s.owed.numbers(table.ByRow),
+		Position: s.position, Keys: s.pending.numbers(table.ByKey), Rows: s.pending.numbers(table.ByRow),
 		Compare: s.compare.pending(), Skipped: s.skipped,
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.health.rested(s.currentAt, next.Compare, s.compare.exactAt)
+	s.health.endRound(s.currentAt, next.Compare, s.compare.scannedAt)
 	s.health.overdueAt = s.compare.overdueAt()
 	next.Since = cmp.Or(s.health.since, time.Now())
 	if last := s.checkpoint; next.Position == last.Position && next.Since.Sub(last.Since) < idleSave {

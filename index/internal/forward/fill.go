@@ -15,21 +15,21 @@ import (
 	"github.com/dgraph-io/ristretto/v2/z"
 )
 
-// filling is the first batch of an empty store. Records arrive in the order of the
+// bulkLoad is the first batch of an empty store. Records arrive in the order of the
 // table, not of their keys, and Badger would rewrite each in several compactions. So
 // they wait in a nameless file, and are then written once, sorted, as finished tables.
-type filling struct {
+type bulkLoad struct {
 	store   *Store
 	version uint64
-	allowance
+	spaceBudget
 	file    *os.File
 	out     *bufio.Writer
 	size    int64
-	entries []waiting
+	entries []spilled
 }
 
-// waiting says where a record is in the file. A length of -1 is a deletion.
-type waiting struct {
+// spilled says where a record is in the temporary file. A length of -1 is a deletion.
+type spilled struct {
 	key            uint64
 	offset, length int64
 }
@@ -40,17 +40,18 @@ func (s *Store) Fill(version uint64) Batch {
 	if s.db.MaxVersion() != 0 {
 		return s.Write(version)
 	}
-	return &filling{store: s, version: version, allowance: allowance{dir: s.dir, reserve: s.reserve}}
+	return &bulkLoad{store: s, version: version, spaceBudget: spaceBudget{dir: s.dir, reserve: s.reserve}}
 }
 
-func (f *filling) Put(key uint64, value []byte) (err error) {
+func (f *bulkLoad) Put(key uint64, value []byte) (err error) {
 	// The tables will need as much room again, while the file is still there.
 	f.reserve += int64(entryBytes + len(value))
 	if err := f.spend(2*len(value) + entryBytes); err != nil {
 		return err
 	}
 	if f.file == nil {
-		if f.file, err = os.CreateTemp(filepath.Dir(f.dir), "filling"); err != nil {
+		f.file, err = os.CreateTemp(filepath.Dir(f.dir), "filling")
+		if err != nil {
 			return err
 		}
 		f.out = bufio.NewWriterSize(f.file, 256<<10)
@@ -61,22 +62,22 @@ func (f *filling) Put(key uint64, value []byte) (err error) {
 	if _, err := f.out.Write(value); err != nil {
 		return err
 	}
-	f.entries = append(f.entries, waiting{key, f.size, int64(len(value))})
+	f.entries = append(f.entries, spilled{key, f.size, int64(len(value))})
 	f.size += int64(len(value))
 	return nil
 }
 
-func (f *filling) Delete(key uint64) error {
-	f.entries = append(f.entries, waiting{key, f.size, -1})
+func (f *bulkLoad) Delete(key uint64) error {
+	f.entries = append(f.entries, spilled{key, f.size, -1})
 	return nil
 }
 
-func (f *filling) Flush() (err error) {
+func (f *bulkLoad) Flush() (err error) {
 	if f.file == nil {
 		return nil
 	}
 	defer func() { err = errors.Join(err, f.file.Close()) }()
-	if err := errors.Join(f.out.Flush(), room(f.dir, 0)); err != nil {
+	if err := errors.Join(f.out.Flush(), checkDiskSpace(f.dir, 0)); err != nil {
 		return err
 	}
 	// A mapping cannot be empty, and nothing reads past size.
@@ -86,7 +87,8 @@ func (f *filling) Flush() (err error) {
 	}
 	defer func() { err = errors.Join(err, syscall.Munmap(values)) }()
 	writer := f.store.db.NewStreamWriter()
-	if err = writer.Prepare(); err == nil {
+	err = writer.Prepare()
+	if err == nil {
 		err = f.stream(writer, values)
 	}
 	if err != nil {
@@ -97,8 +99,8 @@ func (f *filling) Flush() (err error) {
 }
 
 // stream writes the last entry of each key. Badger panics unless the keys strictly ascend.
-func (f *filling) stream(writer *badger.StreamWriter, values []byte) error {
-	slices.SortFunc(f.entries, func(a, b waiting) int {
+func (f *bulkLoad) stream(writer *badger.StreamWriter, values []byte) error {
+	slices.SortFunc(f.entries, func(a, b spilled) int {
 		if a.key != b.key {
 			return cmp.Compare(a.key, b.key)
 		}
@@ -114,7 +116,8 @@ func (f *filling) stream(writer *badger.StreamWriter, values []byte) error {
 		}
 		binary.BigEndian.PutUint64(entry.Key, e.key)
 		entry.Value = values[e.offset:][:e.length]
-		if badger.KVToBuffer(entry, chunk); chunk.LenNoPadding() >= chunkBytes {
+		badger.KVToBuffer(entry, chunk)
+		if chunk.LenNoPadding() >= chunkBytes {
 			if err := writer.Write(chunk); err != nil {
 				return err
 			}

@@ -44,7 +44,7 @@ func Open(dir string) (*Store, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
-	if err := room(dir, 0); err != nil {
+	if err := checkDiskSpace(dir, 0); err != nil {
 		return nil, err
 	}
 	db, err := badger.OpenManaged(settings(dir))
@@ -57,7 +57,7 @@ func Open(dir string) (*Store, error) {
 // Settle moves what was written from Badger's memory table to its files, where a
 // read is several times quicker. Nothing else may use the store meanwhile.
 func (s *Store) Settle() error {
-	if err := room(s.dir, 0); err != nil {
+	if err := checkDiskSpace(s.dir, 0); err != nil {
 		return err
 	}
 	// Badger has no call for this, but does it when it closes.
@@ -76,7 +76,7 @@ func (s *Store) Sync() error { return s.db.Sync() }
 
 // Collect frees a file of the value log, if one is mostly replaced records.
 func (s *Store) Collect() error {
-	if room(s.dir, 0) != nil {
+	if checkDiskSpace(s.dir, 0) != nil {
 		return nil //nolint:nilerr // It can wait, and would write before it frees.
 	}
 	if err := s.db.RunValueLogGC(0.5); !errors.Is(err, badger.ErrNoRewrite) {
@@ -88,7 +88,7 @@ func (s *Store) Collect() error {
 // Close writes everything to disk. With no room for that it leaves Badger open and
 // its log synced, from which the next process recovers as after a crash.
 func (s *Store) Close() error {
-	if err := room(s.dir, 0); errors.Is(err, ErrFull) && !s.db.IsClosed() {
+	if err := checkDiskSpace(s.dir, 0); errors.Is(err, ErrFull) && !s.db.IsClosed() {
 		glog.Warningf("left a record store unflushed, which loses nothing: %v", err)
 		return s.db.Sync()
 	}
@@ -130,34 +130,34 @@ type Batch interface {
 	Flush() error
 }
 
-type logged struct {
+type writeBatch struct {
 	batch *badger.WriteBatch
-	allowance
+	spaceBudget
 }
 
 // Write starts a batch at a version above every one before.
 func (s *Store) Write(version uint64) Batch {
-	return &logged{s.db.NewWriteBatchAt(version), allowance{dir: s.dir, reserve: s.reserve}}
+	return &writeBatch{s.db.NewWriteBatchAt(version), spaceBudget{dir: s.dir, reserve: s.reserve}}
 }
 
 // entryBytes is more than Badger writes for an entry beside its value.
 const entryBytes = 64
 
-func (b *logged) Put(key uint64, value []byte) error {
+func (b *writeBatch) Put(key uint64, value []byte) error {
 	if err := b.spend(entryBytes + len(value)); err != nil {
 		return err
 	}
 	return b.batch.Set(binary.BigEndian.AppendUint64(nil, key), bytes.Clone(value))
 }
 
-func (b *logged) Delete(key uint64) error {
+func (b *writeBatch) Delete(key uint64) error {
 	if err := b.spend(entryBytes); err != nil {
 		return err
 	}
 	return b.batch.Delete(binary.BigEndian.AppendUint64(nil, key))
 }
 
-func (b *logged) Flush() error { return b.batch.Flush() }
+func (b *writeBatch) Flush() error { return b.batch.Flush() }
 
 // logger passes on Badger's complaints, and drops its progress reports.
 type logger struct{}

@@ -31,7 +31,8 @@ func Reopen(dir string, saved, next uint64, check func(key uint64, value []byte)
 	if err := checkTables(dir); err != nil {
 		return nil, err
 	}
-	if s, err = Open(dir); err != nil {
+	s, err = Open(dir)
+	if err != nil {
 		return nil, err
 	}
 	if s.db.MaxVersion() >= next {

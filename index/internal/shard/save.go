@@ -73,7 +73,7 @@ func (s *Shard) Save(note []byte) error {
 		name, written := s.files[part.Segment]
 		if !written {
 			name = fmt.Sprintf("%d-%d.segment", current.version, i)
-			if err := writeFile(filepath.Join(s.dir, name), func(w io.Writer) error { return part.Encode(s.store.Beside(w)) }); err != nil {
+			if err := writeFile(filepath.Join(s.dir, name), func(w io.Writer) error { return part.Encode(s.store.GuardWriter(w)) }); err != nil {
 				return err
 			}
 			if part.Size() >= largeSegment {

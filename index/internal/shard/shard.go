@@ -77,8 +77,8 @@ func (s *Shard) Stale() string {
 // must come before the first.
 func (s *Shard) KeepFree(bytes int64) { s.store.KeepFree(bytes) }
 
-// Room says why the disk cannot take an update, if it cannot.
-func (s *Shard) Room() error { return s.store.Room() }
+// CheckDiskSpace says why the disk cannot take an update, if it cannot.
+func (s *Shard) CheckDiskSpace() error { return s.store.CheckDiskSpace() }
 
 // Close must come after the last search and update. It removes a shard that was
 // never saved, which the next start could only report as damaged.

@@ -12,12 +12,12 @@ import (
 // Badger writes through sparse mapped files, partly on goroutines of its own. A full
 // disk there is not an error but SIGBUS, so free space is checked before it writes.
 const (
-	// flushRoom holds the memory tables as files, their logs, and checkEvery.
-	flushRoom = 96 << 20
+	// flushSpace covers flushing the memtables, their write-ahead logs, and checkEvery.
+	flushSpace = 96 << 20
 	// A compaction writes tables again before it deletes them: at most the whole store,
 	// and in a large one a few dozen tables of 16 MB.
-	mostCompacted = 768 << 20
-	// checkEvery is how many bytes are written on the strength of one check.
+	maxCompactionSpace = 768 << 20
+	// checkEvery is how many bytes may be written between two checks.
 	checkEvery = 4 << 20
 )
 
@@ -33,11 +33,11 @@ func Free(dir string) (int64, error) {
 	return int64(disk.Bavail) * int64(disk.Bsize), nil //nolint:unconvert // The types differ by system.
 }
 
-// room fails unless the store in dir can flush and compact, and leave reserve bytes
+// checkDiskSpace fails unless the store in dir can flush and compact, and leave reserve bytes
 // free. Its message leaves out the free space, so that it stays the same and is logged once.
-func room(dir string, reserve int64) error {
+func checkDiskSpace(dir string, reserve int64) error {
 	free, err := Free(dir)
-	if err != nil || free >= reserve+flushRoom+mostCompacted {
+	if err != nil || free >= reserve+flushSpace+maxCompactionSpace {
 		return err
 	}
 	entries, err := os.ReadDir(dir)
@@ -48,7 +48,7 @@ func room(dir string, reserve int64) error {
 			tables += info.Size()
 		}
 	}
-	need := flushRoom + min(tables, mostCompacted)
+	need := flushSpace + min(tables, maxCompactionSpace)
 	switch {
 	case err != nil || free >= reserve+need:
 		return err
@@ -62,39 +62,41 @@ func room(dir string, reserve int64) error {
 // It must come before the store is shared.
 func (s *Store) KeepFree(bytes int64) { s.reserve = bytes }
 
-// Room says why no batch can be written, if none can.
-func (s *Store) Room() error { return room(s.dir, s.reserve) }
+// CheckDiskSpace fails with ErrFull if there is too little space to write a batch.
+func (s *Store) CheckDiskSpace() error { return checkDiskSpace(s.dir, s.reserve) }
 
-// allowance spaces the checks of one writer.
-type allowance struct {
+// spaceBudget checks the disk once for every checkEvery bytes that one writer spends.
+type spaceBudget struct {
 	dir           string
 	reserve, left int64
 }
 
-func (a *allowance) spend(bytes int) error {
-	if a.left -= int64(bytes); a.left >= 0 {
+func (a *spaceBudget) spend(bytes int) error {
+	a.left -= int64(bytes)
+	if a.left >= 0 {
 		return nil
 	}
-	err := room(a.dir, a.reserve)
+	err := checkDiskSpace(a.dir, a.reserve)
 	if err == nil {
 		a.left = checkEvery
 	}
 	return err
 }
 
-// Beside wraps a writer to the same disk, so that it may use the reserve but fails
-// before it takes the room that the store needs.
-func (s *Store) Beside(w io.Writer) io.Writer { return &besideWriter{w, allowance{dir: s.dir}} }
+// GuardWriter wraps a writer to the store's disk. It may use the reserve, but fails
+// before it takes the space that the store needs.
+func (s *Store) GuardWriter(w io.Writer) io.Writer { return &guardedWriter{w, spaceBudget{dir: s.dir}} }
 
-type besideWriter struct {
+type guardedWriter struct {
 	w io.Writer
-	allowance
+	spaceBudget
 }
 
-func (b *besideWriter) Write(p []byte) (written int, err error) {
+func (b *guardedWriter) Write(p []byte) (written int, err error) {
 	for len(p) > written && err == nil {
 		n := min(len(p)-written, checkEvery)
-		if err = b.spend(n); err == nil {
+		err = b.spend(n)
+		if err == nil {
 			n, err = b.w.Write(p[written : written+n])
 			written += n
 		}

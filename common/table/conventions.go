@@ -11,8 +11,8 @@ import (
 // A column's type does not say all about how its values are kept. The rest is learned
 // from its rows, so that a write keeps the form that the column's other readers expect.
 
-// habitSample is how many rows show a column's habit.
-const habitSample = 100
+// conventionSample is how many rows show a column's convention.
+const conventionSample = 100
 
 // learnFromFirstRows finds the text columns that keep tags as JSON, and the usual form of times.
 func (t *Table) learnFromFirstRows(ctx context.Context) error {
@@ -27,7 +27,7 @@ func (t *Table) learnFromFirstRows(ctx context.Context) error {
 	if places == nil || t.coll.BuiltIn {
 		return nil
 	}
-	rows, err := t.db.sample(ctx, t.coll.Table, sampled, "", habitSample)
+	rows, err := t.db.sample(ctx, t.coll.Table, sampled, "", conventionSample)
 	for n, i := range places {
 		cells := known(rows, n)
 		t.values[i].learnForm(&t.coll.Fields[i], cells)
@@ -48,11 +48,11 @@ func (c *column) takesTimeNumbers() bool {
 	return slices.Contains([]kind{textKind, integerKind, decimalKind, floatKind, numericKind}, c.kind)
 }
 
-// needsForm and needsWrapping report whether the way to write a value takes a search of the table.
+// needsForm and needsEncoding report whether the way to write a value takes a search of the table.
 func (c *column) needsForm(value string) bool     { return c.formUnknown && value != "" }
-func (c *column) needsWrapping(value string) bool { return c.wrappingUnknown && !isASCII(value) }
+func (c *column) needsEncoding(value string) bool { return c.encodingUnknown && !isASCII(value) }
 
-// writer returns the table with all the habits that have been learned.
+// writer returns the table with all the conventions that have been learned.
 func (t *Table) writer() *Table {
 	if learned := t.learned.Load(); learned != nil {
 		return learned
@@ -60,46 +60,46 @@ func (t *Table) writer() *Table {
 	return t
 }
 
-// writerFor also learns the habits that the changes depend on. That can take a scan, so reads never do it.
+// writerFor also learns the conventions that the changes depend on. That can take a scan, so reads never do it.
 func (t *Table) writerFor(ctx context.Context, changes []Change) (*Table, error) {
 	w := t.writer()
 	for i := range w.values {
-		c, form, wrapping := w.values[i], false, false
+		c, form, doubleEncoding := w.values[i], false, false
 		for n := range changes {
-			form, wrapping = form || c.needsForm(changes[n].Values[i]), wrapping || c.needsWrapping(changes[n].Values[i])
+			form, doubleEncoding = form || c.needsForm(changes[n].Values[i]), doubleEncoding || c.needsEncoding(changes[n].Values[i])
 		}
-		if !form && !wrapping {
+		if !form && !doubleEncoding {
 			continue
 		}
 		if form {
-			rows, err := t.db.sample(ctx, t.coll.Table, []column{c}, "CAST("+t.db.Quote(c.name)+" AS CHAR) NOT IN ('', '0')", habitSample)
+			rows, err := t.db.sample(ctx, t.coll.Table, []column{c}, "CAST("+t.db.Quote(c.name)+" AS CHAR) NOT IN ('', '0')", conventionSample)
 			if err != nil {
 				return nil, err
 			}
 			c.learnForm(&t.coll.Fields[i], known(rows, 0))
 			c.formUnknown = false
 		}
-		if wrapping {
-			if err := t.learnWrapping(ctx, &c); err != nil {
+		if doubleEncoding {
+			if err := t.learnEncoding(ctx, &c); err != nil {
 				return nil, err
 			}
 		}
-		w = &Table{db: t.db, coll: t.coll, row: t.row, key: t.key, values: slices.Clone(w.values), repeats: t.repeats}
+		w = &Table{db: t.db, coll: t.coll, row: t.row, key: t.key, values: slices.Clone(w.values), nonUnique: t.nonUnique}
 		w.values[i] = c
 		t.learned.Store(w)
 	}
 	return w, nil
 }
 
-func (t *Table) learnWrapping(ctx context.Context, c *column) error {
+func (t *Table) learnEncoding(ctx context.Context, c *column) error {
 	texts, err := t.textsBeyondASCII(ctx, []column{*c})
 	if err == nil && texts == nil {
 		// One program has most likely filled all the columns.
 		texts, err = t.textsBeyondASCII(ctx, slices.DeleteFunc(slices.Clone(t.values), func(other column) bool { return other.charset != c.charset }))
 	}
-	c.wrapping, c.wrappingUnknown = wrappingOf(texts), false
+	c.doubleEncoding, c.encodingUnknown = doubleEncodingOf(texts), false
 	if texts == nil && t.db.latin1 && c.charset == "latin1" {
-		c.wrapping = wrapAll
+		c.doubleEncoding = doubleEncodeAll
 	}
 	return err
 }
@@ -110,7 +110,7 @@ func (t *Table) textsBeyondASCII(ctx context.Context, columns []column) (texts [
 		converted := "CONVERT(" + t.db.Quote(columns[i].name) + " USING utf8mb4)"
 		conditions[i] = "LENGTH(" + converted + ") > CHAR_LENGTH(" + converted + ")"
 	}
-	rows, err := t.db.sample(ctx, t.coll.Table, columns, strings.Join(conditions, " OR "), habitSample)
+	rows, err := t.db.sample(ctx, t.coll.Table, columns, strings.Join(conditions, " OR "), conventionSample)
 	for _, stored := range slices.Concat(rows...) {
 		if !isASCII(stored.text) {
 			texts = append(texts, stored)

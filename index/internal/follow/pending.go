@@ -9,74 +9,73 @@ import (
 
 	"bole/common/schema"
 	"bole/common/table"
-	"bole/index/internal/shard"
 )
 
-// blindReads is how often a row is read where the server cannot tell whether it
-// is settled. With the pauses between, that spans a few seconds.
-const blindReads = 9
+// maxBlindReads is how often a row is read when the server cannot say whether its
+// commit is visible. With the pauses between, that spans a few seconds.
+const maxBlindReads = 9
 
 // rereadPause grows from 10 ms to 640 ms, so that a slow commit shows within a second of becoming visible.
 func rereadPause(reads int) time.Duration { return 10 * time.Millisecond << min(2*(reads-1), 6) }
 
-// debt is a row that must be read.
-type debt struct {
+// pendingRow is a row that must be read.
+type pendingRow struct {
 	// logged says that the log named the row, so its commit may not be visible yet.
 	logged bool
 	reads  int
 	due    time.Time
 }
 
-// owed has the debts by key and by row id, indexed by table.By.
-type owed [2]map[uint64]debt
+// pendingRows has the rows to read, by key and by row id, indexed by table.By.
+type pendingRows [2]map[uint64]pendingRow
 
-func newOwed() owed { return owed{{}, {}} }
+func newPendingRows() pendingRows { return pendingRows{{}, {}} }
 
-func (o owed) add(by table.By, numbers []uint64, logged bool) {
+func (p pendingRows) add(by table.By, numbers []uint64, logged bool) {
 	for _, number := range numbers {
-		o[by][number] = debt{logged: logged || o[by][number].logged}
+		p[by][number] = pendingRow{logged: logged || p[by][number].logged}
 	}
 }
 
-func (o owed) numbers(by table.By) []uint64 { return slices.Sorted(maps.Keys(o[by])) }
+func (p pendingRows) numbers(by table.By) []uint64 { return slices.Sorted(maps.Keys(p[by])) }
 
-// wait returns the time until the next debt is due, or at most a minute.
-func (o owed) wait() time.Duration {
+// wait returns the time until the next row is due, or at most a minute.
+func (p pendingRows) wait() time.Duration {
 	wait, now := time.Minute, time.Now()
-	for _, debts := range o {
-		for _, d := range debts {
-			wait = min(wait, d.due.Sub(now))
+	for _, rows := range p {
+		for _, row := range rows {
+			wait = min(wait, row.due.Sub(now))
 		}
 	}
 	return wait
 }
 
-// readOwed reads the rows that are due, and installs them in one snapshot.
-func (s *session) readOwed(ctx context.Context) error {
+// readPending reads the rows that are due, and installs them in one snapshot.
+func (s *session) readPending(ctx context.Context) error {
 	// A row id leads to the key that the row has, and to the key that it had.
 	err := s.read(ctx, table.ByRow, func(rows []uint64, records []schema.Record) error {
 		var keys []uint64
 		for _, row := range rows {
-			keys = s.Shard.KeysOfRow(keys, int64(row))
+			keys = s.Sink.KeysOfRow(keys, int64(row))
 		}
 		for _, record := range records {
-			if s.holds(record.Key) {
+			if s.Slice.Contains(record.Key) {
 				keys = append(keys, record.Key)
 			}
 		}
-		s.owed.add(table.ByKey, keys, false)
+		s.pending.add(table.ByKey, keys, false)
 		return nil
 	})
-	if err != nil || len(s.owed[table.ByKey]) == 0 {
+	if err != nil || len(s.pending[table.ByKey]) == 0 {
 		return err
 	}
-	update := s.Shard.Update()
+	update := s.Sink.Update()
 	err = s.read(ctx, table.ByKey, func(keys []uint64, records []schema.Record) error { return apply(update, keys, records) })
 	return errors.Join(err, update.Commit())
 }
 
 // apply deletes those of keys that have no record.
-func apply(update *shard.Update, keys []uint64, records []schema.Record) error {
+func apply(update Update, keys []uint64, records []schema.Record) error {
 	byKey := make(map[uint64]*schema.Record, len(records))
 	for i := range records {
 		byKey[records[i].Key] = &records[i]
@@ -95,27 +94,27 @@ func apply(update *shard.Update, keys []uint64, records []schema.Record) error {
 	return nil
 }
 
-// read passes the rows that are due to use, a batch at a time. Those that may be
-// about to change stay owed.
+// read passes the rows that are due to use, a batch at a time. Rows whose commit
+// may not be visible yet stay pending.
 func (s *session) read(ctx context.Context, by table.By, use func(numbers []uint64, records []schema.Record) error) error {
-	debts, now := s.owed[by], time.Now()
+	rows, now := s.pending[by], time.Now()
 	due := map[bool][]uint64{}
-	for number, d := range debts {
-		if !d.due.After(now) {
-			due[d.logged] = append(due[d.logged], number)
+	for number, row := range rows {
+		if !row.due.After(now) {
+			due[row.logged] = append(due[row.logged], number)
 		}
 	}
 	// A new map, since one that has been large never shrinks.
-	left := map[uint64]debt{}
+	left := map[uint64]pendingRow{}
 	for logged, numbers := range due {
 		slices.Sort(numbers)
-		for batch := range slices.Chunk(numbers, s.table.BatchSize()) {
+		for batch := range slices.Chunk(numbers, s.reader.BatchSize()) {
 			var found table.Settled
 			var err error
 			if logged {
-				found, err = s.table.LookupSettled(ctx, by, batch)
+				found, err = s.reader.LookupSettled(ctx, by, batch)
 			} else {
-				found.Records, err = s.table.Lookup(ctx, by, batch)
+				found.Records, err = s.reader.Lookup(ctx, by, batch)
 			}
 			if err == nil && by == table.ByKey && s.tracing() {
 				found.Records, err = s.trace(ctx, found.Records)
@@ -128,17 +127,17 @@ func (s *session) read(ctx context.Context, by table.By, use func(numbers []uint
 			}
 			s.noteChanged(found.Unreadable)
 			for _, number := range found.Unsure {
-				if reads := debts[number].reads + 1; reads < blindReads || !found.Blind {
-					left[number] = debt{logged: true, reads: reads, due: now.Add(rereadPause(reads))}
+				if reads := rows[number].reads + 1; reads < maxBlindReads || !found.Blind {
+					left[number] = pendingRow{logged: true, reads: reads, due: now.Add(rereadPause(reads))}
 				}
 			}
 		}
 	}
-	for number, d := range debts {
-		if d.due.After(now) {
-			left[number] = d
+	for number, row := range rows {
+		if row.due.After(now) {
+			left[number] = row
 		}
 	}
-	s.owed[by] = left
+	s.pending[by] = left
 	return nil
 }

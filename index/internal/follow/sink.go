@@ -1,0 +1,61 @@
+package follow
+
+import (
+	"bole/common/schema"
+	"bole/index/internal/shard"
+)
+
+// Sink is the index that a Follower keeps equal to its Source. The follower has at
+// most one Update open and one Save running. Any other call may come beside them.
+type Sink interface {
+	// Update begins a set of changes.
+	Update() Update
+	// Difference begins a comparison with the records that the sink has now.
+	Difference() Difference
+	// KeysOfRow appends the keys of the records that came from an SQL row.
+	KeysOfRow(keys []uint64, row int64) []uint64
+	// Len returns the number of records.
+	Len() int
+
+	// Whole reports whether the first load has ended, which MarkWhole records.
+	Whole() bool
+	MarkWhole() error
+	// Stale says why every record must be written again, or is empty.
+	Stale() string
+	// CheckDiskSpace fails if the sink has too little space for an Update.
+	CheckDiskSpace() error
+
+	// Save makes every committed Update durable, together with the follower's checkpoint.
+	Save(checkpoint []byte) error
+	// Note returns the checkpoint of the last Save, by this process or an earlier one.
+	Note() []byte
+}
+
+// Update is a set of changes, in which no key is both put and deleted. It must end
+// in Commit, even after an error.
+type Update interface {
+	Put(record schema.Record) error
+	Delete(key uint64) error
+	// Thorough makes Put write unchanged records too, and Commit clear Sink.Stale.
+	// Incomplete takes that back, if the update did not reach every record.
+	Thorough()
+	Incomplete()
+	// Commit returns once searches see the changes.
+	Commit() error
+}
+
+// Difference compares a scan of the Source with a Sink.
+type Difference interface {
+	// See takes one record of the scan.
+	See(record schema.Record)
+	// Keys returns the keys whose records differ, and those that only one side has.
+	Keys() []uint64
+}
+
+// ShardSink returns a shard as a Sink.
+func ShardSink(s *shard.Shard) Sink { return shardSink{s} }
+
+type shardSink struct{ *shard.Shard }
+
+func (s shardSink) Update() Update         { return s.Shard.Update() }
+func (s shardSink) Difference() Difference { return s.Shard.Difference() }

@@ -67,14 +67,16 @@ func startsJSON(text *lines) bool {
 	return true
 }
 
-// jsonFile reads arrays of objects, objects in a row, or one object that wraps an array.
+// jsonFile reads arrays of records, objects in a row, or one object that holds a whole table.
 type jsonFile struct {
 	*objects
 	text *jsonStream
+	// columns has the quoted names for records that are arrays.
+	columns []string
 }
 
 func (s source) readJSON(input io.Reader) error {
-	f := jsonFile{newObjects(s), &jsonStream{input: bufio.NewReaderSize(s.decode(input), 64<<10), line: 1}}
+	f := &jsonFile{objects: newObjects(s), text: &jsonStream{input: bufio.NewReaderSize(s.decode(input), 64<<10), line: 1}}
 	defer f.flush()
 	if first, _ := f.text.skip(); first != '{' {
 		return f.readValues()
@@ -89,8 +91,20 @@ func (s source) readJSON(input io.Reader) error {
 	if !long {
 		_, more = f.text.skip()
 	}
-	if found := findWrapped(value, long); !more && found.path != nil {
-		return f.readWrapped(line, value, found)
+	if !more {
+		records := labelledRecords(value)
+		rows, columns := findRows(value)
+		switch found := findWrapped(value, long); {
+		case records != nil && long:
+			return s.errorf(line, `a table written as one object of objects has a limit of %d MiB; write an array of records, as to_json(orient="records") does`, maxLineBytes>>20)
+		case records != nil && checkJSON(value) == nil:
+			return f.readLabelled(line, value, records)
+		case found.path != nil:
+			return f.readWrapped(line, value, found)
+		case rows.path != nil:
+			f.columns = columns
+			return f.readWrapped(line, value, rows)
+		}
 	}
 	f.text.putBack(value+strings.Repeat("\n", f.text.line-end), line)
 	beyond, _ := f.text.input.Peek(f.text.input.Size())
@@ -109,7 +123,7 @@ func startsOwnLines(rest string) bool {
 	return rest[0] == '\n' && next != "{" && !strings.HasSuffix(next, "},")
 }
 
-func (f jsonFile) readValues() error {
+func (f *jsonFile) readValues() error {
 	for {
 		var err error
 		switch next, ok := f.text.skip(); {
@@ -128,7 +142,7 @@ func (f jsonFile) readValues() error {
 	}
 }
 
-func (f jsonFile) readArray() error {
+func (f *jsonFile) readArray() error {
 	line := f.text.line
 	f.text.take(1)
 	for {
@@ -145,23 +159,34 @@ func (f jsonFile) readArray() error {
 	}
 }
 
-func (f jsonFile) readRecord() error {
+func (f *jsonFile) readRecord() error {
 	line := f.text.line
 	value, err := f.text.value()
-	valid := err != nil || utf8.ValidString(value)
+	if err != nil {
+		return f.errorf(line, "%w", err)
+	}
+	if err := f.checkEncoding(line, value); err != nil {
+		return err
+	}
+	if value[0] == '[' {
+		return f.readRow(line, value)
+	}
+	return f.read(line, value)
+}
+
+func (f *jsonFile) checkEncoding(line int, value string) error {
+	valid := utf8.ValidString(value)
 	switch {
 	case !valid && f.encoding == unicode.UTF8:
 		return f.errorf(line, "the text is not UTF-8; name its encoding with -encoding, as in -encoding gb18030 for Chinese Windows")
 	case f.encoding != unicode.UTF8 && (!valid || strings.Contains(value, "\ufffd")):
 		return f.errorf(line, "the text is not in the encoding that -encoding names; leave the flag out if the file is UTF-8, or name the file's own")
-	case err != nil:
-		return f.errorf(line, "%w", err)
 	}
-	return f.read(line, value)
+	return nil
 }
 
 // readWrapped reads the array within an object, of which start is the part that has been taken.
-func (f jsonFile) readWrapped(line int, start string, found wrapped) error {
+func (f *jsonFile) readWrapped(line int, start string, found wrapped) error {
 	if err := f.note(line, "the records are the array %.80q; the members around it are left out", strings.Join(found.path, ".")); err != nil {
 		return err
 	}

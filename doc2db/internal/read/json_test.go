@@ -78,3 +78,23 @@ func TestNaNAndInfinityAreUnknown(t *testing.T) {
 		require.Contains(t, readFor(t, coll, strings.NewReader(text), "utf-8").rejected, "not one JSON object")
 	}
 }
+
+func TestTablesWithoutAnArrayOfObjects(t *testing.T) {
+	const header, rows = `["uid","city"]`, `[7,"北京"],[8,null]`
+	for _, text := range []string{
+		`{"uid":{"0":7,"1":8},"city":{"0":"北京","1":null}}`,
+		`{"0":{"uid":7,"city":"北京"},"1":{"uid":8,"city":NaN}}`,
+		`{"columns":` + header + `,"index":[0,1],"data":[` + rows + `]}`,
+		`{"range":"A1:B3","values":[` + header + "," + rows + `]}`,
+		"[" + header + ",\n" + rows + "]",
+	} {
+		got := readText(t, text)
+		require.NoError(t, got.err, text)
+		require.Equal(t, "7,~,~,~,北京\n8,~,~,~,\n", got.rows+got.rejected, text)
+	}
+	require.Contains(t, readText(t, "["+header+`,[7,"北京",3]]`).rejected, "more values than the 2 columns")
+
+	coll := collection(t, "key_header: label, fields: {city: {type: enum}}")
+	got := readFor(t, coll, strings.NewReader(`{"17":{"city":"北京"},"4":{"city":"上海"}}`), "utf-8")
+	require.Equal(t, "17,北京\n4,上海\n", got.rows+got.rejected)
+}

@@ -31,7 +31,7 @@ type clash struct {
 	earlier, later read.Place
 }
 
-// tally is what a census comes to.
+// tally is a finished census: the file's distinct keys and its clashes.
 type tally struct {
 	keys    provenance.Keys
 	clashes int

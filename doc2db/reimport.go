@@ -77,7 +77,7 @@ func newTracker(ctx context.Context, db *table.DB, coll *schema.Collection, targ
 	return t, t.excuse(ctx, err)
 }
 
-// excuse lets an import go on without the memory, to which its user may have no rights.
+// excuse turns a failure of bole_imports into a note where the run can do without it, as when the user lacks the grants.
 func (t *tracker) excuse(ctx context.Context, err error) error {
 	switch {
 	case err == nil, ctx.Err() != nil:
@@ -110,7 +110,7 @@ func (t *tracker) refuse(key uint64) {
 	}
 }
 
-// finish is for a file that was read to its end.
+// finish stores the keys of a file that was read to its end.
 func (t *tracker) finish(ctx context.Context, keys provenance.Keys) error {
 	file := t.current
 	if file == nil {
@@ -139,7 +139,7 @@ func (t *tracker) finish(ctx context.Context, keys provenance.Keys) error {
 	return t.excuse(ctx, err)
 }
 
-// conclude is for a run that read every file to its end.
+// conclude reports or prunes the missing rows, once every file was read to its end.
 func (t *tracker) conclude(ctx context.Context) error {
 	pruning := t.policy.Enabled() && t.report.rejected == 0
 	if t.policy.Enabled() && !pruning {

@@ -63,7 +63,7 @@ func (r *report) reject(place read.Place, cause error) {
 	r.say("%s: rejected: %v", place, cause)
 }
 
-// rejectRecord is for a cause that may not name a value.
+// rejectRecord reports a rejected row together with its record, since the cause may not show which value is at fault.
 func (r *report) rejectRecord(place read.Place, record schema.Record, cause error) {
 	r.reject(place, fmt.Errorf("%d %.40q: %w", record.Key, record.Values, cause))
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"bole/common/fold"
 	"bole/common/schema"
 	"bole/doc2db/internal/cell"
 	"bole/doc2db/internal/read"
@@ -128,7 +129,7 @@ func (c *column) count(text string) {
 		c.blobs++
 	}
 	if c.keys != nil {
-		digits, unclear := cell.Key(text)
+		digits, unclear := cell.Key(fold.String(text))
 		key, err := strconv.ParseUint(strings.TrimSuffix(strings.TrimSuffix(digits, ".00"), ".0"), 10, 63)
 		c.keys[key] = struct{}{}
 		if unclear != nil || err != nil || len(digits) > 1 && digits[0] == '0' && digits[1] != '.' || len(c.keys) < c.filled {

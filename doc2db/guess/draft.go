@@ -94,7 +94,7 @@ func (d *Draft) Config() []byte {
 			line(fmt.Sprintf("      # %q is left out: %s", f.from.name, printable(f.why)), "")
 		}
 	}
-	// The starter's first paragraph is about that file.
+	// The starter config's opening comment describes that file, and would be wrong here.
 	_, starter, _ := strings.Cut(strings.ReplaceAll(data.Starter, "\r\n", "\n"), "\n\n")
 	return []byte(out.String() + "\n" + starter)
 }

@@ -114,8 +114,8 @@ func (s *sighting) column(heading string) *column {
 		exact := read.ExactHeading(heading)
 		if s.byHeading[exact] == nil {
 			c := newColumn(schema.Trim(heading))
-			// Further right, an id is more likely another table's.
-			if name := words(heading); name == "id" || len(s.columns) == 0 && keyName.MatchString(name) {
+			// Past the first column, a name such as company_id is more likely another table's key.
+			if name := words(heading); ownKeyName.MatchString(name) || len(s.columns) == 0 && keyName.MatchString(name) {
 				c.keys = map[uint64]struct{}{}
 			}
 			s.byHeading[exact], s.columns = c, append(s.columns, c)
@@ -144,8 +144,8 @@ func (s *sighting) settle() (rows int) {
 func (d *Draft) takeKey(columns []*column, rows int) []*column {
 	isKey := func(c *column) bool { return len(c.keys) == rows && c.unfit() == "" && len(columns) > 1 }
 	at := slices.IndexFunc(columns, func(c *column) bool { return isKey(c) && words(c.name) == "id" })
-	if at < 0 && isKey(columns[0]) {
-		at = 0
+	if at < 0 {
+		at = slices.IndexFunc(columns, isKey)
 	}
 	if at >= 0 {
 		d.key, d.keyWhy = identifier(columns[at].name, "id"), "a different whole number in every row"

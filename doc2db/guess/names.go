@@ -14,11 +14,12 @@ import (
 var (
 	secretName = ending(`pass ?word.*|passwd.*|pwd.*|secret( key)?|salt|token|hash|otp|(api|access|private) ?key|ssn|id ?card( no| number)?|card (no|number)|(national|citizen|resident) id|(identity|passport|social security)( card)? (no|number)|passport|sfzh?`,
 		`密码.{0,3}|口令|密钥|私钥|令牌|(身份证件?|护照)(编?号码?)?|证件编?号码?|社保卡?号|银行卡号?`)
-	keyName   = ending(`u?id`, `编号|工号|学号`)
-	codeName  = ending(`phone|mobile|tel|telephone|fax|zip|zipcode|postcode|code|no|(phone|mobile|order|serial|account) number|sku|isbn|barcode|qq`, `电话|手机|号|邮编|码`)
-	titleName = ending(`title|name|subject|headline|position|question|jobtitle|jobname|designation`, `标题|题目|主题|名称|姓名|名字|品名|书名|片名|职位名?|岗位名?|问题`)
-	tagsName  = ending(`tags?|skills?|keywords?|labels|categories|benefits|genres`, `标签|技能(要求)?|关键[词字]|福利(待遇)?`)
-	proseName = ending(`description|desc|body|content|text|summary|abstract|notes?|comments?|remarks?|bio|details?|answer|address`,
+	keyName    = ending(`u?id`, `编号|工号|学号`)
+	ownKeyName = regexp.MustCompile(`^(u?id|编号)$`)
+	codeName   = ending(`phone|mobile|tel|telephone|fax|zip|zipcode|postcode|code|no|(phone|mobile|order|serial|account) number|sku|isbn|barcode|qq`, `电话|手机|号|邮编|码`)
+	titleName  = ending(`title|name|subject|headline|position|question|jobtitle|jobname|designation`, `标题|题目|主题|名称|姓名|名字|品名|书名|片名|职位名?|岗位名?|问题`)
+	tagsName   = ending(`tags?|skills?|keywords?|labels|categories|benefits|genres`, `标签|技能(要求)?|关键[词字]|福利(待遇)?`)
+	proseName  = ending(`description|desc|body|content|text|summary|abstract|notes?|comments?|remarks?|bio|details?|answer|address`,
 		`描述|简介|介绍|内容|正文|摘要|备注|说明|详情|职责|评价|评论|经历|地址`)
 	cityName = ending(`city( name)?|location`, `城市(名称)?|地区|所在地|地点`)
 	enumName = ending(`(type|kind|status|state|category|gender|sex|degree|education|level|country|province|region|district|brand|department|industry|currency|colou?r)( name)?`,

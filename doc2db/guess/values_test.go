@@ -42,3 +42,11 @@ func TestTheJobLeads(t *testing.T) {
 	path := write(t, "a.csv", "结转_1,备注,公司名称,职位名称\n1,,甲公司,会计\n2,急,乙公司,出纳\n3,,丙公司,文员\n")
 	require.Contains(t, imported(t, path, "id 公司名称:text 职位名称:text* 备注:text 结转_1:number"), "3 added")
 }
+
+func TestTheKeyIsFoundAsPeopleWriteIt(t *testing.T) {
+	for _, text := range []string{
+		"职位,编号\n会计,1\n出纳,2\n", "编号,职位\n１,会计\n2,出纳\n", "编号,职位\n-,—\n1,会计\n2,出纳\n", "编号|职位\n1|会计\n2|出纳\n",
+	} {
+		require.Contains(t, imported(t, write(t, "a.csv", text), "编号 职位:text*"), "2 added")
+	}
+}

@@ -44,7 +44,7 @@ func (f *frontier) has(ctx context.Context, address string) (met bool, err error
 	return met, err
 }
 
-// add is for an address that has not been met.
+// add queues an address, which must be new.
 func (f *frontier) add(ctx context.Context, link Link) error {
 	f.filter.AddString(link.Address)
 	f.met++
@@ -52,7 +52,7 @@ func (f *frontier) add(ctx context.Context, link Link) error {
 	return err
 }
 
-// setAlias is for an address that has been met, perhaps by a link that gave it none.
+// setAlias sets the alias of a known address, whose first link may have given none.
 func (f *frontier) setAlias(ctx context.Context, link Link) error {
 	_, err := f.db.ExecContext(ctx, "UPDATE met SET alias = ? WHERE address = ?", link.Alias, link.Address)
 	return err

@@ -143,7 +143,7 @@ func (im *Importer) file(ctx context.Context, reader *isolate.Reader, source lis
 		im.skip(entry.Address, entry.Fault, stored)
 		return nil
 	case stored && known.origin != "" && known.origin != source.Origin() && known.stamp != entry.Stamp && !im.opts.Reread:
-		// An address does not name the store. With the same stamp, it is one store under two names.
+		// An s3:// address omits the endpoint. If the stamp is equal too, two endpoints are taken to be the same store.
 		im.skip(entry.Address, "another store, "+strings.TrimPrefix(known.origin, listing.BucketScheme)+
 			", gave a different file with this address; -reread replaces it", stored)
 		return nil
@@ -156,7 +156,7 @@ func (im *Importer) file(ctx context.Context, reader *isolate.Reader, source lis
 	}
 	bounded, cancel := context.WithTimeout(ctx, im.opts.Limits.Time)
 	defer cancel()
-	// A failure here is not the file's own, so it is not noted, and the next run tries again.
+	// A failed read is not the file's fault, so the ledger does not record it and the next run retries.
 	data, err := source.Read(bounded, entry, im.opts.MaxBytes+1)
 	switch {
 	case ctx.Err() != nil:

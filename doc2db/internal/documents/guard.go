@@ -17,7 +17,7 @@ const (
 	keysPerMemo = 40000
 )
 
-// guardedLoss returns the loss that the rule of half is to judge, and notes one that it will refuse.
+// guardedLoss returns the loss for the prune guard to check, and records a loss of over half in the ledger.
 // A refused run stores its new documents, which would make the same loss look smaller to the next.
 // So the noted loss is judged in the place of today's, for as long as it is over half.
 func (im *Importer) guardedLoss(ctx context.Context, source string, plan removal) (prune.Loss, error) {

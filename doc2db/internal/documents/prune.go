@@ -11,7 +11,7 @@ import (
 	"bole/doc2db/internal/prune"
 )
 
-// mountOrigin marks a memo that is no file's: it says that a disk was mounted on the folder at its address.
+// mountOrigin marks a ledger row that describes no file: it records that a disk was mounted on the folder at its address.
 const mountOrigin = "mount"
 
 var errPartial = errors.New("part of it could not be listed")
@@ -35,11 +35,11 @@ type removal struct {
 	prune.Loss
 	// goneKeys are those of the documents that are gone.
 	goneKeys []uint64
-	// lost also has the memos without a document.
+	// lost has the ledger rows of all gone addresses, with or without a document.
 	lost []lostMemo
 }
 
-// lostMemo has its key, since the ledger trims the spaces at an address's ends.
+// lostMemo carries its key, which cannot be recomputed: the ledger trims the spaces around an address.
 type lostMemo struct {
 	key     uint64
 	address string
@@ -157,7 +157,7 @@ func (im *Importer) absentMounts(ctx context.Context) (absent []string, _ error)
 	return absent, err
 }
 
-// checkAbsentMount judges such a folder as a source of its own, however small its share of the whole.
+// checkAbsentMount applies the prune guard to a former mount point alone, however few of the source's files it held.
 func (im *Importer) checkAbsentMount(ctx context.Context, mount string, loss prune.Loss) error {
 	if loss.Gone > 0 && listing.IsEmptyFolder(ctx, mount) {
 		return fmt.Errorf("the disk of %s is not mounted; if it is gone for good, delete that folder and use %s", mount, prune.ForceFlag)

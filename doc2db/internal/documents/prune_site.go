@@ -9,7 +9,7 @@ import (
 	"bole/doc2db/internal/crawl"
 )
 
-// entrance is where a site's start leads, which may be a notice in the site's place.
+// entrance describes where the start URL led. It tells a changed site from a maintenance or login page shown in its place.
 type entrance struct {
 	// landing is the end of the start's redirects, or the start.
 	start, landing string
@@ -58,7 +58,7 @@ func (w *walk) prune(ctx context.Context, before []uint64) error {
 		return err
 	}
 	diverted := e.landing != e.start
-	// A start without its earlier links may be a notice, and then is no page that remains. That decides for a site of two.
+	// A start page that lost all its links may be a maintenance notice, so it does not count as surviving. This matters for a site of two pages.
 	start := Key(e.start)
 	replaced := !diverted && !e.familiar && has(before, start) && has(w.seen, start) && 2*plan.Gone == plan.Stored
 	if replaced {
@@ -85,7 +85,7 @@ func (w *walk) prune(ctx context.Context, before []uint64) error {
 	return w.remove(ctx, plan.lost)
 }
 
-// removeConfirmed is for a landing that may not be the site's: that it fails to lead to a page proves nothing.
+// removeConfirmed removes only pages known to be gone. The landing may be a notice, so a missing link proves nothing.
 func (w *walk) removeConfirmed(ctx context.Context, lost []lostMemo) error {
 	isStart := func(m lostMemo) bool { return m.address == w.entrance.start }
 	gone := slices.DeleteFunc(slices.Clone(lost), func(m lostMemo) bool { return !isStart(m) && !w.confirmGone(ctx, m) })

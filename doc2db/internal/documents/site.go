@@ -13,7 +13,7 @@ import (
 	"bole/doc2db/internal/prune"
 )
 
-// walk is the import of one site.
+// walk is the state of one site's crawl and import.
 type walk struct {
 	*Importer
 	site   *crawl.Site
@@ -70,7 +70,7 @@ func (im *Importer) Site(ctx context.Context, site *crawl.Site) error {
 	return w.prune(ctx, before)
 }
 
-// recall keeps a page under its alias if that is where its document is, unless the alias is a page of its own.
+// recall loads what is stored for a link. It uses the alias's key if the document is stored there and the alias is no page itself.
 func (w *walk) recall(ctx context.Context, link crawl.Link) (p page, err error) {
 	p = page{Link: link, id: link.Address}
 	p.known, p.stored, err = w.store.recall(ctx, p.id)
@@ -90,7 +90,7 @@ func (w *walk) recall(ctx context.Context, link crawl.Link) (p page, err error) 
 }
 
 func (w *walk) visit(ctx context.Context, link crawl.Link) error {
-	// A part passes through the pages of the others, since its own may lie behind them.
+	// A run with -part follows the links of other parts' pages too, since they may lead to its own.
 	if !w.opts.Part.has(Key(link.Address)) && !link.IsStart() && !mayLink(link.Address) || w.aliases[link.Address] {
 		return nil
 	}
@@ -141,13 +141,13 @@ func mayLink(address string) bool {
 	return strings.Contains(address, "?") || claimed == "" || claimed == extract.HTML
 }
 
-// passThrough is for a page that cannot be had just now. It stays, and so does what it linked to.
+// passThrough keeps a page that cannot be fetched just now, and follows its stored links.
 func (w *walk) passThrough(ctx context.Context, p page) error {
 	w.seen = append(w.seen, p.key())
 	return w.site.Follow(ctx, p.Link, p.known.links)
 }
 
-// ignore is for an address that should have no document.
+// ignore handles an address that should have no document.
 func (w *walk) ignore(p page, cause string) {
 	if p.stored {
 		w.gone[p.key()] = true

@@ -60,7 +60,7 @@ type store struct {
 	db                *table.DB
 	coll, ledgerColl  *schema.Collection
 	documents, ledger *table.Table
-	// writing spares the workers SQLite's busy waits.
+	// writing serialises the workers' writes, which would otherwise wait on SQLite's busy timeout.
 	writing sync.Mutex
 }
 
@@ -125,7 +125,7 @@ func (s *store) note(ctx context.Context, m memo) error {
 	return err
 }
 
-// save writes in an order that any interruption leaves sound: every document is in
+// save writes in an order that any interruption leaves consistent: every document is in
 // the ledger, where -prune finds it, and has a stamp only while it is of that version.
 func (s *store) save(ctx context.Context, m memo, values []string) (table.Counts, error) {
 	if err := s.note(ctx, memo{address: m.address, origin: m.origin, links: m.links}); err != nil {

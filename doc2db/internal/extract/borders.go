@@ -24,7 +24,7 @@ type point struct{ x, y float64 }
 // stroke is a straight line on a page, in the page's own coordinates.
 type stroke struct{ from, to point }
 
-// strokesOf returns the lines that may be the borders of cells. A shape that cannot be read is none.
+// strokesOf returns the lines that may be the borders of cells. Unreadable shapes are skipped.
 func strokesOf(engine pdfium.Pdfium, page requests.Page) (strokes []stroke) {
 	objects, err := engine.FPDFPage_CountObjects(&requests.FPDFPage_CountObjects{Page: page})
 	if err != nil {
@@ -124,7 +124,7 @@ func (b borders) part(before, g glyph) bool {
 	return !math.IsInf(firstBorder(b.upright, before.x+0.75*before.width, g.x+0.25*g.width, g.y-0.6*g.size, g.y), 1)
 }
 
-// below returns the place of the border under a run, or infinity. An underline is none: it begins with its text.
+// below returns the place of the border under a run, or infinity. A line that starts where the text does is an underline, not a border.
 func (b borders) below(r run) float64 {
 	return firstBorder(b.level, r.y, r.y+widestLeading*r.size, r.left-r.size/40, (r.left+r.right)/2)
 }

@@ -119,7 +119,7 @@ func joinRuns(runs []run) string {
 var newItem = regexp.MustCompile(`^(\p{Han}{2}|\p{Han}{4})[：:]`)
 
 // wraps reports whether a line ends only because it is full, so that it may end inside a word.
-// A PDF does not say so. A doubt goes to joining: both halves of a wrong join are still found.
+// A PDF does not say so. In doubt the lines are joined, since a search still finds both halves of a wrong join.
 func wraps(line, next run, margin float64, inBlock bool, blockLines int) bool {
 	last, _ := utf8.DecodeLastRuneInString(line.text)
 	first, _ := utf8.DecodeRuneInString(next.text)

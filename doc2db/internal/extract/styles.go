@@ -63,7 +63,7 @@ func (sheet styleSheet) resolve() wordStyles {
 }
 
 // hides treats vanish as a toggle: a run's own setting is final, and otherwise
-// each of the table's, the paragraph's and the run's styles that sets it turns it over.
+// each of the table's, the paragraph's and the run's styles that sets it inverts it.
 func (s wordStyles) hides(p *paragraph, run runFormat) bool {
 	if run.Vanish != nil {
 		return run.Vanish.on()

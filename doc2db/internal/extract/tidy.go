@@ -12,7 +12,7 @@ import (
 	"bole/common/schema"
 )
 
-// ErrNoText is the fault of a file that is sound and says nothing.
+// ErrNoText is the fault of a valid file that holds no text.
 var ErrNoText = errors.New("it has no text")
 
 // placeholderTitle matches what programs write when the author gave no title.
@@ -41,7 +41,7 @@ func (d *Document) bounded(part, text string) string {
 	return strings.ToValidUTF8(text[:schema.MaxTextBytes], "")
 }
 
-// tidy leaves one space between words and one line break between lines, and drops what has no shape.
+// tidy leaves one space between words and one line break between lines, and drops invisible characters.
 func tidy(text string) string {
 	var out strings.Builder
 	var pending rune

@@ -80,7 +80,7 @@ func (f *File) Finish(ctx context.Context, given Keys, whole bool) error {
 	if !whole || f.name == Unnamed {
 		given = given.With(f.given)
 	}
-	// Without a loss, a repeat or a refused row, the claims are the whole truth.
+	// If no key was lost, repeated or refused, Claim has already stored exactly the file's keys.
 	exact := len(given) == len(f.given)+f.claimed && len(f.given.Without(given)) == 0
 	f.given, f.gone = given, f.before.Without(given)
 	if exact {

@@ -17,11 +17,26 @@ const (
 	noDelimiter = "\xff"
 )
 
+// isPipeDelimited reports whether | may be the delimiter. It usually separates tags, so the first
+// line must have no other delimiter, and the second must have as many columns as the first.
+func isPipeDelimited(text *lines) bool {
+	first, ok := csvRow(text, 0, "|")
+	if !ok || len(first.cells) < 2 || strings.ContainsAny(strings.Join(first.cells, ""), ",\t;") {
+		return false
+	}
+	second, ok := csvRow(text, first.lines, "|")
+	return ok && len(second.cells) == len(first.cells)
+}
+
 func (s source) readCSV(text *lines) error {
 	var best *grid
 	var delimiter string
 	// A file of one column gives no sign of its delimiter, so a comma in it is text.
-	for _, candidate := range []string{noDelimiter, ",", "\t", ";"} {
+	candidates := []string{noDelimiter, ",", "\t", ";"}
+	if isPipeDelimited(text) {
+		candidates = append(candidates, "|")
+	}
+	for _, candidate := range candidates {
 		var head []row
 		for at := 0; len(head) < headRows && at < headLines; {
 			next, ok := csvRow(text, at, candidate)

@@ -19,7 +19,7 @@ func (r *Reader) Path(heading string) string { return r.paths[ExactHeading(headi
 // headerWeight makes a delimiter that gives a plain header win over one that only splits the values more often.
 const headerWeight = 8
 
-// explore takes the header as it was found. Its evidence is the rows that agree with it.
+// explore adopts the detected header, and scores the delimiter by the rows whose width agrees with it.
 func (g *grid) explore() {
 	g.layout = &layout{key: absent}
 	h := g.header
@@ -74,7 +74,7 @@ func (g *grid) introduce() error {
 	return nil
 }
 
-// show leaves a damaged row for the import to name.
+// show passes a row to the explorer. It skips damaged rows, which the import reports.
 func (g *grid) show(r row) error {
 	switch {
 	case r.line < g.start:

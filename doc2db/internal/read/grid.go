@@ -26,7 +26,7 @@ const (
 type grid struct {
 	source
 	fit fit
-	// evidence decides between two grids of one fit.
+	// evidence ranks delimiters whose grids have the same fit; the highest wins.
 	evidence int
 	// err is why there is no table to read.
 	err    error
@@ -72,7 +72,7 @@ func (s source) newGrid(head []row, ragged bool) *grid {
 	return g
 }
 
-// findKnownRow is for rows that may have no key, which only a header can explain.
+// findKnownRow looks for the header of a collection with content keys, whose files must have one.
 // One known heading is enough where no row has more, if it stands alone or there is no other field.
 func (g *grid) findKnownRow(head []row) {
 	g.layout = g.match(nil)
@@ -192,7 +192,7 @@ func usualWidth(rows []row) int {
 	return 0
 }
 
-// isTitle is asked of rows above the start. Without a header, one that could
+// isTitle reports whether a row above the table may be skipped. Without a header, one that could
 // be a damaged record is not a title.
 func (g *grid) isTitle(r row) bool {
 	from, _, count := r.span()
@@ -272,7 +272,7 @@ func (g *grid) asHeader(r row) *layout {
 	}
 	strange := func(name string) bool { return !slices.Contains(g.names, name) }
 	if g.layout.key == absent {
-		// Most rows are told from a header by their first cell.
+		// Fast path: the first cell alone shows that most rows are no header.
 		from, _, _ := r.span()
 		if _, known := g.headings.find(r.cells[from]); !known && strange(r.cells[from]) {
 			return nil

@@ -143,7 +143,7 @@ func continuesHeader(above []row, r row, below []row) bool {
 	if r.count() < 2 || len(below) == 0 || isUnits(last, r) {
 		return false
 	}
-	// A group is a heading with more than one cell below it. Below any other stands nothing new.
+	// A group is a heading with several cells below it. Under any other heading, a header row is empty or repeats it.
 	var groups, merged, single, clashes int
 	for column := 0; column < max(len(last.cells), len(r.cells)); {
 		name, end := schema.Trim(last.cell(column)), column+1
@@ -170,7 +170,7 @@ func continuesHeader(above []row, r row, below []row) bool {
 	}
 	fresh := row{cells: slices.Clone(r.cells)}
 	for column, cell := range fresh.cells {
-		// What is merged over rows stands in each, and says nothing of this one.
+		// A cell merged over several rows repeats in each, so it is no evidence about this row.
 		if cell == last.cell(column) || cell == below[0].cell(column) && column < len(below[0].merged) && isUsualHeading(cell) {
 			fresh.cells[column] = ""
 		}
@@ -181,13 +181,13 @@ func continuesHeader(above []row, r row, below []row) bool {
 		v.names > 2*v.values && (merged > 0 || v.names > 1 || clashes == 0 || r.count() > last.count() && vote(last, below).names == 0)
 }
 
-// isUnits reports whether a row has only units, beside the headings that are merged with it.
+// isUnits reports whether a row has only units and dashes, beside the headings that are merged with it.
 func isUnits(headings, r row) bool {
 	units := 0
 	for column, cell := range r.cells {
 		switch {
-		case !filled(cell), cell == headings.cell(column), cell == "-":
-		case isUnit(cell):
+		case !filled(cell), cell == headings.cell(column):
+		case isUnit(cell), strings.Trim(cell, "-—–/ ") == "":
 			units++
 		default:
 			return false
@@ -267,7 +267,7 @@ func (h *outline) nameColumns(ragged bool) {
 	for len(paths) < usualWidth(h.body) && h.rows == nil {
 		paths = append(paths, nil)
 	}
-	// Values right of a line's last heading are a fault of the line, but a sheet has no such end.
+	// In CSV, values past the last heading make a bad row. In a sheet they may be a column without a heading.
 	for _, r := range h.body {
 		for len(paths) < len(r.cells) && (h.rows == nil || ragged) && h.isUsed(len(paths)) {
 			paths = append(paths, nil)

@@ -57,7 +57,7 @@ func startsJSON(text *lines) bool {
 	if first := schema.Trim(head[0]); first[0] == '[' || strings.HasSuffix(first, "[") {
 		return true
 	}
-	// A whole object on a line of its own, which nothing goes on from, is a line of JSON Lines.
+	// A complete object on its own line shows JSON Lines, unless a comma or a closing bracket follows it.
 	for at := 1; at < min(len(head), 5); at++ {
 		goesOn := at+1 < len(head) && strings.ContainsAny(schema.Trim(head[at+1])[:1], "]},")
 		if head[at][0] == '{' && checkJSON(head[at]) == nil && !goesOn && schema.Trim(head[0]) != "{" {
@@ -65,6 +65,19 @@ func startsJSON(text *lines) bool {
 		}
 	}
 	return true
+}
+
+// lateJSON matches an object's first name, in an array or on a line of its own. A CSV value would have its quotes doubled.
+var lateJSON = regexp.MustCompile(`(?m)(^\s*\[\s*\{|\{[ \t]*[\r\n])\s*"[^"\r\n]+"\s*:`)
+
+// startsLateJSON reports whether JSON starts within the first few lines, and would be misread as CSV.
+func startsLateJSON(text *lines) bool {
+	var head strings.Builder
+	for at := range 8 {
+		next, _ := text.peek(at)
+		head.WriteString(next.text)
+	}
+	return lateJSON.MatchString(head.String())
 }
 
 // jsonFile reads arrays of records, objects in a row, or one object that holds a whole table.

@@ -98,3 +98,9 @@ func TestTablesWithoutAnArrayOfObjects(t *testing.T) {
 	got := readFor(t, coll, strings.NewReader(`{"17":{"city":"北京"},"4":{"city":"上海"}}`), "utf-8")
 	require.Equal(t, "17,北京\n4,上海\n", got.rows+got.rejected)
 }
+
+func TestTextBeforeJSONIsNamed(t *testing.T) {
+	for _, text := range []string{"```json\n[" + sevenJSON + "]\n```", "// people\n[\n {\n  \"uid\": 7\n }\n]", "var people = {\n\"uid\": 7}"} {
+		require.ErrorContains(t, readText(t, text).err, "f:1: this is JSON with other text before it")
+	}
+}

@@ -19,7 +19,7 @@ type objects struct {
 	shapes map[string]*layout
 	// explained has the notes that were given, since many shapes earn the same one.
 	explained map[string]bool
-	// count is the number of the present object. It shares its line with the one before if crowded.
+	// count and line locate the current object. crowded says that the previous one started on the same line.
 	count, line int
 	crowded     bool
 	sample      jsonSample
@@ -42,7 +42,7 @@ func newObjects(s source) *objects {
 	return o
 }
 
-// read takes an object's names as a header of its own.
+// read emits one object as a record, matching its member names to fields as if they were a header.
 func (o *objects) read(line int, text string) error {
 	o.count, o.line, o.crowded = o.count+1, line, line == o.line
 	if err := checkJSON(text); err != nil || text[0] != '{' {
@@ -125,7 +125,7 @@ func (o *objects) layOut(flat *flatObject) *layout {
 		if isField && !slices.ContainsFunc(used, func(name string) bool { return name == parent || strings.HasPrefix(name, parent+"_") }) {
 			l.err = fmt.Errorf("%.40q holds an object, where a value is needed; name one of its members in the config, as in %.40s_name", parent, parent)
 		}
-		// A member that is given is given whole: what it no longer holds is cleared.
+		// A nested member replaces all the fields below it, so those that it lacks are cleared.
 		for i := range l.keep {
 			l.keep[i] = l.keep[i] && !isBelow(&o.coll.Fields[i], parent)
 		}

@@ -13,7 +13,7 @@ const (
 	tagChars = 30
 )
 
-// jsonSample holds back a file's first objects, so that each member is shown in one way throughout.
+// jsonSample holds back a file's first objects, so that each array member is typed once, as tags or as prose.
 type jsonSample struct {
 	held  []heldObject
 	bytes int

@@ -20,7 +20,7 @@ var (
 // minSummed is how many rows must stand above one that is known as their sum only by its figures.
 const minSummed = 3
 
-// margins is what the records so far tell of the rows between and below them.
+// margins recognises totals and footnotes among the records, from the records read so far.
 type margins struct {
 	rows int
 	sums []float64
@@ -42,7 +42,7 @@ func (m *margins) add(r row) {
 }
 
 func summand(cell string) (float64, bool) {
-	// Most cells are told from a number without the cost of an error.
+	// Fast path: parsing a cell that is no number would allocate an error.
 	if cell == "" || strings.Trim(cell, "0123456789.,-") != "" {
 		return 0, false
 	}

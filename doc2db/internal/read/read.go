@@ -120,6 +120,8 @@ func (r *Reader) Read(name string, input io.Reader, emit func(Item) error) (err 
 			text.drop(1)
 		case startsJSONL(text):
 			return s.readJSONL(text)
+		case startsLateJSON(text):
+			return s.errorf(first.number, "this is JSON with other text before it, such as a comment or a code fence; remove what stands around the JSON")
 		default:
 			return s.readCSV(text)
 		}

@@ -84,6 +84,7 @@ func TestFormsOfOneFile(t *testing.T) {
 		"UTF-16 with tabs": encoded(t, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), replace(clean, ",", "\t")),
 		"semicolons":       "sep=;\n" + replace(clean, ",", ";"),
 		"title":            "\n2026,名单,,,\n导出时间,2026-03-01\n\"内部\" 资料\n\n" + header + replace(clean, "\n", "\n,,,,\n\n"),
+		"pipes":            "uid|keywords|gender|degree|city\n7|\"Java|后端\"|女|本科|北京\n" + replace(eight, ",", "|"),
 		"title, no header": "2026年人才库,,,,\n" + clean,
 		"Chinese header":   "城市（必填）,学 历,性別,关键词*,用户_ＩＤ\n北京市,学士,F,Java | 后端,7\n乌鲁木齐市,研究生,男性,Go,8\n",
 		"quotes, spaces":   ` "7" , "Java|后端",女 , 本科,"北京" ` + "\n" + eight,

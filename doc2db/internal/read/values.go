@@ -126,7 +126,7 @@ func (v *valueReader) readCell(raw *rawRecord, i int, madeKey bool) (err error) 
 	case cell.IsError(text):
 		f.failed.add(raw.Place, text)
 		raw.Values[i] = ""
-		// Under a key made from this very row, no better value can be stored.
+		// A content key hashes the error too, so no stored row under that key has a value to keep.
 		if !madeKey {
 			keep := make([]bool, len(raw.Values))
 			copy(keep, raw.Keep)

@@ -51,7 +51,7 @@ func (f *jsonFile) readRow(line int, array string) error {
 	if f.columns == nil && f.count == 0 {
 		f.columns = columnNames(array)
 		if f.columns != nil {
-			return f.note(line, "%.60q is taken as the header; if it is a record, put an array of column names before it", array)
+			return f.note(line, "the first array is taken as the header; if it is a record, put an array of column names before it")
 		}
 	}
 	if f.columns == nil || checkJSON(array) != nil {

@@ -43,7 +43,7 @@ func (s *site) door(o httpserver.Options) door {
 	if o.Node == nil {
 		o.Node = s.Nodes[0]
 	}
-	o.DB, o.Queries = s.Options[0].DB, query.NewParser(jieba(), nil)
+	o.DB, o.Queries = httpserver.Tables(s.Options[0].DB.Table), query.NewParser(jieba(), nil)
 	handler := httpserver.New(o)
 	server := httptest.NewServer(handler)
 	s.t.Cleanup(server.Close)

@@ -78,29 +78,22 @@ type watched struct {
 	sent *atomic.Int64
 }
 
-type watchedSearcher struct {
-	search.Searcher
+type watchedBackend struct {
+	search.Backend
 	sent *atomic.Int64
 }
 
-func (n watched) Searcher(name string) search.Searcher {
-	return watchedSearcher{n.Node.Searcher(name), n.sent}
+func (n watched) Backend(name string, scope *search.Scope) search.Backend {
+	return watchedBackend{n.Node.Backend(name, scope), n.sent}
 }
 
-func (s watchedSearcher) Search(ctx context.Context, request *search.Request) (*search.Result, error) {
-	result, err := s.Searcher.Search(ctx, request)
-	for i := 0; err == nil && i < len(result.Hits) && result.Hits[i].Record != nil; i++ {
-		s.sent.Add(int64(result.Hits[i].Record.Size()))
+func (s watchedBackend) Search(ctx context.Context, request *search.Request) (*search.Result, error) {
+	metered := *request
+	metered.Meter = func(bytes int) error {
+		s.sent.Store(int64(bytes))
+		return request.Meter(bytes)
 	}
-	return result, err
-}
-
-func (s watchedSearcher) Fetch(ctx context.Context, request *search.FetchRequest) ([]search.Stored, error) {
-	records, err := s.Searcher.Fetch(ctx, request)
-	for _, record := range records {
-		s.sent.Add(int64(record.Size()))
-	}
-	return records, err
+	return s.Backend.Search(ctx, &metered)
 }
 
 func TestLongTextsTravelOnlyWhenAskedForAndInBatches(t *testing.T) {
@@ -133,7 +126,7 @@ func TestLongTextsTravelOnlyWhenAskedForAndInBatches(t *testing.T) {
 		require.Equal(t, rows[short+i][2], record.Body)
 	}
 
-	pages, next := search.NewStream(s.Nodes[0].Collections()[0], s.Nodes[0].Searcher("jobs"), search.Request{Query: query.Query{Match: query.And()}}), 0
+	pages, next := s.Nodes[0].Backend("jobs", nil).Scan(&search.ScanRequest{Query: query.Query{Match: query.And()}}), 0
 	for more := true; more; {
 		page, err := pages.Next(t.Context())
 		require.NoError(t, err)

@@ -14,7 +14,7 @@ import (
 
 // timed runs all the work of one search, or of one page of a stream, under one deadline.
 func timed(c *gin.Context, work func(context.Context) error) error {
-	limit := visitOf(c).traffic.SearchTimeout
+	limit := stateOf(c).traffic.SearchTimeout
 	ctx, cancel := context.WithTimeout(timeslice.WithAccount(c.Request.Context()), limit)
 	defer cancel()
 	err := work(ctx)

@@ -32,7 +32,7 @@ func (s *server) export(c *gin.Context, target collection) error {
 		c.Header("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": target.Name + "." + format}))
 	}
 	if format == "jsonl" {
-		return s.stream(c, target, sel.request(), streamFormat{
+		return s.stream(c, target, sel.scan(), streamFormat{
 			begin: func() []byte {
 				download("application/x-ndjson; charset=utf-8")
 				return nil
@@ -43,7 +43,7 @@ func (s *server) export(c *gin.Context, target collection) error {
 		})
 	}
 	rows := newCSVRows(target.Collection, sel.fields)
-	return s.stream(c, target, sel.request(), streamFormat{
+	return s.stream(c, target, sel.scan(), streamFormat{
 		begin: func() []byte {
 			download("text/csv; charset=utf-8")
 			// Without a byte order mark, Excel reads the file in the system's code page.

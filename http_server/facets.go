@@ -23,22 +23,16 @@ func readFacets(p *params, target collection) (names []string) {
 	return names
 }
 
-type countReply struct {
-	Value string `json:"value"`
-	Count int    `json:"count"`
-}
-
-func countReplies(counts search.Counts) []countReply {
-	shown := counts.Shown()
-	replies := make([]countReply, len(shown))
-	for i, count := range shown {
-		replies[i] = countReply{count.Value, count.Count}
+// orEmpty makes nil counts encode as [], and not as null.
+func orEmpty(counts []search.Count) []search.Count {
+	if counts == nil {
+		return []search.Count{}
 	}
-	return replies
+	return counts
 }
 
-// spreadReply is the facet of a number or a time. Its values are written as in a record.
-type spreadReply struct {
+// histogramReply is the facet of a number or a time. Its values are written as in a record.
+type histogramReply struct {
 	Min       json.RawMessage `json:"min"`
 	Max       json.RawMessage `json:"max"`
 	Count     int             `json:"count"`
@@ -51,13 +45,12 @@ type barReply struct {
 	Count int             `json:"count"`
 }
 
-func facetReply(field *schema.Field, counts search.Counts, limit int) any {
+func facetReply(field *schema.Field, facet search.Facet) any {
 	if !field.Type.Ranged() {
-		return countReplies(counts)
+		return orEmpty(facet.Values)
 	}
-	bars, least := counts.Histogram(field, limit)
-	reply := &spreadReply{Min: field.AppendJSON(nil, least), Max: field.AppendJSON(nil, counts.Greatest), Histogram: []barReply{}}
-	for _, bar := range bars {
+	reply := &histogramReply{Min: field.AppendJSON(nil, facet.Min), Max: field.AppendJSON(nil, facet.Max), Histogram: []barReply{}}
+	for _, bar := range facet.Bars {
 		reply.Count += bar.Count
 		reply.Histogram = append(reply.Histogram, barReply{field.AppendJSON(nil, bar.From), field.AppendJSON(nil, bar.To), bar.Count})
 	}

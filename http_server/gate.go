@@ -96,7 +96,7 @@ func bearer(r *http.Request) string {
 // so it sends its key as a form, the way RFC 6750 has it.
 func formKey(c *gin.Context) (string, error) {
 	// It is free like a header, so that strangers cannot spend the budget of bodies.
-	body, err := visitOf(c).readBody(maxFormBody, maxFormBody)
+	body, err := stateOf(c).readBody(maxFormBody, maxFormBody)
 	if err != nil || len(body) == 0 {
 		return "", err
 	}

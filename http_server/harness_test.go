@@ -60,7 +60,7 @@ func (s *site) serve() {
 	s.urls = nil
 	for i, node := range s.Nodes {
 		o := s.Options[i]
-		server := httptest.NewServer(httpserver.New(httpserver.Options{Node: node, DB: o.DB, Queries: query.NewParser(jieba(), o.Config.Synonyms)}))
+		server := httptest.NewServer(httpserver.New(httpserver.Options{Node: node, DB: httpserver.Tables(o.DB.Table), Queries: query.NewParser(jieba(), o.Config.Synonyms)}))
 		s.t.Cleanup(server.Close)
 		s.urls = append(s.urls, server.URL)
 	}

@@ -248,7 +248,8 @@ func checkHistogram(t *testing.T, facet json.RawMessage, jobs []job, of func(job
 			values = append(values, of(j))
 		}
 	}
-	if require.Len(t, values, got.Count); values == nil {
+	require.Len(t, values, got.Count)
+	if values == nil {
 		require.JSONEq(t, `{"min":null,"max":null,"count":0,"histogram":[]}`, string(facet))
 		return
 	}
@@ -298,7 +299,8 @@ func TestSnippetsAreTheBestPassagesAsStored(t *testing.T) {
 		var text string
 		var matches []string
 		for _, piece := range fragment {
-			if text += piece.Text; piece.Match {
+			text += piece.Text
+			if piece.Match {
 				matches = append(matches, piece.Text)
 			}
 		}

@@ -70,13 +70,13 @@ func newTraffic(limits Limits) *traffic {
 // and the slot is given back before the reply is written, so no slot waits for a client.
 func (l *lane) admit(maxBody int64) gin.HandlerFunc {
 	return func(c *gin.Context) {
-		v := visitOf(c)
+		state := stateOf(c)
 		var err error
 		if maxBody > 0 {
-			v.body, err = v.readBody(maxBody, smallBody)
+			state.body, err = state.readBody(maxBody, smallBody)
 		}
 		if err == nil {
-			err = v.enter(l)
+			err = state.enter(l)
 		}
 		if err != nil {
 			refuse(c, err)
@@ -85,59 +85,60 @@ func (l *lane) admit(maxBody int64) gin.HandlerFunc {
 }
 
 // enter leaves the lane that the request is in, if any, and waits for a slot in l.
-func (v *visit) enter(l *lane) error {
-	v.leave()
-	if v.conn != nil {
-		v.conn.Busy()
+func (state *requestState) enter(l *lane) error {
+	state.leave()
+	if state.conn != nil {
+		state.conn.Busy()
 	}
 	came := time.Now()
-	err := l.Enter(v.request.Context())
-	v.entered = time.Now()
-	v.waited += v.entered.Sub(came)
+	err := l.Enter(state.request.Context())
+	state.entered = time.Now()
+	state.waited += state.entered.Sub(came)
 	switch {
 	case errors.Is(err, admission.ErrFull):
-		if v.conn != nil {
-			v.conn.Rest(v.traffic.refusals.Pause(v.entered))
+		if state.conn != nil {
+			state.conn.Rest(state.traffic.refusals.Pause(state.entered))
 		}
-		return v.overloaded(l.name, "full", fmt.Sprintf("too many %s: %s, and their queue is full (-queue)", l.name, l.bound))
+		return state.overloaded(l.name, "full", fmt.Sprintf("too many %s: %s, and their queue is full (-queue)", l.name, l.bound))
 	case errors.Is(err, admission.ErrLate):
-		return v.overloaded(l.name, "late", fmt.Sprintf("too many %s: %s, and this one waited %v (-queue_timeout)", l.name, l.bound, v.traffic.QueueTimeout))
+		return state.overloaded(l.name, "late", fmt.Sprintf("too many %s: %s, and this one waited %v (-queue_timeout)", l.name, l.bound, state.traffic.QueueTimeout))
 	case err != nil:
 		return err
 	}
-	v.lane = l
+	state.lane = l
 	// A search that asks no peer never blocks. Without this a rush would queue
 	// unseen in Go's scheduler, where nothing is refused.
-	if v.conn != nil && v.conn.Crowd().Open() > v.traffic.Searches+v.traffic.Queue {
+	if state.conn != nil && state.conn.Crowd().Open() > state.traffic.Searches+state.traffic.Queue {
 		runtime.Gosched()
 	}
 	return nil
 }
 
 // leave gives back the request's slot, if it has one.
-func (v *visit) leave() {
-	if v.lane == nil {
+func (state *requestState) leave() {
+	if state.lane == nil {
 		return
 	}
-	if v.lane.Leave(); v.lane != v.traffic.streams {
-		v.worked += time.Since(v.entered)
+	state.lane.Leave()
+	if state.lane != state.traffic.streams {
+		state.worked += time.Since(state.entered)
 	}
-	v.lane = nil
+	state.lane = nil
 }
 
-func (v *visit) overloaded(what, reason, cause string) error {
-	v.traffic.metrics.refusals.WithLabelValues(what, reason).Inc()
-	v.Header().Set("Retry-After", "1")
+func (state *requestState) overloaded(what, reason, cause string) error {
+	state.traffic.metrics.refusals.WithLabelValues(what, reason).Inc()
+	state.Header().Set("Retry-After", "1")
 	return &apiError{http.StatusTooManyRequests, "overloaded", "this node has " + cause + "; nothing was done, so try again in a second, or ask another node"}
 }
 
 // paced runs work when it is this stream's turn, which leaves processors for searches.
-func (v *visit) paced(work func() error) error {
+func (state *requestState) paced(work func() error) error {
 	select {
-	case v.traffic.pages <- struct{}{}:
-		defer func() { <-v.traffic.pages }()
+	case state.traffic.pages <- struct{}{}:
+		defer func() { <-state.traffic.pages }()
 		return work()
-	case <-v.request.Context().Done():
-		return v.request.Context().Err()
+	case <-state.request.Context().Done():
+		return state.request.Context().Err()
 	}
 }

@@ -220,11 +220,13 @@ func (d dice) query() (string, scorer) {
 		text, score := d.term()
 		if i > 0 && d.IntN(3) == 0 {
 			q, clauses[len(clauses)-1] = q+" OR "+text, append(clauses[len(clauses)-1], score)
-		} else if clauses = append(clauses, []scorer{score}); i > 0 {
-			q += d.pick(" ", "，", "　", "、", ";") + text
-		} else {
-			q = text
+			continue
 		}
+		clauses = append(clauses, []scorer{score})
+		if i > 0 {
+			q += d.pick(" ", "，", "　", "、", ";")
+		}
+		q += text
 	}
 	return q, func(p *profile) (sum int, _ bool) {
 		for _, alternatives := range clauses {

@@ -29,16 +29,16 @@ type stalling struct {
 	thaw chan struct{}
 }
 
-type stallingSearcher struct {
-	search.Searcher
+type stallingBackend struct {
+	search.Backend
 	thaw chan struct{}
 }
 
-func (n stalling) Searcher(name string) search.Searcher {
-	return stallingSearcher{n.Node.Searcher(name), n.thaw}
+func (n stalling) Backend(name string, scope *search.Scope) search.Backend {
+	return stallingBackend{n.Node.Backend(name, scope), n.thaw}
 }
 
-func (s stallingSearcher) Search(ctx context.Context, request *search.Request) (*search.Result, error) {
+func (s stallingBackend) Search(ctx context.Context, request *search.Request) (*search.Result, error) {
 	if request.FacetLimit == 7 {
 		select {
 		case <-s.thaw:
@@ -46,7 +46,7 @@ func (s stallingSearcher) Search(ctx context.Context, request *search.Request) (
 			return nil, ctx.Err()
 		}
 	}
-	return s.Searcher.Search(ctx, request)
+	return s.Backend.Search(ctx, request)
 }
 
 const (
@@ -90,7 +90,7 @@ func startBusy(t *testing.T, change func(*httpserver.Limits)) *busySite {
 	s.urls = []string{"http://" + s.address}
 	listener := connlimit.Limit(narrow{socket}, busyConnections)
 	server := httpserver.NewServer(httpserver.New(httpserver.Options{
-		Node: stalling{s.Nodes[0], s.thaw}, DB: s.Options[0].DB, Queries: query.NewParser(jieba(), nil), Limits: limits, Connections: listener,
+		Node: stalling{s.Nodes[0], s.thaw}, DB: httpserver.Tables(s.Options[0].DB.Table), Queries: query.NewParser(jieba(), nil), Limits: limits, Connections: listener,
 	}), limits)
 	go server.Serve(listener) //nolint:errcheck // It ends with the test.
 	t.Cleanup(func() {

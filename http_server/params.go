@@ -30,7 +30,7 @@ type params struct {
 func urlParams(c *gin.Context) *params {
 	values, err := url.ParseQuery(strings.ReplaceAll(c.Request.URL.RawQuery, ";", "%3B"))
 	p := &params{values: values}
-	visitOf(c).params = values
+	stateOf(c).params = values
 	if err != nil {
 		p.refuse("the URL is malformed (%v); write a %% sign as %%25", err)
 	}
@@ -41,7 +41,7 @@ func urlParams(c *gin.Context) *params {
 // name that is not known.
 func readParams(c *gin.Context, known ...string) *params {
 	p := urlParams(c)
-	if body := visitOf(c).body; p.err == nil && len(bytes.TrimSpace(body)) > 0 {
+	if body := stateOf(c).body; p.err == nil && len(bytes.TrimSpace(body)) > 0 {
 		p.addJSON(body)
 	}
 	p.refuseUnknown(known...)
@@ -102,7 +102,8 @@ func (p *params) list(name string) []string {
 	var items []string
 	for _, value := range p.values[name] {
 		for item := range strings.SplitSeq(value, ",") {
-			if item = strings.TrimSpace(item); item != "" {
+			item = strings.TrimSpace(item)
+			if item != "" {
 				items = append(items, item)
 			}
 		}

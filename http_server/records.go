@@ -26,6 +26,24 @@ const (
 	writeTimeout = time.Minute
 )
 
+// Table is what the routes for records need of the place where a collection's rows are kept.
+type Table interface {
+	// Lookup returns the records that exist.
+	Lookup(ctx context.Context, by table.By, numbers []uint64) ([]schema.Record, error)
+	// Put stores all of the records or none.
+	Put(ctx context.Context, records []schema.Record) (table.Counts, error)
+	// Delete reports whether there was a record with the key.
+	Delete(ctx context.Context, key uint64) (bool, error)
+}
+
+// Database opens a collection's Table for one request.
+type Database func(context.Context, *schema.Collection) (Table, error)
+
+// Tables makes a Database of a function that returns some concrete type of Table.
+func Tables[T Table](open func(context.Context, *schema.Collection) (T, error)) Database {
+	return func(ctx context.Context, collection *schema.Collection) (Table, error) { return open(ctx, collection) }
+}
+
 type writeReply struct {
 	Added     int `json:"added"`
 	Updated   int `json:"updated"`
@@ -40,7 +58,7 @@ type writeReply struct {
 // tableAccess is the table that a request reads or writes, and the key in its path.
 type tableAccess struct {
 	collection
-	*table.Table
+	Table
 	key uint64
 }
 
@@ -48,12 +66,14 @@ type tableAccess struct {
 func (s *server) onTable(handle func(*gin.Context, tableAccess) error) gin.HandlerFunc {
 	return s.on(func(c *gin.Context, collection collection) (err error) {
 		p := urlParams(c)
-		if p.refuseUnknown(); p.err != nil {
+		p.refuseUnknown()
+		if p.err != nil {
 			return p.err
 		}
 		t := tableAccess{collection: collection}
 		if id, named := c.Params.Get("id"); named {
-			if t.key, err = collection.ParseKey(id); err != nil {
+			t.key, err = collection.ParseKey(id)
+			if err != nil {
 				return badRequest("bad_record", "%v", err)
 			}
 		}
@@ -61,7 +81,8 @@ func (s *server) onTable(handle func(*gin.Context, tableAccess) error) gin.Handl
 			return getIndexed(c, t)
 		}
 		// The table's shape is read each time, as it may be altered at any moment.
-		if t.Table, err = s.DB.Table(c.Request.Context(), collection.Collection); err != nil {
+		t.Table, err = s.DB(c.Request.Context(), collection.Collection)
+		if err != nil {
 			return databaseError(err)
 		}
 		return databaseError(handle(c, t))
@@ -97,7 +118,7 @@ func (s *server) getRecord(c *gin.Context, t tableAccess) error {
 }
 
 func (s *server) putRecord(c *gin.Context, t tableAccess) error {
-	key, values, err := t.SplitJSON(visitOf(c).body)
+	key, values, err := t.SplitJSON(stateOf(c).body)
 	var record schema.Record
 	if err == nil {
 		record, err = t.NewRecord(cmp.Or(key, strconv.FormatUint(t.key, 10)), values)
@@ -118,8 +139,9 @@ func (s *server) postRecords(c *gin.Context, t tableAccess) error {
 	var records []schema.Record
 	var lines []int
 	number := 0
-	for line := range bytes.Lines(visitOf(c).body) {
-		if number++; len(bytes.TrimSpace(line)) == 0 {
+	for line := range bytes.Lines(stateOf(c).body) {
+		number++
+		if len(bytes.TrimSpace(line)) == 0 {
 			continue
 		}
 		if len(records) == maxBatchRecords {
@@ -178,7 +200,8 @@ func (s *server) deleteRecord(c *gin.Context, t tableAccess) error {
 func (s *server) written(c *gin.Context, t tableAccess, keys []uint64, reply writeReply) error {
 	status := http.StatusOK
 	reply.Searchable, reply.MissingShards = true, []int{}
-	if missing := s.Node.Refresh(c.Request.Context(), t.Name, keys); missing != nil {
+	missing := s.Node.Refresh(c.Request.Context(), t.Name, keys)
+	if missing != nil {
 		status, reply.Searchable, reply.MissingShards = http.StatusAccepted, false, missing.Shards
 		reply.Message = fmt.Sprintf("stored, but not yet searchable: %v; it will be, without another write", missing)
 	}

@@ -74,7 +74,8 @@ func countValues(found []scored, limit int, values func(*profile) []string) []co
 		seen := map[string]bool{"": true}
 		for _, value := range values(match.profile) {
 			if folded := fold.String(value); !seen[folded] {
-				if seen[folded] = true; spellings[folded] == nil {
+				seen[folded] = true
+				if spellings[folded] == nil {
 					spellings[folded] = map[string]int{}
 				}
 				spellings[folded][value]++

@@ -63,24 +63,14 @@ func (s *server) search(ctx context.Context, c *gin.Context, target collection) 
 	if crop >= 0 && target.Has(schema.Text) {
 		sel.shown.Crop = &crop
 	}
-	request := search.Request{Order: sel.order, Limit: limit, Facets: facets, FacetLimit: facetLimit, Partial: partial}
-	var stats *search.Stats
-	if cursor != "" {
-		at, err := sel.readCursor(cursor)
-		if err != nil {
-			return err
-		}
-		request.After, stats = &search.Hit{Key: at.Key, Score: at.Score, Sort: at.Sort}, at.Stats
+	request := search.Request{
+		Order: sel.order, Offset: offset, Limit: limit, Cursor: cursor, Fingerprint: sel.fingerprint(),
+		Facets: facets, FacetLimit: facetLimit, Partial: partial, Meter: stateOf(c).reserveRecords,
 	}
 	var reply searchReply
-	read := func() (search.Page, error) {
-		selected := sel.request()
-		request.Query, request.Projection, request.Stats = selected.Query, selected.Projection, nil
-		// After a correction the cursor's are those of the corrected query.
-		if stats != nil && stats.Fits(target.Collection, &request.Query) {
-			request.Stats = stats
-		}
-		page, err := search.ReadMetered(ctx, target, request, offset, visitOf(c).holdRecords)
+	read := func() (*search.Result, error) {
+		request.Query, request.Projection = sel.query(), sel.projection()
+		page, err := target.Search(ctx, &request)
 		if err == nil && page.Behind != nil {
 			// A correction rests on the first search too.
 			reply.BehindShards = append(reply.BehindShards, page.Behind...)
@@ -93,7 +83,8 @@ func (s *server) search(ctx context.Context, c *gin.Context, target collection) 
 	page, err := read()
 	// With a shard missing, no one can say that a term is unknown.
 	if err == nil && page.Total == 0 && page.Missing == nil {
-		if reply.CorrectedQ, err = s.correct(ctx, target, sel); reply.CorrectedQ != "" {
+		reply.CorrectedQ, err = s.correct(ctx, target, sel)
+		if reply.CorrectedQ != "" {
 			page, err = read()
 		}
 	}
@@ -107,11 +98,9 @@ func (s *server) search(ctx context.Context, c *gin.Context, target collection) 
 	reply.Total, reply.MissingShards, reply.Facets = page.Total, append([]int{}, page.Missing...), map[string]any{}
 	for i, name := range facets {
 		field, _, _ := target.Find(name)
-		reply.Facets[name] = facetReply(field, page.Facets[i], facetLimit)
+		reply.Facets[name] = facetReply(field, page.Facets[i])
 	}
-	if page.More {
-		reply.NextCursor = sel.cursorAfter(page.Hits[len(page.Hits)-1], cmp.Or(request.Stats, page.Stats))
-	}
+	reply.NextCursor = page.NextCursor
 	reply.TookMS = float64(time.Since(began).Microseconds()) / 1000
 	return sendJSON(c, &reply)
 }
@@ -155,41 +144,42 @@ const jsonType = "application/json; charset=utf-8"
 
 // sendJSON answers 200. Records pass through as the shards sent them, unparsed.
 func sendJSON(c *gin.Context, reply any) error {
-	buffers := &visitOf(c).traffic.buffers
+	buffers := &stateOf(c).traffic.buffers
 	body, pooled := buffers.Get().(*[]byte)
 	if !pooled {
 		body = new(make([]byte, 0, smallBody))
 	}
-	// Records that were charged for get their room at once, and not by doubling.
-	if held := int(visitOf(c).replyBytes); held > 0 {
+	// The size of a large page is known from its budget, so the buffer grows once.
+	if held := int(stateOf(c).replyBytes); held > 0 {
 		*body = slices.Grow(*body, held+held/64+smallReply)
 	}
 	if err := encoder.EncodeInto(body, reply, encoder.NoValidateJSONMarshaler|encoder.SortMapKeys); err != nil {
 		return err
 	}
 	err := sendEncoded(c, *body)
-	if *body = (*body)[:0]; cap(*body) <= smallReply {
+	*body = (*body)[:0]
+	if cap(*body) <= smallReply {
 		buffers.Put(body)
 	}
 	return err
 }
 
 func sendEncoded(c *gin.Context, body []byte) error {
-	v := visitOf(c)
-	if err := v.holdReply(len(body)); err != nil {
+	state := stateOf(c)
+	if err := state.reserveReply(len(body)); err != nil {
 		return err
 	}
-	if v.conn == nil || len(body) > smallReply || c.Request.ProtoMajor != 1 {
+	if state.conn == nil || len(body) > smallReply || c.Request.ProtoMajor != 1 {
 		c.Data(http.StatusOK, jsonType, body)
 		return nil
 	}
-	err := v.conn.Together(func() {
+	err := state.conn.Together(func() {
 		c.Data(http.StatusOK, jsonType, body)
 		c.Writer.Flush()
 	})
 	if err != nil {
 		// net/http takes the reply for sent, and would go on to the next request.
-		_ = v.conn.Close()
+		_ = state.conn.Close()
 	}
 	return nil
 }

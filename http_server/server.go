@@ -20,7 +20,6 @@ import (
 	"bole/common/schema"
 	"bole/common/search"
 	"bole/common/status"
-	"bole/common/table"
 	"bole/common/timeslice"
 )
 
@@ -30,8 +29,8 @@ var description string
 // Node is what the routes need of the index.
 type Node interface {
 	Collections() []*schema.Collection
-	// Searcher returns the whole of a collection.
-	Searcher(collection string) search.Searcher
+	// Backend returns what a scope leaves of a collection. A nil scope leaves all.
+	Backend(collection string, scope *search.Scope) search.Backend
 	// Ready says why this node's own shards cannot be searched, if they cannot.
 	Ready() error
 	// Refresh returns once searches see the rows with those keys as they are now,
@@ -47,7 +46,7 @@ type Node interface {
 // Options has the parts that a handler is made of.
 type Options struct {
 	Node    Node
-	DB      *table.DB
+	DB      Database
 	Queries *query.Parser
 	// Limits is DefaultLimits if it is zero. Connections, which may be nil, is only measured.
 	Limits      Limits
@@ -74,7 +73,7 @@ func New(o Options) http.Handler {
 	s.traffic, t.metrics = t, newMetrics(o.Node, t, o.Connections)
 	router := gin.New()
 	router.HandleMethodNotAllowed = true
-	router.Use(s.attend, protect, s.gate)
+	router.Use(s.trackRequest, protect, s.gate)
 	router.NoRoute(func(c *gin.Context) {
 		fail(c, &apiError{http.StatusNotFound, "not_found", "there is no such route; /openapi.yaml lists them"})
 	})

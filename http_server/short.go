@@ -68,7 +68,8 @@ func (s *server) streamUsers(c *gin.Context) error {
 	var typed query.Query
 	err = timed(c, func(ctx context.Context) error {
 		return s.scheduled(ctx, parseCost(q, ""), func() (err error) {
-			if typed, err = s.Queries.Parse(q, query.MatchAll); err != nil {
+			typed, err = s.Queries.Parse(q, query.MatchAll)
+			if err != nil {
 				return badRequest("bad_query", "%v", err)
 			}
 			return nil
@@ -77,7 +78,7 @@ func (s *server) streamUsers(c *gin.Context) error {
 	if err != nil {
 		return err
 	}
-	return s.stream(c, users, search.Request{Query: typed.Where(query.And(conditions...)), Partial: true}, streamFormat{
+	return s.stream(c, users, &search.ScanRequest{Query: typed.Where(query.And(conditions...)), Partial: true}, streamFormat{
 		begin: func() []byte {
 			c.Header("Content-Type", jsonType)
 			return []byte("[")

@@ -22,7 +22,7 @@ type slowLog struct {
 
 // logSlow shows only the parameters that it knows, so a key cannot get in. What a
 // person typed may name someone, and is shown only with SlowQueryText.
-func (s *server) logSlow(c *gin.Context, v *visit) {
+func (s *server) logSlow(c *gin.Context, state *requestState) {
 	s.traffic.metrics.slow.Inc()
 	now, last := time.Now().UnixNano(), s.slow.last.Load()
 	if since := time.Duration(now - last); since.Abs() < slowGap || !s.slow.last.CompareAndSwap(last, now) {
@@ -31,20 +31,21 @@ func (s *server) logSlow(c *gin.Context, v *visit) {
 	}
 	var line strings.Builder
 	fmt.Fprintf(&line, "slow query: %s %s collection=%.60q status=%d worked=%v waited=%v", c.Request.Method, c.FullPath(), c.Param("name"),
-		v.Status(), v.worked.Round(time.Microsecond), v.waited.Round(time.Microsecond))
+		state.Status(), state.worked.Round(time.Microsecond), state.waited.Round(time.Microsecond))
 	for _, name := range []string{"q", "query", "filter", "city", "gender", "degree"} {
-		if text := v.params.Get(name); text != "" && s.SlowQueryText {
+		if text := state.params.Get(name); text != "" && s.SlowQueryText {
 			fmt.Fprintf(&line, " %s=%.1000q", name, text)
 		} else if text != "" {
 			fmt.Fprintf(&line, " %s_length=%d", name, utf8.RuneCountInString(text))
 		}
 	}
 	for _, name := range []string{"match", "limit", "offset", "sort", "facets", "facet_limit", "highlight", "crop", "format"} {
-		if values := v.params[name]; values != nil {
+		if values := state.params[name]; values != nil {
 			fmt.Fprintf(&line, " %s=%.100q", name, strings.Join(values, ","))
 		}
 	}
-	if others := s.slow.leftOut.Swap(0); others > 0 {
+	others := s.slow.leftOut.Swap(0)
+	if others > 0 {
 		fmt.Fprintf(&line, " (and %d more since the last line)", others)
 	}
 	glog.Warning(line.String())

@@ -12,7 +12,7 @@ import (
 	"bole/common/search"
 )
 
-// These headers name shards where a reply has no place for them.
+// These headers name shards where a reply has no field for them.
 const (
 	missingHeader = "X-Missing-Shards"
 	behindHeader  = "X-Behind-Shards"
@@ -40,23 +40,26 @@ const encodePerByte = 10 * time.Nanosecond
 
 // stream sends a page at a time, so its memory does not grow with the matches. The
 // first page is a search like any other. If more follow, it moves to the lane of streams.
-func (s *server) stream(c *gin.Context, target collection, request search.Request, format streamFormat) error {
-	pages, v := search.NewStream(target.Collection, target, request), visitOf(c)
+func (s *server) stream(c *gin.Context, target collection, request *search.ScanRequest, format streamFormat) error {
+	pages, state := target.Scan(request), stateOf(c)
 	var out []byte
 	sent, more := 0, true
 	encode := func(page search.Page) (err error) {
-		if out = out[:0]; !c.Writer.Written() {
+		out = out[:0]
+		if !c.Writer.Written() {
 			c.Header(missingHeader, shardList(page.Missing))
 			c.Header(behindHeader, shardList(page.Behind))
 			out = format.begin()
 		}
 		for _, hit := range page.Hits {
-			if out, err = format.record(out, sent, hit.Record); err != nil {
+			out, err = format.record(out, sent, hit.Record)
+			if err != nil {
 				return err
 			}
 			sent++
 		}
-		if more = page.More; !more {
+		more = page.More
+		if !more {
 			out = append(out, format.end...)
 		}
 		return nil
@@ -72,16 +75,16 @@ func (s *server) stream(c *gin.Context, target collection, request search.Reques
 	}
 	err := next()
 	if err == nil && more {
-		err = v.enter(v.traffic.streams)
+		err = state.enter(state.traffic.streams)
 	} else if err == nil {
-		err = v.holdReply(len(out))
+		err = state.reserveReply(len(out))
 	}
 	if err != nil {
 		for _, name := range []string{"Content-Type", "Content-Disposition", missingHeader, behindHeader} {
 			c.Header(name, "")
 		}
 	}
-	for ; err == nil; err = v.paced(next) {
+	for ; err == nil; err = state.paced(next) {
 		if _, err := c.Writer.Write(out); err != nil {
 			return fmt.Errorf("%w: %w", context.Canceled, err)
 		} else if !more {

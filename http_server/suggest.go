@@ -16,7 +16,7 @@ const defaultSuggestions = 10
 func (s *server) suggest(ctx context.Context, c *gin.Context, target collection) error {
 	p := readParams(c, "q", "limit", "allow_partial")
 	q := p.text("q")
-	request := search.TagRequest{Way: search.Complete, Limit: p.number("limit", defaultSuggestions, maxLimit), Partial: p.flag("allow_partial")}
+	request := search.SuggestRequest{Mode: search.Complete, Limit: p.number("limit", defaultSuggestions, maxLimit), Partial: p.flag("allow_partial")}
 	if p.err != nil {
 		return p.err
 	}
@@ -24,13 +24,13 @@ func (s *server) suggest(ctx context.Context, c *gin.Context, target collection)
 		return badRequest("bad_query", "%v", err)
 	}
 	request.Text = fold.String(schema.Trim(q))
-	found, err := target.Tags(ctx, &request)
+	found, err := target.Suggest(ctx, &request)
 	if err != nil {
 		return err
 	}
 	return sendJSON(c, &struct {
-		Suggestions   []countReply `json:"suggestions"`
-		MissingShards []int        `json:"missing_shards"`
-		BehindShards  []int        `json:"behind_shards,omitempty"`
-	}{countReplies(found.Counts), append([]int{}, found.Missing...), found.Behind})
+		Suggestions   []search.Count `json:"suggestions"`
+		MissingShards []int          `json:"missing_shards"`
+		BehindShards  []int          `json:"behind_shards,omitempty"`
+	}{orEmpty(found.Tags), append([]int{}, found.Missing...), found.Behind})
 }

@@ -22,16 +22,16 @@ func (n *Node) followLayout(ctx context.Context) {
 			if before := n.view.Load().state; !before.Layout.Equal(state.Layout) {
 				glog.Infof("the layout is now %v", state.Layout)
 			}
-			n.rearrange(func(a *arranger) { a.state = state })
+			n.reconcileOrLog(func(a *reconciler) { a.state = state })
 		})
 	})
-	// Time alone makes a copy unused, and may mend what kept one from being opened.
+	// Each tick closes the copies that have become unused, and retries those that failed to open.
 	for tick := time.Tick(time.Second); ; {
 		select {
 		case <-ctx.Done():
 			return
 		case <-tick:
-			n.rearrange(func(*arranger) {})
+			n.reconcileOrLog(func(*reconciler) {})
 		}
 	}
 }
@@ -41,7 +41,7 @@ func (n *Node) member() membership.Member {
 	return membership.Member{
 		Node: n.options.Number, Address: n.options.Peers[n.options.Number], Schema: n.self.Schema, Revision: v.state.Revision,
 		Collections: len(v.served),
-		Ready:       !slices.ContainsFunc(v.needed[1], func(h *replica) bool { return h.Ready() != nil || h.Age() > cluster.Fresh }),
+		Ready:       !slices.ContainsFunc(v.needed[1], func(r *replica) bool { return r.Ready() != nil || r.Age() > cluster.Fresh }),
 	}
 }
 

@@ -31,7 +31,9 @@ import (
 	"bole/index/internal/cluster"
 	"bole/index/internal/forward"
 	"bole/index/internal/membership"
+	"bole/index/internal/rpc"
 	"bole/index/internal/shard"
+	"bole/index/internal/shardapi"
 )
 
 // Format is the version of what a node keeps on disk.
@@ -55,8 +57,8 @@ func (n Network) layout() cluster.Layout {
 	return cluster.Layout{Peers: n.Peers, Replicas: max(n.Replicas, 1)}
 }
 
-func (n Network) self(node int, schema string) cluster.Self {
-	self := cluster.Self{Hello: cluster.Hello{Protocol: cluster.Protocol, Node: node, Schema: schema}, Key: n.ClusterKey, TLS: n.TLS}
+func (n Network) self(node int, schema string) rpc.Self {
+	self := rpc.Self{Hello: rpc.Hello{Protocol: rpc.Protocol, Node: node, Schema: schema}, Key: n.ClusterKey, TLS: n.TLS}
 	if len(n.Etcd) == 0 {
 		self.Shards, self.Replicas = len(n.Peers), n.layout().Replicas
 	}
@@ -74,7 +76,7 @@ type Options struct {
 	Dir    string
 	DB     *table.DB
 	Config *config.Config
-	// Number is this node's place in Peers.
+	// Number is this node's index in Peers.
 	Number int
 	// CompareInterval is the least pause between routine comparisons with the table.
 	CompareInterval time.Duration
@@ -86,14 +88,14 @@ type Options struct {
 type Node struct {
 	options Options
 	lock    *flock.Flock
-	self    cluster.Self
+	self    rpc.Self
 	// scheduler shares the processors among the searches of all copies, whichever node asks.
 	scheduler *timeslice.Scheduler
 	// etcd is nil if the layout is fixed.
 	etcd *membership.Etcd
-	// view is what requests are served from. arranger makes each next one.
-	view     atomic.Pointer[view]
-	arranger arranger
+	// view is what requests are served from. reconciler makes each next one.
+	view       atomic.Pointer[view]
+	reconciler reconciler
 	// lastCall is when a shard was last asked, in Unix nanoseconds.
 	lastCall atomic.Int64
 }
@@ -121,13 +123,15 @@ func Open(ctx context.Context, o Options) (_ *Node, err error) {
 		}
 	}()
 	prepared := make(chan error, 1)
-	go func() { prepared <- cluster.Prepare() }()
+	go func() { prepared <- rpc.Prepare() }()
 	state := membership.State{Layout: o.layout()}
 	if len(o.Etcd) > 0 {
-		if n.etcd, err = o.dialEtcd(); err != nil {
+		n.etcd, err = o.dialEtcd()
+		if err != nil {
 			return nil, err
 		}
-		if state, err = n.etcd.Join(ctx, o.layout(), filepath.Join(o.Dir, "layout.json")); err != nil {
+		state, err = n.etcd.Join(ctx, o.layout(), filepath.Join(o.Dir, "layout.json"))
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -135,10 +139,10 @@ func Open(ctx context.Context, o Options) (_ *Node, err error) {
 	if err != nil {
 		return nil, err
 	}
-	return n, errors.Join(n.arrange(func(a *arranger) { a.state, a.served = state, served }), <-prepared)
+	return n, errors.Join(n.reconcile(func(a *reconciler) { a.state, a.served = state, served }), <-prepared)
 }
 
-// digest names plain data.
+// digest hashes the JSON form of data.
 func digest(data any) string {
 	text, _ := json.Marshal(data)
 	return fmt.Sprintf("%x", sha256.Sum256(text))
@@ -154,7 +158,7 @@ func NewCutter(scratch string, words []string) (query.Cutter, error) {
 func (n *Node) Run(ctx context.Context, listener net.Listener) {
 	var workers sync.WaitGroup
 	defer workers.Wait()
-	n.rearrange(func(a *arranger) { a.running = ctx })
+	n.reconcileOrLog(func(a *reconciler) { a.running = ctx })
 	for _, collection := range n.options.Config.Collections {
 		workers.Go(func() { n.awaitTable(ctx, collection) })
 	}
@@ -162,7 +166,7 @@ func (n *Node) Run(ctx context.Context, listener net.Listener) {
 		workers.Go(func() { n.followLayout(ctx) })
 	}
 	n.Settle(ctx)
-	cluster.Serve(ctx, listener, n.self, n.lend)
+	rpc.Serve(ctx, listener, n.self, cluster.Local(n.acquire).Handle)
 }
 
 // Settle gives saved shards a moment to catch up, so that a restart hides no
@@ -170,7 +174,7 @@ func (n *Node) Run(ctx context.Context, listener net.Listener) {
 func (n *Node) Settle(ctx context.Context) {
 	const most = 2 * time.Second
 	for began := time.Now(); time.Since(began) < most && ctx.Err() == nil; time.Sleep(10 * time.Millisecond) {
-		if !slices.ContainsFunc(n.view.Load().own(), func(h *replica) bool { return h.Whole() && h.Ready() != nil }) {
+		if !slices.ContainsFunc(n.view.Load().own(), func(r *replica) bool { return r.Whole() && r.Ready() != nil }) {
 			return
 		}
 	}
@@ -185,13 +189,13 @@ func (n *Node) Linger() {
 	}
 }
 
-// lend is the node's cluster.Local.
-func (n *Node) lend(name cluster.Name) (cluster.Copy, func(), error) {
+// acquire is the node's cluster.Local.
+func (n *Node) acquire(name shardapi.Name) (cluster.LocalReplica, func(), error) {
 	now := time.Now().UnixNano()
 	n.lastCall.Store(now)
-	if h := n.view.Load().copies[name]; h != nil && h.users.TryRLock() {
-		h.lastUse.Store(now)
-		return h, h.users.RUnlock, nil
+	if r := n.view.Load().copies[name]; r != nil && r.users.TryRLock() {
+		r.lastUse.Store(now)
+		return r, r.users.RUnlock, nil
 	}
 	return nil, nil, fmt.Errorf("node %d does not hold shard %d of %d of %q", n.options.Number, name.Shard, name.Of, name.Collection)
 }
@@ -199,9 +203,9 @@ func (n *Node) lend(name cluster.Name) (cluster.Copy, func(), error) {
 // Collections returns those that are served. None ever leaves the list.
 func (n *Node) Collections() []*schema.Collection { return n.view.Load().served }
 
-// Searcher returns the whole of one of Collections, in the present layout.
-func (n *Node) Searcher(collection string) search.Searcher {
-	return n.view.Load().fanouts[collection][0]
+// Backend returns what a scope leaves of one of Collections, in the present layout.
+func (n *Node) Backend(collection string, scope *search.Scope) search.Backend {
+	return n.view.Load().fanouts[collection][0].Within(scope)
 }
 
 // Refresh returns once searches on every node see the rows with those keys as
@@ -238,8 +242,8 @@ func (n *Node) Status(ctx context.Context) status.Cluster {
 func (n *Node) OwnStatus() status.Cluster {
 	v := n.view.Load()
 	all := n.describe(v)
-	for _, h := range v.own() {
-		all.Shards = append(all.Shards, h.Status())
+	for _, r := range v.own() {
+		all.Shards = append(all.Shards, r.Status())
 		all.Shards[len(all.Shards)-1].Node = n.options.Number
 	}
 	return all
@@ -262,8 +266,8 @@ func (n *Node) describe(v *view) status.Cluster {
 // Ready says why the node's own shards are not loaded, or lack what the database
 // held when the node started. While the database is unreachable a saved shard will do.
 func (n *Node) Ready() error {
-	for _, h := range n.view.Load().own() {
-		if err := h.Ready(); err != nil {
+	for _, r := range n.view.Load().own() {
+		if err := r.Ready(); err != nil {
 			return err
 		}
 	}
@@ -272,7 +276,7 @@ func (n *Node) Ready() error {
 
 // Close must come after Run has returned and the last search has ended.
 func (n *Node) Close() error {
-	errs := []error{n.arranger.close()}
+	errs := []error{n.reconciler.close()}
 	if n.etcd != nil {
 		n.etcd.Close()
 	}

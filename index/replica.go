@@ -17,9 +17,10 @@ import (
 	"bole/index/internal/cluster"
 	"bole/index/internal/follow"
 	"bole/index/internal/shard"
+	"bole/index/internal/shardapi"
 )
 
-// replica is this node's copy of one shard. It is a cluster.Copy.
+// replica is this node's copy of one shard. It is a cluster.LocalReplica.
 type replica struct {
 	*shard.Shard
 	*follow.Follower
@@ -35,16 +36,16 @@ type replica struct {
 
 const folderName = "shard%dof%d"
 
-// place returns the folder of a copy, and what it must have been built from.
-func (n *Node) place(collection *schema.Collection, name cluster.Name) (string, shard.Identity) {
+// replicaDir returns the folder of a copy, and what it must have been built from.
+func (n *Node) replicaDir(collection *schema.Collection, name shardapi.Name) (string, shard.Identity) {
 	o := n.options
 	return filepath.Join(o.Dir, name.Collection, fmt.Sprintf(folderName, name.Shard, name.Of)),
 		shard.Identity{Shards: name.Of, Database: o.DB.Identity(), Schema: digest(collection), Dictionary: digest(o.Config.Words)}
 }
 
-func (n *Node) hold(collection *schema.Collection, name cluster.Name) (*replica, error) {
+func (n *Node) openReplica(collection *schema.Collection, name shardapi.Name) (*replica, error) {
 	o := n.options
-	dir, identity := n.place(collection, name)
+	dir, identity := n.replicaDir(collection, name)
 	opened, err := shard.Open(dir, collection, name.Shard, identity)
 	if err != nil {
 		return nil, err
@@ -58,38 +59,38 @@ func (n *Node) hold(collection *schema.Collection, name cluster.Name) (*replica,
 }
 
 // Status calls a copy behind whenever searches would pass it over.
-func (h *replica) Status() status.Shard {
-	s := h.Follower.Status()
-	if s.State == status.Ready && h.Age() > cluster.Fresh {
+func (r *replica) Status() status.Shard {
+	s := r.Follower.Status()
+	if s.State == status.Ready && r.Age() > cluster.Fresh {
 		s.State, s.Detail = status.Behind, fmt.Sprintf("it cannot be sure of the changes of the last %v", cluster.Fresh)
 	}
 	return s
 }
 
-// Scheduler implements cluster.Copy.
-func (h *replica) Scheduler() *timeslice.Scheduler { return h.scheduler }
+// Scheduler implements cluster.LocalReplica.
+func (r *replica) Scheduler() *timeslice.Scheduler { return r.scheduler }
 
-func (h *replica) start(ctx context.Context) {
-	ctx, h.stop = context.WithCancel(ctx)
-	h.following.Go(func() { h.Run(ctx) })
+func (r *replica) start(ctx context.Context) {
+	ctx, r.stop = context.WithCancel(ctx)
+	r.following.Go(func() { r.Run(ctx) })
 }
 
 // close waits for the calls that are open.
-func (h *replica) close() error {
-	if h.stop != nil {
-		h.stop()
+func (r *replica) close() error {
+	if r.stop != nil {
+		r.stop()
 	}
-	h.following.Wait()
-	h.users.Lock()
-	return h.Close()
+	r.following.Wait()
+	r.users.Lock()
+	return r.Close()
 }
 
 // removeOthers deletes the folders of a collection's copies that are not held.
-func (n *Node) removeOthers(collection string, copies map[cluster.Name]*replica, shards int) {
+func (n *Node) removeOthers(collection string, copies map[shardapi.Name]*replica, shards int) {
 	dir := filepath.Join(n.options.Dir, collection)
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
-		name := cluster.Name{Collection: collection}
+		name := shardapi.Name{Collection: collection}
 		_, _ = fmt.Sscanf(entry.Name(), folderName, &name.Shard, &name.Of)
 		if entry.Name() != fmt.Sprintf(folderName, name.Shard, name.Of) || copies[name] != nil {
 			continue

@@ -12,6 +12,7 @@ import (
 	"bole/common/table"
 	"bole/index/internal/cluster"
 	"bole/index/internal/shard"
+	"bole/index/internal/shardapi"
 )
 
 // servable returns the collections that have a table. Only a built-in one may lack it.
@@ -20,7 +21,7 @@ func (n *Node) servable(ctx context.Context, layout cluster.Layout) (served []*s
 	var leftOut []error
 	for _, collection := range n.options.Config.Collections {
 		_, err := n.options.DB.Table(ctx, collection)
-		saved := func(name cluster.Name) bool { return shard.Saved(n.place(collection, name)) }
+		saved := func(name shardapi.Name) bool { return shard.Saved(n.replicaDir(collection, name)) }
 		switch {
 		case err == nil, table.Unreachable(err) && slices.ContainsFunc(n.names(collection, layout), saved):
 			served = append(served, collection)
@@ -51,7 +52,7 @@ func (n *Node) awaitTable(ctx context.Context, collection *schema.Collection) {
 	for logged := ""; !slices.Contains(n.Collections(), collection); {
 		_, err := n.options.DB.Table(ctx, collection)
 		if err == nil {
-			err = n.arrange(func(a *arranger) {
+			err = n.reconcile(func(a *reconciler) {
 				a.served = slices.DeleteFunc(slices.Clone(n.options.Config.Collections), func(other *schema.Collection) bool {
 					return other != collection && !slices.Contains(a.served, other)
 				})

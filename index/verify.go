@@ -15,6 +15,7 @@ import (
 	"bole/common/search"
 	"bole/common/table"
 	"bole/index/internal/cluster"
+	"bole/index/internal/rpc"
 )
 
 // Mismatch is a key on which the index and the table disagree. If it is in both, its records differ.
@@ -51,17 +52,18 @@ func Verify(ctx context.Context, db *table.DB, collection *schema.Collection, ne
 		return v, err
 	}
 	layout, err := network.presentLayout(ctx)
-	if err := errors.Join(err, cluster.Prepare()); err != nil {
+	if err := errors.Join(err, rpc.Prepare()); err != nil {
 		return v, err
 	}
-	var peers []*cluster.Peer
+	var peers []*rpc.Peer
 	for node, address := range layout.Peers {
-		peers = append(peers, cluster.NewPeer(node, address, network.self(cluster.Visitor, "")))
+		peers = append(peers, rpc.NewPeer(node, address, network.self(rpc.Client, "")))
 		defer peers[node].Close()
 	}
 	var found []Mismatch
 	for rank := range layout.Replicas {
-		if v, err = verify(ctx, source, collection, cluster.NewFanout(collection, layout, peers, nil).Only(rank)); err != nil {
+		v, err = verify(ctx, source, collection, cluster.NewFanout(collection, layout, peers, nil).Only(rank))
+		if err != nil {
 			return v, err
 		}
 		found = append(found, v.Mismatches...)
@@ -109,7 +111,7 @@ func verify(ctx context.Context, source *table.Table, collection *schema.Collect
 
 // read adds the records that match. A shard checks each against its postings as it reads it.
 func (d digests) read(ctx context.Context, index *cluster.Fanout, match query.Node) error {
-	for pages := search.NewStream(index.Collection, index, search.Request{Query: query.Query{Match: match}}); ; {
+	for pages := index.Scan(&search.ScanRequest{Query: query.Query{Match: match}}); ; {
 		page, err := pages.Next(ctx)
 		if err != nil {
 			return err
@@ -123,7 +125,7 @@ func (d digests) read(ctx context.Context, index *cluster.Fanout, match query.No
 	}
 }
 
-// mismatches goes by key.
+// mismatches returns them in order of key.
 func mismatches(indexed, stored digests) (found []Mismatch) {
 	keys := slices.AppendSeq(slices.Collect(maps.Keys(indexed)), maps.Keys(stored))
 	slices.Sort(keys)

@@ -94,7 +94,8 @@ func (c *Claims) Scope(collection *schema.Collection) (*search.Scope, error) {
 	}
 	visible := make([]int, len(c.Fields))
 	for i, name := range c.Fields {
-		if _, visible[i], err = collection.Find(name); err != nil {
+		_, visible[i], err = collection.Find(name)
+		if err != nil {
 			return nil, fmt.Errorf("fields: %w", err)
 		}
 	}

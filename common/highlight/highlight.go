@@ -29,7 +29,7 @@ type value struct {
 	stored, folded string
 	// origin has the stored characters behind each folded byte.
 	origin []fold.Span
-	// bounds has, for each place in folded, how it stands to the Latin words.
+	// bounds has, for each offset in folded, whether it lies inside a Latin word.
 	bounds []bound
 }
 
@@ -71,18 +71,18 @@ func newValue(field *schema.Field, stored string) value {
 	return value{field, stored, folded, origin, bounds}
 }
 
-// way is a set of the ways in which a word stands in a record, by the rules of query.Find.
-type way uint8
+// matchKind is a bit set of how a word occurs in a record, by the rules of query.Find.
+type matchKind uint8
 
 const (
-	wordInTag way = 1 << iota
+	wordInTag matchKind = 1 << iota
 	prefixInTag
 	wordInText
 	prefixInText
 )
 
-// ways returns those in which the folded bytes from start to end stand in the value.
-func (v *value) ways(start, end int) way {
+// kinds returns how the folded bytes from start to end occur in the value.
+func (v *value) kinds(start, end int) matchKind {
 	word, prefix := wordInTag, prefixInTag
 	if v.field.Type == schema.Text {
 		word, prefix = wordInText, prefixInText
@@ -123,7 +123,7 @@ type condition struct {
 
 type need struct {
 	word int32
-	way  way
+	kind matchKind
 }
 
 // New takes a typed query. With whole a text is one fragment, and not its best passages.
@@ -159,10 +159,10 @@ func (h *Highlighter) compile(node *query.Node, numbers map[string]int32) condit
 
 // meet reports whether a record with the words in found meets the condition, and appends
 // the needs by which. An alternative that fails adds none, even if some of its words are there.
-func (c *condition) meet(found []way, met []need) (_ []need, meets bool) {
+func (c *condition) meet(found []matchKind, met []need) (_ []need, meets bool) {
 	before := len(met)
 	for _, n := range c.needs {
-		if found[n.word]&n.way != 0 {
+		if found[n.word]&n.kind != 0 {
 			met, meets = append(met, n), true
 		}
 	}
@@ -218,12 +218,12 @@ func (h *Highlighter) Record(ctx context.Context, collection *schema.Collection,
 	return fragments, nil
 }
 
-// wanted returns, for each word, the ways in which it makes the values match.
-func (h *Highlighter) wanted(ctx context.Context, values []value) ([]way, error) {
-	found := make([]way, len(h.words))
+// wanted returns, for each word, the kinds of occurrence by which it makes the values match.
+func (h *Highlighter) wanted(ctx context.Context, values []value) ([]matchKind, error) {
+	found := make([]matchKind, len(h.words))
 	for i := range values {
 		err := h.automaton.scan(ctx, values[i].folded, func(word int32, start int) bool {
-			found[word] |= values[i].ways(start, start+len(h.words[word]))
+			found[word] |= values[i].kinds(start, start+len(h.words[word]))
 			return true
 		})
 		if err != nil {
@@ -234,25 +234,25 @@ func (h *Highlighter) wanted(ctx context.Context, values []value) ([]way, error)
 	for i := range h.conditions {
 		met, _ = h.conditions[i].meet(found, met)
 	}
-	wanted := make([]way, len(h.words))
+	wanted := make([]matchKind, len(h.words))
 	for _, n := range met {
-		wanted[n.word] |= n.way
+		wanted[n.word] |= n.kind
 	}
 	return wanted, nil
 }
 
-// maxNested bounds the marks that start at one place. The longest covers the others,
+// maxNested bounds the marks that start at one offset. The longest covers the others,
 // which only help to choose a passage.
 const maxNested = 4
 
 // marks returns where the wanted words stand in a value, by their starts.
-func (h *Highlighter) marks(ctx context.Context, v *value, wanted []way) (marks []mark, _ error) {
+func (h *Highlighter) marks(ctx context.Context, v *value, wanted []matchKind) (marks []mark, _ error) {
 	last, nested := -1, 0
 	err := h.automaton.scan(ctx, v.folded, func(word int32, start int) bool {
 		if start != last {
 			last, nested = start, 0
 		}
-		if end := start + len(h.words[word]); wanted[word]&v.ways(start, end) != 0 {
+		if end := start + len(h.words[word]); wanted[word]&v.kinds(start, end) != 0 {
 			marks = append(marks, mark{fold.Span{Start: v.origin[start].Start, End: v.origin[end-1].End}, word})
 			nested++
 		}
@@ -271,7 +271,8 @@ func cut(text string, marks []mark, stretch fold.Span) Fragment {
 		for ; i < len(marks) && marks[i].Start <= end; i++ {
 			end = max(end, marks[i].End)
 		}
-		if start, end = max(start, done), min(end, stretch.End); start >= end {
+		start, end = max(start, done), min(end, stretch.End)
+		if start >= end {
 			continue
 		}
 		if start > done {

@@ -24,15 +24,15 @@ func passages(text string, marks []mark, words []string) (fragments []Fragment) 
 	}
 	var chosen []fold.Span
 	for unshown := slices.Clone(marks); len(unshown) > 0 && len(chosen) < maxPassages; {
-		core, room := densest(unshown, words), fold.Span{End: len(text)}
+		core, bounds := densest(unshown, words), fold.Span{End: len(text)}
 		for _, other := range chosen {
 			if other.End <= core.Start {
-				room.Start = max(room.Start, other.End)
+				bounds.Start = max(bounds.Start, other.End)
 			} else if other.Start >= core.End {
-				room.End = min(room.End, other.Start)
+				bounds.End = min(bounds.End, other.Start)
 			}
 		}
-		passage, shown := widen(text, core, room), make([]bool, len(words))
+		passage, shown := widen(text, core, bounds), make([]bool, len(words))
 		for _, m := range marks {
 			shown[m.word] = shown[m.word] || m.Start < passage.End && m.End > passage.Start
 		}
@@ -71,16 +71,16 @@ func densest(marks []mark, words []string) (best fold.Span) {
 	return best
 }
 
-// widen adds what surrounds core, inside room. It starts at a sentence where it can.
-func widen(text string, core, room fold.Span) fold.Span {
+// widen adds what surrounds core, inside bounds. It starts at a sentence where it can.
+func widen(text string, core, bounds fold.Span) fold.Span {
 	spare := max(passageBytes-(core.End-core.Start), 0)
-	start := max(room.Start, min(core.Start-spare/3, room.End-passageBytes, core.Start))
+	start := max(bounds.Start, min(core.Start-spare/3, bounds.End-passageBytes, core.Start))
 	start = slide(text, start, core.Start, 1)
-	if at := strings.IndexAny(text[start:core.Start], "。！？；!?;\n"); at >= 0 && start > room.Start {
+	if at := strings.IndexAny(text[start:core.Start], "。！？；!?;\n"); at >= 0 && start > bounds.Start {
 		_, size := utf8.DecodeRuneInString(text[start+at:])
 		start += at + size
 	}
-	end := slide(text, max(core.End, min(room.End, start+passageBytes)), core.End, -1)
+	end := slide(text, max(core.End, min(bounds.End, start+passageBytes)), core.End, -1)
 	start = core.Start - len(strings.TrimLeftFunc(text[start:core.Start], unicode.IsSpace))
 	return fold.Span{Start: start, End: core.End + len(strings.TrimRightFunc(text[core.End:end], unicode.IsSpace))}
 }

@@ -10,7 +10,7 @@ import (
 
 // Correct returns q with a near known tag for each term in Latin letters that
 // finds nothing by itself. It returns "" if it has nothing to change.
-func Correct(ctx context.Context, searcher Searcher, parser *query.Parser, q string) (string, error) {
+func Correct(ctx context.Context, backend Backend, parser *query.Parser, q string) (string, error) {
 	typed := query.Split(q)
 	var corrected strings.Builder
 	copied := 0
@@ -22,14 +22,14 @@ func Correct(ctx context.Context, searcher Searcher, parser *query.Parser, q str
 		if err != nil {
 			return "", err
 		}
-		found, err := searcher.Search(ctx, &Request{Query: alone})
+		found, err := backend.Search(ctx, &Request{Query: alone})
 		if err != nil {
 			return "", err
 		}
 		if found.Total > 0 {
 			continue
 		}
-		tag, err := nearest(ctx, searcher, term.Text)
+		tag, err := nearest(ctx, backend, term.Text)
 		if err != nil {
 			return "", err
 		}
@@ -44,22 +44,22 @@ func Correct(ctx context.Context, searcher Searcher, parser *query.Parser, q str
 	return corrected.String() + typed.Text[copied:], nil
 }
 
-// nearest returns the most used tag of the first way that finds any.
-func nearest(ctx context.Context, searcher Searcher, term string) (string, error) {
+// nearest returns the most used tag of the first mode that finds any.
+func nearest(ctx context.Context, backend Backend, term string) (string, error) {
 	for _, near := range []struct {
-		way Way
+		mode SuggestMode
 		// shortest is the length below which nearly any tag would be near.
 		shortest int
 	}{{Pinyin, 2}, {Initials, 2}, {OneEdit, 3}, {TwoEdits, 7}} {
 		if len(term) < near.shortest {
 			break
 		}
-		found, err := searcher.Tags(ctx, &TagRequest{Way: near.way, Text: term, Limit: 1})
+		found, err := backend.Suggest(ctx, &SuggestRequest{Mode: near.mode, Text: term, Limit: 1})
 		if err != nil {
 			return "", err
 		}
-		if shown := found.Shown(); len(shown) > 0 {
-			return shown[0].Value, nil
+		if len(found.Tags) > 0 {
+			return found.Tags[0].Value, nil
 		}
 	}
 	return "", nil

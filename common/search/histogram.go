@@ -18,41 +18,12 @@ type Bar struct {
 	Count    int
 }
 
-// Histogram returns at most limit bars, or two if limit is less, for the Counts of
-// a number or a time. It also returns the least value.
-func (c Counts) Histogram(field *schema.Field, limit int) (bars []Bar, least string) {
-	if len(c.List) == 0 {
-		return nil, ""
-	}
-	least = slices.MinFunc(c.List, func(a, b Count) int { return field.Compare(a.Value, b.Value) }).Value
-	edges := Edges(field, least, c.Greatest, limit)
-	for i, from := range edges[:len(edges)-1] {
-		bars = append(bars, Bar{From: from, To: edges[i+1]})
-	}
-	for _, count := range c.List {
-		at, onEdge := slices.BinarySearchFunc(edges[1:len(edges)-1], count.Value, field.Compare)
-		if onEdge {
-			at++
-		}
-		bars[at].Count += count.Count
-	}
-	return bars, least
-}
-
-// AddBars adds another part's or shard's Counts of a number or a time.
-func (c *Counts) AddBars(field *schema.Field, other Counts) {
-	c.List = append(c.List, other.List...)
-	if c.Greatest == "" || other.Greatest != "" && field.Compare(other.Greatest, c.Greatest) > 0 {
-		c.Greatest = other.Greatest
-	}
-}
-
 // Edges returns the bounds of the narrowest round bars that cover two values, at
-// most limit of them. Each width's bars lie wholly inside those of the next. So a
-// shard can choose bars for its own values, and they still add up exactly to the
-// bars for all values.
+// most limit of them. Each bar width divides the next, so shards can choose bars for
+// their own values, and their histograms still add up exactly.
 func Edges(field *schema.Field, least, greatest string, limit int) []string {
-	if limit = min(max(limit, 2), MaxBars); field.Type == schema.Time {
+	limit = min(max(limit, 2), MaxBars)
+	if field.Type == schema.Time {
 		return timeEdges(schema.TimeOf(least).In(field.Zone.Location), schema.TimeOf(greatest), limit)
 	}
 	return numberEdges(decimal.RequireFromString(least), decimal.RequireFromString(greatest), limit)

@@ -16,7 +16,7 @@ import (
 	"bole/common/timeslice"
 )
 
-// Projection says what a shard sends of each record. Nil means the record as it is stored.
+// Projection says what is sent of each record. Nil means the record as it is stored.
 type Projection struct {
 	// Fields names those that are sent beside the key. Empty means all.
 	Fields []string `json:"fields,omitempty"`
@@ -44,7 +44,7 @@ func NewProjector(collection *schema.Collection, projection *Projection) (*Proje
 	for _, name := range p.Fields {
 		_, index, err := collection.Find(name)
 		if err != nil {
-			// That error lists the hidden fields.
+			// Find's error lists every field, hidden ones too.
 			return nil, fmt.Errorf("unknown field %q", name)
 		}
 		if index != schema.KeyIndex {
@@ -66,7 +66,7 @@ func (p *Projector) Project(ctx context.Context, stored Stored) (Stored, error) 
 	if p.highlighter != nil {
 		step = time.Duration(len(stored.JSON)) * highlightPerByte
 	}
-	// A record is done in one turn, so only the tasks that run hold a text's working memory.
+	// Projecting a record never yields, so a task that waits holds no text's working memory.
 	if err := timeslice.Before(ctx, step); err != nil {
 		return Stored{}, err
 	}
@@ -92,7 +92,8 @@ func (p *Projector) Project(ctx context.Context, stored Stored) (Stored, error) 
 		cropping := p.sent[i] && p.Crop != nil && field.Type == schema.Text
 		if cropping || p.highlighter != nil && (field.Type == schema.Text || field.Type == schema.Tags) {
 			var err error
-			if values[i], err = field.FromJSON(value); err != nil {
+			values[i], err = field.FromJSON(value)
+			if err != nil {
 				return Stored{}, withheld{err}
 			}
 		}

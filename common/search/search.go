@@ -1,106 +1,92 @@
-// Package search defines what a search asks and answers, wherever it runs, and
-// how the answers of several shards become one.
+// Package search defines Backend: what a caller asks of a search engine and what it
+// gets. It also has the parts that every engine must do alike: projections, histogram
+// bounds and spelling corrections.
 package search
 
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"strings"
+	"slices"
 
 	"bole/common/query"
+	"bole/common/schema"
 )
 
-// Searcher searches one collection. A local shard, a remote one and the whole
-// cluster are all Searchers. No method changes or keeps its request.
-type Searcher interface {
-	// Search returns keys and counts. It adds records only as Request.Eager allows.
+// Backend searches one collection. It is safe for concurrent use, and no method
+// changes its request.
+type Backend interface {
+	// Search returns one page of hits with their records, the total and the facets.
 	Search(ctx context.Context, request *Request) (*Result, error)
-	// Fetch returns the records of keys that Search found, in the same order and
-	// exactly as they were then. Each shard sends one batch, which has at least its first
-	// record. Those that are left for another call have no JSON, or are left off the end.
-	Fetch(ctx context.Context, request *FetchRequest) ([]Stored, error)
-	// Tags returns the most used of the tags that are near some text.
-	Tags(ctx context.Context, request *TagRequest) (*TagResult, error)
+	// Scan prepares to read every hit of a search.
+	Scan(request *ScanRequest) Scanner
+	// Suggest returns the most used of the tags that are near some text.
+	Suggest(ctx context.Context, request *SuggestRequest) (*SuggestResult, error)
 }
 
-// Versions names one snapshot of each shard, by shard number; 0 is none.
-type Versions []uint64
-
-// Of returns the version of a shard.
-func (v Versions) Of(shard int) uint64 {
-	if shard < len(v) {
-		return v[shard]
-	}
-	return 0
-}
-
-// Request asks for the first Limit hits that come after After.
+// Request asks for Limit hits, starting at Offset or after Cursor.
 type Request struct {
-	Query query.Query `json:"query"`
-	Order []SortKey   `json:"order,omitempty"`
-	After *Hit        `json:"after,omitempty"`
-	Limit int         `json:"limit,omitempty"`
-	// Facets names fields whose FacetLimit most used values are counted.
-	Facets     []string `json:"facets,omitempty"`
-	FacetLimit int      `json:"facet_limit,omitempty"`
-	// Stats are those by which to rank text. Without them the Searcher takes its own.
-	Stats *Stats `json:"stats,omitempty"`
-	// Survey asks for nothing but the Searcher's own Stats.
-	Survey bool `json:"survey,omitempty"`
-	// Eager is how many of the first hits may come with their records, which
-	// mostly spares a search its second step.
-	Eager int `json:"eager,omitempty"`
-	// Projection says what is sent of those records.
-	Projection *Projection `json:"projection,omitempty"`
+	Query query.Query
+	// Order is empty for the best score first. The key, ascending, breaks every tie.
+	Order         []SortKey
+	Offset, Limit int
+	// Cursor is empty, or the NextCursor of an earlier Result with the same Fingerprint.
+	Cursor string
+	// Fingerprint identifies the search as its user typed it, before any correction,
+	// so that a cursor is not used on another by mistake.
+	Fingerprint uint32
+	// Facets names the fields to count. Each gets at most FacetLimit values or bars.
+	Facets     []string
+	FacetLimit int
+	Projection *Projection
 	// Partial accepts an answer without the shards that have no live copy.
-	Partial bool `json:"-"`
-	// At repeats a search on the snapshots, and only the shards, of an earlier Result.
-	At Versions `json:"at,omitempty"`
-	// Hold keeps the snapshots for a reader that may be slow to come back.
-	Hold bool `json:"hold,omitempty"`
-	// Scope is nil for the whole collection.
-	Scope *Scope `json:"scope,omitempty"`
-}
-
-// Hit is a matching record's place in the order.
-type Hit struct {
-	Key   uint64  `json:"k"`
-	Score float32 `json:"s,omitempty"`
-	// Sort has the record's value for each of the request's Order; a key's is empty.
-	Sort []string `json:"o,omitempty"`
-	// Record is nil until it has been fetched.
-	Record *Stored `json:"r,omitempty"`
-	// Digest is that of the stored record. It means something only to the shard that found the hit.
-	Digest uint64 `json:"-"`
+	Partial bool
+	// Meter, if set, is told how many bytes the page's records take, each time that
+	// more have come. Its error ends the search.
+	Meter func(bytes int) error
 }
 
 // Result is exact for the shards that are not Missing.
 type Result struct {
-	Total   int      `json:"total"`
-	Hits    []Hit    `json:"hits,omitempty"`
-	Facets  []Counts `json:"facets,omitempty"`
-	At      Versions `json:"at"`
-	Missing []int    `json:"missing,omitempty"`
-	// Behind has the shards whose copy was not fresh. A search that names At has only
-	// those that went on from another copy.
-	Behind []int `json:"-"`
-	// Stats are those that the Searcher took, if it did.
-	Stats *Stats `json:"stats,omitempty"`
+	Page
+	Total int
+	// Facets has one for each of the request's.
+	Facets []Facet
+	// NextCursor is set if there are More. It is opaque and safe in a URL, works on
+	// every node, and never expires.
+	NextCursor string
 }
 
-// NeedsStats reports whether the request ranks text and does not say by which Stats.
-func (r *Request) NeedsStats() bool { return r.Stats == nil && r.Limit > 0 && len(r.Query.Phrases) > 0 }
-
-// FetchRequest asks for records out of the snapshots of a Result.
-type FetchRequest struct {
-	Keys       []uint64    `json:"keys"`
-	At         Versions    `json:"at"`
-	Projection *Projection `json:"projection,omitempty"`
+// Page is a run of consecutive hits.
+type Page struct {
+	Coverage
+	Hits []Hit
+	// More says that hits follow the page's last.
+	More bool
 }
 
-// Stored is a record as a shard keeps it, or what a Projection leaves of it.
+// Size returns about how many bytes the page's records take.
+func (p *Page) Size() (bytes int) {
+	for _, hit := range p.Hits {
+		bytes += hit.Record.Size()
+	}
+	return bytes
+}
+
+// Coverage names the shards for which an answer is not exact, by number.
+type Coverage struct {
+	// Missing shards gave no answer. Behind shards answered, but may lack recent writes.
+	Missing, Behind []int
+}
+
+// Hit is a matching record, as it was when it matched.
+type Hit struct {
+	Key    uint64
+	Score  float32
+	Record *Stored
+}
+
+// Stored is a record as it is indexed, or what a Projection leaves of it.
 type Stored struct {
 	// Row is the SQL row's own id.
 	Row int64 `json:"row"`
@@ -115,56 +101,59 @@ type Stored struct {
 // Size returns about how many bytes the record takes in a reply.
 func (s *Stored) Size() int { return len(s.JSON) + len(s.Highlights) }
 
-// Way is how a text can be near a tag.
-type Way string
-
-const (
-	// Complete finds the tags with a word that starts as the text does, in writing, pinyin or initials.
-	Complete Way = "complete"
-	// Pinyin finds the tags that the text spells whole.
-	Pinyin Way = "pinyin"
-	// Initials finds the tags that the text spells whole by its syllables' first letters.
-	Initials Way = "initials"
-	// OneEdit finds the tags that differ by one letter added, dropped, changed, or swapped with the next.
-	OneEdit Way = "one_edit"
-	// TwoEdits allows two such differences.
-	TwoEdits Way = "two_edits"
-)
-
-// TagRequest asks for the Limit most used tags near a folded text.
-type TagRequest struct {
-	Way     Way    `json:"way"`
-	Text    string `json:"text"`
-	Limit   int    `json:"limit"`
-	Partial bool   `json:"-"`
-	Scope   *Scope `json:"scope,omitempty"`
+// Facet counts a field's values among the matches.
+type Facet struct {
+	// Values has the most used values of tags or an enum, by count and then value.
+	Values []Count
+	// Bars, Min and Max describe a number or a time. They are empty if no match has a value.
+	Bars     []Bar
+	Min, Max string
 }
 
-// TagResult counts the records that hold each tag, on the shards that are not Missing.
-type TagResult struct {
-	Counts
-	Missing []int `json:"missing,omitempty"`
-	// Behind has the shards whose copy was not fresh.
-	Behind []int `json:"-"`
+// Count is how many records hold a value, in any spelling. Value is the most used one.
+type Count struct {
+	Value string `json:"value"`
+	Count int    `json:"count"`
 }
 
-// ErrExpired means that a shard no longer has the snapshot that was asked for.
-var ErrExpired = errors.New("the snapshot that the search began on is gone")
-
-// MissingError says which shards had no live copy.
-type MissingError struct {
-	Shards []int
-	// Causes has the reason for each of Shards.
-	Causes []error
+// ScanRequest asks for every hit. Its fields mean what those of Request do.
+type ScanRequest struct {
+	Query      query.Query
+	Order      []SortKey
+	Projection *Projection
+	Partial    bool
 }
 
-func (e *MissingError) Error() string {
-	parts := make([]string, len(e.Shards))
-	for i, shard := range e.Shards {
-		parts[i] = fmt.Sprintf("shard %d has no live copy (%v)", shard, e.Causes[i])
+// Scanner reads hits in pages of bounded size. It neither repeats nor skips a record,
+// whatever is written meanwhile. It may be dropped at any page.
+type Scanner interface {
+	// Next must not be called after a page without More. The first page may be empty.
+	// Only its Coverage counts: for a shard to go missing or behind later is an error.
+	Next(ctx context.Context) (Page, error)
+}
+
+// SortKey is one step of an order.
+type SortKey struct {
+	Field      string `json:"field"`
+	Descending bool   `json:"desc,omitempty"`
+}
+
+// CheckOrder says why a collection cannot be sorted by keys, if it cannot.
+func CheckOrder(collection *schema.Collection, keys []SortKey) error {
+	seen := make([]int, 0, 8)
+	for _, key := range keys {
+		field, index, err := collection.Find(key.Field)
+		switch {
+		case err != nil:
+			return err
+		case field.Type == schema.Tags:
+			return fmt.Errorf("%s holds several values, so it has no order; sort by another field", field.Name)
+		case field.Type == schema.Text:
+			return fmt.Errorf("%s is text, which has no order; sort by an enum, a number or a time", field.Name)
+		case slices.Contains(seen, index):
+			return fmt.Errorf("%s is named twice; name it once", field.Name)
+		}
+		seen = append(seen, index)
 	}
-	return strings.Join(parts, "; ")
+	return nil
 }
-
-// Unwrap lets errors.Is see the causes.
-func (e *MissingError) Unwrap() []error { return e.Causes }

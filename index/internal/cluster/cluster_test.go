@@ -1,17 +1,11 @@
 package cluster
 
 import (
-	"bytes"
 	"context"
-	"crypto/tls"
-	"crypto/x509"
-	"encoding/binary"
 	"errors"
 	"net"
-	"net/http/httptest"
-	"sync/atomic"
 	"testing"
-	"testing/iotest"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/require"
@@ -19,40 +13,21 @@ import (
 	"bole/common/schema"
 	"bole/common/search"
 	"bole/common/timeslice"
+	"bole/index/internal/rpc"
+	"bole/index/internal/shardapi"
 )
-
-func FuzzReadFrame(f *testing.F) {
-	f.Add([]byte("\x00\x00\x00\x02{}rest"))
-	f.Add([]byte("\xff\xff\xff\xff"))
-	f.Add([]byte("\x00\x00\x00\x09short"))
-	f.Add([]byte("GET / HTTP/1.1\r\n"))
-	f.Fuzz(func(t *testing.T, data []byte) {
-		frame, err := readFrame(iotest.OneByteReader(bytes.NewReader(data)), nil, maxHello)
-		if len(data) < headerBytes {
-			require.Error(t, err)
-			return
-		}
-		size := int(binary.BigEndian.Uint32(data))
-		if size > maxHello || size > len(data)-headerBytes {
-			require.Error(t, err)
-			return
-		}
-		require.NoError(t, err)
-		require.Equal(t, string(data[headerBytes:headerBytes+size]), string(frame))
-	})
-}
 
 // stub is a copy whose Search runs a function.
 type stub struct {
-	Copy
+	LocalReplica
 	run    func(context.Context) (total int, _ error)
 	age    time.Duration
 	behind bool
 }
 
-func (s stub) Search(ctx context.Context, _ *search.Request) (*search.Result, error) {
+func (s stub) Search(ctx context.Context, _ *shardapi.SearchRequest) (*shardapi.Result, error) {
 	total, err := s.run(ctx)
-	return &search.Result{Total: total}, err
+	return &shardapi.Result{Total: total}, err
 }
 
 func (s stub) Age() time.Duration { return s.age }
@@ -61,31 +36,33 @@ func (s stub) Behind() bool { return s.behind }
 
 func (stub) Scheduler() *timeslice.Scheduler { return timeslice.NewScheduler(1) }
 
-func (s stub) lend(Name) (Copy, func(), error) { return s, func() {}, nil }
+func always(c LocalReplica) Local {
+	return func(shardapi.Name) (LocalReplica, func(), error) { return c, func() {}, nil }
+}
 
 func total(n int) stub { return stub{run: func(context.Context) (int, error) { return n, nil }} }
 
-func serveStub(t *testing.T, self Self, s stub) string {
+func serveStub(t testing.TB, self rpc.Self, s LocalReplica) string {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		Serve(t.Context(), listener, self, s.lend)
+		rpc.Serve(t.Context(), listener, self, always(s).Handle)
 	}()
 	t.Cleanup(func() { <-done })
 	return listener.Addr().String()
 }
 
 // oneShard returns the Fanout of one shard with a copy at each address.
-func oneShard(t *testing.T, self Self, addresses ...string) *Fanout {
-	c := &copies{name: Name{"users", 0, 1}}
+func oneShard(t *testing.T, self rpc.Self, addresses ...string) *Fanout {
+	c := &replicaSet{name: shardapi.Name{Collection: "users", Of: 1}}
 	for _, address := range addresses {
-		peer := NewPeer(1, address, self)
+		peer := rpc.NewPeer(1, address, self)
 		t.Cleanup(peer.Close)
-		c.holders = append(c.holders, holder{peer: peer})
+		c.replicas = append(c.replicas, replica{peer: peer})
 	}
-	return &Fanout{Collection: schema.Users(), shards: []*copies{c}}
+	return &Fanout{Collection: schema.Users(), shards: []*replicaSet{c}}
 }
 
 func count(ctx context.Context, f *Fanout) (int, error) {
@@ -102,54 +79,7 @@ func requireCount(t *testing.T, want int, f *Fanout) {
 	require.Equal(t, want, got)
 }
 
-func nodeOne() Self { return Self{Hello: Hello{Node: 1}} }
-
-func TestTheHandshakeSaysWhatDiffers(t *testing.T) {
-	own := Self{Hello: Hello{Protocol: Protocol, Node: 1, Shards: 3, Replicas: 1, Schema: "a"}, Key: "secret"}
-	for cause, change := range map[string]func(*Self){
-		"protocol version is 99": func(s *Self) { s.Protocol = 99 }, "shard count is 5": func(s *Self) { s.Shards = 5 },
-		"schema is b": func(s *Self) { s.Schema = "b" }, "it is node 2": func(s *Self) { s.Node = 2 },
-		"-replicas is 2": func(s *Self) { s.Replicas = 2 }, "-etcd": func(s *Self) { s.Shards = 0 },
-		"BOLE_CLUSTER_KEY": func(s *Self) { s.Key = "" },
-	} {
-		other := own
-		change(&other)
-		_, err := count(t.Context(), oneShard(t, own, serveStub(t, other, total(7))))
-		require.ErrorContains(t, err, cause)
-	}
-	requireCount(t, 7, oneShard(t, own, serveStub(t, own, total(7))))
-}
-
-func TestAStrangerLearnsNothing(t *testing.T) {
-	conn, err := net.Dial("tcp", serveStub(t, Self{Hello: Hello{Shards: 3, Schema: "a"}, Key: "secret"}, total(7)))
-	require.NoError(t, err)
-	w := newWire(conn, nil, nil)
-	defer w.Close()
-	var theirs challenge
-	var shown proof
-	require.NoError(t, w.swap(true, &theirs, func() any { return challenge{} }))
-	require.NoError(t, w.swap(true, &shown, func() any { return proof{MAC: []byte(theirs.Nonce)} }))
-	require.Zero(t, shown)
-	require.Error(t, w.swap(true, new(response), func() any { return request{} }))
-}
-
-func TestPeersSpeakTLS(t *testing.T) {
-	site := httptest.NewTLSServer(nil)
-	site.Close()
-	self := nodeOne()
-	self.TLS = &tls.Config{Certificates: site.TLS.Certificates, RootCAs: x509.NewCertPool()}
-	address := serveStub(t, self, total(7))
-	_, err := count(t.Context(), oneShard(t, self, address))
-	require.ErrorContains(t, err, "unknown authority")
-	_, err = count(t.Context(), oneShard(t, nodeOne(), address))
-	require.ErrorContains(t, err, "handshake failed")
-	self.TLS = &tls.Config{RootCAs: x509.NewCertPool()}
-	self.TLS.RootCAs.AddCert(site.Certificate())
-	trusted := oneShard(t, self, address)
-	for range 3 {
-		requireCount(t, 7, trusted)
-	}
-}
+func nodeOne() rpc.Self { return rpc.Self{Hello: rpc.Hello{Node: 1}} }
 
 func TestACallerThatLeavesStopsThePeersWork(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
@@ -165,31 +95,17 @@ func TestACallerThatLeavesStopsThePeersWork(t *testing.T) {
 	<-stopped
 }
 
-func TestWorkMayOutlastTheSilenceOfAFrozenPeer(t *testing.T) {
-	t.Parallel()
-	var calls atomic.Int32
-	f := oneShard(t, nodeOne(), serveStub(t, nodeOne(), stub{run: func(context.Context) (int, error) {
-		if calls.Add(1) == 2 {
-			time.Sleep(silence + pulse)
-		}
-		return int(calls.Load()), nil
-	}}))
-	for call := range 3 {
-		requireCount(t, call+1, f)
-	}
-}
-
 func TestAPeerThatHangsUpIsNotTheEndOfAStream(t *testing.T) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
 	defer listener.Close()
 	go func() {
 		if conn, err := listener.Accept(); err == nil {
-			_, _ = readFrame(conn, nil, maxHello)
+			_, _ = conn.Read(make([]byte, 1024))
 			_ = conn.Close()
 		}
 	}()
-	_, err = search.NewStream(schema.Users(), oneShard(t, nodeOne(), listener.Addr().String()), search.Request{}).Next(t.Context())
+	_, err = oneShard(t, nodeOne(), listener.Addr().String()).Scan(new(search.ScanRequest)).Next(t.Context())
 	require.ErrorContains(t, err, "EOF")
 }
 
@@ -210,7 +126,7 @@ func TestTheBestCopyAnswers(t *testing.T) {
 	requireCount(t, 1, oneShard(t, nodeOne(), aged(2, time.Hour), aged(1, time.Minute), loading))
 
 	avoided := oneShard(t, nodeOne(), aged(1, 0), loading)
-	avoided.shards[0].holders[0].peer.avoided.Store(true)
+	avoided.shards[0].replicas[0].peer.Avoid()
 	requireCount(t, 1, avoided)
 
 	// A peer that has only been slow is waited for, rather than answer from a copy that is behind.
@@ -218,10 +134,10 @@ func TestTheBestCopyAnswers(t *testing.T) {
 		time.Sleep(2 * lastChance)
 		return 1, nil
 	}}))
-	late.shards[0].holders[1].peer.avoided.Store(true)
+	late.shards[0].replicas[1].peer.Avoid()
 	requireCount(t, 1, late)
 
-	_, err := count(t.Context(), oneShard(t, nodeOne(), loading, serveStub(t, Self{Key: "other"}, total(1))))
+	_, err := count(t.Context(), oneShard(t, nodeOne(), loading, serveStub(t, rpc.Self{Key: "other"}, total(1))))
 	require.ErrorContains(t, err, "loading")
 	require.ErrorContains(t, err, "cluster key")
 }
@@ -230,33 +146,59 @@ func TestACopyThatIsBehindLosesOrIsNamed(t *testing.T) {
 	fresh, stale := serveStub(t, nodeOne(), total(1)), serveStub(t, nodeOne(), stub{run: total(2).run, behind: true})
 	old := serveStub(t, nodeOne(), stub{run: total(3).run, age: time.Minute})
 	for _, c := range []struct {
-		copies []string
-		total  int
-		behind []int
+		replicaSet []string
+		total      int
+		behind     []int
 	}{{[]string{stale, fresh}, 1, nil}, {[]string{old, stale}, 2, []int{0}}, {[]string{old}, 3, []int{0}}} {
-		result, err := oneShard(t, nodeOne(), c.copies...).Search(t.Context(), new(search.Request))
+		result, err := oneShard(t, nodeOne(), c.replicaSet...).Search(t.Context(), new(search.Request))
 		require.NoError(t, err)
 		require.Equal(t, c.total, result.Total)
 		require.Equal(t, c.behind, result.Behind)
 	}
 }
 
-func TestAPeerKeepsTheDeadlineOfACallerThatIsFrozen(t *testing.T) {
-	t.Parallel()
-	stopped := make(chan struct{})
-	peer := NewPeer(1, serveStub(t, nodeOne(), stub{run: func(work context.Context) (int, error) {
-		<-work.Done()
-		close(stopped)
-		return 0, work.Err()
-	}}), nodeOne())
-	defer peer.Close()
-	w, err := peer.dial(t.Context())
-	require.NoError(t, err)
-	defer w.Close()
-	require.NoError(t, w.send(&request{Name: Name{"users", 0, 1}, Search: new(search.Request), Timeout: time.Millisecond}))
-	select {
-	case <-stopped:
-	case <-time.After(workTimeout / 2):
-		t.Error("the peer works on")
+// endless is a copy that always has another page, but keeps no snapshot. It is behind until freshAt.
+type endless struct {
+	stub
+	freshAt time.Time
+}
+
+func (e *endless) Behind() bool { return time.Now().Before(e.freshAt) }
+
+func (e *endless) Scan(_ context.Context, asked *shardapi.ScanRequest) (*shardapi.Result, error) {
+	if asked.Version != 0 {
+		return nil, shardapi.ErrExpired
 	}
+	result := &shardapi.Result{Version: 1, Hits: make([]shardapi.Hit, asked.Limit)}
+	for i := range result.Hits {
+		result.Hits[i].Record = new(search.Stored)
+	}
+	return result, nil
+}
+
+func TestAScanTakesNoPageThatIsMoreBehindThanItsFirst(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		shard := new(endless)
+		// A call to a peer without an address fails before it touches the network.
+		lost := rpc.NewPeer(1, "", nodeOne())
+		defer lost.Close()
+		f := &Fanout{Collection: schema.Users(), shards: []*replicaSet{{name: shardapi.Name{Collection: "users", Of: 1}, replicas: []replica{{local: always(shard)}, {peer: lost}}}}}
+		pages := f.Scan(new(search.ScanRequest))
+		for _, lag := range []time.Duration{0, time.Second} {
+			shard.freshAt = time.Now().Add(lag)
+			page, err := pages.Next(t.Context())
+			require.NoError(t, err)
+			require.Empty(t, page.Behind)
+		}
+		shard.freshAt = time.Now().Add(time.Hour)
+		_, err := pages.Next(t.Context())
+		require.ErrorContains(t, err, "shard 0")
+
+		pages = f.Scan(new(search.ScanRequest))
+		for range 2 {
+			page, err := pages.Next(t.Context())
+			require.NoError(t, err)
+			require.Equal(t, []int{0}, page.Behind)
+		}
+	})
 }

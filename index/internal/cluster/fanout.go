@@ -1,3 +1,5 @@
+// Package cluster makes one search.Backend of a collection's shards: it picks a copy of
+// each, asks them all at once, merges their answers and fetches the page's records.
 package cluster
 
 import (
@@ -9,35 +11,44 @@ import (
 	"bole/common/schema"
 	"bole/common/search"
 	"bole/common/status"
+	"bole/index/internal/rpc"
+	"bole/index/internal/shardapi"
 )
 
-// Fanout is the search.Searcher of a whole collection in one layout.
-//
-// The Versions that it gives out name a copy too: a copy's own version times
-// MaxReplicas, plus its rank among the shard's holders.
+// Fanout is the search.Backend of a collection in one layout.
 type Fanout struct {
 	Collection *schema.Collection
-	shards     []*copies
+	shards     []*replicaSet
+	// scope goes into every request that reads the index. It may be nil.
+	scope *search.Scope
 }
 
 // NewFanout takes each of the layout's nodes, with nil for the one that local serves.
-func NewFanout(collection *schema.Collection, layout Layout, peers []*Peer, local Local) *Fanout {
+func NewFanout(collection *schema.Collection, layout Layout, peers []*rpc.Peer, local Local) *Fanout {
 	f := &Fanout{Collection: collection}
 	for shard := range layout.Peers {
-		c := &copies{name: Name{collection.Name, shard, len(layout.Peers)}}
-		for _, node := range layout.Holders(shard) {
-			c.holders = append(c.holders, holder{node, peers[node], local})
+		c := &replicaSet{name: shardapi.Name{Collection: collection.Name, Shard: shard, Of: len(layout.Peers)}}
+		for _, node := range layout.NodesOf(shard) {
+			c.replicas = append(c.replicas, replica{node, peers[node], local})
 		}
 		f.shards = append(f.shards, c)
 	}
 	return f
 }
 
+// Within returns the Backend that sees only a scope, or everything if that is nil.
+func (f *Fanout) Within(scope *search.Scope) search.Backend {
+	if scope == nil {
+		return f
+	}
+	return &Fanout{Collection: f.Collection, shards: f.shards, scope: scope}
+}
+
 // Only returns the Fanout that asks each shard's copy of one rank.
 func (f *Fanout) Only(rank int) *Fanout {
-	only := &Fanout{Collection: f.Collection}
+	only := &Fanout{Collection: f.Collection, scope: f.scope}
 	for _, c := range f.shards {
-		only.shards = append(only.shards, &copies{name: c.name, holders: c.holders[rank : rank+1]})
+		only.shards = append(only.shards, &replicaSet{name: c.name, replicas: c.replicas[rank : rank+1]})
 	}
 	return only
 }
@@ -68,26 +79,29 @@ func missing(errs []error) (m *search.MissingError) {
 
 // askAll puts one request to every shard. The usual search starts no goroutine: it
 // sends to the peers, searches its own shard, and finds their answers waiting.
-func (f *Fanout) askAll(ctx context.Context, call request) []outcome {
-	questions, outcomes, own := make([]question, len(f.shards)), make([]outcome, len(f.shards)), -1
+func (f *Fanout) askAll(ctx context.Context, call rpc.Request) []outcome {
+	call = call.Timed(ctx)
+	calls, outcomes, own := make([]shardCall, len(f.shards)), make([]outcome, len(f.shards)), -1
 	var others sync.WaitGroup
 	awaited := make([]int, 0, 8)
 	for shard, c := range f.shards {
-		q := &questions[shard]
-		if q.begin(c, call); q.isLocal() && own < 0 {
+		q := &calls[shard]
+		q.begin(c, call)
+		if q.isLocal() && own < 0 {
 			own = shard
-		} else if q.sent.wire == nil {
+		} else if !q.sent.Sent() {
 			others.Go(func() { outcomes[shard] = q.finish(ctx) })
 		} else {
 			awaited = append(awaited, shard)
 		}
 	}
 	if own >= 0 {
-		outcomes[own] = questions[own].finish(ctx)
+		outcomes[own] = calls[own].finish(ctx)
 	}
 	for _, shard := range awaited {
-		q := &questions[shard]
-		if q.sent.whole = q.sent.arrived(); q.sent.whole {
+		q := &calls[shard]
+		q.sent.Wait()
+		if q.sent.Ready() {
 			outcomes[shard] = q.finish(ctx)
 		} else {
 			others.Go(func() { outcomes[shard] = q.finish(ctx) })
@@ -97,31 +111,29 @@ func (f *Fanout) askAll(ctx context.Context, call request) []outcome {
 	return outcomes
 }
 
-// pinned returns the copy that at names, and at as that copy knows it.
-func (c *copies) pinned(at search.Versions) (rank int, own search.Versions) {
-	version, own := at.Of(c.name.Shard), make(search.Versions, c.name.Shard+1)
-	own[c.name.Shard] = version / MaxReplicas
-	return int(version % MaxReplicas), own
+// snapshot names the copy of a shard that answered, and the version that it searched.
+type snapshot struct {
+	answered bool
+	rank     int
+	version  uint64
 }
 
-// askPinned asks the shards and copies that a search's At names. Where a copy is
-// lost, another goes on from its own snapshot.
-func (f *Fanout) askPinned(ctx context.Context, call request) []outcome {
-	asked, outcomes := call.Search, make([]outcome, len(f.shards))
+// askPinned scans the snapshots of an earlier page. Where a copy is lost, another
+// goes on from its own current snapshot.
+func (f *Fanout) askPinned(ctx context.Context, selection shardapi.Selection, at []snapshot) []outcome {
+	outcomes := make([]outcome, len(f.shards))
 	f.each(
-		func(shard int) bool { return asked.At.Of(shard) != 0 },
+		func(shard int) bool { return at[shard].answered },
 		func(shard int) error {
-			c, own, call := f.shards[shard], *asked, call
-			var rank int
-			rank, own.At = c.pinned(asked.At)
-			call.Name, call.Search = c.name, &own
-			outcomes[shard] = c.call(ctx, rank, &call, posted{})
+			c := f.shards[shard]
+			call := rpc.Request{Name: c.name, Scan: &shardapi.ScanRequest{Selection: selection, Version: at[shard].version}}.Timed(ctx)
+			outcomes[shard] = c.call(ctx, at[shard].rank, &call, rpc.Pending{})
 			if outcomes[shard].err == nil {
 				// The snapshot is as fresh as when it was pinned, whatever has become of its copy.
 				outcomes[shard].reply.Behind = false
-			} else if len(c.holders) > 1 {
-				var q question
-				own.At = nil
+			} else if len(c.replicas) > 1 {
+				var q shardCall
+				call.Scan.Version = 0
 				q.begin(c, call)
 				outcomes[shard] = q.finish(ctx)
 			}
@@ -130,66 +142,35 @@ func (f *Fanout) askPinned(ctx context.Context, call request) []outcome {
 	return outcomes
 }
 
-// gather returns what each shard gave. If partial, a shard that fails is among the
-// absent and has a nil reply.
-func (f *Fanout) gather(ctx context.Context, call request, partial bool) (outcomes []outcome, absent []int, _ error) {
-	if call.Search != nil && call.Search.At != nil {
-		outcomes = f.askPinned(ctx, call.timed(ctx))
-	} else {
-		outcomes = f.askAll(ctx, call.timed(ctx))
-	}
+// coverage says which shards are missing or behind, and clears the reply of each that
+// failed. Unless partial, a failure is an error.
+func (f *Fanout) coverage(ctx context.Context, outcomes []outcome, partial bool) (covered search.Coverage, _ error) {
 	errs := make([]error, len(outcomes))
 	for shard, o := range outcomes {
-		if errs[shard] = o.err; o.err != nil || o.reply == nil {
-			outcomes[shard].reply, absent = nil, append(absent, shard)
+		errs[shard] = o.err
+		if o.err != nil || o.reply == nil {
+			outcomes[shard].reply = nil
+			covered.Missing = append(covered.Missing, shard)
+		} else if o.reply.Behind {
+			covered.Behind = append(covered.Behind, shard)
 		}
 	}
-	if err := ctx.Err(); err != nil {
-		return nil, nil, err
-	} else if failed := missing(errs); failed != nil && !partial {
-		return nil, nil, failed
+	if partial {
+		return covered, ctx.Err()
 	}
-	return outcomes, absent, nil
+	return covered, f.roundError(ctx, errs)
 }
 
-// behind returns the shards whose answer came from a copy that is not fresh.
-func behind(outcomes []outcome) (shards []int) {
-	for shard, o := range outcomes {
-		if o.reply != nil && o.reply.Behind {
-			shards = append(shards, shard)
-		}
+// roundError returns the error of a round of calls that needs every shard, if it has one.
+func (f *Fanout) roundError(ctx context.Context, errs []error) error {
+	failed := missing(errs)
+	switch {
+	case ctx.Err() != nil || failed == nil:
+		return ctx.Err()
+	case f.scope != nil:
+		return search.WithoutCauses(failed)
 	}
-	return shards
-}
-
-// Fetch implements search.Searcher.
-func (f *Fanout) Fetch(ctx context.Context, asked *search.FetchRequest) ([]search.Stored, error) {
-	count := uint64(len(f.shards))
-	keys, found := f.byShard(asked.Keys), make([][]search.Stored, count)
-	errs := f.each(
-		func(shard int) bool { return keys[shard] != nil },
-		func(shard int) error {
-			c := f.shards[shard]
-			rank, at := c.pinned(asked.At)
-			call := request{Name: c.name, Fetch: &search.FetchRequest{Keys: keys[shard], At: at, Projection: asked.Projection}}.timed(ctx)
-			o := c.call(ctx, rank, &call, posted{})
-			if o.err == nil {
-				found[shard] = o.reply.Records
-			}
-			return o.err
-		})
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	} else if failed := missing(errs); failed != nil {
-		return nil, failed
-	}
-	records := make([]search.Stored, len(asked.Keys))
-	for i, key := range asked.Keys {
-		if batch := found[key%count]; len(batch) > 0 {
-			records[i], found[key%count] = batch[0], batch[1:]
-		}
-	}
-	return records, nil
+	return failed
 }
 
 func (f *Fanout) byShard(keys []uint64) [][]uint64 {
@@ -212,19 +193,20 @@ func (f *Fanout) Refresh(ctx context.Context, keys []uint64) *search.MissingErro
 // Status describes every copy of every shard, those that do not answer too. It also
 // returns the nodes that answer.
 func (f *Fanout) Status(ctx context.Context) (all []status.Shard, up []int) {
-	replicas := len(f.shards[0].holders)
+	replicas := len(f.shards[0].replicas)
 	all, reached := make([]status.Shard, len(f.shards)*replicas), make([]bool, len(f.shards)*replicas)
 	var callers sync.WaitGroup
 	for i := range all {
 		callers.Go(func() {
 			c := f.shards[i/replicas]
-			o := c.call(ctx, i%replicas, &request{Name: c.name, Status: true}, posted{})
-			if reached[i] = o.reply != nil; o.err == nil {
+			o := c.call(ctx, i%replicas, &rpc.Request{Name: c.name, Status: true}, rpc.Pending{})
+			reached[i] = o.reply != nil
+			if o.err == nil {
 				all[i] = *o.reply.Status
 			} else {
 				all[i] = status.Shard{Collection: c.name.Collection, Shard: c.name.Shard, Of: c.name.Of, State: status.Down, Detail: o.err.Error()}
 			}
-			all[i].Node = c.holders[i%replicas].node
+			all[i].Node = c.replicas[i%replicas].node
 		})
 	}
 	callers.Wait()

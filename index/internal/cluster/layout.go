@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// MaxReplicas is how many copies of a shard a Fanout can tell apart.
+// MaxReplicas bounds the copies of a shard.
 const MaxReplicas = 16
 
 // Layout says which nodes hold which shards. There are as many shards as nodes.
@@ -32,18 +32,11 @@ func (l Layout) String() string {
 	return fmt.Sprintf("%d shards with -replicas %d", len(l.Peers), l.Replicas)
 }
 
-// Holders returns the nodes that hold a shard: its own, and then those that follow.
-func (l Layout) Holders(shard int) []int {
+// NodesOf returns the nodes that hold a shard: its own, and then those that follow.
+func (l Layout) NodesOf(shard int) []int {
 	nodes := make([]int, l.Replicas)
 	for i := range nodes {
 		nodes[i] = (shard + i) % len(l.Peers)
 	}
 	return nodes
-}
-
-// Name is one slice of a collection: the keys whose remainder by Of is Shard.
-type Name struct {
-	Collection string `json:"collection"`
-	Shard      int    `json:"shard"`
-	Of         int    `json:"of"`
 }

@@ -2,109 +2,130 @@ package cluster
 
 import (
 	"context"
-	"math"
 
-	"bole/common/query"
 	"bole/common/search"
+	"bole/index/internal/rpc"
+	"bole/index/internal/shardapi"
 )
 
 // A value that leads overall may lead on no shard. So each is asked for more
 // values than are wanted, and for many more again until the leaders are certain.
 func firstDepth(limit int) int { return limit + limit/2 + 8 }
 
-const deeper = 8
+const depthFactor = 8
 
-// eagerShare is how many records a shard sends unasked: its share of a page, and two
-// standard deviations more. A page of 20 from three shards then lacks one in 4% of searches.
-func eagerShare(page, shards int) int {
-	share := float64(page) / float64(shards)
-	return min(page, int(math.Ceil(share+2*math.Sqrt(share*(1-1/float64(shards))))))
+// merged is the shards' results as one.
+type merged struct {
+	search.Coverage
+	total  int
+	hits   []shardapi.Hit
+	facets []search.Facet
+	// at has, by shard, where the hits' records can be fetched.
+	at []snapshot
+	// stats are those by which text was scored, or nil.
+	stats *shardapi.Stats
+	// more says that hits were cut off after the last.
+	more bool
 }
 
-// Search implements search.Searcher.
-func (f *Fanout) Search(ctx context.Context, wanted *search.Request) (*search.Result, error) {
-	order, err := search.NewOrder(f.Collection, wanted.Order)
+// sumStats adds up the shards' Stats, so that all score text alike.
+func (f *Fanout) sumStats(ctx context.Context, selection *shardapi.Selection, partial bool) (*shardapi.Stats, error) {
+	asked := &shardapi.StatsRequest{Scope: f.scope}
+	asked.Query.Phrases = selection.Query.Phrases
+	outcomes := f.askAll(ctx, rpc.Request{Stats: asked})
+	if _, err := f.coverage(ctx, outcomes, partial); err != nil {
+		return nil, err
+	}
+	stats := shardapi.NewStats(f.Collection, &asked.Query)
+	for _, o := range outcomes {
+		if o.reply != nil {
+			stats.Add(o.reply.Stats)
+		}
+	}
+	return stats, nil
+}
+
+// searchShards asks every shard, and again for more facet values until those are exact.
+func (f *Fanout) searchShards(ctx context.Context, asked *shardapi.SearchRequest, partial bool) (*merged, error) {
+	limit := asked.FacetLimit
+	for asked.FacetLimit = firstDepth(limit); ; asked.FacetLimit *= depthFactor {
+		outcomes := f.askAll(ctx, rpc.Request{Search: asked})
+		m, err := f.mergeHits(ctx, outcomes, &asked.Selection, partial)
+		if err != nil {
+			return nil, err
+		}
+		for i, name := range asked.Facets {
+			if facet, exact := f.mergeFacet(name, i, outcomes, limit); exact {
+				m.facets = append(m.facets, facet)
+			}
+		}
+		if len(m.facets) == len(asked.Facets) {
+			return m, nil
+		}
+	}
+}
+
+// mergeHits adds up the shards' totals, and keeps the first of all their hits.
+func (f *Fanout) mergeHits(ctx context.Context, outcomes []outcome, selection *shardapi.Selection, partial bool) (*merged, error) {
+	order, err := shardapi.NewOrder(f.Collection, selection.Order)
 	if err != nil {
 		return nil, err
 	}
-	asked := *wanted
-	asked.Eager = eagerShare(wanted.Eager, len(f.shards))
-	var stats *search.Stats
-	if wanted.Survey || wanted.NeedsStats() {
-		if stats, err = f.survey(ctx, wanted); err != nil || wanted.Survey {
-			return &search.Result{Stats: stats}, err
-		}
-		asked.Stats = stats
+	covered, err := f.coverage(ctx, outcomes, partial)
+	if err != nil {
+		return nil, err
 	}
-	for asked.FacetLimit = firstDepth(wanted.FacetLimit); ; asked.FacetLimit *= deeper {
-		outcomes, absent, err := f.gather(ctx, request{Search: &asked}, wanted.Partial)
-		if err != nil {
-			return nil, err
-		}
-		merged := &search.Result{At: make(search.Versions, len(outcomes)), Missing: absent, Behind: behind(outcomes), Stats: stats}
-		hits, facets := make([][]search.Hit, len(outcomes)), make([][]search.Counts, len(wanted.Facets))
-		for shard, o := range outcomes {
-			if o.reply == nil {
-				continue
-			}
-			merged.Total += o.reply.Result.Total
-			merged.At[shard], hits[shard] = o.reply.Result.At.Of(shard)*MaxReplicas+uint64(o.rank), o.reply.Result.Hits
-			for i := range facets {
-				facets[i] = append(facets[i], o.reply.Result.Facets[i])
-			}
-		}
-		for i, shards := range facets {
-			if counts, exact := f.mergeFacet(wanted.Facets[i], shards, wanted.FacetLimit); exact {
-				merged.Facets = append(merged.Facets, counts)
-			}
-		}
-		if len(merged.Facets) == len(facets) {
-			merged.Hits = order.Merge(hits, wanted.Limit)
-			return merged, nil
+	m := &merged{Coverage: covered, at: make([]snapshot, len(outcomes)), stats: selection.Stats}
+	hits := make([][]shardapi.Hit, len(outcomes))
+	for shard, o := range outcomes {
+		if o.reply != nil {
+			m.total += o.reply.Result.Total
+			m.at[shard] = snapshot{answered: true, rank: o.rank, version: o.reply.Result.Version}
+			hits[shard] = o.reply.Result.Hits
 		}
 	}
+	m.hits = order.Merge(hits, selection.Limit)
+	return m, nil
 }
 
-// survey adds up the shards' Stats, so that all rank text alike.
-func (f *Fanout) survey(ctx context.Context, wanted *search.Request) (*search.Stats, error) {
-	asked := &search.Request{Query: query.Query{Phrases: wanted.Query.Phrases}, Survey: true, At: wanted.At, Scope: wanted.Scope}
-	outcomes, _, err := f.gather(ctx, request{Search: asked}, wanted.Partial)
-	stats := search.NewStats(f.Collection, &wanted.Query)
+// mergeFacet merges the facet at an index of each result.
+func (f *Fanout) mergeFacet(name string, index int, outcomes []outcome, limit int) (_ search.Facet, exact bool) {
+	shards := make([]shardapi.Counts, 0, len(outcomes))
 	for _, o := range outcomes {
 		if o.reply != nil {
-			stats.Add(o.reply.Result.Stats)
+			shards = append(shards, o.reply.Result.Facets[index])
 		}
 	}
-	return stats, err
-}
-
-func (f *Fanout) mergeFacet(name string, shards []search.Counts, limit int) (merged search.Counts, exact bool) {
 	field, _, err := f.Collection.Find(name)
 	if err != nil || !field.Type.Ranged() {
-		return search.MergeCounts(shards, limit)
+		counts, exact := shardapi.MergeCounts(shards, limit)
+		return search.Facet{Values: counts.Shown()}, exact
 	}
-	for _, bars := range shards {
-		merged.AddBars(field, bars)
+	var all shardapi.Counts
+	for _, counts := range shards {
+		all.AddBars(field, counts)
 	}
-	return merged, true
+	bars, least := all.Histogram(field, limit)
+	return search.Facet{Bars: bars, Min: least, Max: all.Greatest}, true
 }
 
-// Tags implements search.Searcher.
-func (f *Fanout) Tags(ctx context.Context, wanted *search.TagRequest) (*search.TagResult, error) {
-	asked := *wanted
-	for asked.Limit = firstDepth(wanted.Limit); ; asked.Limit *= deeper {
-		outcomes, absent, err := f.gather(ctx, request{Tags: &asked}, wanted.Partial)
+// Suggest implements search.Backend.
+func (f *Fanout) Suggest(ctx context.Context, wanted *search.SuggestRequest) (*search.SuggestResult, error) {
+	asked := shardapi.SuggestRequest{Mode: wanted.Mode, Text: wanted.Text, Scope: f.scope}
+	for asked.Limit = firstDepth(wanted.Limit); ; asked.Limit *= depthFactor {
+		outcomes := f.askAll(ctx, rpc.Request{Suggest: &asked})
+		covered, err := f.coverage(ctx, outcomes, wanted.Partial)
 		if err != nil {
 			return nil, err
 		}
-		var shards []search.Counts
+		var shards []shardapi.Counts
 		for _, o := range outcomes {
 			if o.reply != nil {
-				shards = append(shards, o.reply.Tags.Counts)
+				shards = append(shards, *o.reply.Suggestions)
 			}
 		}
-		if counts, exact := search.MergeCounts(shards, wanted.Limit); exact {
-			return &search.TagResult{Counts: counts, Missing: absent, Behind: behind(outcomes)}, nil
+		if counts, exact := shardapi.MergeCounts(shards, wanted.Limit); exact {
+			return &search.SuggestResult{Coverage: covered, Tags: counts.Shown()}, nil
 		}
 	}
 }

@@ -8,9 +8,9 @@ import (
 
 	"bole/common/query"
 	"bole/common/schema"
-	"bole/common/search"
 	"bole/common/testkit/corpus"
 	"bole/index/internal/segment"
+	"bole/index/internal/shardapi"
 )
 
 // segmentSearch returns a search for a page of typed words in one city, with or without a facet.
@@ -22,7 +22,7 @@ func segmentSearch(tb testing.TB, records int, facet bool) func() {
 	segments, work := []*segment.LiveSegment{builder.Build().Whole()}, new(Workspace)
 	q, err := query.NewParser(pairs{}, nil).Parse("java 开发", query.MatchAll)
 	require.NoError(tb, err)
-	request := &search.Request{Query: q.Where(query.Node{Op: query.OpIs, Field: "city", Text: "北京"}), Limit: 20}
+	request := &shardapi.Selection{Query: q.Where(query.Node{Op: query.OpIs, Field: "city", Text: "北京"}), Limit: 20}
 	return func() {
 		best := &TopK{Request: request}
 		collectors := []Collector{new(Count), best, &Facet{Field: 2}}

@@ -4,10 +4,10 @@ import (
 	"context"
 
 	"bole/common/query"
-	"bole/common/search"
 	"bole/common/timeslice"
 	"bole/index/internal/postings"
 	"bole/index/internal/segment"
+	"bole/index/internal/shardapi"
 )
 
 // BM25's usual constants: how soon repeats stop counting, and how much length counts.
@@ -17,7 +17,7 @@ const (
 )
 
 // Stats returns what BM25 needs to know of the live records of some segments.
-func Stats(ctx context.Context, work *Workspace, segments []*segment.LiveSegment, q *query.Query, stats *search.Stats) error {
+func Stats(ctx context.Context, work *Workspace, segments []*segment.LiveSegment, q *query.Query, stats *shardapi.Stats) error {
 	for _, s := range segments {
 		stats.Records += s.Len()
 		for i, length := range s.TextLengths() {
@@ -37,7 +37,7 @@ func Stats(ctx context.Context, work *Workspace, segments []*segment.LiveSegment
 				sets[i] = list.Set
 			}
 			work.scratch.Reset(s.Space)
-			stats.Holders[number] += work.scratch.And(work.scratch.Or(sets), s.Live).Len()
+			stats.DocFreq[number] += work.scratch.And(work.scratch.Or(sets), s.Live).Len()
 		}
 	}
 	return nil
@@ -45,7 +45,7 @@ func Stats(ctx context.Context, work *Workspace, segments []*segment.LiveSegment
 
 // bm25 returns the score of each docID. Every record's sum is made in the same
 // order from the same numbers, so it does not depend on the segment that it is in.
-func (m *Matches) bm25(ctx context.Context, q *query.Query, stats *search.Stats) ([]float32, error) {
+func (m *Matches) bm25(ctx context.Context, q *query.Query, stats *shardapi.Stats) ([]float32, error) {
 	m.work.relevance = append(m.work.relevance[:0], make([]float32, m.segment.Size())...)
 	sums := m.work.relevance
 	for number, phrase := range q.Phrases {
@@ -57,7 +57,7 @@ func (m *Matches) bm25(ctx context.Context, q *query.Query, stats *search.Stats)
 			if err != nil {
 				return nil, err
 			}
-			most := float32(float64(phrase.Weight) * m.segment.Collection.Fields[field].Weight * stats.Rarity(number) * (k1 + 1))
+			most := float32(float64(phrase.Weight) * m.segment.Collection.Fields[field].Weight * stats.IDF(number) * (k1 + 1))
 			perToken, lengths := float32(k1*b/stats.MeanLength(i)), m.segment.Fields[field].Text.Lengths
 			for _, hit := range list.Hits {
 				freq := float32(hit.Count)

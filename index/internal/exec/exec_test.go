@@ -16,9 +16,9 @@ import (
 	"bole/common/fold"
 	"bole/common/query"
 	"bole/common/schema"
-	"bole/common/search"
 	"bole/common/testkit/corpus"
 	"bole/index/internal/segment"
+	"bole/index/internal/shardapi"
 )
 
 // pairs cuts a run into words of two characters.
@@ -120,19 +120,19 @@ func TestRareTagsAgreeWithAScanWhileListsAreDropped(t *testing.T) {
 				}
 			}
 		}
-		var want []search.Hit
+		var want []shardapi.Hit
 		cities := map[string]int{}
 		for i, has := range p.scan(q.Match) {
 			if has && i >= len(dead) {
-				want = append(want, search.Hit{Key: p.keys[i], Score: float32(q.Base + scores[i])})
+				want = append(want, shardapi.Hit{Key: p.keys[i], Score: float32(q.Base + scores[i])})
 				cities[p.cities[i]]++
 			}
 		}
 		delete(cities, "")
-		slices.SortFunc(want, func(a, b search.Hit) int { return cmp.Or(cmp.Compare(b.Score, a.Score), cmp.Compare(a.Key, b.Key)) })
+		slices.SortFunc(want, func(a, b shardapi.Hit) int { return cmp.Or(cmp.Compare(b.Score, a.Score), cmp.Compare(a.Key, b.Key)) })
 		for range 3 {
 			searches.Go(func() {
-				total, facet, best := new(Count), &Facet{Field: 3}, &TopK{Request: &search.Request{Query: q, Limit: 5}}
+				total, facet, best := new(Count), &Facet{Field: 3}, &TopK{Request: &shardapi.Selection{Query: q, Limit: 5}}
 				err := Search(t.Context(), new(Workspace), live, &q.Match, total, facet, best)
 				if !assert.NoError(t, err) || !assert.Equal(t, len(want), total.Total, typed) {
 					return

@@ -5,17 +5,17 @@ import (
 	"slices"
 	"time"
 
-	"bole/common/search"
 	"bole/common/timeslice"
 	"bole/index/internal/postings"
 	"bole/index/internal/segment"
+	"bole/index/internal/shardapi"
 )
 
 // Facet is the Collector of how many matches hold each value of an enum or tags, unknown aside.
 type Facet struct {
 	Field int
 	// Counts has each segment's counts in turn.
-	Counts search.Counts
+	Counts shardapi.Counts
 }
 
 // Collect implements Collector.
@@ -117,11 +117,11 @@ func (m *Matches) loneTermCounts() [][]int32 {
 	return byField
 }
 
-func appendCount(out []search.Count, field *segment.Field, code, count int) []search.Count {
+func appendCount(out []shardapi.Count, field *segment.Field, code, count int) []shardapi.Count {
 	if count == 0 {
 		return out
 	}
-	entry := search.Count{Value: field.Column.Value(code), Count: count}
+	entry := shardapi.Count{Value: field.Column.Value(code), Count: count}
 	if entry.Value == "" {
 		return out
 	}

@@ -6,13 +6,14 @@ import (
 	"slices"
 
 	"bole/common/search"
+	"bole/index/internal/shardapi"
 )
 
 // Histogram is the Collector of the values of a number or a time, in about Bars bars.
 type Histogram struct {
 	Field, Bars int
 	// Counts has one Count for each bar, with the least value in it.
-	Counts search.Counts
+	Counts shardapi.Counts
 }
 
 // Collect implements Collector.
@@ -24,7 +25,7 @@ func (h *Histogram) Collect(ctx context.Context, m *Matches) error {
 	return nil
 }
 
-func (h *Histogram) bars(m *Matches) search.Counts {
+func (h *Histogram) bars(m *Matches) shardapi.Counts {
 	field, codes := &m.segment.Fields[h.Field], m.codes(h.Field)
 	least, greatest := field.Column.Distinct(), -1
 	for code := range codes {
@@ -33,7 +34,7 @@ func (h *Histogram) bars(m *Matches) search.Counts {
 		}
 	}
 	if greatest < 0 {
-		return search.Counts{}
+		return shardapi.Counts{}
 	}
 	edges := search.Edges(&m.segment.Collection.Fields[h.Field], field.Column.Value(least), field.Column.Value(greatest), h.Bars)
 	ends := make([]int, len(edges)-2)
@@ -47,7 +48,7 @@ func (h *Histogram) bars(m *Matches) search.Counts {
 			counts[bar], leasts[bar] = counts[bar]+count, min(leasts[bar], code)
 		}
 	}
-	bars := search.Counts{Greatest: field.Column.Value(greatest)}
+	bars := shardapi.Counts{Greatest: field.Column.Value(greatest)}
 	for bar, count := range counts {
 		bars.List = appendCount(bars.List, field, leasts[bar], count)
 	}

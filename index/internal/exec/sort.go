@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"bole/common/schema"
-	"bole/common/search"
 	"bole/index/internal/docvalues"
 	"bole/index/internal/postings"
+	"bole/index/internal/shardapi"
 )
 
 // Up to fewCodes, each code's postings are intersected with the matches. Past that most
@@ -31,12 +31,12 @@ func (m *Matches) leading(set postings.Set, field int, r docvalues.SortOrder, fi
 
 // sorted returns the docIDs of the first limit matches in an order of fields.
 // It takes the records of one value after another, so it stops early. It also stops if ctx ends.
-func (m *Matches) sorted(ctx context.Context, order search.Order, after *search.Hit, limit int) []int {
+func (m *Matches) sorted(ctx context.Context, order shardapi.Order, after *shardapi.Hit, limit int) []int {
 	docIDs := make([]int, 0, limit)
 	// walk adds the records of set, which tie on the steps before depth. after is
 	// nil once they all come after the cursor.
-	var walk func(set postings.Set, depth int, after *search.Hit)
-	walk = func(set postings.Set, depth int, after *search.Hit) {
+	var walk func(set postings.Set, depth int, after *shardapi.Hit)
+	walk = func(set postings.Set, depth int, after *shardapi.Hit) {
 		if depth == len(order) || order[depth].Index == schema.KeyIndex {
 			docIDs = m.byKey(docIDs, set, depth < len(order) && order[depth].Descending, after)
 			return
@@ -78,7 +78,7 @@ func (m *Matches) sorted(ctx context.Context, order search.Order, after *search.
 }
 
 // byKey fills docIDs, up to its capacity, with the records of set in key order.
-func (m *Matches) byKey(docIDs []int, set postings.Set, descending bool, after *search.Hit) []int {
+func (m *Matches) byKey(docIDs []int, set postings.Set, descending bool, after *shardapi.Hit) []int {
 	space := m.segment.Space
 	each := space.Docs(set, m.docAfter(after))
 	if descending {

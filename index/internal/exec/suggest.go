@@ -7,6 +7,7 @@ import (
 	"bole/common/search"
 	"bole/common/timeslice"
 	"bole/index/internal/segment"
+	"bole/index/internal/shardapi"
 	"bole/index/internal/termdict"
 )
 
@@ -19,7 +20,7 @@ type suggestion struct {
 
 // Suggest counts the live records of each spelling of the tags that a request finds. It takes
 // the most used of each segment, and bounds the count of any other in Rest.
-func Suggest(ctx context.Context, segments []*segment.LiveSegment, request *search.TagRequest) (counts search.Counts, _ error) {
+func Suggest(ctx context.Context, segments []*segment.LiveSegment, request *shardapi.SuggestRequest) (counts shardapi.Counts, _ error) {
 	var suggestions []suggestion
 	for _, s := range segments {
 		for i := range s.Fields {
@@ -57,22 +58,22 @@ func Suggest(ctx context.Context, segments []*segment.LiveSegment, request *sear
 	return counts, ctx.Err()
 }
 
-func lookUp(dict *termdict.Dict, request *search.TagRequest) (termdict.Lookup, error) {
-	switch request.Way {
+func lookUp(dict *termdict.Dict, request *shardapi.SuggestRequest) (termdict.Lookup, error) {
+	switch request.Mode {
 	case search.OneEdit:
 		return dict.WithinEdits(request.Text, 1), nil
 	case search.TwoEdits:
 		return dict.WithinEdits(request.Text, 2), nil
 	case search.Pinyin, search.Initials:
-		return dict.Spelled(request.Text, request.Way == search.Initials), nil
+		return dict.Spelled(request.Text, request.Mode == search.Initials), nil
 	case search.Complete:
 		return dict.Completing(request.Text), nil
 	}
-	return termdict.Lookup{}, fmt.Errorf("unknown mode %q of suggesting tags", request.Way)
+	return termdict.Lookup{}, fmt.Errorf("unknown mode %q of suggesting tags", request.Mode)
 }
 
 // count appends how many live records of a segment hold each spelling of the tag.
-func (tag suggestion) count(out []search.Count, s *segment.LiveSegment) []search.Count {
+func (tag suggestion) count(out []shardapi.Count, s *segment.LiveSegment) []shardapi.Count {
 	for i := range s.Fields {
 		field := &s.Fields[i]
 		if field.Tags == nil {

@@ -6,8 +6,8 @@ import (
 
 	"bole/common/query"
 	"bole/common/schema"
-	"bole/common/search"
 	"bole/index/internal/postings"
+	"bole/index/internal/shardapi"
 )
 
 // bonus is the matches that get some points which the others do not.
@@ -35,10 +35,10 @@ func (s *scoring) total(docID int, bonus int32) float32 {
 // TopK is the Collector of a request's best hits.
 type TopK struct {
 	// Request must have Stats if its query has Phrases.
-	Request *search.Request
-	Order   search.Order
+	Request *shardapi.Selection
+	Order   shardapi.Order
 	// lists has each segment's hits, in order.
-	lists [][]search.Hit
+	lists [][]shardapi.Hit
 }
 
 // Collect implements Collector.
@@ -52,9 +52,9 @@ func (t *TopK) Collect(ctx context.Context, m *Matches) error {
 }
 
 // Hits returns the best of all segments. It may be called once.
-func (t *TopK) Hits() []search.Hit { return t.Order.Merge(t.lists, t.Request.Limit) }
+func (t *TopK) Hits() []shardapi.Hit { return t.Order.Merge(t.lists, t.Request.Limit) }
 
-func (m *Matches) top(ctx context.Context, request *search.Request, order search.Order) ([]search.Hit, error) {
+func (m *Matches) top(ctx context.Context, request *shardapi.Selection, order shardapi.Order) ([]shardapi.Hit, error) {
 	after, limit := request.After, min(request.Limit, m.Len())
 	if limit == 0 {
 		return nil, nil
@@ -96,7 +96,7 @@ const glance = 16
 
 // firstPerfect ends the search early if the first few matches by key hold a page of records
 // with the highest possible score. Otherwise it returns nil.
-func (m *Matches) firstPerfect(ctx context.Context, q *query.Query, after *search.Hit, limit int) ([]search.Hit, error) {
+func (m *Matches) firstPerfect(ctx context.Context, q *query.Query, after *shardapi.Hit, limit int) ([]shardapi.Hit, error) {
 	best := q.Base
 	for i := range q.Bonuses {
 		best += q.Bonuses[i].Points
@@ -117,8 +117,8 @@ func (m *Matches) firstPerfect(ctx context.Context, q *query.Query, after *searc
 }
 
 // firstHits returns records that all have one score, in key order.
-func (m *Matches) firstHits(set postings.Set, after *search.Hit, limit int, score float32) []search.Hit {
-	hits := make([]search.Hit, 0, limit)
+func (m *Matches) firstHits(set postings.Set, after *shardapi.Hit, limit int, score float32) []shardapi.Hit {
+	hits := make([]shardapi.Hit, 0, limit)
 	for docID := range m.segment.Space.Docs(set, m.docAfter(after)) {
 		hits = append(hits, m.hit(docID, score))
 		if len(hits) == limit {
@@ -128,7 +128,7 @@ func (m *Matches) firstHits(set postings.Set, after *search.Hit, limit int, scor
 	return hits
 }
 
-func (m *Matches) scoring(ctx context.Context, request *search.Request) (s scoring, err error) {
+func (m *Matches) scoring(ctx context.Context, request *shardapi.Selection) (s scoring, err error) {
 	q := &request.Query
 	s.base = int32(q.Base)
 	if len(q.Bonuses) > 0 {
@@ -154,7 +154,7 @@ func (m *Matches) scoring(ctx context.Context, request *search.Request) (s scori
 }
 
 // docAfter returns the first docID whose key is greater than the hit's.
-func (m *Matches) docAfter(hit *search.Hit) int {
+func (m *Matches) docAfter(hit *shardapi.Hit) int {
 	if hit == nil {
 		return 0
 	}
@@ -166,7 +166,7 @@ func (m *Matches) docAfter(hit *search.Hit) int {
 }
 
 // byScore scores every match, and returns the best.
-func (m *Matches) byScore(ctx context.Context, s *scoring, after *search.Hit, limit int) ([]search.Hit, error) {
+func (m *Matches) byScore(ctx context.Context, s *scoring, after *shardapi.Hit, limit int) ([]shardapi.Hit, error) {
 	space := m.segment.Space
 	scores, byDocID := m.points(ctx, s.bonuses)
 	if err := before(ctx, m.Len(), perRecord); err != nil {
@@ -186,7 +186,7 @@ func (m *Matches) byScore(ctx context.Context, s *scoring, after *search.Hit, li
 		}
 	}
 	ranks := best.sorted()
-	hits := make([]search.Hit, len(ranks))
+	hits := make([]shardapi.Hit, len(ranks))
 	for i, rank := range ranks {
 		hits[i] = m.hit(int(uint32(rank)), math.Float32frombits(^uint32(rank>>32)))
 	}
@@ -226,13 +226,13 @@ func (m *Matches) points(ctx context.Context, bonuses []bonus) (scores []int32, 
 	return scores, byDocID
 }
 
-func (m *Matches) hit(docID int, score float32) search.Hit {
-	return search.Hit{Key: m.segment.Space.Key(docID), Score: score, Digest: m.segment.Digests[docID]}
+func (m *Matches) hit(docID int, score float32) shardapi.Hit {
+	return shardapi.Hit{Key: m.segment.Space.Key(docID), Score: score, Digest: m.segment.Digests[docID]}
 }
 
 // hits describes the matches at docIDs.
-func (m *Matches) hits(docIDs []int, s *scoring, order search.Order) []search.Hit {
-	hits := make([]search.Hit, len(docIDs))
+func (m *Matches) hits(docIDs []int, s *scoring, order shardapi.Order) []shardapi.Hit {
+	hits := make([]shardapi.Hit, len(docIDs))
 	for i, docID := range docIDs {
 		var points int32
 		for _, b := range s.bonuses {

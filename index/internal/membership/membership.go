@@ -107,10 +107,12 @@ func (e *Etcd) read(ctx context.Context) (state State, members []Member, moment 
 		switch key := string(kv.Key); {
 		case key == e.layout, key == e.other:
 			var layout cluster.Layout
-			if err = json.Unmarshal(kv.Value, &layout); err == nil {
+			err = json.Unmarshal(kv.Value, &layout)
+			if err == nil {
 				err = layout.Check()
 			}
-			if state.Revision = max(state.Revision, kv.ModRevision); key == e.layout {
+			state.Revision = max(state.Revision, kv.ModRevision)
+			if key == e.layout {
 				state.Layout = layout
 			} else {
 				state.Other = &layout

@@ -47,7 +47,8 @@ func (e *Etcd) lease(ctx context.Context) (session *concurrency.Session, end fun
 // Register keeps what describe says in etcd, until ctx ends.
 func (e *Etcd) Register(ctx context.Context, describe func() Member) {
 	for logged := ""; ctx.Err() == nil; sleep(ctx, pollPause) {
-		if err := e.register(ctx, describe); ctx.Err() == nil && err.Error() != logged {
+		err := e.register(ctx, describe)
+		if ctx.Err() == nil && err.Error() != logged {
 			logged = err.Error()
 			glog.Warningf("this node is not registered: %v; trying again", err)
 		}

@@ -8,9 +8,9 @@ import (
 	"sync"
 
 	"bole/common/schema"
-	"bole/common/search"
 	"bole/index/internal/docvalues"
 	"bole/index/internal/postings"
+	"bole/index/internal/shardapi"
 	"bole/index/internal/termdict"
 	"bole/index/internal/textindex"
 )
@@ -117,7 +117,7 @@ func (s *Segment) index(i int) {
 		field.Numeric = docvalues.NewNumericIndex(s.Space, &s.Collection.Fields[i], column)
 	}
 	for direction := range field.SortOrders {
-		step := search.Step{Field: &s.Collection.Fields[i], Descending: direction == 1}
+		step := shardapi.Step{Field: &s.Collection.Fields[i], Descending: direction == 1}
 		field.SortOrders[direction] = sync.OnceValue(func() docvalues.SortOrder { return column.SortOrder(step.Compare) })
 	}
 }

@@ -8,8 +8,8 @@ import (
 
 	"bole/common/query"
 	"bole/common/schema"
-	"bole/common/search"
 	"bole/common/testkit/corpus"
+	"bole/index/internal/shardapi"
 )
 
 // shardSearch returns a search for a page of one word in one city, with its records.
@@ -24,7 +24,7 @@ func shardSearch(tb testing.TB, records int) func() {
 	require.NoError(tb, update.Commit())
 	require.NoError(tb, s.MarkWhole())
 	match := query.And(query.Node{Op: query.OpContains, Text: "java"}, query.Node{Op: query.OpIs, Field: "city", Text: "北京"})
-	request := &search.Request{Query: query.Query{Match: match}, Limit: 20, Eager: 20}
+	request := &shardapi.SearchRequest{Selection: shardapi.Selection{Query: query.Query{Match: match}, Limit: 20, Eager: 20}}
 	return func() {
 		if result, err := s.Search(tb.Context(), request); err != nil || len(result.Hits) == 0 || result.Hits[0].Record == nil {
 			tb.Fatal("the search found nothing: ", err)

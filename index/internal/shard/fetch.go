@@ -12,24 +12,25 @@ import (
 
 	"bole/common/search"
 	"bole/common/timeslice"
+	"bole/index/internal/shardapi"
 )
 
 // errDamaged means that Badger does not hold the record that the postings describe.
 var errDamaged = errors.New("the stored record is damaged")
 
-// Fetch implements search.Searcher.
-func (s *Shard) Fetch(ctx context.Context, request *search.FetchRequest) ([]search.Stored, error) {
+// Fetch implements shardapi.Shard.
+func (s *Shard) Fetch(ctx context.Context, request *shardapi.FetchRequest) ([]search.Stored, error) {
 	if !s.Whole() {
 		return nil, ErrLoading
 	}
-	version := cmp.Or(request.At.Of(s.number), s.current.Load().version)
+	version := cmp.Or(request.Version, s.current.Load().version)
 	hashes, err := s.hashes(version, request.Keys)
 	if err != nil {
 		return nil, err
 	}
-	hits := make([]search.Hit, len(hashes))
+	hits := make([]shardapi.Hit, len(hashes))
 	for i, hash := range hashes {
-		hits[i] = search.Hit{Key: request.Keys[i], Digest: hash}
+		hits[i] = shardapi.Hit{Key: request.Keys[i], Digest: hash}
 	}
 	return s.fetch(ctx, version, hits, request.Projection)
 }
@@ -45,7 +46,7 @@ const (
 var errBatchFull = errors.New("the batch is full")
 
 // fetch returns a batch of the first hits' records as of a version, and gives them to the hits too.
-func (s *Shard) fetch(ctx context.Context, version uint64, hits []search.Hit, projection *search.Projection) (records []search.Stored, err error) {
+func (s *Shard) fetch(ctx context.Context, version uint64, hits []shardapi.Hit, projection *search.Projection) (records []search.Stored, err error) {
 	if projection == nil {
 		records, err = s.read(ctx, version, hits)
 	} else {
@@ -57,7 +58,7 @@ func (s *Shard) fetch(ctx context.Context, version uint64, hits []search.Hit, pr
 	return records, err
 }
 
-func (s *Shard) project(ctx context.Context, version uint64, hits []search.Hit, projection *search.Projection) ([]search.Stored, error) {
+func (s *Shard) project(ctx context.Context, version uint64, hits []shardapi.Hit, projection *search.Projection) ([]search.Stored, error) {
 	projector, err := search.NewProjector(s.collection, projection)
 	if err != nil {
 		return nil, err
@@ -65,7 +66,8 @@ func (s *Shard) project(ctx context.Context, version uint64, hits []search.Hit, 
 	var records, whole []search.Stored
 	for sent, read := 0, 0; len(records) < len(hits) && sent < batchBytes && read < batchReadBytes; whole = whole[1:] {
 		if len(whole) == 0 {
-			if whole, err = s.read(ctx, version, hits[len(records):]); err != nil {
+			whole, err = s.read(ctx, version, hits[len(records):])
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -82,32 +84,32 @@ func (s *Shard) project(ctx context.Context, version uint64, hits []search.Hit, 
 const readPerRecord = 5 * time.Microsecond
 
 // read returns the first hits' records as they are stored, up to batchBytes.
-func (s *Shard) read(ctx context.Context, version uint64, hits []search.Hit) ([]search.Stored, error) {
+func (s *Shard) read(ctx context.Context, version uint64, hits []shardapi.Hit) ([]search.Stored, error) {
 	if err := timeslice.Before(ctx, time.Duration(len(hits))*readPerRecord); err != nil {
 		return nil, err
 	}
-	// Until the end, each JSON is the whole stored value.
+	// Each JSON holds the whole stored value until the row id is split off, at the end.
 	records, cached := make([]search.Stored, len(hits)), len(hits) <= maxCachedFetch
 	if cached {
 		s.readCached(hits, records)
 	}
 	var unread []uint64
-	var places []int
+	var positions []int
 	for i := range hits {
 		if records[i].JSON == nil {
-			unread, places = append(unread, hits[i].Key), append(places, i)
+			unread, positions = append(unread, hits[i].Key), append(positions, i)
 		}
 	}
 	if unread != nil {
 		size := 0
 		err := s.store.Read(version, unread, func(n int, value []byte) error {
-			if hits[places[n]].Digest != xxhash.Sum64(value) {
+			if hits[positions[n]].Digest != xxhash.Sum64(value) {
 				return errDamaged
 			}
-			records[places[n]].JSON = bytes.Clone(value)
+			records[positions[n]].JSON = bytes.Clone(value)
 			size += len(value)
 			if size >= batchBytes {
-				records, places = records[:places[n]+1], places[:n+1]
+				records, positions = records[:positions[n]+1], positions[:n+1]
 				return errBatchFull
 			}
 			return nil
@@ -121,7 +123,7 @@ func (s *Shard) read(ctx context.Context, version uint64, hits []search.Hit) ([]
 	}
 	if unread != nil && cached {
 		s.records.mu.Lock()
-		for _, i := range places {
+		for _, i := range positions {
 			s.records.put(hits[i].Digest, records[i].JSON)
 		}
 		s.records.mu.Unlock()
@@ -134,7 +136,7 @@ func (s *Shard) read(ctx context.Context, version uint64, hits []search.Hit) ([]
 }
 
 // readCached copies the values that are in the record cache, all into one allocation.
-func (s *Shard) readCached(hits []search.Hit, records []search.Stored) {
+func (s *Shard) readCached(hits []shardapi.Hit, records []search.Stored) {
 	s.records.mu.RLock()
 	defer s.records.mu.RUnlock()
 	size := 0
@@ -142,10 +144,11 @@ func (s *Shard) readCached(hits []search.Hit, records []search.Stored) {
 		records[i].JSON = s.records.get(hits[i].Digest)
 		size += len(records[i].JSON)
 	}
-	room := make([]byte, size)
+	arena := make([]byte, size)
 	for i := range records {
-		if n := copy(room, records[i].JSON); n > 0 {
-			records[i].JSON, room = room[:n:n], room[n:]
+		n := copy(arena, records[i].JSON)
+		if n > 0 {
+			records[i].JSON, arena = arena[:n:n], arena[n:]
 		}
 	}
 }

@@ -14,7 +14,7 @@ import (
 
 	"bole/common/query"
 	"bole/common/schema"
-	"bole/common/search"
+	"bole/index/internal/shardapi"
 )
 
 // sample is what a folder under testdata holds. Its first record has the word 后端.
@@ -69,7 +69,7 @@ func (s sample) check(t *testing.T, saved string) {
 	require.True(t, shard.Whole())
 	require.Equal(t, "note", string(shard.Note()))
 	require.ElementsMatch(t, s.records, slices.Collect(maps.Values(read(t, shard, everything()))))
-	found := read(t, shard, search.Request{Query: query.Query{Match: query.Node{Op: query.OpContains, Text: "后端"}}})
+	found := read(t, shard, shardapi.Selection{Query: query.Query{Match: query.Node{Op: query.OpContains, Text: "后端"}}})
 	require.Equal(t, map[uint64]schema.Record{0: s.records[0]}, found)
 	require.NoError(t, shard.Close())
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"bole/common/query"
-	"bole/common/search"
+	"bole/index/internal/shardapi"
 )
 
 // The sizes reach each way of ranking: many or few matches, of which many, few or none have every bonus.
@@ -30,15 +30,15 @@ func TestPagesAgreeWithScoringEveryRecord(t *testing.T) {
 		for _, rewarded := range []int{3, 100, 400} {
 			matched, match := anyOf(matching)
 			favoured, favour := anyOf(rewarded)
-			request := search.Request{Limit: 7, Query: query.Query{Match: match, Base: 1, Bonuses: []query.Bonus{
+			request := shardapi.Selection{Limit: 7, Query: query.Query{Match: match, Base: 1, Bonuses: []query.Bonus{
 				{When: favour, Points: 2}, {When: query.Node{Op: query.OpContains, Text: "t1"}, Points: 4}}}}
-			var want []search.Hit
+			var want []shardapi.Hit
 			for key, record := range m.records {
 				first, second, _ := strings.Cut(record.Values[0], "|")
 				if !slices.Contains(matched, first) {
 					continue
 				}
-				hit := search.Hit{Key: key, Score: 1}
+				hit := shardapi.Hit{Key: key, Score: 1}
 				if slices.Contains(favoured, first) {
 					hit.Score += 2
 				}
@@ -47,17 +47,17 @@ func TestPagesAgreeWithScoringEveryRecord(t *testing.T) {
 				}
 				want = append(want, hit)
 			}
-			slices.SortFunc(want, func(a, b search.Hit) int { return cmp.Or(cmp.Compare(b.Score, a.Score), cmp.Compare(a.Key, b.Key)) })
+			slices.SortFunc(want, func(a, b shardapi.Hit) int { return cmp.Or(cmp.Compare(b.Score, a.Score), cmp.Compare(a.Key, b.Key)) })
 			require.Greater(t, len(want), request.Limit)
 			for from := 0; from < len(want); from += 1 + len(want)/40 {
 				if from > 0 {
 					request.After = &want[from-1]
 				}
-				result, err := m.Search(t.Context(), &request)
+				result, err := m.Search(t.Context(), &shardapi.SearchRequest{Selection: request})
 				require.NoError(t, err)
-				var got []search.Hit
+				var got []shardapi.Hit
 				for _, hit := range result.Hits {
-					got = append(got, search.Hit{Key: hit.Key, Score: hit.Score})
+					got = append(got, shardapi.Hit{Key: hit.Key, Score: hit.Score})
 				}
 				require.Equal(t, want[from:min(from+request.Limit, len(want))], got, "%d and %d tags, from %d", matching, rewarded, from)
 			}

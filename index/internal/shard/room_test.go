@@ -8,8 +8,8 @@ import (
 
 	"bole/common/query"
 	"bole/common/schema"
-	"bole/common/search"
 	"bole/index/internal/forward"
+	"bole/index/internal/shardapi"
 )
 
 func TestWhatTheDiskRefusesStaysOutOfThePostings(t *testing.T) {
@@ -32,7 +32,7 @@ func TestWhatTheDiskRefusesStaysOutOfThePostings(t *testing.T) {
 	require.ErrorIs(t, update.Put(person(3, "new")), forward.ErrFull)
 	require.NoError(t, update.Commit())
 
-	page, err := search.ReadPage(t.Context(), s, search.Request{Query: query.Query{Match: query.And()}, Limit: 10}, 0)
+	page, err := s.Search(t.Context(), &shardapi.SearchRequest{Selection: shardapi.Selection{Query: query.Query{Match: query.And()}, Limit: 10, Eager: 10}})
 	require.NoError(t, err)
 	require.Len(t, page.Hits, 2)
 	for _, hit := range page.Hits {

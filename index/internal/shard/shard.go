@@ -19,7 +19,7 @@ import (
 // ErrLoading means that the shard has no whole snapshot yet.
 var ErrLoading = errors.New("it is still loading")
 
-// Shard is a search.Searcher. Only one goroutine may use its Updates.
+// Shard is a shardapi.Shard. Only one goroutine may use its Updates.
 type Shard struct {
 	collection *schema.Collection
 	number     int

@@ -17,6 +17,7 @@ import (
 	"bole/common/query"
 	"bole/common/schema"
 	"bole/common/search"
+	"bole/index/internal/shardapi"
 )
 
 var writeFixture = flag.Bool("write_fixture", false, "write the test data of this Format, which must not exist yet")
@@ -67,10 +68,32 @@ func (m *model) change(n, keys int) {
 	require.NoError(m.t, update.Commit())
 }
 
-func read(t *testing.T, s *Shard, request search.Request) map[uint64]schema.Record {
+// withRecords fetches the record of each of a result's hits.
+func withRecords(t *testing.T, s *Shard, result *shardapi.Result) *shardapi.Result {
+	for hits := result.Hits; len(hits) > 0; {
+		fetch := shardapi.FetchRequest{Version: result.Version}
+		for _, hit := range hits {
+			fetch.Keys = append(fetch.Keys, hit.Key)
+		}
+		records, err := s.Fetch(t.Context(), &fetch)
+		require.NoError(t, err)
+		for i := range records {
+			hits[i].Record = &records[i]
+		}
+		hits = hits[len(records):]
+	}
+	return result
+}
+
+func read(t *testing.T, s *Shard, request shardapi.Selection) map[uint64]schema.Record {
 	request.Limit = 1 << 20
-	page, err := search.ReadPage(t.Context(), s, request, 0)
+	result, err := s.Search(t.Context(), &shardapi.SearchRequest{Selection: request})
 	require.NoError(t, err)
+	return decoded(t, s, result)
+}
+
+func decoded(t *testing.T, s *Shard, result *shardapi.Result) map[uint64]schema.Record {
+	page := withRecords(t, s, result)
 	records := map[uint64]schema.Record{}
 	for _, hit := range page.Hits {
 		record, err := s.collection.DecodeJSON(hit.Record.JSON)
@@ -82,14 +105,16 @@ func read(t *testing.T, s *Shard, request search.Request) map[uint64]schema.Reco
 	return records
 }
 
-func everything() search.Request { return search.Request{Query: query.Query{Match: query.And()}} }
+func everything() shardapi.Selection {
+	return shardapi.Selection{Query: query.Query{Match: query.And()}}
+}
 
 func (m *model) check() {
 	require.Equal(m.t, m.records, read(m.t, m.Shard, everything()))
 	want := maps.Clone(m.records)
 	maps.DeleteFunc(want, func(_ uint64, r schema.Record) bool { return !strings.HasSuffix(r.Values[0], "t1") })
-	require.Equal(m.t, want, read(m.t, m.Shard, search.Request{Query: query.Query{Match: query.Node{Op: query.OpContains, Text: "t1"}}}))
-	tags, err := m.Tags(m.t.Context(), &search.TagRequest{Way: search.Complete, Text: "t1", Limit: 5})
+	require.Equal(m.t, want, read(m.t, m.Shard, shardapi.Selection{Query: query.Query{Match: query.Node{Op: query.OpContains, Text: "t1"}}}))
+	tags, err := m.Suggest(m.t.Context(), &shardapi.SuggestRequest{Mode: search.Complete, Text: "t1", Limit: 5})
 	require.NoError(m.t, err)
 	require.Equal(m.t, []search.Count{{Value: "t1", Count: len(want)}}, tags.Shown())
 }
@@ -119,40 +144,32 @@ func TestARecordIsFetchedAsItWasWhenItMatched(t *testing.T) {
 	defer m.Close()
 	before, request := maps.Clone(m.records), everything()
 	request.Limit = 100
-	result, err := m.Search(t.Context(), &request)
+	result, err := m.Search(t.Context(), &shardapi.SearchRequest{Selection: request})
 	require.NoError(t, err)
 	for range 3 {
 		m.change(150, 400)
 	}
-	fetch := search.FetchRequest{At: result.At}
-	for _, hit := range result.Hits {
-		fetch.Keys = append(fetch.Keys, hit.Key)
-	}
-	fetched, err := m.Fetch(t.Context(), &fetch)
-	require.NoError(t, err)
-	for i := range result.Hits {
-		result.Hits[i].Record = &fetched[i]
-	}
+	withRecords(t, m.Shard, result)
 	require.Len(t, result.Hits, len(before))
 	for _, hit := range result.Hits {
 		require.Equal(t, string(schema.Users().AppendJSON(nil, before[hit.Key], nil)), string(hit.Record.JSON))
 	}
-	request.At = result.At
-	_, err = m.Search(t.Context(), &request)
-	require.ErrorIs(t, err, search.ErrExpired, "nothing holds the segments of a replaced snapshot")
+	_, err = m.Scan(t.Context(), &shardapi.ScanRequest{Selection: request, Version: result.Version})
+	require.ErrorIs(t, err, shardapi.ErrExpired, "nothing holds the segments of a replaced snapshot")
 }
 
 func TestAHeldSnapshotCanBeSearchedAgain(t *testing.T) {
 	m := newModel(t, t.TempDir(), 100)
 	defer m.Close()
 	before, request := maps.Clone(m.records), everything()
-	request.Hold = true
-	result, err := m.Search(t.Context(), &request)
+	result, err := m.Scan(t.Context(), &shardapi.ScanRequest{Selection: request})
 	require.NoError(t, err)
 	m.change(400, 400)
 	require.NoError(t, m.Save(nil))
-	request.At = result.At
-	require.Equal(t, before, read(t, m.Shard, request))
+	request.Limit = len(before)
+	result, err = m.Scan(t.Context(), &shardapi.ScanRequest{Selection: request, Version: result.Version})
+	require.NoError(t, err)
+	require.Equal(t, before, decoded(t, m.Shard, result))
 }
 
 func TestWhatFollowedTheLastSaveIsTakenBack(t *testing.T) {
@@ -225,11 +242,13 @@ func TestDamageMeansARebuildOrNothing(t *testing.T) {
 				path := filepath.Join(dir, file)
 				data, err := os.ReadFile(path)
 				require.NoError(t, err)
-				if require.NoError(t, os.Remove(path)); damage != nil {
+				require.NoError(t, os.Remove(path))
+				if damage != nil {
 					require.NoError(t, os.WriteFile(path, damage(data), 0o600))
 				}
 				damaged := model{t: t, random: m.random, records: maps.Clone(m.records)}
-				if damaged.open(dir, identity()); !damaged.Whole() {
+				damaged.open(dir, identity())
+				if !damaged.Whole() {
 					rebuilt++
 					clear(damaged.records)
 					damaged.change(50, 50)
@@ -262,7 +281,7 @@ func TestAThoroughUpdateMendsADamagedRecord(t *testing.T) {
 	batch := m.store.Write(m.current.Load().version)
 	require.NoError(t, batch.Put(key, []byte("rot")))
 	require.NoError(t, batch.Flush())
-	_, err := m.Fetch(t.Context(), &search.FetchRequest{Keys: []uint64{key}})
+	_, err := m.Fetch(t.Context(), &shardapi.FetchRequest{Keys: []uint64{key}})
 	require.ErrorIs(t, err, errDamaged)
 	require.Contains(t, m.Stale(), "damaged")
 	update := m.Update()

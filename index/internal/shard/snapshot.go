@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"bole/common/search"
 	"bole/index/internal/segment"
+	"bole/index/internal/shardapi"
 )
 
 const (
@@ -50,13 +50,13 @@ type pin struct {
 	until time.Time
 }
 
-// snapshot returns the one that versions names, or else the current one. With
+// snapshot returns the one with that version, or the current one for 0. With
 // hold it can be asked for again after it is replaced.
-func (s *Shard) snapshot(versions search.Versions, hold bool) (*snapshot, error) {
+func (s *Shard) snapshot(version uint64, hold bool) (*snapshot, error) {
 	if !s.Whole() {
 		return nil, ErrLoading
 	}
-	version, found := versions.Of(s.number), s.current.Load()
+	found := s.current.Load()
 	isCurrent := version == 0 || version == found.version
 	if isCurrent && !hold {
 		return found, nil
@@ -66,7 +66,7 @@ func (s *Shard) snapshot(versions search.Versions, hold bool) (*snapshot, error)
 	if !isCurrent {
 		found = s.pinned[version].snapshot
 		if found == nil {
-			return nil, search.ErrExpired
+			return nil, shardapi.ErrExpired
 		}
 	}
 	s.pinned[found.version] = pin{found, time.Now().Add(longHold)}
@@ -92,7 +92,7 @@ func (s *Shard) hashes(version uint64, keys []uint64) ([]uint64, error) {
 		} else if at := slices.IndexFunc(s.past, func(r replaced) bool { return r.version == version }); at >= 0 {
 			base, since = s.current.Load(), s.past[at:]
 		} else {
-			return nil, search.ErrExpired
+			return nil, shardapi.ErrExpired
 		}
 	}
 	hashes := make([]uint64, len(keys))

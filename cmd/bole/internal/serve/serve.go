@@ -110,7 +110,7 @@ func Run(ctx context.Context, o Options) (err error) {
 	glog.Infof("node %d: %s://%s, peers on %s, %s", o.Number, scheme, users.Addr(), peers.Addr(), db)
 	host, _, _ := net.SplitHostPort(o.HTTP)
 	handler := httpserver.New(httpserver.Options{
-		Node: node, DB: db, Keys: o.Keys, Origins: o.Origins, Host: host, Queries: query.NewParser(cutter, settings.Synonyms),
+		Node: node, DB: httpserver.Tables(db.Table), Keys: o.Keys, Origins: o.Origins, Host: host, Queries: query.NewParser(cutter, settings.Synonyms),
 		Limits: o.Limits.Limits, Connections: connections, SlowQuery: o.Limits.SlowQuery, SlowQueryText: o.Limits.SlowQueryText,
 	})
 	return serveHTTP(ctx, users, httpserver.NewServer(handler, o.Limits.Limits))

@@ -1,4 +1,4 @@
-package cluster
+package rpc
 
 import (
 	"cmp"
@@ -30,17 +30,18 @@ type Hello struct {
 	Schema string `json:"schema"`
 }
 
-// Visitor is the Node of a program that only reads records, and so needs no config.
-const Visitor = -1
+// Client is the Node of a program that only reads records, and so needs no config.
+const Client = -1
 
 // check says why this node cannot work with the one that sent other.
 func (h Hello) check(other Hello) error {
-	switch visit := other.Node == Visitor || h.Node == Visitor; {
-	case (other.Shards == 0) != (h.Shards == 0) && !visit:
+	client := other.Node == Client || h.Node == Client
+	switch {
+	case (other.Shards == 0) != (h.Shards == 0) && !client:
 		return errors.New("only one of the two nodes has -etcd; give it to every node or to none")
 	case other.Shards != h.Shards && other.Shards != 0 && h.Shards != 0:
 		return fmt.Errorf("its shard count is %d and this node's is %d; give every node the same -peers", other.Shards, h.Shards)
-	case visit:
+	case client:
 	case other.Replicas != h.Replicas:
 		return fmt.Errorf("its -replicas is %d and this node's is %d; give every node the same", other.Replicas, h.Replicas)
 	case other.Schema != h.Schema:
@@ -63,12 +64,12 @@ type proof struct {
 
 var errKey = errors.New("its cluster key differs from this node's; give every node the same BOLE_CLUSTER_KEY")
 
-// shake runs the handshake on a new connection, and returns the other side's Hello.
+// handshake authenticates a new connection, and returns the other side's Hello.
 // Each side shows an HMAC of both nonces, its role and the TLS session. So the key is
 // never sent, and a proof is of no use on another connection.
-func (s Self) shake(w *wire, calling bool) (Hello, error) {
+func (s Self) handshake(w *frameConn, calling bool) (Hello, error) {
 	mine, theirs := challenge{s.Protocol, rand.Text()}, challenge{}
-	if err := w.swap(calling, &theirs, func() any { return mine }); err != nil {
+	if err := w.exchange(calling, &theirs, func() any { return mine }); err != nil {
 		return Hello{}, err
 	}
 	if theirs.Protocol != s.Protocol {
@@ -77,7 +78,8 @@ func (s Self) shake(w *wire, calling bool) (Hello, error) {
 	var session []byte
 	if secured, ok := w.Conn.(*tls.Conn); ok {
 		var err error
-		if session, err = new(secured.ConnectionState()).ExportKeyingMaterial("EXPERIMENTAL bole", nil, sha256.Size); err != nil {
+		session, err = new(secured.ConnectionState()).ExportKeyingMaterial("EXPERIMENTAL bole", nil, sha256.Size)
+		if err != nil {
 			return Hello{}, err
 		}
 	}
@@ -88,7 +90,7 @@ func (s Self) shake(w *wire, calling bool) (Hello, error) {
 	}
 	var shown proof
 	proven := func() bool { return hmac.Equal(shown.MAC, sign(!calling, theirs.Nonce, mine.Nonce)) }
-	err := w.swap(calling, &shown, func() any {
+	err := w.exchange(calling, &shown, func() any {
 		if !calling && !proven() {
 			return proof{}
 		}
@@ -101,8 +103,8 @@ func (s Self) shake(w *wire, calling bool) (Hello, error) {
 	return shown.Hello, s.check(shown.Hello)
 }
 
-// swap sends one frame of the handshake and reads one. The caller goes first.
-func (w *wire) swap(calling bool, in any, out func() any) error {
+// exchange sends one frame of the handshake and reads one. The caller goes first.
+func (w *frameConn) exchange(calling bool, in any, out func() any) error {
 	if calling {
 		if err := w.send(out()); err != nil {
 			return err

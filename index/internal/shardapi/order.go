@@ -1,18 +1,12 @@
-package search
+package shardapi
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"bole/common/schema"
+	"bole/common/search"
 )
-
-// SortKey is one step of an order.
-type SortKey struct {
-	Field      string `json:"field"`
-	Descending bool   `json:"desc,omitempty"`
-}
 
 // Order compares hits in the same way on every shard and node. With no steps the
 // best score is first. The key, ascending, breaks every tie.
@@ -27,20 +21,13 @@ type Step struct {
 }
 
 // NewOrder checks keys against the collection.
-func NewOrder(collection *schema.Collection, keys []SortKey) (Order, error) {
+func NewOrder(collection *schema.Collection, keys []search.SortKey) (Order, error) {
+	if err := search.CheckOrder(collection, keys); err != nil {
+		return nil, err
+	}
 	var order Order
 	for _, key := range keys {
-		field, index, err := collection.Find(key.Field)
-		switch {
-		case err != nil:
-			return nil, err
-		case field.Type == schema.Tags:
-			return nil, fmt.Errorf("%s holds several values, so it has no order; sort by another field", field.Name)
-		case field.Type == schema.Text:
-			return nil, fmt.Errorf("%s is text, which has no order; sort by an enum, a number or a time", field.Name)
-		case slices.ContainsFunc(order, func(step Step) bool { return step.Index == index }):
-			return nil, fmt.Errorf("%s is named twice; name it once", field.Name)
-		}
+		field, index, _ := collection.Find(key.Field)
 		order = append(order, Step{field, index, key.Descending})
 	}
 	return order, nil
@@ -62,8 +49,8 @@ func (o Order) Compare(a, b Hit) int {
 	return cmp.Compare(a.Key, b.Key)
 }
 
-// Compare orders two values of a field. In either direction the values that have
-// a place in the field's order come first, then the others, and unknown last.
+// Compare orders two values of a field. In either direction the values that the
+// field's Order lists come first, then the others, and the empty value last.
 func (s Step) Compare(a, b string) int {
 	if a == b {
 		return 0
@@ -87,8 +74,8 @@ func (s Step) direct(comparison int) int {
 	return comparison
 }
 
-// Merge returns the first limit hits of lists that are each in order. It uses
-// the lists up.
+// Merge returns the first limit hits of lists that are each in order. It
+// consumes lists.
 func (o Order) Merge(lists [][]Hit, limit int) []Hit {
 	total := 0
 	for _, list := range lists {

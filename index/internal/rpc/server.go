@@ -1,4 +1,4 @@
-package cluster
+package rpc
 
 import (
 	"cmp"
@@ -15,13 +15,13 @@ import (
 	"bole/common/connlimit"
 )
 
-// maxConnections has room for the kept connections of thirty peers. Past it a newcomer
+// maxConnections has room for the idle connections of thirty peers. Past it a newcomer
 // takes the place of the oldest that has not finished its handshake.
 const maxConnections = 4096
 
 // Serve answers peers on listener until ctx ends. It then finishes the calls
 // that are open, and closes the listener.
-func Serve(ctx context.Context, listener net.Listener, self Self, local Local) {
+func Serve(ctx context.Context, listener net.Listener, self Self, handle Handler) {
 	listener = connlimit.Limit(listener, maxConnections)
 	var connections sync.WaitGroup
 	defer connections.Wait()
@@ -38,20 +38,22 @@ func Serve(ctx context.Context, listener net.Listener, self Self, local Local) {
 			continue
 		}
 		connections.Go(func() {
-			if err := converse(ctx, newWire(conn, self.TLS, tls.Server), self, local); err != nil {
+			if err := serveConn(ctx, newFrameConn(conn, self.TLS, tls.Server), self, handle); err != nil {
 				glog.V(1).Infof("peer at %s: %v", conn.RemoteAddr(), err)
 			}
 		})
 	}
 }
 
-// longCall is when a call gets a watcher. Most end long before, and so cost no goroutine.
+// longCall is how long a call runs before a goroutine starts to send heartbeats and to
+// watch for the caller hanging up. Most calls end long before, and so cost none.
 const longCall = 20 * time.Millisecond
 
-func converse(ctx context.Context, w *wire, self Self, local Local) error {
+// serveConn answers one connection's requests in turn.
+func serveConn(ctx context.Context, w *frameConn, self Self, handle Handler) error {
 	defer w.Close()
-	_ = w.SetDeadline(time.Now().Add(silence))
-	if _, err := self.shake(w, false); err != nil {
+	_ = w.SetDeadline(time.Now().Add(PeerTimeout))
+	if _, err := self.handshake(w, false); err != nil {
 		return err
 	}
 	if conn, counted := w.socket.(*connlimit.Conn); counted {
@@ -73,23 +75,21 @@ func converse(ctx context.Context, w *wire, self Self, local Local) error {
 			}
 			heard <- struct{}{}
 		}()
-		if !w.pulseUntil(answered, time.Duration(allowed.Load())) {
+		if !w.heartbeatUntil(answered, time.Duration(allowed.Load())) {
 			hangUp()
 			<-answered
 		}
 		quiet <- struct{}{}
 	})
-	for watcher.Stop(); ; {
-		var call request
+	watcher.Stop()
+	for {
+		var call Request
 		if err := w.receive(&call, maxFrame); err != nil {
 			return err
 		}
 		allowed.Store(int64(cmp.Or(call.Timeout, workTimeout)))
 		watcher.Reset(longCall)
-		reply := local.answer(wanted, &call)
-		if reply.Result != nil {
-			reply.Packed = pack(reply.Result)
-		}
+		reply := pack(handle(wanted, &call))
 		watched := !watcher.Stop()
 		if watched {
 			answered <- struct{}{}
@@ -101,7 +101,7 @@ func converse(ctx context.Context, w *wire, self Self, local Local) error {
 		_ = w.SetWriteDeadline(time.Now().Add(workTimeout))
 		err := w.send(reply)
 		if errors.Is(err, errFrameSize) {
-			err = w.send(failure(err))
+			err = w.send(pack(Failure(err)))
 		}
 		if err != nil {
 			return err
@@ -112,16 +112,16 @@ func converse(ctx context.Context, w *wire, self Self, local Local) error {
 	}
 }
 
-// pulseUntil tells the caller that work goes on. It reports false if that fails,
+// heartbeatUntil tells the caller that work goes on. It reports false if that fails,
 // or if the work takes longer than allowed. A caller that is alive has hung up by then.
-func (w *wire) pulseUntil(answered <-chan struct{}, allowed time.Duration) bool {
-	for range allowed/pulse + 2 {
+func (w *frameConn) heartbeatUntil(answered <-chan struct{}, allowed time.Duration) bool {
+	for range allowed/heartbeat + 2 {
 		select {
 		case <-answered:
 			return true
-		case <-time.After(pulse):
+		case <-time.After(heartbeat):
 		}
-		_ = w.SetWriteDeadline(time.Now().Add(silence))
+		_ = w.SetWriteDeadline(time.Now().Add(PeerTimeout))
 		if _, err := w.Write(make([]byte, headerBytes)); err != nil {
 			return false
 		}

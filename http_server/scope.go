@@ -29,7 +29,7 @@ func tokenOf(c *gin.Context) *access.Claims {
 // collection is the target of one request, as far as the request may see it.
 type collection struct {
 	*schema.Collection
-	search.Searcher
+	search.Backend
 	queries *query.Parser
 }
 
@@ -44,7 +44,7 @@ func (s *server) collectionNames(c *gin.Context) (names []string) {
 	return names
 }
 
-// collection is a handler's only way to a schema and a Searcher, so none can leave a token's bounds.
+// collection is a handler's only way to a schema and a Backend, so none can leave a token's bounds.
 func (s *server) collection(c *gin.Context, name string) (collection, error) {
 	all, token := s.Node.Collections(), tokenOf(c)
 	at := slices.IndexFunc(all, func(known *schema.Collection) bool { return known.Name == name })
@@ -52,23 +52,24 @@ func (s *server) collection(c *gin.Context, name string) (collection, error) {
 		return collection{}, &apiError{http.StatusNotFound, "unknown_collection",
 			fmt.Sprintf("unknown collection %.60q; the collections are %s", name, cmp.Or(strings.Join(s.collectionNames(c), ", "), "none"))}
 	}
-	known, searcher := all[at], s.Node.Searcher(name)
+	var scope *search.Scope
 	if token != nil {
-		scope, err := token.Scope(known)
+		var err error
+		scope, err = token.Scope(all[at])
 		if err != nil {
 			return collection{}, forbidden("the token's filter or fields do not fit the collection; bole token, given the same, says why")
 		}
-		known, searcher = search.Within(scope, known, searcher)
 	}
-	return collection{known, searcher, s.Queries.For(known.Has(schema.Text))}, nil
+	known := scope.Visible(all[at])
+	return collection{known, s.Node.Backend(name, scope), s.Queries.For(known.Has(schema.Text))}, nil
 }
 
 // getIndexed serves a record to a token. It asks the index, for only that can apply the token's filter.
 func getIndexed(c *gin.Context, t tableAccess) error {
 	only := query.Query{Match: query.Node{Op: query.OpKeys, Min: t.key, Max: t.key}}
-	var page search.Page
+	var page *search.Result
 	err := timed(c, func(ctx context.Context) (err error) {
-		page, err = search.ReadPage(ctx, t.Searcher, search.Request{Query: only, Limit: 1}, 0)
+		page, err = t.Search(ctx, &search.Request{Query: only, Limit: 1})
 		return err
 	})
 	if err != nil {

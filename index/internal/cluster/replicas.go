@@ -14,6 +14,8 @@ import (
 
 	"bole/common/status"
 	"bole/common/timeslice"
+	"bole/index/internal/rpc"
+	"bole/index/internal/shardapi"
 )
 
 const (
@@ -21,70 +23,72 @@ const (
 	// have lately, so that a node which is merely busy gets no double work.
 	hedgeRatio         = 5
 	minHedge, maxHedge = 25 * time.Millisecond, time.Second
-	// lastChance is what a peer whose last call failed gets to beat an answer that is behind.
+	// lastChance is how long an answer that is behind is held back for a fresh one from a
+	// peer whose last call failed.
 	lastChance = 500 * time.Millisecond
 	// refusedWait lets the log bring a write to a copy whose port is closed, should
 	// its process be alive after all.
 	refusedWait = 150 * time.Millisecond
 )
 
-// holder is a node with a copy. peer is nil for this node.
-type holder struct {
+// replica is one copy of a shard. peer is nil for this node's own.
+type replica struct {
 	node  int
-	peer  *Peer
+	peer  *rpc.Peer
 	local Local
 }
 
-// copies is every copy of one shard.
-type copies struct {
-	name    Name
-	holders []holder
-	// usual is a moving mean of the time that a race's winner takes, in nanoseconds.
-	usual atomic.Int64
+// replicaSet is every copy of one shard.
+type replicaSet struct {
+	name     shardapi.Name
+	replicas []replica
+	// latency is a moving mean over the hedged calls that won, in nanoseconds.
+	latency atomic.Int64
 }
 
 // outcome is what one copy gave. reply is nil if it was not reached.
 type outcome struct {
-	// rank is the copy's index in holders.
+	// rank is the copy's index in replicas.
 	rank  int
-	reply *response
+	reply *rpc.Response
 	err   error
 }
 
-func (c *copies) call(ctx context.Context, rank int, call *request, sent posted) (o outcome) {
-	if o.rank = rank; c.holders[rank].peer == nil {
-		o.reply = c.holders[rank].local.answer(ctx, call)
-	} else if o.reply, o.err = c.holders[rank].peer.call(ctx, call, sent); o.err != nil {
+func (c *replicaSet) call(ctx context.Context, rank int, call *rpc.Request, sent rpc.Pending) (o outcome) {
+	o.rank = rank
+	if peer := c.replicas[rank].peer; peer == nil {
+		o.reply = c.replicas[rank].local.Handle(ctx, call)
+	} else {
+		o.reply, o.err = peer.Call(ctx, call, sent)
+	}
+	if o.err != nil {
 		return o
 	}
 	timeslice.AccountOf(ctx).Add(o.reply.Worked / time.Duration(c.name.Of))
-	if p := o.reply.Packed; p != nil && !p.unpack(o.reply.Result) {
-		o.reply.Result = nil
-	}
-	o.err = o.reply.err(call)
+	o.err = o.reply.Err(call)
 	return o
 }
 
 // cost is 0 for this node's copy, 1 for a peer's, and 2 for one that is avoided.
-func (c *copies) cost(rank int) int {
-	switch peer := c.holders[rank].peer; {
+func (c *replicaSet) cost(rank int) int {
+	switch peer := c.replicas[rank].peer; {
 	case peer == nil:
 		return 0
-	case peer.avoided.Load():
+	case peer.Avoided():
 		return 2
 	}
 	return 1
 }
 
-// tried gathers the outcomes of one question.
-type tried struct {
+// attempts gathers the outcomes of one shardCall.
+type attempts struct {
 	// best is the answer that is least behind, if its reply is set.
 	best   outcome
 	causes error
 }
 
-// add reports whether no better answer can come.
-func (t *tried) add(o outcome) bool {
+// add records an outcome, and reports whether it is a fresh answer, which no other can better.
+func (t *attempts) add(o outcome) bool {
 	switch {
 	case o.err != nil && t.causes != nil:
 		t.causes = fmt.Errorf("%w; %w", t.causes, o.err)
@@ -96,20 +100,20 @@ func (t *tried) add(o outcome) bool {
 	return o.err == nil && !o.reply.Behind
 }
 
-// question is a request to one shard, which any copy may answer.
-type question struct {
-	*copies
-	request request
+// shardCall is a request to one shard, which any copy may answer.
+type shardCall struct {
+	*replicaSet
+	request rpc.Request
 	// order has the ranks of the copies that have not been asked, the cheapest first.
 	order []int
 	// sent is set if the request is on its way to the first of them.
-	sent posted
-	tried
+	sent rpc.Pending
+	attempts
 }
 
 // begin sends the request on its way, if that needs no wait.
-func (q *question) begin(c *copies, call request) {
-	q.copies, q.request, q.order = c, call, make([]int, len(c.holders))
+func (q *shardCall) begin(c *replicaSet, call rpc.Request) {
+	q.replicaSet, q.request, q.order = c, call, make([]int, len(c.replicas))
 	q.request.Name = c.name
 	var costs [MaxReplicas]int
 	for rank := range q.order {
@@ -117,30 +121,31 @@ func (q *question) begin(c *copies, call request) {
 	}
 	slices.SortStableFunc(q.order, func(a, b int) int { return costs[a] - costs[b] })
 	if costs[q.order[0]] == 1 {
-		q.sent = c.holders[q.order[0]].peer.post(&q.request)
+		q.sent = c.replicas[q.order[0]].peer.Post(&q.request)
 	}
 }
 
-func (q *question) isLocal() bool { return q.holders[q.order[0]].peer == nil }
+func (q *shardCall) isLocal() bool { return q.replicas[q.order[0]].peer == nil }
 
 // next takes the copy whose turn it is.
-func (q *question) next() (rank int, sent posted) {
+func (q *shardCall) next() (rank int, sent rpc.Pending) {
 	rank, sent = q.order[0], q.sent
-	q.order, q.sent = q.order[1:], posted{}
+	q.order, q.sent = q.order[1:], rpc.Pending{}
 	return rank, sent
 }
 
 // finish returns the first fresh answer of any copy, or else the one that is least
 // behind. It fails only when every copy has.
-func (q *question) finish(ctx context.Context) outcome {
-	if len(q.order) == 1 || q.isLocal() || q.sent.whole {
+func (q *shardCall) finish(ctx context.Context) outcome {
+	if len(q.order) == 1 || q.isLocal() || q.sent.Ready() {
 		rank, sent := q.next()
-		if q.add(q.call(ctx, rank, &q.request, sent)) {
+		fresh := q.add(q.call(ctx, rank, &q.request, sent))
+		if fresh {
 			return q.best
 		}
 	}
 	if len(q.order) > 0 {
-		q.race(ctx)
+		q.hedge(ctx)
 	}
 	if q.best.reply == nil {
 		return outcome{err: cmp.Or(ctx.Err(), q.causes)}
@@ -148,14 +153,14 @@ func (q *question) finish(ctx context.Context) outcome {
 	return q.best
 }
 
-// race asks peers in turn: the next when one has failed, is behind or is slow.
-func (q *question) race(ctx context.Context) {
+// hedge asks peers in turn: the next when one has failed, is behind or is slow.
+func (q *shardCall) hedge(ctx context.Context) {
 	var callers sync.WaitGroup
 	defer callers.Wait()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	outcomes, open := make(chan outcome, len(q.order)), map[int]time.Time{}
-	delay := min(max(hedgeRatio*time.Duration(q.usual.Load()), minHedge), maxHedge)
+	delay := min(max(hedgeRatio*time.Duration(q.latency.Load()), minHedge), maxHedge)
 	for len(q.order)+len(open) > 0 {
 		if len(q.order) > 0 {
 			rank, sent := q.next()
@@ -165,7 +170,7 @@ func (q *question) race(ctx context.Context) {
 		var slow <-chan time.Time
 		if len(q.order) > 0 {
 			slow = time.After(delay)
-		} else if q.best.reply != nil && !slices.ContainsFunc(slices.Collect(maps.Keys(open)), func(rank int) bool { return q.holders[rank].peer.Up() }) {
+		} else if q.best.reply != nil && !slices.ContainsFunc(slices.Collect(maps.Keys(open)), func(rank int) bool { return q.replicas[rank].peer.Up() }) {
 			slow = time.After(lastChance)
 		}
 		select {
@@ -175,13 +180,15 @@ func (q *question) race(ctx context.Context) {
 			}
 		case o := <-outcomes:
 			asked := open[o.rank]
-			if delete(open, o.rank); !q.add(o) {
+			delete(open, o.rank)
+			fresh := q.add(o)
+			if !fresh {
 				continue
 			}
-			q.usual.Add((int64(time.Since(asked)) - q.usual.Load()) / 8)
+			q.latency.Add((int64(time.Since(asked)) - q.latency.Load()) / 8)
 			for rank, earlier := range open {
 				if earlier.Before(asked) {
-					q.holders[rank].peer.avoid()
+					q.replicas[rank].peer.Avoid()
 				}
 			}
 			return
@@ -192,24 +199,25 @@ func (q *question) race(ctx context.Context) {
 // refresh returns once no search can take a copy that lacks the rows for a fresh one.
 // A copy that answers, even with an error, knows what it lacks. One that does not
 // is waited for until it must have read them from the log or be older than Fresh.
-func (c *copies) refresh(ctx context.Context, keys []uint64) error {
+func (c *replicaSet) refresh(ctx context.Context, keys []uint64) error {
 	var callers sync.WaitGroup
 	defer callers.Wait()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	began, call, outcomes := time.Now(), &request{Name: c.name, Refresh: keys}, make(chan outcome, len(c.holders))
-	for rank := range c.holders {
-		callers.Go(func() { outcomes <- c.call(ctx, rank, call, posted{}) })
+	began, call, outcomes := time.Now(), &rpc.Request{Name: c.name, Refresh: keys}, make(chan outcome, len(c.replicas))
+	for rank := range c.replicas {
+		callers.Go(func() { outcomes <- c.call(ctx, rank, call, rpc.Pending{}) })
 	}
-	var t tried
+	var t attempts
 	var wait time.Duration
 	var expired <-chan time.Time
-	for open := len(c.holders); open > 0; open-- {
+	for open := len(c.replicas); open > 0; open-- {
 		select {
 		case <-expired:
 			wait, open = Fresh, 0
 		case o := <-outcomes:
-			if t.add(o); o.err == nil {
+			t.add(o)
+			if o.err == nil {
 				expired = time.After(Fresh - time.Since(began))
 			} else if errors.Is(o.err, syscall.ECONNREFUSED) {
 				wait = max(wait, refusedWait)

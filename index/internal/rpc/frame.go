@@ -1,4 +1,4 @@
-package cluster
+package rpc
 
 import (
 	"bufio"
@@ -16,15 +16,15 @@ import (
 )
 
 // A frame is its length, in four big-endian bytes, and then that much JSON. An empty
-// one says that an answer is still being worked on.
+// one is a heartbeat: an answer is still being worked on.
 const (
 	headerBytes = 4
 	// maxFrame holds a full page of the largest records that Bole writes.
 	maxFrame = 256 << 20
 	// maxHello is all that is read from a stranger before the handshake.
 	maxHello = 64 << 10
-	// keptBuffer is the most memory that an idle connection holds on to.
-	keptBuffer = 256 << 10
+	// maxIdleBuffer is the most memory that an idle connection holds on to.
+	maxIdleBuffer = 256 << 10
 )
 
 var errFrameSize = errors.New("frame too large")
@@ -41,7 +41,7 @@ func readFrame(r io.Reader, buffer []byte, limit int) ([]byte, error) {
 	}
 	for buffer = buffer[:0]; len(buffer) < int(size); {
 		have := len(buffer)
-		more := min(int(size)-have, max(have, keptBuffer))
+		more := min(int(size)-have, max(have, maxIdleBuffer))
 		buffer = slices.Grow(buffer, more)[:have+more]
 		if _, err := io.ReadFull(r, buffer[have:]); err != nil {
 			return nil, fmt.Errorf("frame cut short: %w", err)
@@ -50,17 +50,17 @@ func readFrame(r io.Reader, buffer []byte, limit int) ([]byte, error) {
 	return buffer, nil
 }
 
-// wire is a connection that carries frames, for one goroutine at a time.
-type wire struct {
+// frameConn is a connection that carries frames, for one goroutine at a time.
+type frameConn struct {
 	net.Conn
 	socket net.Conn
 	reader *bufio.Reader
 	buffer []byte
 }
 
-// newWire puts TLS on the connection, as secure does, if there is a config.
-func newWire(conn net.Conn, config *tls.Config, secure func(net.Conn, *tls.Config) *tls.Conn) *wire {
-	w := &wire{Conn: conn, socket: conn}
+// newFrameConn wraps conn with secure, which is tls.Client or tls.Server, if there is a config.
+func newFrameConn(conn net.Conn, config *tls.Config, secure func(net.Conn, *tls.Config) *tls.Conn) *frameConn {
+	w := &frameConn{Conn: conn, socket: conn}
 	if config != nil {
 		w.Conn = secure(conn, config)
 	}
@@ -69,15 +69,15 @@ func newWire(conn net.Conn, config *tls.Config, secure func(net.Conn, *tls.Confi
 }
 
 // Close sends no TLS alert, which could wait for a frozen peer.
-func (w *wire) Close() error { return w.socket.Close() }
+func (w *frameConn) Close() error { return w.socket.Close() }
 
-func (w *wire) keep(buffer []byte) {
-	if cap(buffer) <= keptBuffer {
+func (w *frameConn) keep(buffer []byte) {
+	if cap(buffer) <= maxIdleBuffer {
 		w.buffer = buffer
 	}
 }
 
-func (w *wire) send(message any) error {
+func (w *frameConn) send(message any) error {
 	frame := append(w.buffer[:0], 0, 0, 0, 0)
 	if err := encoder.EncodeInto(&frame, message, encoder.NoValidateJSONMarshaler); err != nil {
 		return err
@@ -94,7 +94,7 @@ func (w *wire) send(message any) error {
 
 // arrived waits, until the read deadline, for a frame to begin. It reports whether
 // all of one that is not empty can be read without another wait.
-func (w *wire) arrived() bool {
+func (w *frameConn) arrived() bool {
 	header, err := w.reader.Peek(headerBytes)
 	if err != nil {
 		return false
@@ -103,8 +103,8 @@ func (w *wire) arrived() bool {
 	return size > 0 && int64(size) <= int64(w.reader.Buffered()-headerBytes)
 }
 
-// await receives a response for as long as the peer gives signs of life.
-func (w *wire) await(reply *response) error {
+// await receives a response for as long as the peer sends heartbeats.
+func (w *frameConn) await(reply *packedResponse) error {
 	for {
 		header, err := w.reader.Peek(headerBytes)
 		if err != nil {
@@ -112,7 +112,7 @@ func (w *wire) await(reply *response) error {
 		}
 		size := binary.BigEndian.Uint32(header)
 		// A slow network gets a second more for each 10 MB.
-		_ = w.SetReadDeadline(time.Now().Add(silence + time.Duration(size)*100))
+		_ = w.SetReadDeadline(time.Now().Add(PeerTimeout + time.Duration(size)*100))
 		if size > 0 {
 			return w.receive(reply, maxFrame)
 		}
@@ -120,7 +120,7 @@ func (w *wire) await(reply *response) error {
 	}
 }
 
-func (w *wire) receive(message any, limit int) error {
+func (w *frameConn) receive(message any, limit int) error {
 	frame, err := readFrame(w.reader, w.buffer, limit)
 	if err != nil {
 		return err
@@ -129,7 +129,8 @@ func (w *wire) receive(message any, limit int) error {
 	// The message's strings and records point into this copy, so it outlives the buffer.
 	// A record was checked against its digest when it was read, and is only passed over here.
 	text := decoder.NewDecoder(string(frame))
-	if text.SetOptions(decoder.OptionNoValidateJSON); text.Decode(message) != nil {
+	text.SetOptions(decoder.OptionNoValidateJSON)
+	if text.Decode(message) != nil {
 		// sonic's own message quotes the input, which may be a profile.
 		return errors.New("a frame does not hold the JSON that was expected")
 	}

@@ -1,4 +1,4 @@
-package cluster
+package rpc
 
 import (
 	"context"
@@ -37,7 +37,7 @@ type Peer struct {
 	end     context.CancelFunc
 
 	mu   sync.Mutex
-	idle []*wire
+	idle []*frameConn
 	// down says that the last call failed.
 	down bool
 }
@@ -53,7 +53,7 @@ func NewPeer(node int, address string, self Self) *Peer {
 	return p
 }
 
-// Close closes the kept connections, and ends the probing. Later calls dial each time.
+// Close closes the idle connections, and ends the probing. Later calls dial each time.
 func (p *Peer) Close() {
 	p.mu.Lock()
 	p.end()
@@ -69,8 +69,11 @@ func (p *Peer) Up() bool {
 	return !p.down
 }
 
-// avoid makes other copies go first until the peer answers a probe.
-func (p *Peer) avoid() {
+// Avoided reports whether other copies should be asked first.
+func (p *Peer) Avoided() bool { return p.avoided.Load() }
+
+// Avoid makes the peer Avoided until it answers a probe.
+func (p *Peer) Avoid() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.life.Err() != nil || p.avoided.Swap(true) {
@@ -79,7 +82,7 @@ func (p *Peer) avoid() {
 	p.prober.Go(func() {
 		defer p.avoided.Store(false)
 		for p.life.Err() == nil {
-			if _, err := p.call(p.life, new(request), posted{}); err == nil {
+			if _, err := p.Call(p.life, new(Request), Pending{}); err == nil {
 				return
 			}
 			select {
@@ -97,7 +100,7 @@ func (p *Peer) dropIdle() {
 	p.idle = nil
 }
 
-func (p *Peer) take() *wire {
+func (p *Peer) takeIdle() *frameConn {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if len(p.idle) == 0 {
@@ -109,7 +112,7 @@ func (p *Peer) take() *wire {
 }
 
 // succeeded keeps a connection that has just carried a whole call.
-func (p *Peer) succeeded(w *wire) {
+func (p *Peer) succeeded(w *frameConn) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.down {
@@ -123,30 +126,31 @@ func (p *Peer) succeeded(w *wire) {
 	p.idle = append(p.idle, w)
 }
 
-// failed drops the kept connections too, since they lead to the same process.
+// failed drops the idle connections too, since they lead to the same process.
 func (p *Peer) failed(err error) error {
 	if errors.Is(err, os.ErrDeadlineExceeded) {
 		err = errors.New("no answer in time")
 	}
 	err = fmt.Errorf("node %d at %s: %w", p.node, p.address, err)
-	p.avoid()
+	p.Avoid()
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.dropIdle(); !p.down {
+	p.dropIdle()
+	if !p.down {
 		p.down = true
 		glog.Warning(err)
 	}
 	return err
 }
 
-func (p *Peer) dial(ctx context.Context) (*wire, error) {
-	conn, err := (&net.Dialer{Timeout: silence}).DialContext(ctx, "tcp", p.address)
+func (p *Peer) dial(ctx context.Context) (*frameConn, error) {
+	conn, err := (&net.Dialer{Timeout: PeerTimeout}).DialContext(ctx, "tcp", p.address)
 	if err != nil {
 		return nil, err
 	}
-	w := newWire(socket.Direct(conn), p.self.TLS, tls.Client)
-	return w, w.within(ctx, func() error {
-		other, err := p.self.shake(w, true)
+	w := newFrameConn(socket.Direct(conn), p.self.TLS, tls.Client)
+	return w, w.guarded(ctx, func() error {
+		other, err := p.self.handshake(w, true)
 		if err == nil && other.Node != p.node {
 			err = fmt.Errorf("it is node %d; give every node the same -peers, in the same order", other.Node)
 		}
@@ -157,10 +161,10 @@ func (p *Peer) dial(ctx context.Context) (*wire, error) {
 	})
 }
 
-// within runs an exchange, and closes the connection if that fails or ctx ends.
-func (w *wire) within(ctx context.Context, exchange func() error) error {
+// guarded runs an exchange, and closes the connection if that fails or ctx ends.
+func (w *frameConn) guarded(ctx context.Context, exchange func() error) error {
 	// Setting a deadline fails only on a connection that the exchange will find broken.
-	_ = w.SetDeadline(time.Now().Add(silence))
+	_ = w.SetDeadline(time.Now().Add(PeerTimeout))
 	stop := context.AfterFunc(ctx, func() { _ = w.Close() })
 	err := exchange()
 	if !stop() {
@@ -172,26 +176,36 @@ func (w *wire) within(ctx context.Context, exchange func() error) error {
 	return err
 }
 
-// posted is a request that has been sent on a kept connection, if wire is set.
-type posted struct {
-	*wire
+// Pending is a request that Post has sent, and that must be passed to Call for its
+// response. The zero value stands for one that has not been sent.
+type Pending struct {
+	conn *frameConn
 	// whole says that the response can be read at once.
 	whole bool
 }
 
-// post sends a request, and gives its response longCall to arrive. So one goroutine
+// Sent reports whether the request is on its way.
+func (p *Pending) Sent() bool { return p.conn != nil }
+
+// Wait gives the response to a request that was Sent a moment to arrive.
+func (p *Pending) Wait() { p.whole = p.conn.arrived() }
+
+// Ready reports whether Wait saw the whole response, so that Call will not block.
+func (p *Pending) Ready() bool { return p.whole }
+
+// Post sends a request if an idle connection is at hand, and does not wait. So one goroutine
 // can ask several peers and search its own shard meanwhile.
-func (p *Peer) post(call *request) posted {
-	w := p.take()
+func (p *Peer) Post(call *Request) Pending {
+	w := p.takeIdle()
 	if w == nil {
-		return posted{}
+		return Pending{}
 	}
 	_ = w.SetDeadline(time.Now().Add(longCall))
 	if w.send(call) != nil {
 		_ = w.Close()
-		return posted{}
+		return Pending{}
 	}
-	return posted{wire: w}
+	return Pending{conn: w}
 }
 
 // ended reports whether ctx has ended. A dial notices its deadline a moment before it
@@ -203,26 +217,27 @@ func ended(ctx context.Context) bool {
 	return ctx.Err() != nil
 }
 
-// call fails only if the peer gives no response. It may send a request twice, so
+// Call fails only if the peer gives no response. It may send a request twice, so
 // that must do no harm.
-func (p *Peer) call(ctx context.Context, call *request, sent posted) (*response, error) {
-	w := sent.wire
+func (p *Peer) Call(ctx context.Context, call *Request, sent Pending) (*Response, error) {
+	w := sent.conn
 	if w == nil {
-		w = p.take()
+		w = p.takeIdle()
 	}
-	for ; ; w, sent = nil, (posted{}) {
-		kept, reply := w != nil, new(response)
+	for ; ; w, sent = nil, (Pending{}) {
+		reused, reply := w != nil, new(packedResponse)
 		var err error
-		if !kept {
+		if !reused {
 			w, err = p.dial(ctx)
 		}
 		if sent.whole {
-			if err = w.receive(reply, maxFrame); err != nil {
+			err = w.receive(reply, maxFrame)
+			if err != nil {
 				_ = w.Close()
 			}
 		} else if err == nil {
-			err = w.within(ctx, func() error {
-				if sent.wire == nil {
+			err = w.guarded(ctx, func() error {
+				if sent.conn == nil {
 					if err := w.send(call); err != nil {
 						return err
 					}
@@ -233,12 +248,12 @@ func (p *Peer) call(ctx context.Context, call *request, sent posted) (*response,
 		switch {
 		case err == nil:
 			p.succeeded(w)
-			return reply, nil
+			return reply.unpack(), nil
 		case ended(ctx):
 			return nil, ctx.Err()
-		case !kept || errors.Is(err, os.ErrDeadlineExceeded):
+		case !reused || errors.Is(err, os.ErrDeadlineExceeded):
 			return nil, p.failed(err)
 		}
-		// The kept connection may be from before the peer's restart.
+		// The idle connection may be from before the peer's restart.
 	}
 }

@@ -13,17 +13,19 @@ import (
 	"bole/common/schema"
 	"bole/index/internal/cluster"
 	"bole/index/internal/membership"
+	"bole/index/internal/rpc"
+	"bole/index/internal/shardapi"
 )
 
-// view is the node's copies and its ways to the others', at one moment.
+// view is an immutable snapshot of the node's own copies and of its routes to the others.
 type view struct {
 	state  membership.State
 	served []*schema.Collection
-	copies map[cluster.Name]*replica
+	copies map[shardapi.Name]*replica
 	// fanouts has, by collection, one for each layout of the state.
 	fanouts map[string][]*cluster.Fanout
 	// peers are those of the present layout, with nil for this node.
-	peers []*cluster.Peer
+	peers []*rpc.Peer
 	// needed has this node's copies in each layout of the state.
 	needed [2][]*replica
 }
@@ -31,15 +33,15 @@ type view struct {
 // own returns this node's copies in the present layout.
 func (v *view) own() []*replica { return v.needed[0] }
 
-// arranger has what views are made from.
-type arranger struct {
+// reconciler has what views are made from.
+type reconciler struct {
 	mu     sync.Mutex
 	state  membership.State
 	served []*schema.Collection
 	// running is nil until followers may run.
 	running context.Context
-	copies  map[cluster.Name]*replica
-	peers   map[peerName]*cluster.Peer
+	copies  map[shardapi.Name]*replica
+	peers   map[peerName]*rpc.Peer
 }
 
 type peerName struct {
@@ -52,55 +54,58 @@ type peerName struct {
 const unusedFor = 5 * time.Second
 
 // names returns the shards of a collection that this node holds in a layout.
-func (n *Node) names(collection *schema.Collection, layout cluster.Layout) (names []cluster.Name) {
+func (n *Node) names(collection *schema.Collection, layout cluster.Layout) (names []shardapi.Name) {
 	for shard := range layout.Peers {
-		if slices.Contains(layout.Holders(shard), n.options.Number) {
-			names = append(names, cluster.Name{Collection: collection.Name, Shard: shard, Of: len(layout.Peers)})
+		if slices.Contains(layout.NodesOf(shard), n.options.Number) {
+			names = append(names, shardapi.Name{Collection: collection.Name, Shard: shard, Of: len(layout.Peers)})
 		}
 	}
 	return names
 }
 
-// arrange makes a change, and then the view that it calls for. If that fails the last view stays.
-func (n *Node) arrange(change func(*arranger)) error {
-	a := &n.arranger
+// reconcile applies a change, opens and closes copies and peers to match, and publishes
+// the new view. If that fails the last view stays.
+func (n *Node) reconcile(change func(*reconciler)) error {
+	a := &n.reconciler
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if change(a); a.copies == nil {
-		a.copies, a.peers = map[cluster.Name]*replica{}, map[peerName]*cluster.Peer{}
+	change(a)
+	if a.copies == nil {
+		a.copies, a.peers = map[shardapi.Name]*replica{}, map[peerName]*rpc.Peer{}
 	}
 	v := &view{state: a.state, served: a.served, fanouts: map[string][]*cluster.Fanout{}}
-	var known []*cluster.Peer
+	var known []*rpc.Peer
 	for i, layout := range a.state.Layouts() {
 		peers := n.peersOf(layout)
-		if known = append(known, peers...); i == 0 {
+		known = append(known, peers...)
+		if i == 0 {
 			v.peers = peers
 		}
 		for _, collection := range a.served {
-			v.fanouts[collection.Name] = append(v.fanouts[collection.Name], cluster.NewFanout(collection, layout, peers, n.lend))
+			v.fanouts[collection.Name] = append(v.fanouts[collection.Name], cluster.NewFanout(collection, layout, peers, n.acquire))
 			for _, name := range n.names(collection, layout) {
 				if a.copies[name] == nil {
-					h, err := n.hold(collection, name)
+					r, err := n.openReplica(collection, name)
 					if err != nil {
 						return err
 					}
-					a.copies[name] = h
+					a.copies[name] = r
 				}
 				v.needed[i] = append(v.needed[i], a.copies[name])
 			}
 		}
 	}
 	var errs []error
-	for name, h := range a.copies {
-		switch needed := slices.Contains(v.needed[0], h) || slices.Contains(v.needed[1], h); {
+	for name, r := range a.copies {
+		switch needed := slices.Contains(v.needed[0], r) || slices.Contains(v.needed[1], r); {
 		case needed:
-			h.lastUse.Store(time.Now().UnixNano())
-			if h.stop == nil && a.running != nil {
-				h.start(a.running)
+			r.lastUse.Store(time.Now().UnixNano())
+			if r.stop == nil && a.running != nil {
+				r.start(a.running)
 			}
-		case time.Since(time.Unix(0, h.lastUse.Load())) > unusedFor && !h.Pinned():
+		case time.Since(time.Unix(0, r.lastUse.Load())) > unusedFor && !r.Pinned():
 			delete(a.copies, name)
-			errs = append(errs, h.close())
+			errs = append(errs, r.close())
 		}
 	}
 	for name, peer := range a.peers {
@@ -121,33 +126,33 @@ func (n *Node) arrange(change func(*arranger)) error {
 	return errors.Join(errs...)
 }
 
-// rearrange is arrange for a node that runs.
-func (n *Node) rearrange(change func(*arranger)) {
-	if err := n.arrange(change); err != nil {
+// reconcileOrLog is reconcile for a running node, which logs a failure and goes on.
+func (n *Node) reconcileOrLog(change func(*reconciler)) {
+	if err := n.reconcile(change); err != nil {
 		glog.Errorf("cannot open or close a shard: %v", err)
 	}
 }
 
-func (n *Node) peersOf(layout cluster.Layout) []*cluster.Peer {
-	peers := make([]*cluster.Peer, len(layout.Peers))
+func (n *Node) peersOf(layout cluster.Layout) []*rpc.Peer {
+	peers := make([]*rpc.Peer, len(layout.Peers))
 	for node, address := range layout.Peers {
 		name := peerName{node, address}
-		if node != n.options.Number && n.arranger.peers[name] == nil {
-			n.arranger.peers[name] = cluster.NewPeer(node, address, n.self)
+		if node != n.options.Number && n.reconciler.peers[name] == nil {
+			n.reconciler.peers[name] = rpc.NewPeer(node, address, n.self)
 		}
-		peers[node] = n.arranger.peers[name]
+		peers[node] = n.reconciler.peers[name]
 	}
 	return peers
 }
 
-func (a *arranger) close() (err error) {
+func (a *reconciler) close() (err error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	for _, peer := range a.peers {
 		peer.Close()
 	}
-	for _, h := range a.copies {
-		err = errors.Join(err, h.close())
+	for _, r := range a.copies {
+		err = errors.Join(err, r.close())
 	}
 	return err
 }

@@ -1,11 +1,11 @@
-package search
+package shardapi
 
 import "slices"
 
 // maxRuns is the most that are merged by looking at the head of each.
 const maxRuns = 32
 
-// addRuns is a quicker tally for the usual facet: an enum that is counted whole, by
+// addRuns is a quicker groupCounts for the usual facet: an enum that is counted whole, by
 // segments that each give their values in order. It returns the values by count and
 // then value, or false for sources that are not so.
 func addRuns(sources ...Counts) ([]Count, bool) {
@@ -24,9 +24,10 @@ func addRuns(sources ...Counts) ([]Count, bool) {
 			return nil, false
 		}
 	}
-	// A rank is the complement of a count, and below it the value's place.
+	// A rank has a count's complement in its high bits and the value's index in the low
+	// ones, so sorting ranks as integers orders by count and then value.
 	values, ranks := make([]string, 0, longest+longest/4+16), make([]uint64, 0, longest+longest/4+16)
-	const placeBits = 26
+	const indexBits = 26
 	for len(runs) > 0 {
 		least := runs[0][0].Value
 		for _, run := range runs[1:] {
@@ -35,20 +36,21 @@ func addRuns(sources ...Counts) ([]Count, bool) {
 		count := 0
 		for i := len(runs) - 1; i >= 0; i-- {
 			if head := &runs[i][0]; head.Value == least {
-				if count, runs[i] = count+head.Count, runs[i][1:]; len(runs[i]) == 0 {
+				count, runs[i] = count+head.Count, runs[i][1:]
+				if len(runs[i]) == 0 {
 					runs = slices.Delete(runs, i, i+1)
 				}
 			}
 		}
-		if len(values) == 1<<placeBits {
+		if len(values) == 1<<indexBits {
 			return nil, false
 		}
-		values, ranks = append(values, least), append(ranks, ^uint64(count)<<placeBits|uint64(len(values)))
+		values, ranks = append(values, least), append(ranks, ^uint64(count)<<indexBits|uint64(len(values)))
 	}
 	slices.Sort(ranks)
 	counts := make([]Count, len(ranks))
 	for i, rank := range ranks {
-		counts[i] = Count{Value: values[rank%(1<<placeBits)], Count: int(^rank >> placeBits)}
+		counts[i] = Count{Value: values[rank%(1<<indexBits)], Count: int(^rank >> indexBits)}
 	}
 	return counts, true
 }

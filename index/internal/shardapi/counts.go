@@ -1,35 +1,37 @@
-package search
+package shardapi
 
 import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"bole/common/search"
 )
 
 // Count is how many records hold a value, spelled just so.
 type Count struct {
-	Value string `json:"v"`
-	Count int    `json:"n"`
+	Value string
+	Count int
 	// Group is the folded tag that Value is a spelling of, if that differs from Value.
-	Group string `json:"g,omitempty"`
+	Group string
 }
 
 // Counts has the most used values of a field, in no order. A value may stand
 // several times, and its counts add up. A group is there whole or not at all.
 type Counts struct {
-	List []Count `json:"list,omitempty"`
+	List []Count
 	// Rest bounds the total of any group that is not in List.
-	Rest int `json:"rest,omitempty"`
+	Rest int
 	// Greatest is set for a number or a time, whose List has the bars of a histogram.
-	Greatest string `json:"greatest,omitempty"`
-	// shown is what Shown returns, if that is known.
+	Greatest string
+	// shown has each group's total, ranked, if merging has already worked that out.
 	shown []Count
 }
 
 // group is the spellings of one value.
 type group struct {
 	spellings []Count
-	// only is the room for spellings while there is one, as there usually is.
+	// only is the backing array of spellings while there is one, as there usually is.
 	only [1]Count
 	// shown is the most used spelling, with the total of all.
 	shown Count
@@ -39,24 +41,24 @@ type group struct {
 	source int
 }
 
-// tally returns the groups of all sources by count and then value, and the sum of their Rests.
-func tally(sources ...Counts) (groups []*group, rest int) {
+// groupCounts returns the groups of all sources by count and then value, and the sum of their Rests.
+func groupCounts(sources ...Counts) (groups []*group, rest int) {
 	longest := 0
 	for _, source := range sources {
 		rest, longest = rest+source.Rest, max(longest, len(source.List))
 	}
 	byName := make(map[string]*group, longest)
 	groups = make([]*group, 0, longest+longest/2)
-	var room []group
+	var arena []group
 	for i, source := range sources {
 		for _, count := range source.List {
 			name := cmp.Or(count.Group, count.Value)
 			g := byName[name]
 			if g == nil {
-				if len(room) == 0 {
-					room = make([]group, longest/2+1)
+				if len(arena) == 0 {
+					arena = make([]group, longest/2+1)
 				}
-				g, room = &room[0], room[1:]
+				g, arena = &arena[0], arena[1:]
 				g.unknown = rest
 				g.spellings = g.only[:0]
 				byName[name], groups = g, append(groups, g)
@@ -73,21 +75,21 @@ func tally(sources ...Counts) (groups []*group, rest int) {
 		}
 	}
 	for _, g := range groups {
-		g.shown.Value = slices.MinFunc(g.spellings, byUse).Value
+		g.shown.Value = slices.MinFunc(g.spellings, byCount).Value
 	}
-	slices.SortFunc(groups, func(a, b *group) int { return byUse(a.shown, b.shown) })
+	slices.SortFunc(groups, func(a, b *group) int { return byCount(a.shown, b.shown) })
 	return groups, rest
 }
 
-func byUse(a, b Count) int {
+func byCount(a, b Count) int {
 	if a.Count != b.Count {
 		return b.Count - a.Count
 	}
 	return strings.Compare(a.Value, b.Value)
 }
 
-// cut keeps the first limit groups.
-func cut(groups []*group, rest, limit int) Counts {
+// topGroups keeps the first limit groups.
+func topGroups(groups []*group, rest, limit int) Counts {
 	size := min(limit, len(groups))
 	kept := Counts{List: make([]Count, 0, size), Rest: rest, shown: make([]Count, 0, size)}
 	for i, g := range groups {
@@ -108,8 +110,8 @@ func (c Counts) Top(limit int) Counts {
 	if counts, plain := addRuns(c); plain {
 		return cutRanked(counts, limit)
 	}
-	groups, rest := tally(c)
-	return cut(groups, rest, limit)
+	groups, rest := groupCounts(c)
+	return topGroups(groups, rest, limit)
 }
 
 // MergeCounts returns the limit most used groups of all shards. It reports false
@@ -118,23 +120,28 @@ func MergeCounts(shards []Counts, limit int) (merged Counts, exact bool) {
 	if counts, plain := addRuns(shards...); plain {
 		return cutRanked(counts, limit), true
 	}
-	groups, rest := tally(shards...)
+	groups, rest := groupCounts(shards...)
 	if limit == 0 {
-		return cut(groups, rest, 0), true
+		return topGroups(groups, rest, 0), true
 	}
 	least := 1
 	if len(groups) >= limit {
 		least = groups[limit-1].shown.Count
 	}
 	doubtful := func(g *group) bool { return g.unknown > 0 && g.shown.Count+g.unknown >= least }
-	return cut(groups, rest, limit), rest < least && !slices.ContainsFunc(groups, doubtful)
+	return topGroups(groups, rest, limit), rest < least && !slices.ContainsFunc(groups, doubtful)
 }
 
-// Shown returns each group once, in its most used spelling, by count and then value.
-func (c Counts) Shown() []Count {
-	if c.shown != nil {
-		return c.shown
+// Shown returns each group once, in its most used spelling, by count and then value. It is never nil.
+func (c Counts) Shown() []search.Count {
+	shown := c.shown
+	if shown == nil {
+		groups, _ := groupCounts(c)
+		shown = topGroups(groups, 0, len(groups)).shown
 	}
-	groups, _ := tally(c)
-	return cut(groups, 0, len(groups)).shown
+	counts := make([]search.Count, len(shown))
+	for i, count := range shown {
+		counts[i] = search.Count{Value: count.Value, Count: count.Count}
+	}
+	return counts
 }

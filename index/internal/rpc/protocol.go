@@ -1,0 +1,96 @@
+// Package rpc carries calls to shards between nodes, as frames of JSON over raw TCP.
+// It has the handshake, the pool of connections to each peer, and the server.
+package rpc
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"bole/common/search"
+	"bole/common/status"
+	"bole/common/timeslice"
+	"bole/index/internal/shardapi"
+)
+
+// Protocol changes whenever a node could misread another's frames.
+const Protocol = 2
+
+const (
+	// PeerTimeout is the longest that a dead or frozen peer delays one call.
+	// One that is at work sends an empty frame every heartbeat.
+	PeerTimeout = 3 * time.Second
+	heartbeat   = PeerTimeout / 4
+	// workTimeout ends a call that has no deadline, and that a live peer does not finish.
+	workTimeout = time.Minute
+)
+
+// Handler answers a peer's request. ctx ends when the peer no longer wants the answer.
+type Handler func(ctx context.Context, request *Request) *Response
+
+// Request names a shard and one call to it. Without a name it is a health probe.
+type Request struct {
+	shardapi.Name
+	Stats   *shardapi.StatsRequest   `json:"stats,omitempty"`
+	Search  *shardapi.SearchRequest  `json:"search,omitempty"`
+	Fetch   *shardapi.FetchRequest   `json:"fetch,omitempty"`
+	Scan    *shardapi.ScanRequest    `json:"scan,omitempty"`
+	Suggest *shardapi.SuggestRequest `json:"suggest,omitempty"`
+	Refresh []uint64                 `json:"refresh,omitempty"`
+	Status  bool                     `json:"status,omitempty"`
+	// Timeout is the time that the caller has left, if it has a deadline.
+	Timeout time.Duration `json:"timeout,omitempty"`
+	// Worked is the processor time that the search has cost each shard in earlier calls.
+	Worked time.Duration `json:"worked,omitempty"`
+}
+
+// Timed returns the request with its Timeout and Worked taken from ctx.
+func (r Request) Timed(ctx context.Context) Request {
+	if deadline, set := ctx.Deadline(); set {
+		r.Timeout = max(time.Until(deadline), 1)
+	}
+	r.Worked = timeslice.AccountOf(ctx).Worked()
+	return r
+}
+
+// Response has an Error, or the answer that its request asked for.
+type Response struct {
+	Error   string `json:"error,omitempty"`
+	Expired bool   `json:"expired,omitempty"`
+	// Age is the copy's replication lag, if that is too great for it to be fresh.
+	Age time.Duration `json:"age,omitempty"`
+	// Behind says that the copy is not fresh, by its Age or for another cause.
+	Behind bool `json:"behind,omitempty"`
+	// Worked is the processor time that this call cost.
+	Worked time.Duration `json:"worked,omitempty"`
+
+	Stats   *shardapi.Stats `json:"stats,omitempty"`
+	Records []search.Stored `json:"records,omitempty"`
+	Status  *status.Shard   `json:"status,omitempty"`
+	// Result and Suggestions travel in packed form.
+	Result      *shardapi.Result `json:"-"`
+	Suggestions *shardapi.Counts `json:"-"`
+}
+
+// Failure returns the response that reports err.
+func Failure(err error) *Response {
+	return &Response{Error: err.Error(), Expired: errors.Is(err, shardapi.ErrExpired)}
+}
+
+// Err says why the response does not answer the request, if it does not.
+func (r *Response) Err(to *Request) error {
+	switch {
+	case r.Expired:
+		return shardapi.ErrExpired
+	case r.Error != "":
+		return errors.New(r.Error)
+	case to.Stats != nil && r.Stats == nil,
+		to.Search != nil && (r.Result == nil || len(r.Result.Facets) != len(to.Search.Facets)),
+		to.Fetch != nil && (len(r.Records) == 0 || len(r.Records) > len(to.Fetch.Keys) || r.Records[0].JSON == nil),
+		to.Scan != nil && r.Result == nil,
+		to.Suggest != nil && r.Suggestions == nil,
+		(to.Status || to.Refresh != nil) && r.Status == nil:
+		return errors.New("the peer's answer is incomplete")
+	}
+	return nil
+}

@@ -10,6 +10,7 @@ linters:
     - bodyclose
     - durationcheck
     - errorlint
+    - forbidigo
     - gocheckcompilerdirectives
     - makezero
     - nilnesserr
@@ -18,12 +19,20 @@ linters:
     - unconvert
     - wastedassign
   settings:
+    forbidigo:
+      forbid:
+        - pattern: ^testing\.\w+\.Skip(f|Now)?$
+          msg: use proctest.Slow or proctest.Missing, so that nothing skips in CI
+      analyze-types: true
     nolintlint:
       require-explanation: true
       require-specific: true
   exclusions:
     # Allows an unchecked Close or Print. Code that writes a file checks its Close.
     presets: [std-error-handling]
+    rules:
+      - path: common/testkit/proctest/skip\.go
+        linters: [forbidigo]
 
 formatters:
   enable: [gofmt]

@@ -53,7 +53,7 @@ ARCHIVE  := bole-$(VERSION)-$(GOOS)-$(GOARCH)
 option = $(if $(value $2),$1 '$(subst ','\'',$(value $2))')
 unexport DSN FILE
 
-.PHONY: build dict run test test-mysql s3 lint fuzz chaos bench bench-text bench-documents race install dist clean
+.PHONY: build dict run test test-short test-mysql s3 lint fuzz chaos bench bench-text bench-documents race install dist clean
 .DELETE_ON_ERROR:
 
 build: dict
@@ -79,6 +79,10 @@ endif
 # The test cache cannot see the sources of the programs that process tests build.
 test: dict
 	PATH='$(CURDIR)/.tools/s3/bin':"$$PATH" $(GO) test -tags $(TAGS) -race -count=1 -timeout 30m $(TESTFLAGS) ./...
+
+# No short test builds a program, so the test cache is safe here.
+test-short: dict
+	$(GO) test -tags $(TAGS) -short $(TESTFLAGS) ./...
 
 # Debian 12's rclone is too old to serve S3.
 s3: .tools/s3/bin/rclone

@@ -6,7 +6,6 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -21,6 +20,7 @@ import (
 
 // startStore serves a folder, whose folders are the buckets, with rclone.
 func startStore(t *testing.T, folder string) *url.URL {
+	proctest.Slow(t)
 	program, err := exec.LookPath("rclone")
 	if err == nil {
 		var help []byte
@@ -30,8 +30,7 @@ func startStore(t *testing.T, folder string) *url.URL {
 		}
 	}
 	if err != nil {
-		require.Empty(t, os.Getenv("CI"), err)
-		t.Skipf("install rclone 1.65 or later, as make s3 does: %v", err)
+		proctest.Missing(t, "install rclone 1.65 or later, as make s3 does: %v", err)
 	}
 	server, err := proctest.Start(program, "serve", "s3", "--config", "", "--addr", "127.0.0.1:0", "--auth-key", "key,secret", "--dir-cache-time", "0s", folder)
 	require.NoError(t, err)

@@ -30,6 +30,29 @@ func (f *fixture) purgeLog() {
 	})
 }
 
+// resetLog deletes the binlog under running nodes. Recent MariaDBs refuse while a
+// replica reads, so there it drops the nodes' connections and resets before they are back.
+func (f *fixture) resetLog() {
+	reset := "RESET MASTER"
+	if f.server.MySQL {
+		reset = "RESET BINARY LOGS AND GTIDS"
+	}
+	f.eventually(func() error {
+		if _, err := f.client.Exec(reset); err == nil {
+			return nil
+		}
+		var readers string
+		const find = "SELECT COALESCE(GROUP_CONCAT(id), '') FROM information_schema.processlist WHERE command = 'Binlog Dump'"
+		require.NoError(f.t, f.client.QueryRow(find).Scan(&readers))
+		for id := range strings.SplitSeq(readers, ",") {
+			// The connection may have ended by itself.
+			_, _ = f.client.Exec("KILL " + id)
+		}
+		_, err := f.client.Exec(reset)
+		return err
+	})
+}
+
 func TestFollowOutages(t *testing.T) {
 	run(t, map[string]func(*fixture){
 		"the nodes were down while the log rotated": func(f *fixture) {
@@ -48,15 +71,8 @@ func TestFollowOutages(t *testing.T) {
 			f.serves(f.stored())
 		},
 		"the log was reset under the nodes": func(f *fixture) {
-			reset := "RESET MASTER"
-			if f.server.MySQL {
-				reset = "RESET BINARY LOGS AND GTIDS"
-			}
 			f.start().exec("DELETE FROM user WHERE uid < 9")
-			// Later MariaDBs refuse while a replica reads.
-			if _, err := f.client.Exec(reset); err != nil {
-				f.t.Skip(err)
-			}
+			f.resetLog()
 			f.exec("DELETE FROM user WHERE uid < 19")
 			f.equal()
 			f.changeEveryWay()

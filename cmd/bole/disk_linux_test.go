@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -17,31 +18,45 @@ import (
 	"bole/common/testkit/proctest"
 )
 
-// smallDisk is a file system of 160 MB.
+// smallDisk is a folder whose disk a test can fill.
 type smallDisk struct {
 	t   *testing.T
 	dir string
+	// env makes a program see a simulated disk. It is nil for a real one.
+	env []string
 }
 
-// mountSmallDisk skips in CI too, since many containers may not mount, and
-// TestDiskBelowTheLeastFreeSpace runs anywhere.
-func mountSmallDisk(t *testing.T) smallDisk {
+// onSmallDisks runs a test on a simulated disk, which needs no rights. Where mounting
+// is allowed it runs the test again on a tmpfs, where writes to mapped files fail too.
+func onSmallDisks(t *testing.T, test func(*testing.T, smallDisk)) {
+	proctest.Slow(t)
+	t.Run("simulated", func(t *testing.T) {
+		library := filepath.Join(t.TempDir(), "fulldisk.so")
+		output, err := exec.Command("cc", "-shared", "-fPIC", "-o", library, "testdata/fulldisk.c", "-ldl").CombinedOutput()
+		require.NoError(t, err, "%s", output)
+		dir, err := filepath.EvalSymlinks(t.TempDir())
+		require.NoError(t, err)
+		test(t, smallDisk{t, dir, []string{"LD_PRELOAD=" + library, "SMALL_DISK=" + dir}})
+	})
 	dir := t.TempDir()
 	if err := syscall.Mount("tmpfs", dir, "tmpfs", 0, "size=160m"); err != nil {
-		t.Skipf("cannot mount a tmpfs (%v); run the test as root, or under unshare -rm", err)
+		t.Logf("only the simulated disk was tested, since a tmpfs cannot be mounted: %v", err)
+		return
 	}
 	t.Cleanup(func() { require.NoError(t, syscall.Unmount(dir, syscall.MNT_DETACH)) })
-	return smallDisk{t, dir}
+	t.Run("tmpfs", func(t *testing.T) { test(t, smallDisk{t: t, dir: dir}) })
 }
 
 // fill takes the last byte, and returns what gives the space back.
 func (d smallDisk) fill() (free func()) {
 	file, err := os.Create(filepath.Join(d.dir, "ballast"))
 	require.NoError(d.t, err)
-	for block := make([]byte, 1<<20); err == nil; {
-		_, err = file.Write(block)
+	if d.env == nil {
+		for block := make([]byte, 1<<20); err == nil; {
+			_, err = file.Write(block)
+		}
+		require.ErrorIs(d.t, err, syscall.ENOSPC)
 	}
-	require.ErrorIs(d.t, err, syscall.ENOSPC)
 	require.NoError(d.t, file.Close())
 	return func() { require.NoError(d.t, os.Remove(file.Name())) }
 }
@@ -94,10 +109,11 @@ func TestDiskBelowTheLeastFreeSpace(t *testing.T) {
 	awaitOnlyShard(t, c, status.Ready, "", corpus.SampleRows+1)
 }
 
-func TestDiskOfTheIndexFills(t *testing.T) {
-	disk := mountSmallDisk(t)
+func TestDiskOfTheIndexFills(t *testing.T) { onSmallDisks(t, fillDiskOfIndex) }
+
+func fillDiskOfIndex(t *testing.T, disk smallDisk) {
 	c := imported(t, 1, "sqlite:"+filepath.Join(t.TempDir(), "bole.db"))
-	c.DataDir = disk.dir
+	c.DataDir, c.Env = disk.dir, append(c.Env, disk.env...)
 	require.NoError(t, c.StartAll(proctest.Context(t), "-min_free_mb", "8"))
 	require.NoError(t, c.Nodes[0].Until(proctest.Context(t), func() bool {
 		saved, _ := filepath.Glob(filepath.Join(disk.dir, "index0/users/*/manifest"))
@@ -126,9 +142,11 @@ func TestDiskOfTheIndexFills(t *testing.T) {
 	require.NotContains(t, c.Nodes[0].Logs(), "rebuilding")
 }
 
-func TestDiskOfSQLiteFills(t *testing.T) {
-	disk := mountSmallDisk(t)
+func TestDiskOfSQLiteFills(t *testing.T) { onSmallDisks(t, fillDiskOfSQLite) }
+
+func fillDiskOfSQLite(t *testing.T, disk smallDisk) {
 	c := imported(t, 1, "sqlite:"+filepath.Join(disk.dir, "bole.db"))
+	c.Env = append(c.Env, disk.env...)
 	start(t, c, 0)
 	more := filepath.Join(t.TempDir(), "more.csv")
 	require.NoError(t, os.WriteFile(more, []byte("4294967294,newcomer,,,\n"), 0o600))

@@ -12,6 +12,7 @@ import (
 )
 
 func TestOnlyDoc2dbLinksTheReadersOfDocuments(t *testing.T) {
+	proctest.Slow(t)
 	programs, err := proctest.Build()
 	require.NoError(t, err)
 	node, err := buildinfo.ReadFile(programs.Bole)

@@ -103,6 +103,7 @@ func TestServeRefusesMariaDBInOneLine(t *testing.T) {
 }
 
 func TestVersion(t *testing.T) {
+	proctest.Slow(t)
 	programs, err := proctest.Build()
 	require.NoError(t, err)
 	p, err := proctest.Start(programs.Bole, "version")

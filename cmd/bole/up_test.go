@@ -50,7 +50,7 @@ func TestUpServesUntilCtrlC(t *testing.T) {
 
 func TestUpOutlivesANodeAndLeavesNoOrphans(t *testing.T) {
 	if runtime.GOOS != "linux" {
-		t.Skip("only Linux ends a process with its parent")
+		proctest.Missing(t, "only Linux ends a process with its parent")
 	}
 	c := imported(t, 3, "")
 	up := startUp(t, c)

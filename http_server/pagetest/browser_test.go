@@ -15,6 +15,8 @@ import (
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/require"
+
+	"bole/common/testkit/proctest"
 )
 
 // patience only ends a wait that hangs. It is no measure of speed.
@@ -22,13 +24,10 @@ const patience = time.Minute
 
 // startBrowser returns the context of a Chromium that ends with the test.
 func startBrowser(t *testing.T) context.Context {
+	proctest.Slow(t)
 	path, err := exec.LookPath("chromium")
 	if err != nil {
-		stop := t.Skip
-		if os.Getenv("CI") != "" {
-			stop = t.Fatal
-		}
-		stop("chromium is not on PATH: install it (on Debian, apt-get install chromium fonts-noto-cjk)")
+		proctest.Missing(t, "chromium is not on PATH: install it (on Debian, apt-get install chromium fonts-noto-cjk)")
 	}
 	options := []chromedp.ExecAllocatorOption{chromedp.ExecPath(path), chromedp.Flag("no-sandbox", os.Geteuid() == 0)}
 	for _, flag := range []string{"headless", "disable-gpu", "disable-quic", "no-first-run",

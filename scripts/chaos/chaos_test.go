@@ -11,11 +11,12 @@ import (
 )
 
 func TestOneFaultOfEachKind(t *testing.T) {
+	proctest.Slow(t)
 	programs, err := proctest.Build()
 	require.NoError(t, err)
 	err = run(t.Context(), programs, len(kinds()), 1, t.Output())
 	if errors.Is(err, sqltest.ErrNotInstalled) {
-		t.Skip(err)
+		proctest.Missing(t, "%v", err)
 	}
 	require.NoError(t, err)
 }

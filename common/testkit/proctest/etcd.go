@@ -2,7 +2,6 @@ package proctest
 
 import (
 	"net/http"
-	"os"
 	"os/exec"
 	"testing"
 
@@ -22,10 +21,9 @@ type Etcd struct {
 // installed it skips the test, or fails it if $CI is set.
 func StartEtcd(t testing.TB) *Etcd {
 	t.Helper()
+	Slow(t)
 	if _, err := exec.LookPath("etcd"); err != nil {
-		const advice = "this test needs etcd (on Debian, apt-get install etcd-server)"
-		require.Empty(t, os.Getenv("CI"), advice)
-		t.Skip(advice)
+		Missing(t, "this test needs etcd (on Debian, apt-get install etcd-server)")
 	}
 	ports, err := Reserve(2)
 	require.NoError(t, err)

@@ -15,6 +15,7 @@ const hangTimeout = 3 * time.Minute
 // if one reported a data race, and shows the logs of a failed test.
 func New(t testing.TB, size int) *Cluster {
 	t.Helper()
+	Slow(t)
 	programs, err := Build()
 	if err != nil {
 		t.Fatal(err)

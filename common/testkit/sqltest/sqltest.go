@@ -54,6 +54,7 @@ func MariaDB(t testing.TB) *Server {
 
 func start(t testing.TB, mysqlFolder string) *Server {
 	t.Helper()
+	proctest.Slow(t)
 	// t.TempDir can be longer than the 107 bytes that a socket's path may have.
 	dir, err := os.MkdirTemp("", "bole-sql")
 	require.NoError(t, err)
@@ -178,11 +179,7 @@ func (s *Server) program(t testing.TB, ofMariaDB, ofMySQL string) string {
 			return path
 		}
 	}
-	stop := t.Skipf
-	if os.Getenv("CI") != "" {
-		stop = t.Fatalf
-	}
-	stop("%s is missing: install MariaDB (on Debian, apt-get install mariadb-server)", ofMariaDB)
+	proctest.Missing(t, "%s is missing: install MariaDB (on Debian, apt-get install mariadb-server)", ofMariaDB)
 	return ""
 }
 

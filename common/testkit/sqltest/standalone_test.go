@@ -7,12 +7,15 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"bole/common/testkit/proctest"
 )
 
 func TestStandaloneLeavesNothingBehind(t *testing.T) {
+	proctest.Slow(t)
 	dsn, stop, err := Standalone()
 	if errors.Is(err, ErrNotInstalled) {
-		t.Skip(err)
+		proctest.Missing(t, "%v", err)
 	}
 	require.NoError(t, err)
 	db, err := sql.Open("mysql", dsn)

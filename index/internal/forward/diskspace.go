@@ -6,7 +6,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"syscall"
 )
 
 // Badger writes through sparse mapped files, partly on goroutines of its own. A full
@@ -23,15 +22,6 @@ const (
 
 // ErrFull is in the chain of an error whose cause is too little free space.
 var ErrFull = errors.New("the disk is too full")
-
-// Free returns the bytes that an ordinary user may still write to the disk of dir.
-func Free(dir string) (int64, error) {
-	var disk syscall.Statfs_t
-	if err := syscall.Statfs(dir, &disk); err != nil {
-		return 0, fmt.Errorf("read the free space of %s: %w", dir, err)
-	}
-	return int64(disk.Bavail) * int64(disk.Bsize), nil //nolint:unconvert // The types differ by system.
-}
 
 // checkDiskSpace fails unless the store in dir can flush and compact, and leave reserve bytes
 // free. Its message leaves out the free space, so that it stays the same and is logged once.

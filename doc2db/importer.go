@@ -30,8 +30,8 @@ type batch struct {
 	items []read.Item
 	// keys are those of its good rows.
 	keys provenance.Keys
-	// tally is set on the batch that closes a file, which has no items.
-	tally *tally
+	// summary is set on the batch that closes a file, which has no items.
+	summary *keySummary
 	// err, on the last batch only, is why reading stopped early.
 	err error
 }
@@ -73,12 +73,12 @@ func (im *importer) run(ctx context.Context, inputs []input, stdin io.Reader) er
 }
 
 func (im *importer) take(ctx context.Context, next batch) error {
-	if next.tally != nil {
-		im.report.clash(next.input.place(), next.tally)
+	if next.summary != nil {
+		im.report.noteConflicts(next.input.location(), next.summary)
 		if next.err != nil {
 			return next.err
 		}
-		return im.files.finish(ctx, next.tally.keys)
+		return im.files.finish(ctx, next.summary.keys)
 	}
 	if err := im.files.claim(ctx, next.input, next.keys); err != nil {
 		return err
@@ -88,7 +88,7 @@ func (im *importer) take(ctx context.Context, next batch) error {
 
 func (im *importer) readFile(ctx context.Context, in input, stdin io.Reader, batches chan<- batch) error {
 	var next batch
-	size, sent, counted, rows := 0, 0, 0, newCensus()
+	size, sent, counted, rows := 0, 0, 0, newKeyLog()
 	send := func() error {
 		next.input, next.keys, counted = in, rows.keysFrom(counted), len(rows.rows)
 		select {
@@ -116,7 +116,7 @@ func (im *importer) readFile(ctx context.Context, in input, stdin io.Reader, bat
 	if sendErr := send(); sendErr != nil {
 		return sendErr
 	}
-	next.tally, next.err = rows.tally(), err
+	next.summary, next.err = rows.summarize(), err
 	if sendErr := send(); sendErr != nil {
 		return sendErr
 	}
@@ -139,10 +139,10 @@ func (im *importer) writeBatch(ctx context.Context, items []read.Item) error {
 	if len(items) == 0 {
 		return nil
 	}
-	changes, places := make([]table.Change, 0, len(items)), make([]read.Place, 0, len(items))
+	changes, locations := make([]table.Change, 0, len(items)), make([]read.Location, 0, len(items))
 	for _, item := range items {
 		if item.Note != "" {
-			im.report.note(item.Place, item.Note)
+			im.report.note(item.Location, item.Note)
 			continue
 		}
 		if item.Err == nil {
@@ -152,25 +152,25 @@ func (im *importer) writeBatch(ctx context.Context, items []read.Item) error {
 			}
 		}
 		if item.Err != nil {
-			im.report.reject(item.Place, item.Err)
+			im.report.reject(item.Location, item.Err)
 			continue
 		}
 		if item.MadeKey {
 			im.report.madeKey(item.Change.Key)
 		}
-		changes, places = append(changes, item.Change), append(places, item.Place)
+		changes, locations = append(changes, item.Change), append(locations, item.Location)
 	}
 	start, last := time.Now(), items[len(items)-1]
-	if err := im.write(ctx, changes, places); err != nil {
+	if err := im.write(ctx, changes, locations); err != nil {
 		return err
 	}
-	glog.V(1).Infof("wrote %d rows, up to %s, in %s", len(changes), last.Place, time.Since(start))
-	im.report.progress(last.Place.Source, last.Done)
+	glog.V(1).Infof("wrote %d rows, up to %s, in %s", len(changes), last.Location, time.Since(start))
+	im.report.progress(last.Location.Source, last.Done)
 	return nil
 }
 
 // write halves a list that the database refuses until it has found each row at fault.
-func (im *importer) write(ctx context.Context, changes []table.Change, places []read.Place) error {
+func (im *importer) write(ctx context.Context, changes []table.Change, locations []read.Location) error {
 	if len(changes) == 0 {
 		return nil
 	}
@@ -182,12 +182,12 @@ func (im *importer) write(ctx context.Context, changes []table.Change, places []
 		return err
 	case len(changes) == 1:
 		im.files.refuse(changes[0].Key)
-		im.report.rejectRecord(places[0], changes[0].Record, cause)
+		im.report.rejectRecord(locations[0], changes[0].Record, cause)
 		return nil
 	}
 	half := len(changes) / 2
-	if err := im.write(ctx, changes[:half], places[:half]); err != nil {
+	if err := im.write(ctx, changes[:half], locations[:half]); err != nil {
 		return err
 	}
-	return im.write(ctx, changes[half:], places[half:])
+	return im.write(ctx, changes[half:], locations[half:])
 }

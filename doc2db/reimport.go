@@ -16,18 +16,18 @@ import (
 // input is a file of the command line.
 type input struct {
 	path string
-	// name is what it is remembered by.
+	// name identifies the file in the ledger.
 	name string
 }
 
-func (in input) place() read.Place {
+func (in input) location() read.Location {
 	if in.path == stdinName {
-		return read.Place{Source: "standard input"}
+		return read.Location{Source: "standard input"}
 	}
-	return read.Place{Source: in.path}
+	return read.Location{Source: in.path}
 }
 
-// inputs names the files.
+// inputs pairs each file with its name in the ledger.
 func (o *options) inputs() ([]input, error) {
 	if o.source != "" && len(o.files) > 1 {
 		return nil, errors.New("-source names one file, and several are given")
@@ -39,16 +39,16 @@ func (o *options) inputs() ([]input, error) {
 			in.name = provenance.Name(o.source)
 		}
 		if in.name == provenance.Unnamed && o.documents.Prune.Enabled() {
-			return nil, fmt.Errorf("-prune needs to know which file %s is; name it with -source, the same on every import", in.place())
+			return nil, fmt.Errorf("-prune needs to know which file %s is; name it with -source, the same on every import", in.location())
 		}
 		inputs = append(inputs, in)
 	}
 	return inputs, nil
 }
 
-// tracker keeps the memory of files through one run, and removes the rows that have left them.
+// tracker records which file gave which rows during one run, and prunes the rows that their file no longer has.
 type tracker struct {
-	// ledger is nil once the memory has failed in a run that can do without it.
+	// ledger is nil once it has failed in a run that can do without it.
 	ledger *provenance.Ledger
 	table  *table.Table
 	policy prune.Policy
@@ -74,11 +74,11 @@ func newTracker(ctx context.Context, db *table.DB, coll *schema.Collection, targ
 	}
 	var err error
 	t.ledger, err = provenance.Open(ctx, db, coll, target)
-	return t, t.excuse(ctx, err)
+	return t, t.tolerate(ctx, err)
 }
 
-// excuse turns a failure of bole_imports into a note where the run can do without it, as when the user lacks the grants.
-func (t *tracker) excuse(ctx context.Context, err error) error {
+// tolerate turns a failure of bole_imports into a note where the run can do without it, as when the user lacks the grants.
+func (t *tracker) tolerate(ctx context.Context, err error) error {
 	switch {
 	case err == nil, ctx.Err() != nil:
 		return err
@@ -86,7 +86,7 @@ func (t *tracker) excuse(ctx context.Context, err error) error {
 		return fmt.Errorf("-prune needs the memory of which file gave which rows: %w", err)
 	}
 	t.ledger, t.current, t.finished = nil, nil, nil
-	t.report.note(read.Place{Source: "doc2db"}, fmt.Sprintf("the import goes on, but cannot tell which rows are no longer in a file: %v", err))
+	t.report.note(read.Location{Source: "doc2db"}, fmt.Sprintf("the import goes on, but cannot tell which rows are no longer in a file: %v", err))
 	return nil
 }
 
@@ -97,11 +97,11 @@ func (t *tracker) claim(ctx context.Context, in input, keys provenance.Keys) err
 	if t.current == nil {
 		file, err := t.ledger.Begin(ctx, in.name)
 		if err != nil {
-			return t.excuse(ctx, err)
+			return t.tolerate(ctx, err)
 		}
 		t.current = &trackedFile{input: in, File: file, rejected: t.report.rejected}
 	}
-	return t.excuse(ctx, t.current.Claim(ctx, keys))
+	return t.tolerate(ctx, t.current.Claim(ctx, keys))
 }
 
 func (t *tracker) refuse(key uint64) {
@@ -122,21 +122,21 @@ func (t *tracker) finish(ctx context.Context, keys provenance.Keys) error {
 		keys = keys.Without(provenance.NewKeys(file.refused))
 	}
 	if err := file.Finish(ctx, keys, whole); err != nil {
-		return t.excuse(ctx, err)
+		return t.tolerate(ctx, err)
 	}
 	earlier, err := file.Predecessor(ctx)
 	switch {
 	case earlier != "":
-		t.report.note(file.place(), fmt.Sprintf("it has most of the rows of %s, which is no longer there; if it is that file under a new name, import it with -source %[1]q", earlier))
+		t.report.note(file.location(), fmt.Sprintf("it has most of the rows of %s, which is no longer there; if it is that file under a new name, import it with -source %[1]q", earlier))
 	case t.policy.Enabled() && !file.Known():
-		t.report.note(file.place(), "no earlier import of this file is remembered, so it has nothing to prune")
+		t.report.note(file.location(), "no earlier import of this file is remembered, so it has nothing to prune")
 	}
 	// A file that is given twice counts as it was last read.
 	t.finished = slices.DeleteFunc(t.finished, func(other *trackedFile) bool { return other.name == file.name })
 	if whole && file.name != provenance.Unnamed {
 		t.finished = append(t.finished, file)
 	}
-	return t.excuse(ctx, err)
+	return t.tolerate(ctx, err)
 }
 
 // conclude reports or prunes the missing rows, once every file was read to its end.
@@ -148,17 +148,17 @@ func (t *tracker) conclude(ctx context.Context) error {
 	for _, file := range t.finished {
 		missing, err := file.Missing(ctx)
 		if err != nil {
-			return t.excuse(ctx, err)
+			return t.tolerate(ctx, err)
 		}
 		if missing.Shared > 0 {
-			t.report.note(file.place(), fmt.Sprintf("%s no longer in it, and kept for the sake of another file", rowsAre(missing.Shared)))
+			t.report.note(file.location(), fmt.Sprintf("%s no longer in it, and kept for the sake of another file", rowsAre(missing.Shared)))
 		}
 		remaining, err := t.handle(ctx, file, missing, pruning)
 		if err != nil {
 			return err
 		}
 		if err := file.Settle(ctx, remaining); err != nil {
-			return t.excuse(ctx, err)
+			return t.tolerate(ctx, err)
 		}
 	}
 	return nil
@@ -176,11 +176,11 @@ func (t *tracker) handle(ctx context.Context, file *trackedFile, missing provena
 		if missing.Loss.OverHalf() {
 			flag = prune.ForceFlag
 		}
-		t.report.note(file.place(), fmt.Sprintf("%s no longer in it, and still stored (%s); to remove, import with %s", rowsAre(len(missing.Keys)), someKeys(missing.Keys), flag))
+		t.report.note(file.location(), fmt.Sprintf("%s no longer in it, and still stored (%s); to remove, import with %s", rowsAre(len(missing.Keys)), someKeys(missing.Keys), flag))
 		return missing.Keys, nil
 	case refusal != nil:
 		t.report.unpruned++
-		t.report.say("%s: nothing is pruned: %v", file.place(), refusal)
+		t.report.say("%s: nothing is pruned: %v", file.location(), refusal)
 		return missing.Keys, nil
 	}
 	for some := range slices.Chunk(missing.Keys, batchRows) {
@@ -203,7 +203,7 @@ func (t *tracker) remove(ctx context.Context, file *trackedFile, keys provenance
 		return nil, err
 	case len(keys) == 1:
 		t.report.unpruned++
-		t.report.say("%s: not removed: key %d: %v", file.place(), keys[0], cause)
+		t.report.say("%s: not removed: key %d: %v", file.location(), keys[0], cause)
 		return keys, nil
 	}
 	first, err := t.remove(ctx, file, keys[:len(keys)/2])

@@ -19,7 +19,7 @@ import (
 
 const barSteps = 1000
 
-// report is all that the person at the terminal sees. One goroutine uses it.
+// report prints an import's notes, progress and summary. One goroutine uses it.
 type report struct {
 	stdout, stderr io.Writer
 	terminal       bool
@@ -31,8 +31,8 @@ type report struct {
 	// madeKeys has the keys made from content, and repeated counts the rows that gave one again.
 	madeKeys map[uint64]struct{}
 	repeated int
-	// clashes counts the rows that replaced another of their file.
-	clashes int
+	// conflicts counts the rows that replaced another of their file.
+	conflicts int
 	// missing counts the stored rows that are no longer in their file, and unpruned the refusals to remove some.
 	missing, removed, unpruned int
 	// documents is set by an import of documents, in place of the counts of rows.
@@ -56,16 +56,16 @@ func (r *report) say(format string, args ...any) {
 	}, fmt.Sprintf(format, args...)))
 }
 
-func (r *report) note(place read.Place, text string) { r.say("%s: note: %s", place, text) }
+func (r *report) note(location read.Location, text string) { r.say("%s: note: %s", location, text) }
 
-func (r *report) reject(place read.Place, cause error) {
+func (r *report) reject(location read.Location, cause error) {
 	r.rejected++
-	r.say("%s: rejected: %v", place, cause)
+	r.say("%s: rejected: %v", location, cause)
 }
 
 // rejectRecord reports a rejected row together with its record, since the cause may not show which value is at fault.
-func (r *report) rejectRecord(place read.Place, record schema.Record, cause error) {
-	r.reject(place, fmt.Errorf("%d %.40q: %w", record.Key, record.Values, cause))
+func (r *report) rejectRecord(location read.Location, record schema.Record, cause error) {
+	r.reject(location, fmt.Errorf("%d %.40q: %w", record.Key, record.Values, cause))
 }
 
 func (r *report) madeKey(key uint64) {
@@ -75,12 +75,12 @@ func (r *report) madeKey(key uint64) {
 	r.madeKeys[key] = struct{}{}
 }
 
-func (r *report) clash(file read.Place, t *tally) {
-	r.clashes += t.clashes
+func (r *report) noteConflicts(file read.Location, t *keySummary) {
+	r.conflicts += t.conflicts
 	for _, c := range t.named {
 		r.note(c.later, fmt.Sprintf("key %d is also that of %s, whose values this row replaces", c.key, c.earlier))
 	}
-	if more := t.clashes - len(t.named); more > 0 {
+	if more := t.conflicts - len(t.named); more > 0 {
 		r.note(file, fmt.Sprintf("%d more rows have the key of an earlier one, and other values", more))
 	}
 }
@@ -169,10 +169,10 @@ func (r *report) rowSummary() (amount, details string) {
 	if left := r.missing - r.removed; left > 0 {
 		details += fmt.Sprintf("; %s stored but no longer in the file", rowsAre(left))
 	}
-	if r.clashes == 1 {
+	if r.conflicts == 1 {
 		details += "; 1 row has the key of an earlier one, and replaces its values"
-	} else if r.clashes > 1 {
-		details += fmt.Sprintf("; %d rows have the key of an earlier one, and replace its values", r.clashes)
+	} else if r.conflicts > 1 {
+		details += fmt.Sprintf("; %d rows have the key of an earlier one, and replace its values", r.conflicts)
 	}
 	if r.repeated > 0 {
 		details += fmt.Sprintf("; %d rows are identical to an earlier one in every field, and are one record with it", r.repeated)

@@ -170,9 +170,9 @@ func (o *options) collectionName(cfg *config.Config, out *report) string {
 	own := slices.DeleteFunc(slices.Clone(cfg.Collections), func(c *schema.Collection) bool { return c.BuiltIn })
 	if len(own) == 1 {
 		name = own[0].Name
-		out.note(read.Place{Source: o.config}, "importing into "+name+", its only collection; -collection names another")
+		out.note(read.Location{Source: o.config}, "importing into "+name+", its only collection; -collection names another")
 	} else if len(own) > 1 {
-		out.note(read.Place{Source: o.config}, "importing into "+name+", since it has several collections and no -collection is given")
+		out.note(read.Location{Source: o.config}, "importing into "+name+", since it has several collections and no -collection is given")
 	}
 	return name
 }

@@ -130,9 +130,9 @@ func TestLogsHoldNoKeyPasswordOrValue(t *testing.T) {
 	}
 	config := filepath.Join(t.TempDir(), "bole.yaml")
 	require.NoError(t, os.WriteFile(config, []byte("collections: {staff: {key: id, fields: {name: {type: text}, pay: {type: number}}}}"), 0o600))
-	_, place, _ := strings.Cut(server.DSN, "@")
+	_, location, _ := strings.Cut(server.DSN, "@")
 	c := proctest.New(t, 1)
-	c.DSN, c.Env = "writer:"+password+"@"+place, keyVariables()
+	c.DSN, c.Env = "writer:"+password+"@"+location, keyVariables()
 	require.NoError(t, c.StartAll(proctest.Context(t), "-config", config, "-v", "2"))
 	ask := func(key, method, path, body string) int {
 		return askWithKey(t, http.DefaultClient, key, method, c.URL(0, "/v1/collections/staff/"+path), body).Status

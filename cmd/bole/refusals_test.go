@@ -89,16 +89,16 @@ func TestServeRefusesMariaDBInOneLine(t *testing.T) {
 	server := sqltest.MariaDB(t)
 	server.Exec(t, "CREATE USER reader@localhost IDENTIFIED BY '"+password+"'")
 	server.Exec(t, "GRANT SELECT ON bole.* TO reader@localhost")
-	_, place, _ := strings.Cut(server.DSN, "@")
+	_, location, _ := strings.Cut(server.DSN, "@")
 	c := proctest.New(t, 1)
 
 	t.Run("no table", func(t *testing.T) {
-		line := serveRefusal(t, c, "-dsn", "reader:"+password+"@"+place)
+		line := serveRefusal(t, c, "-dsn", "reader:"+password+"@"+location)
 		require.Contains(t, line, "table")
 		require.Contains(t, line, "doc2db")
 	})
 	t.Run("wrong password", func(t *testing.T) {
-		require.Contains(t, serveRefusal(t, c, "-dsn", "reader:not-"+password+"@"+place), "denied")
+		require.Contains(t, serveRefusal(t, c, "-dsn", "reader:not-"+password+"@"+location), "denied")
 	})
 }
 

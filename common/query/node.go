@@ -45,8 +45,8 @@ const (
 type Node struct {
 	Op    Op     `json:"op"`
 	Field string `json:"field,omitempty"`
-	// Text is what a test looks for. On an and or an or, it is the typed term whose
-	// words the Args are, and changes nothing that matches.
+	// Text is what a test looks for. On OpAnd and OpOr it is the typed term that was
+	// cut into the Args, and does not affect matching.
 	Text string `json:"text,omitempty"`
 	Min  uint64 `json:"min,omitempty"`
 	Max  uint64 `json:"max,omitempty"`

@@ -165,8 +165,8 @@ func (p *Parser) anyOf(clauses []clause) Query {
 	var q Query
 	var required, enough []Node
 	seen := map[string]bool{}
-	// One more word outweighs all the points that the terms' tiers can give.
-	// Beside text it must not, for BM25 ranks better than a count of words.
+	// With tags only, matching one more word outweighs all the tiers' points.
+	// With a text field it must not, since BM25 ranks better than a count of words.
 	perWord := 2*len(clauses) + 1
 	if p.text {
 		perWord = 1

@@ -40,7 +40,7 @@ func newSynonyms(groups [][]string) synonyms {
 	return s
 }
 
-// Plain reports whether the term has no operator that asks for its very letters.
+// Plain reports whether the term is neither quoted, excluded nor a prefix, and so takes synonyms.
 func (t Term) Plain() bool { return !t.Quoted && !t.Excluded && !t.Prefix }
 
 // of returns the synonyms of each term. Those of a phrase go to every one of its

@@ -102,7 +102,7 @@ func splitsWord(tag string, start, end int, prefix bool) bool {
 	if last, _ := utf8.DecodeLastRuneInString(tag[:end]); IsChinese(first) && IsChinese(last) {
 		return false
 	}
-	// No word reaches over a space or a Chinese character, which spares reading a long text from its start.
+	// No word reaches over a space or a Chinese character, so the scan can start at the last of those.
 	before := max(strings.LastIndexFunc(tag[:start], func(r rune) bool { return r == ' ' || IsChinese(r) }), 0)
 	tag, start, end = tag[before:], start-before, end-before
 	for word := range Runs(tag) {

@@ -68,7 +68,7 @@ func (p *Parser) chineseWords(run string) []Node {
 
 func isSingle(piece string) bool { return utf8.RuneCountInString(piece) == 1 }
 
-// joinSingles makes one piece of single characters that stand side by side.
+// joinSingles joins adjacent single characters into one word.
 func joinSingles(pieces []string) []string {
 	var joined []string
 	for i, piece := range pieces {

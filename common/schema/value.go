@@ -95,14 +95,14 @@ func (f *Field) wideSeparator() string {
 func (f *Field) Split(text string) []string {
 	text = strings.ReplaceAll(text, f.wideSeparator(), f.Separator)
 	tags := strings.Split(text, f.Separator)
-	kept := tags[:0]
+	nonEmpty := tags[:0]
 	for _, tag := range tags {
 		tag = Trim(tag)
 		if tag != "" {
-			kept = append(kept, tag)
+			nonEmpty = append(nonEmpty, tag)
 		}
 	}
-	return kept
+	return nonEmpty
 }
 
 // Trim removes white space around text, and the invisible marks that come along

@@ -6,8 +6,8 @@ import (
 	"regexp"
 )
 
-// either picks the SQL for this database.
-func (db *DB) either(forMySQL, forSQLite string) string {
+// byDialect picks the SQL for this database.
+func (db *DB) byDialect(forMySQL, forSQLite string) string {
 	if db.mysql != nil {
 		return forMySQL
 	}
@@ -41,7 +41,7 @@ func (db *DB) probeView(ctx context.Context, view string) error {
 }
 
 func (db *DB) isView(ctx context.Context, table string) (view bool, err error) {
-	err = db.orm.WithContext(ctx).Raw(db.either(mysqlIsView, sqliteIsView), table).Scan(&view).Error
+	err = db.orm.WithContext(ctx).Raw(db.byDialect(mysqlIsView, sqliteIsView), table).Scan(&view).Error
 	return view, err
 }
 

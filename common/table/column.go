@@ -48,7 +48,7 @@ type column struct {
 	doubleEncoding  doubleEncoding
 	// form is how most of the column's times are stored.
 	form timeForm
-	// These say what is yet to be learned from the rows: doubleEncoding, and form or arrays.
+	// These mark the conventions not yet learned from the rows: doubleEncoding, and form or arrays.
 	encodingUnknown, formUnknown bool
 	// clockLayout is set if SQLite's clock fills the column.
 	clockLayout string

@@ -16,19 +16,19 @@ const conventionSample = 100
 
 // learnFromFirstRows finds the text columns that keep tags as JSON, and the usual form of times.
 func (t *Table) learnFromFirstRows(ctx context.Context) error {
-	var places []int
+	var indexes []int
 	var sampled []column
 	for i := range t.values {
 		c, of := &t.values[i], t.coll.Fields[i].Type
 		if of == schema.Time && c.takesTimeNumbers() || of == schema.Tags && c.kind == textKind && !c.json && !t.view {
-			places, sampled = append(places, i), append(sampled, *c)
+			indexes, sampled = append(indexes, i), append(sampled, *c)
 		}
 	}
-	if places == nil || t.coll.BuiltIn {
+	if indexes == nil || t.coll.BuiltIn {
 		return nil
 	}
 	rows, err := t.db.sample(ctx, t.coll.Table, sampled, "", conventionSample)
-	for n, i := range places {
+	for n, i := range indexes {
 		cells := known(rows, n)
 		t.values[i].learnForm(&t.coll.Fields[i], cells)
 		t.values[i].formUnknown = !slices.ContainsFunc(cells, func(stored cell) bool { return stored.text != "0" })

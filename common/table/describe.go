@@ -98,7 +98,7 @@ func (db *DB) Describe(ctx context.Context, table string, sample int) (_ *Descri
 
 func (db *DB) noSuchTable(ctx context.Context, table string) error {
 	var names []string
-	if err := db.orm.WithContext(ctx).Raw(db.either(mysqlTables, sqliteTables)).Scan(&names).Error; err != nil {
+	if err := db.orm.WithContext(ctx).Raw(db.byDialect(mysqlTables, sqliteTables)).Scan(&names).Error; err != nil {
 		return err
 	}
 	return fmt.Errorf("%w %s; the tables and views are: %s", ErrNoTable, db.Quote(table), cmp.Or(strings.Join(names, ", "), "none"))

@@ -49,7 +49,7 @@ func Unreachable(err error) bool {
 	return broken || lite.Code == sqlite3.ErrBusy || mysqlError(err, errTooManyConnections, errShuttingDown, errLockTimeout, errDeadlock, errRecordChanged)
 }
 
-// Full reports whether err means that the database has no room left.
+// Full reports whether err means that the database is out of disk space.
 func Full(err error) bool {
 	lite, _ := errors.AsType[sqlite3.Error](err)
 	return lite.Code == sqlite3.ErrFull || lite.SystemErrno == syscall.ENOSPC || mysqlError(err, errDiskFull, errTableFull)

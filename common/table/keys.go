@@ -123,7 +123,7 @@ func (t *Table) transaction(ctx context.Context, write func(tx *gorm.DB) error) 
 		return try(t.db.orm.WithContext(ctx))
 	}
 	// With no unique index, only the locks of a read keep a second row with the same key out.
-	// Those on absent keys deadlock any two writers of neighbouring keys, so Bole's take turns.
+	// Gap locks deadlock any two writers of neighbouring keys, so Bole's writers queue on a named lock.
 	name := fmt.Sprintf("bole %08x", crc32.ChecksumIEEE([]byte(t.db.mysql.DBName+"."+t.coll.Table)))
 	return t.db.orm.WithContext(ctx).Connection(func(conn *gorm.DB) error {
 		conn = conn.Session(&gorm.Session{NewDB: true})

@@ -23,7 +23,7 @@ const (
 const (
 	// LookupSize is the most numbers that one lookup should be given.
 	LookupSize = 1000
-	// textBatch takes its place where a row may have megabytes of text.
+	// textBatch replaces LookupSize where a row may have megabytes of text.
 	textBatch = 128
 	// queryTimeout ends a read on a server that has frozen. No read takes more
 	// than one page, though it may wait for a lock on the whole table.
@@ -110,7 +110,8 @@ func (t *Table) LookupSettled(ctx context.Context, by By, numbers []uint64) (s S
 	forms := []string{" FOR SHARE", " LOCK IN SHARE MODE"}
 	for form := int(t.lockingForm.Load()); form < len(forms); form = int(t.lockingForm.Add(1)) {
 		if t.nonUnique {
-			// One row of a key says nothing of another that was skipped, so this only tries the form.
+			// SKIP LOCKED may hide one of several rows with a key, so every key is unsure.
+			// The query only tests whether the server accepts the form.
 			s.Unsure = numbers
 			err = t.db.orm.WithContext(ctx).Exec("SELECT 1 FROM ? LIMIT 0"+forms[form]+" SKIP LOCKED", t.db.ident(t.coll.Table)).Error
 		} else {

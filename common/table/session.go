@@ -17,7 +17,7 @@ import (
 )
 
 // sessionSettings are those that Bole relies on and every server has. The driver sets them
-// after the server's globals, its init_connect and the DSN's own parameters have had their say.
+// after the server's globals, its init_connect and the DSN's own parameters, and so overrides them all.
 func sessionSettings() (options []mysql.Option) {
 	const unlimited = "18446744073709551615"
 	for _, setting := range [][2]string{
@@ -54,9 +54,9 @@ func optionalSettings() map[string]string {
 		"check_constraint_checks":        "ON",
 		"idle_transaction_timeout":       "0",
 		"idle_write_transaction_timeout": "0",
-		// With it, a write to a row that is often changed could lose every one of its attempts.
+		// Under snapshot isolation, a write to a busy row could fail on every attempt.
 		"innodb_snapshot_isolation": "OFF",
-		// A hidden primary key would shift the places of the columns in the binlog.
+		// A hidden primary key would shift the ordinals of the columns in the binlog.
 		"show_gipk_in_create_table_and_information_schema": "ON",
 		// Nodes hear of doc2db's rows through the binlog.
 		"sql_log_bin":            "ON",

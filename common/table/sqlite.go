@@ -69,7 +69,7 @@ func (c sqliteConnector) Connect(context.Context) (driver.Conn, error) {
 		// The cache grows as it is used, and 256 MiB hold the key's index for ten million rows.
 		options += "&_cache_size=-262144"
 	}
-	// Taken before opening, so a file swapped in between costs only the connection.
+	// Stat comes before opening, so a file that is swapped in between only costs a reconnection.
 	file, err := os.Stat(c.path)
 	switch {
 	case !errors.Is(err, fs.ErrNotExist):
@@ -86,7 +86,7 @@ func (c sqliteConnector) Connect(context.Context) (driver.Conn, error) {
 	conn, err := c.open(options)
 	cause, _ := errors.AsType[sqlite3.Error](err)
 	// A file in WAL mode needs two more beside it, which cannot be made in a read-only
-	// folder. While they are absent no program has it open, and it is whole by itself.
+	// folder. While they are absent no program has it open, and it can be read as immutable.
 	immutable := (cause.Code == sqlite3.ErrReadonly || cause.Code == sqlite3.ErrCantOpen) && file != nil && !hasJournal(c.path)
 	if immutable {
 		conn, err = c.open(options + "&immutable=1")

@@ -59,7 +59,7 @@ func (f timeForm) layout() string {
 	return "20060102150405"[:[...]int{4, 6, 8, 12, 14}[f-yearDigits]]
 }
 
-// shift is how many places a Unix count has past the second.
+// shift is the number of decimal digits that the form has below a second.
 func (f timeForm) shift() int32 { return 3 * int32(f-unixSeconds) }
 
 // formOf infers a number's form from its size. Where several forms fit, the column's usual one decides.
@@ -104,10 +104,10 @@ func (c *column) timeNumber(stored cell) (decimal.Decimal, bool) {
 	}
 	number, err := decimal.NewFromString(text)
 	if err == nil && !declared && len(text) == len(dayDigits.layout()) {
-		// A mistyped date is not a second of 1970.
+		// A mistyped date must not be read as Unix seconds in 1970.
 		return number, formOf(number, dayDigits) == dayDigits
 	}
-	// Nor is a telephone number a second of some far century.
+	// A telephone number must not be read as Unix seconds centuries away.
 	return number, err == nil && (declared || !farSeconds(number, c.form))
 }
 
@@ -126,7 +126,7 @@ func (c *column) usualForm(sample []cell) (usual timeForm) {
 			votes[noForm]++
 		case number.IsZero(), form == noForm:
 		case farSeconds(number, noForm):
-			// It may as well be milliseconds of the 1970s.
+			// This could also be milliseconds of the 1970s, so it gets no vote.
 		default:
 			votes[form]++
 		}

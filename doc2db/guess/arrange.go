@@ -29,7 +29,7 @@ func arrange(fields []field) {
 	slices.SortStableFunc(fields, func(a, b field) int { return demotion(a) - demotion(b) })
 	title, best := -1, 0
 	for i, f := range fields {
-		claim := f.titleClaim()
+		claim := f.titleScore()
 		if demotion(f) > 0 {
 			claim = min(claim, 1)
 		}
@@ -42,8 +42,8 @@ func arrange(fields []field) {
 	}
 }
 
-// titleClaim is greater for a field that is more likely the record's own title, and 0 if it cannot be.
-func (f *field) titleClaim() int {
+// titleScore is greater for a field that is more likely the record's own title, and 0 if it cannot be.
+func (f *field) titleScore() int {
 	name, named := words(f.from.name), f.why == "a name"
 	switch {
 	case f.Type != schema.Text, !named && f.why != "free text":

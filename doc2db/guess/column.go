@@ -13,10 +13,10 @@ import (
 )
 
 const (
-	// keptValues bounds the distinct values that are remembered of a column, and keptBytes the length of each.
-	keptValues = 5000
-	keptBytes  = 1000
-	// identityBytes spares prose the search for identity numbers.
+	// maxSampleValues bounds the distinct values that are remembered of a column, and maxSampleBytes the length of each.
+	maxSampleValues = 5000
+	maxSampleBytes  = 1000
+	// A value longer than identityBytes is prose, and is not searched for identity numbers.
 	identityBytes = 100
 
 	province = `(1[1-5]|2[1-3]|3[1-7]|4[1-6]|5[0-4]|6[1-5]|71|8[1-3])`
@@ -34,7 +34,7 @@ var (
 	blobValue        = regexp.MustCompile(`^data:\w+/[\w.+-]+;base64,`)
 )
 
-// column is what has been seen of one column, in bounded memory but for keys.
+// column is what has been seen of one column, in bounded memory except for keys.
 type column struct {
 	name, comment string
 	// declared is the type that SQL vouches for, or empty. With partial, rows exist that were not seen.
@@ -55,8 +55,8 @@ type column struct {
 	// placeholders counts the cells, such as n/a, that a number or a time takes as unknown.
 	placeholders      int
 	multiline, padded bool
-	numbers, times    trial
-	// values counts the first values, which are counted in all.
+	numbers, times    typeTrial
+	// values counts each of the first distinct values, and counted is the sum of those counts.
 	values  map[string]int
 	counted int
 	// taken has the separators that occur within the items of JSON arrays.
@@ -66,7 +66,7 @@ type column struct {
 }
 
 func newColumn(name string) *column {
-	return &column{name: name, numbers: newTrial(name, schema.Number), times: newTrial(name, schema.Time), values: map[string]int{}, taken: map[string]bool{}}
+	return &column{name: name, numbers: newTypeTrial(name, schema.Number), times: newTypeTrial(name, schema.Time), values: map[string]int{}, taken: map[string]bool{}}
 }
 
 // addCell takes a cell of a file, as the import will read it.
@@ -108,7 +108,7 @@ func (c *column) count(text string) {
 	chars := utf8.RuneCountInString(text)
 	c.filled, c.chars, c.maxChars, c.maxBytes = c.filled+1, c.chars+chars, max(c.maxChars, chars), max(c.maxBytes, len(text))
 	c.multiline = c.multiline || strings.ContainsAny(text, "\r\n")
-	if len(c.values) < keptValues && len(text) <= keptBytes {
+	if len(c.values) < maxSampleValues && len(text) <= maxSampleBytes {
 		c.values[strings.Clone(text)]++
 		c.counted++
 	}

@@ -76,7 +76,7 @@ func (c *column) unfit() string {
 func (c *column) kind(f *schema.Field) (schema.Type, string) {
 	name := words(c.name)
 	short := c.maxChars <= schema.MaxEnumChars && !c.multiline && c.meanChars() <= shortChars
-	whole := func(t trial) bool { return t.failed == 0 && t.passed > 0 && !c.partial }
+	whole := func(t typeTrial) bool { return t.failed == 0 && t.passed > 0 && !c.partial }
 	numeric := c.declared == schema.Number || whole(c.numbers)
 	dated := whole(c.times) && (timeName.MatchString(name) || !numeric && c.bareTimes < c.times.passed)
 	if c.dayNumbers > 0 {
@@ -137,10 +137,10 @@ func (c *column) kind(f *schema.Field) (schema.Type, string) {
 	return schema.Text, "free text"
 }
 
-// separator returns what parts the values into tags, if they are lists. Unless
+// separator returns the separator that splits the values into tags, if they are lists. Unless
 // the column is named as one of tags, the parts must recur, as clauses do not.
 func (c *column) separator(named bool) (best string) {
-	if c.maxBytes > schema.MaxTagsBytes || 2*c.counted < min(c.filled, keptValues) ||
+	if c.maxBytes > schema.MaxTagsBytes || 2*c.counted < min(c.filled, maxSampleValues) ||
 		c.share(func(v string) bool { return strings.ContainsAny(v, "。！？") || strings.Contains(v, ". ") }) > 0.2 {
 		return ""
 	}
@@ -155,10 +155,10 @@ func (c *column) separator(named bool) (best string) {
 		lists := c.share(func(v string) bool { return len(split(v, separator)) > 1 })
 		loose := separator == " " || separator == "/"
 		switch {
-		// The comma of 8,000-12,000 parts no items.
+		// The commas in 8,000-12,000 separate no items.
 		case separator == "," && c.share(thousands.MatchString) > 0.3:
 		case chars > shortChars*items, loose && best != "":
-		// Spaces part English words, and slashes the halves of one category.
+		// Spaces separate English words, and slashes the halves of one category.
 		case !named && (separator == "/" || loose && (items < 3*len(c.values) || c.share(hasChinese) < 0.5)):
 		case lists > most && (named && lists >= 0.1 || lists >= 0.3 && (separator == "|" || 2*len(distinct) <= items && c.times.passed+c.numbers.passed < c.filled/2)):
 			best, most = separator, lists
@@ -207,7 +207,7 @@ func (c *column) refine(f *field) {
 // nearMiss says what keeps a column from being a number or a time.
 func (c *column) nearMiss() string {
 	for _, t := range []struct {
-		trial
+		typeTrial
 		kind schema.Type
 	}{{c.numbers, schema.Number}, {c.times, schema.Time}} {
 		switch {

@@ -21,20 +21,20 @@ const (
 	namedFaults = 5
 )
 
-// FromFile reads all of a CSV, XLSX or JSON file, so that no row belies
-// the guess. An empty name gives the collection the file's.
+// FromFile reads all of a CSV, XLSX or JSON file, so that the guess fits every row.
+// If name is empty, the collection is named after the file.
 func FromFile(ctx context.Context, path, encoding, name string) (*Draft, error) {
 	base := filepath.Base(path)
 	d := &Draft{Collection: cmp.Or(name, identifier(strings.TrimSuffix(base, filepath.Ext(base)), "records"))}
 	d.table = d.Collection
-	seen := &sighting{byHeading: map[string]*column{}, rows: map[string]int{}, sheets: map[string]map[*column]int{}}
+	seen := &columnSet{byHeading: map[string]*column{}, rows: map[string]int{}, sheets: map[string]map[*column]int{}}
 	explorer, err := read.NewExplorer(encoding, seen.add)
 	if err != nil {
 		return nil, err
 	}
 	err = readFile(ctx, explorer, path, func(item read.Item) {
 		if item.Note != "" {
-			d.Notes = append(d.Notes, fmt.Sprintf("%s: note: %s", item.Place, item.Note))
+			d.Notes = append(d.Notes, fmt.Sprintf("%s: note: %s", item.Location, item.Note))
 		}
 	})
 	err = cmp.Or(err, ctx.Err())
@@ -57,7 +57,7 @@ func FromFile(ctx context.Context, path, encoding, name string) (*Draft, error) 
 			d.fields[i].Headers = []string{path}
 		}
 	}
-	return d, d.rehearse(ctx, path, encoding)
+	return d, d.dryRun(ctx, path, encoding)
 }
 
 func readFile(ctx context.Context, reader *read.Reader, path string, emit func(read.Item)) error {
@@ -76,8 +76,8 @@ func readFile(ctx context.Context, reader *read.Reader, path string, emit func(r
 	})
 }
 
-// sighting gathers the columns of every sheet by their headings.
-type sighting struct {
+// columnSet gathers the columns of every sheet by their headings.
+type columnSet struct {
 	columns []*column
 	// byHeading has each column as it is written and under read.ExactHeading.
 	byHeading map[string]*column
@@ -86,8 +86,8 @@ type sighting struct {
 	sheets map[string]map[*column]int
 }
 
-func (s *sighting) add(row read.Row) {
-	sheet := row.Place.Source
+func (s *columnSet) add(row read.Row) {
+	sheet := row.Location.Source
 	s.rows[sheet]++
 	if s.sheets[sheet] == nil {
 		s.sheets[sheet] = map[*column]int{}
@@ -98,18 +98,18 @@ func (s *sighting) add(row read.Row) {
 		}
 		c := s.column(cell.Heading)
 		switch {
-		case s.sheets[sheet][c] == row.Place.Line:
+		case s.sheets[sheet][c] == row.Location.Line:
 			c.leftOut = "two columns have this heading; rename one"
 		case cell.List != nil:
 			c.addList(cell.List)
 		default:
 			c.addCell(cell)
 		}
-		s.sheets[sheet][c] = row.Place.Line
+		s.sheets[sheet][c] = row.Location.Line
 	}
 }
 
-func (s *sighting) column(heading string) *column {
+func (s *columnSet) column(heading string) *column {
 	if s.byHeading[heading] == nil {
 		exact := read.ExactHeading(heading)
 		if s.byHeading[exact] == nil {
@@ -126,7 +126,7 @@ func (s *sighting) column(heading string) *column {
 }
 
 // settle marks the columns that are empty, and counts the rows.
-func (s *sighting) settle() (rows int) {
+func (s *columnSet) settle() (rows int) {
 	for _, count := range s.rows {
 		rows += count
 	}
@@ -165,8 +165,8 @@ func (d *Draft) takeKey(columns []*column, rows int) []*column {
 	return columns
 }
 
-// rehearse reads the file as the import will, and notes the rows that it will reject.
-func (d *Draft) rehearse(ctx context.Context, path, encoding string) error {
+// dryRun reads the file as the import will, and notes the rows that it will reject.
+func (d *Draft) dryRun(ctx context.Context, path, encoding string) error {
 	settings, err := config.Parse(d.Config())
 	if err != nil {
 		return err
@@ -182,7 +182,7 @@ func (d *Draft) rehearse(ctx context.Context, path, encoding string) error {
 		}
 		faults++
 		if faults <= namedFaults {
-			d.Notes = append(d.Notes, fmt.Sprintf("%s: will be rejected: %v", item.Place, item.Err))
+			d.Notes = append(d.Notes, fmt.Sprintf("%s: will be rejected: %v", item.Location, item.Err))
 		}
 	})
 	if faults > namedFaults {

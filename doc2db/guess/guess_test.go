@@ -59,7 +59,7 @@ func imported(t *testing.T, path, want string) string {
 
 func TestTypesAreGuessedFromEveryRow(t *testing.T) {
 	text := "产品清单\n导出,2026-03-01\n\nProduct ID,品名,story,特点,edu,price,stock,contact,area,上架,us,password_hash,x,blank\n"
-	const rows = keptValues + 100
+	const rows = maxSampleValues + 100
 	for i := range rows {
 		stock := fmt.Sprint(i)
 		if i == rows-1 {

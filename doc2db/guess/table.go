@@ -17,7 +17,7 @@ import (
 // sampleRows is read in well under a second.
 const sampleRows = 10000
 
-// FromTable samples a table or a view. An empty name gives the collection the table's.
+// FromTable samples a table or a view. If name is empty, the collection is named after the table.
 func FromTable(ctx context.Context, db *table.DB, tableName, name string) (*Draft, error) {
 	described, err := db.Describe(ctx, tableName, sampleRows)
 	if err != nil {
@@ -56,7 +56,7 @@ func FromTable(ctx context.Context, db *table.DB, tableName, name string) (*Draf
 	return d, d.fill(columns, true)
 }
 
-// findKey returns the key's place among the columns, or -1.
+// findKey returns the key's index among the columns, or -1.
 func (d *Draft) findKey(described *table.Description) int {
 	for _, choice := range []struct {
 		why  string

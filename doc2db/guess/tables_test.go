@@ -27,7 +27,7 @@ func tableUnder(t *testing.T, settings []byte, path string) string {
 	got := strings.Join(parsed.Collections[0].Names()[1:], ",")
 	require.NoError(t, reader.Read("f", file, func(item read.Item) error {
 		if item.Err != nil {
-			got += fmt.Sprint(" !", item.Place.Line)
+			got += fmt.Sprint(" !", item.Location.Line)
 		} else if item.Note == "" {
 			got += " " + strings.Join(item.Change.Values, ",")
 		}

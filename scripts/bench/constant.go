@@ -14,7 +14,7 @@ import (
 // constantBytes is about the size of a reply with 20 records.
 const constantBytes = 4096
 
-// serveConstant is the limit that Bole is compared with: gin doing no work.
+// serveConstant is the upper bound that Bole is compared with: gin doing no work.
 func serveConstant(address string) error {
 	gin.SetMode(gin.ReleaseMode)
 	body := []byte(`"` + strings.Repeat("x", constantBytes-2) + `"`)

@@ -19,7 +19,7 @@ func chooseDatabase(dsn, folder string) (string, func(), error) {
 	if dsn != "" {
 		return dsn, func() {}, nil
 	}
-	// As on any server that is run in earnest, the table fits in memory.
+	// As on a production server, the table fits in memory.
 	dsn, stop, err := sqltest.Standalone("--innodb-buffer-pool-size=1G", "--innodb-log-file-size=256M")
 	if errors.Is(err, sqltest.ErrNotInstalled) {
 		progress(err.Error() + "; using SQLite instead")

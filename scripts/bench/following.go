@@ -143,7 +143,7 @@ func (b *bench) measurePeriod(ctx context.Context, s *setting) (result period, e
 	return result, err
 }
 
-// print takes the share within each round, where both rates met the same machine.
+// print takes the share within each round, so that both rates were measured under the same machine load.
 func (s *setting) print(out io.Writer, idle *setting) {
 	var writes, rates, shares, writer, database, serving []float64
 	for i, result := range s.periods {

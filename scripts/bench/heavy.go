@@ -67,7 +67,7 @@ func (b *bench) heavy(ctx context.Context, out io.Writer) error {
 }
 
 func (b *bench) beside(ctx context.Context, kind heavyKind, out io.Writer) error {
-	period, cancel := context.WithTimeout(ctx, rushWarmUp+b.spell)
+	period, cancel := context.WithTimeout(ctx, burstWarmUp+b.spell)
 	defer cancel()
 	group, period := errgroup.WithContext(period)
 	var answered, timedOut atomic.Int64
@@ -92,7 +92,7 @@ func (b *bench) beside(ctx context.Context, kind heavyKind, out io.Writer) error
 	}
 	var latencies []time.Duration
 	group.Go(func() (err error) {
-		time.Sleep(rushWarmUp)
+		time.Sleep(burstWarmUp)
 		latencies, err = b.ordinary(ctx, time.Now().Add(b.spell))
 		return err
 	})

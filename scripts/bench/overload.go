@@ -16,28 +16,28 @@ import (
 )
 
 const (
-	// rushDuration is how long each number of connections is measured, after rushWarmUp.
-	rushDuration, rushWarmUp = 4 * time.Second, time.Second
+	// burstDuration is how long each number of connections is measured, after burstWarmUp.
+	burstDuration, burstWarmUp = 4 * time.Second, time.Second
 	// floodConnections is five times what a node's default slots and queue hold.
 	floodConnections = 3000
 )
 
-// rush is the outcome of one period of requests, some of which may be refused.
-type rush struct {
+// burst is the outcome of one period of requests, some of which may be refused.
+type burst struct {
 	connections       int
 	answered, refused []time.Duration
 	// peak is the most private memory that the nodes had together, in kibibytes.
 	peak int64
 }
 
-func (r rush) rate() float64 { return float64(len(r.answered)) / rushDuration.Seconds() }
+func (r burst) rate() float64 { return float64(len(r.answered)) / burstDuration.Seconds() }
 
 // overload sends every request to node 0, so that one queue takes them all.
 func (b *bench) overload(ctx context.Context, out io.Writer) error {
-	var best rush
-	var tried []rush
+	var best burst
+	var tried []burst
 	for connections := 2; connections <= 128; connections *= 2 {
-		r, err := b.rush(ctx, connections, true)
+		r, err := b.burst(ctx, connections, true)
 		if err != nil {
 			return err
 		}
@@ -47,9 +47,9 @@ func (b *bench) overload(ctx context.Context, out io.Writer) error {
 		}
 	}
 	if len(best.answered) == 0 {
-		return fmt.Errorf("no request was answered in %v", rushDuration)
+		return fmt.Errorf("no request was answered in %v", burstDuration)
 	}
-	fmt.Fprintf(out, "\nOverload: %s, all through node 0, %v a line\n", b.classes[0].name, rushDuration)
+	fmt.Fprintf(out, "\nOverload: %s, all through node 0, %v a line\n", b.classes[0].name, burstDuration)
 	fmt.Fprintln(out, "load\tconnections\tanswers/s\tof best\tp50 ms\tp99 ms\trefusals/s\ttheir p50 ms\tp99 ms\tpeak private MB")
 	for _, r := range tried {
 		r.print(out, map[bool]string{true: "best", false: "-"}[r.connections == best.connections], best)
@@ -64,7 +64,7 @@ func (b *bench) overload(ctx context.Context, out io.Writer) error {
 		{"the same, ignoring Retry-After", floodConnections, false},
 		{"the best again", best.connections, true},
 	} {
-		r, err := b.rush(ctx, step.connections, step.polite)
+		r, err := b.burst(ctx, step.connections, step.polite)
 		if err != nil {
 			return fmt.Errorf("%s: %w", step.name, err)
 		}
@@ -73,7 +73,7 @@ func (b *bench) overload(ctx context.Context, out io.Writer) error {
 	return nil
 }
 
-func (r rush) print(out io.Writer, name string, best rush) {
+func (r burst) print(out io.Writer, name string, best burst) {
 	quantiles := func(latencies []time.Duration) string {
 		if len(latencies) == 0 {
 			return "-\t-"
@@ -82,12 +82,12 @@ func (r rush) print(out io.Writer, name string, best rush) {
 		return fmt.Sprintf("%.1f\t%.1f", latencies[len(latencies)/2].Seconds()*1000, latencies[len(latencies)*99/100].Seconds()*1000)
 	}
 	fmt.Fprintf(out, "%s\t%d\t%.0f\t%.0f%%\t%s\t%.0f\t%s\t%d\n", name, r.connections, r.rate(), 100*r.rate()/best.rate(), quantiles(r.answered),
-		float64(len(r.refused))/rushDuration.Seconds(), quantiles(r.refused), r.peak*1024/1e6)
+		float64(len(r.refused))/burstDuration.Seconds(), quantiles(r.refused), r.peak*1024/1e6)
 }
 
-// rush counts the replies that arrive within rushDuration. A polite client waits as
+// burst counts the replies that arrive within burstDuration. A polite client waits as
 // long as a refusal asks. Any status but 200 and 429 is an error.
-func (b *bench) rush(ctx context.Context, connections int, polite bool) (rush, error) {
+func (b *bench) burst(ctx context.Context, connections int, polite bool) (burst, error) {
 	progress(fmt.Sprintf("overload: %d connections", connections))
 	ctx, cancel := context.WithTimeout(ctx, roundTimeout)
 	defer cancel()
@@ -96,14 +96,14 @@ func (b *bench) rush(ctx context.Context, connections int, polite bool) (rush, e
 	for i := range conns {
 		conn, err := new(net.Dialer).DialContext(ctx, "tcp", b.cluster.HTTP[0])
 		if err != nil {
-			return rush{}, err
+			return burst{}, err
 		}
 		conns[i] = conn
 		context.AfterFunc(ctx, func() { conn.Close() })
 	}
-	requests, result := b.classes[0].load.requests, rush{connections: connections}
-	from := time.Now().Add(rushWarmUp)
-	until := from.Add(rushDuration)
+	requests, result := b.classes[0].load.requests, burst{connections: connections}
+	from := time.Now().Add(burstWarmUp)
+	until := from.Add(burstDuration)
 	var mu sync.Mutex
 	for first, conn := range conns {
 		group.Go(func() error {

@@ -23,7 +23,7 @@ func (b *bench) setUp(ctx context.Context, out io.Writer) error {
 	return nil
 }
 
-// print takes the ratio within each round, where both rates met the same machine.
+// print takes the ratio within each round, so that both rates were measured under the same machine load.
 func (s *subject) print(w io.Writer, gin *subject, matches string) {
 	var rates, ratios, p50s, p99s []float64
 	for i, result := range s.rounds {

@@ -20,7 +20,7 @@ const (
 	textsConfig = "collections: {texts: {fields: {body: {type: text}}}}\n"
 	// textQueries are drawn for each class, from as many texts. No query is asked twice.
 	textQueries = 1000
-	// scannedPhrases are held against a plain scan.
+	// scannedPhrases are checked against a plain scan.
 	scannedPhrases = 5
 )
 
@@ -30,7 +30,7 @@ func runTexts(ctx context.Context, o options, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	a, err := newAuthor(o.dictionary, o.seed)
+	a, err := newTextGenerator(o.dictionary, o.seed)
 	if err != nil {
 		return err
 	}
@@ -96,7 +96,7 @@ type writtenTexts struct {
 	docFreq map[string]int
 }
 
-func writeTexts(path string, a *author, count int) (w writtenTexts, _ error) {
+func writeTexts(path string, a *textGenerator, count int) (w writtenTexts, _ error) {
 	file, err := os.Create(path)
 	if err != nil {
 		return w, err

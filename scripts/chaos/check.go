@@ -34,15 +34,15 @@ type answer struct {
 }
 
 // span is the least and the most that a count can be.
-type span struct{ least, most int }
+type span struct{ minimum, maximum int }
 
 // count widens the span by one key, given whether its possible states match.
 func (s *span) count(states []*write, counts func(*record) bool) {
 	if slices.ContainsFunc(states, func(w *write) bool { return counts(w.record) }) {
-		s.most++
+		s.maximum++
 	}
 	if !slices.ContainsFunc(states, func(w *write) bool { return !counts(w.record) }) {
-		s.least++
+		s.minimum++
 	}
 }
 
@@ -82,8 +82,8 @@ func (h *history) check(q query, a answer, within window) error {
 			s.count(states, func(r *record) bool { return q.matches(r) && r.Degree == degree })
 		}
 	}
-	if a.total < total.least || a.total > total.most {
-		return fmt.Errorf("its total is %d, and must be from %d to %d", a.total, total.least, total.most)
+	if a.total < total.minimum || a.total > total.maximum {
+		return fmt.Errorf("its total is %d, and must be from %d to %d", a.total, total.minimum, total.maximum)
 	}
 	return a.checkFacet(degrees)
 }
@@ -96,8 +96,8 @@ func (a answer) checkFacet(degrees map[string]*span) error {
 	for degree, s := range degrees {
 		count := a.degrees[degree]
 		sum += count
-		if count < s.least || count > s.most {
-			return fmt.Errorf("its count of %s is %d, and must be from %d to %d", degree, count, s.least, s.most)
+		if count < s.minimum || count > s.maximum {
+			return fmt.Errorf("its count of %s is %d, and must be from %d to %d", degree, count, s.minimum, s.maximum)
 		}
 	}
 	if sum != a.total || len(a.degrees) > len(degrees) {

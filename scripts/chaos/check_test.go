@@ -96,7 +96,7 @@ func TestAShardMayBeAbsentOnlyIfItIsNamed(t *testing.T) {
 func TestAFaultOfOneNodeExcusesNoSearchOnAnother(t *testing.T) {
 	for _, kind := range kinds() {
 		c := new(clients)
-		c.excused.Store(new(kind.excuses.on(0, time.Now())))
+		c.allowed.Store(new(kind.allowances.on(0, time.Now())))
 		judge := func(node, status int, err error) error {
 			return c.judge(node, searchRequest{}, time.Now(), proctest.Reply{Status: status}, err)
 		}

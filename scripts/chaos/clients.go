@@ -19,8 +19,8 @@ type clients struct {
 	testbed *testbed
 	history *history
 	http    *http.Client
-	// excused holds the failures that the current fault allows. It is read when a request ends, and cleared only after drain.
-	excused atomic.Pointer[excuses]
+	// allowed holds the failures that the current fault allows. It is read when a request ends, and cleared only after drain.
+	allowed atomic.Pointer[allowances]
 	// busy has a lock for each client, which it holds during a request and its check.
 	busy    []*sync.Mutex
 	stopped atomic.Bool
@@ -32,7 +32,7 @@ type clients struct {
 // startClients calls fail with each broken promise.
 func startClients(ctx context.Context, s *testbed, seed uint64, fail func(error)) *clients {
 	c := &clients{testbed: s, history: newHistory(keys), http: &http.Client{Transport: new(http.Transport), Timeout: hangTimeout}}
-	c.excused.Store(new(excuses))
+	c.allowed.Store(new(allowances))
 	start := func(pause time.Duration, step func(*rand.Rand) error) {
 		busy := new(sync.Mutex)
 		c.busy = append(c.busy, busy)
@@ -84,8 +84,8 @@ func (c *clients) send(ctx context.Context, node int, method, path string, body 
 	return proctest.Reply{Status: response.StatusCode, Header: response.Header, Body: body}, err
 }
 
-// excuse counts an error that the present fault allows, and returns any other.
-func (c *clients) excuse(allowed bool, name string, detail any) error {
+// tolerate counts an error that the present fault allows, and returns any other.
+func (c *clients) tolerate(allowed bool, name string, detail any) error {
 	if !allowed {
 		return fmt.Errorf("%s, which no fault excuses: %v", name, detail)
 	}

@@ -21,8 +21,8 @@ const (
 	everywhere
 )
 
-// excuses is what a fault allows from its start until every replica is ready again.
-type excuses struct {
+// allowances is what a fault allows from its start until every replica is ready again.
+type allowances struct {
 	// searches and writes may get an honest error, and dropped ones no reply at all.
 	searches, writes, dropped reach
 	// behind lets answers be as of the fault's start or, with anyAge, of any time.
@@ -33,7 +33,7 @@ type excuses struct {
 	since  time.Time
 }
 
-func (e excuses) on(victim int, since time.Time) excuses {
+func (e allowances) on(victim int, since time.Time) allowances {
 	e.victim = victim
 	if !e.anyAge {
 		e.since = since
@@ -41,24 +41,24 @@ func (e excuses) on(victim int, since time.Time) excuses {
 	return e
 }
 
-func (e *excuses) covers(r reach, node int) bool {
+func (e *allowances) covers(r reach, node int) bool {
 	return r == everywhere || r == onVictim && node == e.victim
 }
 
 // kind is one sort of fault. cause returns once it has been undone.
 type kind struct {
-	name    string
-	excuses excuses
-	cause   func(context.Context, fault) error
+	name       string
+	allowances allowances
+	cause      func(context.Context, fault) error
 }
 
 func kinds() []kind {
-	gone := excuses{dropped: onVictim}
+	gone := allowances{dropped: onVictim}
 	// Without a peer a node lacks one shard, and cannot tell that another copy is fresher.
-	alone := excuses{searches: onVictim, writes: onVictim, behind: onVictim}
-	noDatabase := excuses{writes: everywhere, behind: everywhere}
+	alone := allowances{searches: onVictim, writes: onVictim, behind: onVictim}
+	noDatabase := allowances{writes: everywhere, behind: everywhere}
 	// Of two faults either may leave a shard with only a saved copy, or with none.
-	both := excuses{searches: everywhere, writes: everywhere, dropped: onVictim, behind: everywhere, anyAge: true}
+	both := allowances{searches: everywhere, writes: everywhere, dropped: onVictim, behind: everywhere, anyAge: true}
 	peers := func(f fault) []*link { return f.peerLinks(f.node) }
 	database := func(f fault) []*link { return []*link{f.toDatabase[f.node]} }
 	return []kind{
@@ -66,12 +66,12 @@ func kinds() []kind {
 		{"SIGTERM", gone, terminate},
 		{"damaged file", gone, damage},
 		// A call that was open when its caller froze has timed out by the time the caller wakes.
-		{"freeze", excuses{searches: onVictim, writes: onVictim}, func(ctx context.Context, f fault) error { return f.freeze(ctx, f.node) }},
+		{"freeze", allowances{searches: onVictim, writes: onVictim}, func(ctx context.Context, f fault) error { return f.freeze(ctx, f.node) }},
 		{"peers cut", alone, sever(cut, peers)},
 		{"peers silent", alone, sever(silent, peers)},
-		{"one way silent", excuses{}, sever(silent, func(f fault) []*link { return []*link{f.toPeer[f.other][f.node]} })},
-		{"database cut", excuses{writes: onVictim}, sever(cut, database)},
-		{"database silent", excuses{writes: onVictim}, sever(silent, database)},
+		{"one way silent", allowances{}, sever(silent, func(f fault) []*link { return []*link{f.toPeer[f.other][f.node]} })},
+		{"database cut", allowances{writes: onVictim}, sever(cut, database)},
+		{"database silent", allowances{writes: onVictim}, sever(silent, database)},
 		{"all silent", alone, sever(silent, func(f fault) []*link { return append(peers(f), database(f)...) })},
 		{"database restart", noDatabase, restartDatabase},
 		{"two faults", both, twoFaults},

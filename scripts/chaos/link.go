@@ -27,14 +27,14 @@ type link struct {
 	flow flow
 	// heard blocks receivers while the flow is silent, and is closed otherwise.
 	heard chan struct{}
-	// era is the context of the connections opened since the last cut. A cut cancels it.
-	era    context.Context
-	endEra context.CancelFunc
+	// generation is the context of the connections opened since the last cut. A cut cancels it.
+	generation context.Context
+	endEra     context.CancelFunc
 }
 
 func newLink(address, target string) *link {
 	l := &link{address: address, target: target, heard: make(chan struct{})}
-	l.era, l.endEra = context.WithCancel(context.Background())
+	l.generation, l.endEra = context.WithCancel(context.Background())
 	close(l.heard)
 	return l
 }
@@ -71,7 +71,7 @@ func (l *link) set(next flow) {
 	if next == cut {
 		l.endEra()
 	} else if l.flow == cut {
-		l.era, l.endEra = context.WithCancel(context.Background())
+		l.generation, l.endEra = context.WithCancel(context.Background())
 	}
 	if l.flow == silent {
 		close(l.heard)
@@ -82,21 +82,21 @@ func (l *link) set(next flow) {
 	}
 }
 
-// wait returns when the link is not silent, and reports whether a connection of that era goes on.
-func (l *link) wait(era context.Context) bool {
+// wait returns when the link is not silent, and reports whether a connection of that generation goes on.
+func (l *link) wait(generation context.Context) bool {
 	l.mu.Lock()
 	heard := l.heard
 	l.mu.Unlock()
 	<-heard
-	return era.Err() == nil
+	return generation.Err() == nil
 }
 
 func (l *link) carry(caller net.Conn) {
 	defer caller.Close()
 	l.mu.Lock()
-	era := l.era
+	generation := l.generation
 	l.mu.Unlock()
-	if !l.wait(era) {
+	if !l.wait(generation) {
 		return
 	}
 	callee, err := net.Dial("tcp", l.target)
@@ -104,7 +104,7 @@ func (l *link) carry(caller net.Conn) {
 		return
 	}
 	defer callee.Close()
-	life, end := context.WithCancel(era)
+	life, end := context.WithCancel(generation)
 	defer end()
 	pump := func(from, to net.Conn) {
 		defer end()

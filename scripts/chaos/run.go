@@ -69,7 +69,7 @@ func conduct(ctx context.Context, c *clients, faults int, random *rand.Rand, cau
 		kind, f := deck[0], draw(c.testbed, random)
 		deck = deck[1:]
 		fmt.Fprintf(out, "%s %3d  %s, node %d, %v\n", time.Now().Format(clock), number+1, kind.name, f.node, f.length)
-		c.excused.Store(new(kind.excuses.on(f.node, time.Now())))
+		c.allowed.Store(new(kind.allowances.on(f.node, time.Now())))
 		if err := kind.cause(ctx, f); err != nil {
 			return fmt.Errorf("%s: %w", kind.name, err)
 		}
@@ -77,7 +77,7 @@ func conduct(ctx context.Context, c *clients, faults int, random *rand.Rand, cau
 			return fmt.Errorf("after the fault %q: %w", kind.name, err)
 		}
 		c.drain()
-		c.excused.Store(new(excuses))
+		c.allowed.Store(new(allowances))
 		caused.add(kind.name)
 		// A statement that one fault delayed has reached the database by the end of the next fault.
 		if err := c.resolve(ctx, lastCalm); err != nil {

@@ -68,19 +68,19 @@ func (c *clients) search(ctx context.Context, node int, random *rand.Rand) error
 }
 
 func (c *clients) judge(node int, asked searchRequest, began time.Time, reply proctest.Reply, err error) error {
-	e := c.excused.Load()
+	e := c.allowed.Load()
 	mayFail := e.covers(e.searches, node)
 	switch {
 	case err != nil && reply.Status == http.StatusOK:
-		return c.excuse(mayFail || e.covers(e.dropped, node), "a search's reply broke off", err)
+		return c.tolerate(mayFail || e.covers(e.dropped, node), "a search's reply broke off", err)
 	case err != nil:
-		return c.excuse(e.covers(e.dropped, node), "a search got no reply", err)
+		return c.tolerate(e.covers(e.dropped, node), "a search got no reply", err)
 	case reply.Status != http.StatusOK:
-		return c.excuse(mayFail && reply.Status == http.StatusServiceUnavailable, fmt.Sprint("a search got ", reply.Status), string(reply.Body))
+		return c.tolerate(mayFail && reply.Status == http.StatusServiceUnavailable, fmt.Sprint("a search got ", reply.Status), string(reply.Body))
 	}
 	got, err := asked.read(reply)
 	if err == nil && len(got.missing) > 0 {
-		err = c.excuse(mayFail, "a search named missing shards", got.missing)
+		err = c.tolerate(mayFail, "a search named missing shards", got.missing)
 	}
 	if err != nil {
 		return err

@@ -32,8 +32,8 @@ type testbed struct {
 	toPeer     [nodes][nodes]*link
 	toDatabase [nodes]*link
 	links      []*link
-	// lives has every process of each node, across restarts.
-	lives [nodes][]*proctest.Process
+	// processes has every process of each node, across restarts.
+	processes [nodes][]*proctest.Process
 }
 
 // open must be followed by close, even if it fails.
@@ -99,9 +99,9 @@ func (s *testbed) close() (err error) {
 	if s.database != nil {
 		s.database.Close()
 	}
-	for node, lives := range s.lives {
+	for node, processes := range s.processes {
 		var logs strings.Builder
-		for _, p := range lives {
+		for _, p := range processes {
 			fmt.Fprintf(&logs, "--- process %d\n%s", p.PID(), p.Logs())
 		}
 		for _, alarm := range []string{"WARNING: DATA RACE", "panic in a shard", "\npanic: "} {
@@ -126,7 +126,7 @@ func (s *testbed) start(node int) error {
 	err := s.cluster.Start(node, "-replicas", replicas, "-peers", strings.Join(peers, ","), "-listen", s.cluster.Peers[node],
 		"-dsn", strings.Replace(s.database.DSN, s.database.Address, s.toDatabase[node].address, 1), "-compare_interval", "24h")
 	if err == nil {
-		s.lives[node] = append(s.lives[node], s.cluster.Nodes[node])
+		s.processes[node] = append(s.processes[node], s.cluster.Nodes[node])
 	}
 	return err
 }

@@ -54,13 +54,13 @@ func (c *clients) writeHTTP(ctx context.Context, node int, random *rand.Rand) er
 		method, body = http.MethodDelete, nil
 	}
 	reply, err := c.send(ctx, node, method, path, body)
-	e, known := c.excused.Load(), unknown
+	e, known := c.allowed.Load(), unknown
 	switch failed, _ := errors.AsType[*net.OpError](err); {
 	case err != nil:
 		if failed != nil && failed.Op == "dial" {
 			known = unsent
 		}
-		err = c.excuse(e.covers(e.dropped, node), "a write got no reply", err)
+		err = c.tolerate(e.covers(e.dropped, node), "a write got no reply", err)
 	case reply.Status == http.StatusOK:
 		known = searchable
 	default:
@@ -68,7 +68,7 @@ func (c *clients) writeHTTP(ctx context.Context, node int, random *rand.Rand) er
 			known = stored
 		}
 		honest := known == stored || reply.Status == http.StatusServiceUnavailable
-		err = c.excuse(honest && e.covers(e.writes, node), fmt.Sprint("a write got ", reply.Status), string(reply.Body))
+		err = c.tolerate(honest && e.covers(e.writes, node), fmt.Sprint("a write got ", reply.Status), string(reply.Body))
 	}
 	c.endWrites(writes, known)
 	if err != nil {

@@ -24,7 +24,7 @@ type Column struct {
 	// unit is the multiple with which the heading ends, as in 年薪(万) or salary_k.
 	unit     string
 	currency string
-	// These say which ways of writing some cell has shown beyond doubt.
+	// These record the formats that at least one cell has shown unambiguously.
 	decimalPoint, decimalComma bool
 	dayFirst, monthFirst       bool
 	paddedMonth, wholeOctober  bool

@@ -69,7 +69,7 @@ func newClient(timeout time.Duration, check func(netip.Addr) error) *http.Client
 		}
 		return check(peer.Addr().Unmap())
 	}}
-	// New has no error to return.
+	// cookiejar.New never fails.
 	jar, _ := cookiejar.New(nil)
 	return &http.Client{
 		Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, DialContext: dialer.DialContext, ForceAttemptHTTP2: true},

@@ -35,7 +35,7 @@ func (r Reply) Stamp() string {
 	return url.Values{"If-None-Match": {tag}, "If-Modified-Since": {date}}.Encode() + stampVersion
 }
 
-// LinksHold reports whether the links that were noted with a stamp are those that the page would give now.
+// LinksHold reports whether the links stored with a stamp were extracted by the current rules, and so can be reused.
 func LinksHold(stamp string) bool { return strings.HasSuffix(stamp, stampVersion) }
 
 // FileName is what a browser would save the page as.
@@ -59,7 +59,7 @@ func (r Reply) Failed() bool {
 // Moved reports whether the reply is a redirect.
 func (r Reply) Moved() bool { return r.Status/100 == 3 && r.Header.Get("Location") != "" }
 
-// StatusText is for a message.
+// StatusText returns the status as error messages show it.
 func (r Reply) StatusText() string {
 	return strings.TrimSpace(fmt.Sprint("the server answers ", r.Status, " ", http.StatusText(r.Status)))
 }

@@ -19,7 +19,7 @@ type robotsFile struct {
 	expires time.Time
 }
 
-// allows keeps a robots.txt for each scheme.
+// allows checks an address against robots.txt, which it caches for each scheme.
 func (s *Site) allows(ctx context.Context, page *whatwg.Url) (bool, error) {
 	file := s.robots[page.Scheme()]
 	if time.Now().After(file.expires) {

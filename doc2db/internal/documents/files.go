@@ -51,7 +51,7 @@ func (im *Importer) Files(ctx context.Context, name string, source listing.Sourc
 		im.tell(nil, name, "note", "no files were found")
 	}
 	for _, mount := range found.mounts {
-		if err := im.store.note(ctx, memo{address: mount, origin: mountOrigin}); err != nil {
+		if err := im.store.note(ctx, ledgerRow{address: mount, origin: mountOrigin}); err != nil {
 			return err
 		}
 	}
@@ -135,7 +135,7 @@ func (im *Importer) file(ctx context.Context, reader *isolate.Reader, source lis
 		im.tell(&im.counts.Ignored, "", "", "")
 		return nil
 	}
-	known, stored, err := im.store.recall(ctx, entry.Address)
+	known, stored, err := im.store.lookup(ctx, entry.Address)
 	switch {
 	case err != nil:
 		return err
@@ -168,7 +168,7 @@ func (im *Importer) file(ctx context.Context, reader *isolate.Reader, source lis
 		im.skip(entry.Address, "it cannot be read: "+err.Error(), stored)
 		return nil
 	}
-	r := reading{memo: memo{address: entry.Address, origin: source.Origin(), stamp: entry.Stamp}, stored: stored, modified: entry.Modified}
+	r := reading{ledgerRow: ledgerRow{address: entry.Address, origin: source.Origin(), stamp: entry.Stamp}, stored: stored, modified: entry.Modified}
 	if err := im.read(ctx, reader, &r, extract.File{Name: path.Base(entry.Address), Data: data}); err != nil {
 		return err
 	}

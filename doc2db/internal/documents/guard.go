@@ -10,23 +10,23 @@ import (
 )
 
 const (
-	// refusedOrigin marks the memos of a loss that was refused. Their links are the keys of the
+	// refusedOrigin marks the ledger rows of a loss that was refused. Their links are the keys of the
 	// documents that were gone, and their stamp is how many the source had then.
 	refusedOrigin = "refused"
-	// keysPerMemo keeps the links within the limit of a text.
-	keysPerMemo = 40000
+	// keysPerRow keeps the links within the limit of a text.
+	keysPerRow = 40000
 )
 
 // guardedLoss returns the loss for the prune guard to check, and records a loss of over half in the ledger.
 // A refused run stores its new documents, which would make the same loss look smaller to the next.
-// So the noted loss is judged in the place of today's, for as long as it is over half.
+// So the recorded loss is returned instead of the current one, while it is still over half.
 func (im *Importer) guardedLoss(ctx context.Context, source string, plan removal) (prune.Loss, error) {
 	address := func(n int) string { return fmt.Sprintf("%s:%d:%v:%s", refusedOrigin, n, &im.opts.Part, source) }
 	slices.Sort(plan.goneKeys)
 	var earlier prune.Loss
-	memos := 0
-	for ; ; memos++ {
-		noted, _, err := im.store.recall(ctx, address(memos))
+	ledgerRows := 0
+	for ; ; ledgerRows++ {
+		noted, _, err := im.store.lookup(ctx, address(ledgerRows))
 		if err != nil {
 			return prune.Loss{}, err
 		}
@@ -43,7 +43,7 @@ func (im *Importer) guardedLoss(ctx context.Context, source string, plan removal
 	if earlier.OverHalf() {
 		return earlier, nil
 	}
-	for n := memos - 1; n >= 0; n-- {
+	for n := ledgerRows - 1; n >= 0; n-- {
 		if _, err := im.store.remove(ctx, Key(address(n))); err != nil {
 			return prune.Loss{}, err
 		}
@@ -51,8 +51,8 @@ func (im *Importer) guardedLoss(ctx context.Context, source string, plan removal
 	if !plan.OverHalf() || im.opts.Prune.Forced() {
 		return plan.Loss, nil
 	}
-	for n, keys := range slices.Collect(slices.Chunk(plan.goneKeys, keysPerMemo)) {
-		noted := memo{address: address(n), origin: refusedOrigin, stamp: strconv.Itoa(plan.Stored)}
+	for n, keys := range slices.Collect(slices.Chunk(plan.goneKeys, keysPerRow)) {
+		noted := ledgerRow{address: address(n), origin: refusedOrigin, stamp: strconv.Itoa(plan.Stored)}
 		for _, key := range keys {
 			noted.links = append(noted.links, strconv.FormatUint(key, 10))
 		}

@@ -84,7 +84,7 @@ func (im *Importer) skip(address, cause string, stored bool) {
 	im.tell(&im.counts.Skipped, address, "skipped", cause)
 }
 
-func (im *Importer) tellGaps(m memo) {
+func (im *Importer) tellGaps(m ledgerRow) {
 	count := &im.counts.Partial
 	for _, gap := range m.gaps {
 		im.tell(count, m.address, "read in part", gap)
@@ -92,28 +92,28 @@ func (im *Importer) tellGaps(m memo) {
 	}
 }
 
-func (im *Importer) terms() string {
+func (im *Importer) readSettings() string {
 	l := im.opts.Limits
 	return fmt.Sprint(l.Encoding, " ", im.opts.MaxBytes, l.Memory, l.Time, readerVersion())
 }
 
-// readerVersion ends the terms of every reading.
+// readerVersion is the last part of readSettings.
 func readerVersion() string { return fmt.Sprint(" reader ", extract.Version) }
 
-// trusted reports whether a memo still holds if its file has not changed. Under other
-// terms a file that failed may succeed, and a newer reader may read any file better.
-func (im *Importer) trusted(known memo, stored bool) bool {
-	if im.opts.Reread || known.stamp == "" || !strings.HasSuffix(known.terms, readerVersion()) {
+// trusted reports whether a ledger row still holds if its file has not changed. Under other
+// settings a file that failed may succeed, and a newer reader may read any file better.
+func (im *Importer) trusted(known ledgerRow, stored bool) bool {
+	if im.opts.Reread || known.stamp == "" || !strings.HasSuffix(known.readSettings, readerVersion()) {
 		return false
 	}
 	if known.fault != "" || len(known.gaps) > 0 {
-		return known.terms == im.terms() && (stored || known.fault != "")
+		return known.readSettings == im.readSettings() && (stored || known.fault != "")
 	}
 	return stored
 }
 
-// repeat says again what was found in a file that has not changed.
-func (im *Importer) repeat(known memo, stored bool) {
+// repeat reports the stored fault or gaps of an unchanged file.
+func (im *Importer) repeat(known ledgerRow, stored bool) {
 	if known.fault != "" {
 		im.skip(known.address, known.fault, stored)
 		return
@@ -128,8 +128,8 @@ func (im *Importer) tooLarge() isolate.Fault {
 
 // reading is a file that has been through its reader.
 type reading struct {
-	memo
-	// shown is the address to show, if the memo is under an alias.
+	ledgerRow
+	// shown is the address to show, if the ledger row is under an alias.
 	shown string
 	// stored says that an earlier version has a document.
 	stored   bool
@@ -140,7 +140,7 @@ type reading struct {
 
 // read sets the document or the fault. Its error ends the run.
 func (im *Importer) read(ctx context.Context, reader *isolate.Reader, r *reading, file extract.File) (err error) {
-	r.size, r.terms = len(file.Data), im.terms()
+	r.size, r.readSettings = len(file.Data), im.readSettings()
 	if int64(r.size) > im.opts.MaxBytes {
 		err = im.tooLarge()
 	} else {
@@ -159,13 +159,13 @@ func (im *Importer) keep(ctx context.Context, r reading) error {
 	var err error
 	if r.fault != "" {
 		im.skip(r.address, r.fault, r.stored)
-		err = im.store.note(ctx, r.memo)
+		err = im.store.note(ctx, r.ledgerRow)
 	} else {
 		modified := ""
 		if year := r.modified.Year(); year > 1970 && year < 9999 {
 			modified = schema.TimeValue(r.modified.Truncate(time.Second))
 		}
-		counts, err = im.store.save(ctx, r.memo, []string{cmp.Or(r.shown, r.address), r.document.Title, r.document.Text, r.document.Type, strconv.Itoa(r.size), modified})
+		counts, err = im.store.save(ctx, r.ledgerRow, []string{cmp.Or(r.shown, r.address), r.document.Title, r.document.Text, r.document.Type, strconv.Itoa(r.size), modified})
 	}
 	if errors.As(err, &refusal{}) {
 		if r.fault == "" {
@@ -175,7 +175,7 @@ func (im *Importer) keep(ctx context.Context, r reading) error {
 	} else if err != nil {
 		return err
 	}
-	im.tellGaps(r.memo)
+	im.tellGaps(r.ledgerRow)
 	im.mutex.Lock()
 	defer im.mutex.Unlock()
 	im.counts.Added += counts.Added

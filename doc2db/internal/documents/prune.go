@@ -36,19 +36,19 @@ type removal struct {
 	// goneKeys are those of the documents that are gone.
 	goneKeys []uint64
 	// lost has the ledger rows of all gone addresses, with or without a document.
-	lost []lostMemo
+	lost []lostRow
 }
 
-// lostMemo carries its key, which cannot be recomputed: the ledger trims the spaces around an address.
-type lostMemo struct {
+// lostRow carries its key, which cannot be recomputed: the ledger trims the spaces around an address.
+type lostRow struct {
 	key     uint64
 	address string
 }
 
-// plan goes through the ledger. judge says whether a memo is of the source and, if so, whether it is gone from it.
-func (im *Importer) plan(ctx context.Context, before []uint64, judge func(key uint64, m memo) (ours, gone bool)) (removal, error) {
+// plan goes through the ledger. judge says whether a ledger row is of the source and, if so, whether it is gone from it.
+func (im *Importer) plan(ctx context.Context, before []uint64, judge func(key uint64, m ledgerRow) (ours, gone bool)) (removal, error) {
 	var r removal
-	err := im.store.scan(ctx, func(key uint64, m memo) {
+	err := im.store.scan(ctx, func(key uint64, m ledgerRow) {
 		if !im.opts.Part.has(key) {
 			return
 		}
@@ -57,7 +57,7 @@ func (im *Importer) plan(ctx context.Context, before []uint64, judge func(key ui
 			return
 		}
 		if gone {
-			r.lost = append(r.lost, lostMemo{key, m.address})
+			r.lost = append(r.lost, lostRow{key, m.address})
 		}
 		if has(before, key) {
 			r.Stored++
@@ -67,7 +67,7 @@ func (im *Importer) plan(ctx context.Context, before []uint64, judge func(key ui
 			}
 		}
 	})
-	slices.SortFunc(r.lost, func(a, b lostMemo) int { return strings.Compare(a.address, b.address) })
+	slices.SortFunc(r.lost, func(a, b lostRow) int { return strings.Compare(a.address, b.address) })
 	return r, err
 }
 
@@ -76,7 +76,7 @@ func (im *Importer) refuse(source string, cause error) {
 	im.tell(&im.counts.Unpruned, source, "nothing is pruned", cause.Error())
 }
 
-func (im *Importer) remove(ctx context.Context, lost []lostMemo) error {
+func (im *Importer) remove(ctx context.Context, lost []lostRow) error {
 	for _, m := range lost {
 		existed, err := im.store.remove(ctx, m.key)
 		if err != nil {
@@ -96,7 +96,7 @@ func (im *Importer) pruneFiles(ctx context.Context, name string, source listing.
 	}
 	slices.Sort(found.keys)
 	planBelow := func(folder string) (removal, error) {
-		return im.plan(ctx, before, func(key uint64, m memo) (ours, gone bool) {
+		return im.plan(ctx, before, func(key uint64, m ledgerRow) (ours, gone bool) {
 			if m.origin != source.Origin() || !strings.HasPrefix(m.address, folder) {
 				return false, false
 			}
@@ -149,7 +149,7 @@ func (im *Importer) pruneFiles(ctx context.Context, name string, source listing.
 
 // absentMounts returns the folders that once had a disk mounted on them, except those that still have.
 func (im *Importer) absentMounts(ctx context.Context) (absent []string, _ error) {
-	err := im.store.scan(ctx, func(_ uint64, m memo) {
+	err := im.store.scan(ctx, func(_ uint64, m ledgerRow) {
 		if m.origin == mountOrigin && !listing.IsMountPoint(m.address) {
 			absent = append(absent, m.address)
 		}

@@ -48,7 +48,7 @@ func (w *walk) prune(ctx context.Context, before []uint64) error {
 	e, origin, complete := w.entrance, w.site.String(), w.site.Limited() == ""
 	// elsewhere says that the site had a document on another page than the landing.
 	elsewhere := false
-	plan, err := w.plan(ctx, before, func(key uint64, m memo) (ours, gone bool) {
+	plan, err := w.plan(ctx, before, func(key uint64, m ledgerRow) (ours, gone bool) {
 		ours = m.origin == origin
 		elsewhere = elsewhere || ours && m.address != e.landing && has(before, key)
 		// Past a limit, a page that was not reached may well be there.
@@ -86,9 +86,9 @@ func (w *walk) prune(ctx context.Context, before []uint64) error {
 }
 
 // removeConfirmed removes only pages known to be gone. The landing may be a notice, so a missing link proves nothing.
-func (w *walk) removeConfirmed(ctx context.Context, lost []lostMemo) error {
-	isStart := func(m lostMemo) bool { return m.address == w.entrance.start }
-	gone := slices.DeleteFunc(slices.Clone(lost), func(m lostMemo) bool { return !isStart(m) && !w.confirmGone(ctx, m) })
+func (w *walk) removeConfirmed(ctx context.Context, lost []lostRow) error {
+	isStart := func(m lostRow) bool { return m.address == w.entrance.start }
+	gone := slices.DeleteFunc(slices.Clone(lost), func(m lostRow) bool { return !isStart(m) && !w.confirmGone(ctx, m) })
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
@@ -100,7 +100,7 @@ func (w *walk) removeConfirmed(ctx context.Context, lost []lostMemo) error {
 	return w.remove(ctx, gone)
 }
 
-func (w *walk) confirmGone(ctx context.Context, m lostMemo) bool {
+func (w *walk) confirmGone(ctx context.Context, m lostRow) bool {
 	link := crawl.Link{Address: m.address}
 	reply, err := w.site.Fetch(ctx, link, "")
 	if err != nil {

@@ -18,7 +18,7 @@ type walk struct {
 	*Importer
 	site   *crawl.Site
 	reader *isolate.Reader
-	// seen has the keys of the pages that keep their memos, and gone those known to have no document.
+	// seen has the keys of the pages that keep their ledger rows, and gone those known to have no document.
 	seen []uint64
 	gone map[uint64]bool
 	// aliases has those that stand for another address in this crawl.
@@ -33,7 +33,7 @@ type page struct {
 	crawl.Link
 	// id is the address that gives its key: its own, or its alias.
 	id     string
-	known  memo
+	known  ledgerRow
 	stored bool
 }
 
@@ -70,10 +70,10 @@ func (im *Importer) Site(ctx context.Context, site *crawl.Site) error {
 	return w.prune(ctx, before)
 }
 
-// recall loads what is stored for a link. It uses the alias's key if the document is stored there and the alias is no page itself.
-func (w *walk) recall(ctx context.Context, link crawl.Link) (p page, err error) {
+// lookup loads what is stored for a link. It uses the alias's key if the document is stored there and the alias is no page itself.
+func (w *walk) lookup(ctx context.Context, link crawl.Link) (p page, err error) {
 	p = page{Link: link, id: link.Address}
-	p.known, p.stored, err = w.store.recall(ctx, p.id)
+	p.known, p.stored, err = w.store.lookup(ctx, p.id)
 	if err != nil || p.stored || link.Alias == "" || w.aliases[link.Alias] {
 		return p, err
 	}
@@ -81,7 +81,7 @@ func (w *walk) recall(ctx context.Context, link crawl.Link) (p page, err error) 
 	if err != nil || met {
 		return p, err
 	}
-	known, stored, err := w.store.recall(ctx, link.Alias)
+	known, stored, err := w.store.lookup(ctx, link.Alias)
 	if stored {
 		w.aliases[link.Alias] = true
 		p.id, p.known, p.stored = link.Alias, known, true
@@ -94,7 +94,7 @@ func (w *walk) visit(ctx context.Context, link crawl.Link) error {
 	if !w.opts.Part.has(Key(link.Address)) && !link.IsStart() && !mayLink(link.Address) || w.aliases[link.Address] {
 		return nil
 	}
-	p, err := w.recall(ctx, link)
+	p, err := w.lookup(ctx, link)
 	if err != nil {
 		return err
 	}
@@ -214,7 +214,7 @@ func (w *walk) unchanged(ctx context.Context, p page, reply crawl.Reply) error {
 }
 
 func (w *walk) download(ctx context.Context, p page, reply crawl.Reply) error {
-	r := reading{memo: memo{address: p.id, origin: w.site.String(), stamp: reply.Stamp()}, shown: p.Address, stored: p.stored}
+	r := reading{ledgerRow: ledgerRow{address: p.id, origin: w.site.String(), stamp: reply.Stamp()}, shown: p.Address, stored: p.stored}
 	r.modified, _ = http.ParseTime(reply.Header.Get("Last-Modified"))
 	file := extract.File{Name: reply.FileName(p.Address), ContentType: reply.Header.Get("Content-Type"), Data: reply.Body}
 	err := w.read(ctx, w.reader, &r, file)
@@ -257,5 +257,5 @@ func (w *walk) keepLinks(ctx context.Context, p page, links []string, cause stri
 		return nil
 	}
 	w.seen = append(w.seen, p.key())
-	return w.store.note(ctx, memo{address: p.id, origin: w.site.String(), links: links})
+	return w.store.note(ctx, ledgerRow{address: p.id, origin: w.site.String(), links: links})
 }

@@ -14,13 +14,13 @@ import (
 	"bole/common/table"
 )
 
-// memo is a row of the ledger: what the last reading of an address found.
-type memo struct {
+// ledgerRow records what the last reading of an address found.
+type ledgerRow struct {
 	address string
 	// origin is that of the source, and stamp the version of the file. With no stamp the file is read again.
 	origin, stamp string
-	// terms are the limits, the encoding and the version of the reader under which it was read.
-	terms string
+	// readSettings are the limits, the encoding and the version of the reader under which it was read.
+	readSettings string
 	// fault says why the file gave no document, and gaps what its document lacks.
 	fault string
 	gaps  []string
@@ -39,20 +39,20 @@ func ledgerSchema() *schema.Collection {
 	return ledger
 }
 
-func (m memo) values() []string {
+func (m ledgerRow) values() []string {
 	links := strings.Join(m.links, "\n")
 	if len(links) > schema.MaxTextBytes {
 		m.stamp, links = "", ""
 	}
 	// A library's message may quote the bytes of a damaged file.
 	fault := fmt.Sprintf("%.1000s", strings.ToValidUTF8(strings.ReplaceAll(m.fault, "\x00", ""), ""))
-	return []string{m.address, m.origin, m.stamp, m.terms, fault, strings.Join(m.gaps, "\n"), links}
+	return []string{m.address, m.origin, m.stamp, m.readSettings, fault, strings.Join(m.gaps, "\n"), links}
 }
 
-func memoOf(row schema.Record) memo {
+func ledgerRowOf(row schema.Record) ledgerRow {
 	lines := func(text string) []string { return strings.FieldsFunc(text, func(r rune) bool { return r == '\n' }) }
 	v := row.Values
-	return memo{v[0], v[1], v[2], v[3], v[4], lines(v[5]), lines(v[6])}
+	return ledgerRow{v[0], v[1], v[2], v[3], v[4], lines(v[5]), lines(v[6])}
 }
 
 // store is the table of documents and their ledger. It is safe for concurrent use.
@@ -81,18 +81,18 @@ func openStore(ctx context.Context, db *table.DB, coll *schema.Collection) (*sto
 	return s, err
 }
 
-// recall returns the address's memo, which may be empty, and whether it has a document.
-func (s *store) recall(ctx context.Context, address string) (known memo, stored bool, _ error) {
+// lookup returns the address's ledger row, which may be empty, and whether it has a document.
+func (s *store) lookup(ctx context.Context, address string) (known ledgerRow, stored bool, _ error) {
 	key := Key(address)
 	rows, err := s.ledger.Lookup(ctx, table.ByKey, []uint64{key})
 	if err != nil {
-		return memo{}, false, err
+		return ledgerRow{}, false, err
 	}
 	if len(rows) > 0 {
 		// A stored text has no spaces at its ends.
-		known = memoOf(rows[0])
+		known = ledgerRowOf(rows[0])
 		if known.address != strings.TrimSpace(address) {
-			return memo{}, false, fmt.Errorf("%s has the same key as %s; rename one of them", address, known.address)
+			return ledgerRow{}, false, fmt.Errorf("%s has the same key as %s; rename one of them", address, known.address)
 		}
 	}
 	exists := fmt.Sprintf("SELECT EXISTS (SELECT 1 FROM %s WHERE %s = ?)", s.db.Quote(s.coll.Table), s.db.Quote(s.coll.Key.Column))
@@ -120,15 +120,15 @@ func (s *store) write(ctx context.Context, target *table.Table, coll *schema.Col
 	return counts, err
 }
 
-func (s *store) note(ctx context.Context, m memo) error {
+func (s *store) note(ctx context.Context, m ledgerRow) error {
 	_, err := s.write(ctx, s.ledger, s.ledgerColl, m.address, m.values())
 	return err
 }
 
 // save writes in an order that any interruption leaves consistent: every document is in
 // the ledger, where -prune finds it, and has a stamp only while it is of that version.
-func (s *store) save(ctx context.Context, m memo, values []string) (table.Counts, error) {
-	if err := s.note(ctx, memo{address: m.address, origin: m.origin, links: m.links}); err != nil {
+func (s *store) save(ctx context.Context, m ledgerRow, values []string) (table.Counts, error) {
+	if err := s.note(ctx, ledgerRow{address: m.address, origin: m.origin, links: m.links}); err != nil {
 		return table.Counts{}, err
 	}
 	counts, err := s.write(ctx, s.documents, s.coll, m.address, values)
@@ -157,15 +157,15 @@ func (s *store) keys(ctx context.Context) (keys []uint64, err error) {
 }
 
 // scan visits the whole ledger.
-func (s *store) scan(ctx context.Context, visit func(key uint64, m memo)) error {
+func (s *store) scan(ctx context.Context, visit func(key uint64, m ledgerRow)) error {
 	_, err := s.ledger.Scan(ctx, table.Slice{Of: 1}, func(row schema.Record) error {
-		visit(row.Key, memoOf(row))
+		visit(row.Key, ledgerRowOf(row))
 		return nil
 	})
 	return err
 }
 
-// remove deletes a document and then its memo, and reports whether there was a document.
+// remove deletes a document and then its ledger row, and reports whether there was a document.
 func (s *store) remove(ctx context.Context, key uint64) (existed bool, err error) {
 	existed, err = s.documents.Delete(ctx, key)
 	if err == nil {

@@ -15,8 +15,8 @@ import (
 const (
 	// thickestBorder is in points. A thicker filled shape is a background.
 	thickestBorder = 3
-	// mostSegments bounds the work on a page that is a drawing, and no table.
-	mostSegments = 50000
+	// maxSegments bounds the work on a page that is a drawing, and no table.
+	maxSegments = 50000
 )
 
 type point struct{ x, y float64 }
@@ -30,7 +30,7 @@ func strokesOf(engine pdfium.Pdfium, page requests.Page) (strokes []stroke) {
 	if err != nil {
 		return nil
 	}
-	room := mostSegments
+	budget := maxSegments
 	for i := range objects.Count {
 		object, err := engine.FPDFPage_GetObject(&requests.FPDFPage_GetObject{Page: page, Index: i})
 		if err != nil {
@@ -38,10 +38,10 @@ func strokesOf(engine pdfium.Pdfium, page requests.Page) (strokes []stroke) {
 		}
 		// This fails for any object but a path.
 		segments, err := engine.FPDFPath_CountSegments(&requests.FPDFPath_CountSegments{PageObject: object.PageObject})
-		if err != nil || segments.Count <= 0 || segments.Count > room {
+		if err != nil || segments.Count <= 0 || segments.Count > budget {
 			continue
 		}
-		room -= segments.Count
+		budget -= segments.Count
 		strokes = append(strokes, pathStrokes(engine, object.PageObject, segments.Count)...)
 	}
 	return strokes
@@ -84,10 +84,10 @@ func pathStrokes(engine pdfium.Pdfium, path references.FPDF_PAGEOBJECT, segments
 	return boxes
 }
 
-// border lies at a place on one axis, and runs along the other.
+// border lies at a position on one axis, and runs along the other.
 type border struct{ at, from, to float64 }
 
-// borders are measured as the glyphs of one angle are, and sorted by their place.
+// borders are measured as the glyphs of one angle are, and sorted by their position.
 type borders struct{ upright, level []border }
 
 func bordersAt(angle int, strokes []stroke) (b borders) {
@@ -108,7 +108,7 @@ func bordersAt(angle int, strokes []stroke) (b borders) {
 	return b
 }
 
-// firstBorder returns the place of the first one between low and high that covers from and to, or infinity.
+// firstBorder returns the position of the first one between low and high that covers from and to, or infinity.
 func firstBorder(sorted []border, low, high, from, to float64) float64 {
 	i, _ := slices.BinarySearchFunc(sorted, low, func(b border, at float64) int { return cmp.Compare(b.at, at) })
 	for ; i < len(sorted) && sorted[i].at < high; i++ {
@@ -124,7 +124,7 @@ func (b borders) part(before, g glyph) bool {
 	return !math.IsInf(firstBorder(b.upright, before.x+0.75*before.width, g.x+0.25*g.width, g.y-0.6*g.size, g.y), 1)
 }
 
-// below returns the place of the border under a run, or infinity. A line that starts where the text does is an underline, not a border.
+// below returns the position of the border under a run, or infinity. A line that starts where the text does is an underline, not a border.
 func (b borders) below(r run) float64 {
 	return firstBorder(b.level, r.y, r.y+widestLeading*r.size, r.left-r.size/40, (r.left+r.right)/2)
 }

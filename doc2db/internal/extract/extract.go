@@ -36,7 +36,7 @@ type File struct {
 	Data        []byte
 }
 
-// Document is what a file says.
+// Document is the text and metadata of a file.
 type Document struct {
 	Type, Title, Text string
 	// Gaps describes each part of the file that Text lacks.
@@ -57,9 +57,10 @@ type Options struct {
 type Reader struct {
 	Options
 	pdf pdfEngine
-	// room is what the current file, with those that it embeds, may still unpack to. depth counts those around the one being read.
-	room  uint64
-	depth int
+	// unpackBudget is how many more bytes the current file and those that it embeds may unpack to.
+	// depth is how deeply the file being read is embedded.
+	unpackBudget uint64
+	depth        int
 }
 
 // Prepare does the slow set-up that the file's type needs once. It is apart from
@@ -73,7 +74,7 @@ func (r *Reader) Prepare(file File) error {
 
 // Read returns the file's document, or why it has none.
 func (r *Reader) Read(file File) (Document, error) {
-	r.room = uint64(r.MaxUnpacked)
+	r.unpackBudget = uint64(r.MaxUnpacked)
 	doc, err := r.read(file)
 	if err != nil {
 		return Document{Page: doc.Page}, err
@@ -88,7 +89,7 @@ const (
 	oleEncrypted = "E\x00n\x00c\x00r\x00y\x00p\x00t\x00e\x00d\x00P\x00a\x00c\x00k\x00a\x00g\x00e"
 )
 
-// read believes a file's first bytes before its name: job sites save web pages as
+// read trusts a file's first bytes over its name: job sites save web pages as
 // .doc, and people rename files to get them past an upload form.
 func (r *Reader) read(file File) (Document, error) {
 	begins := func(magic string) bool { return bytes.HasPrefix(file.Data, []byte(magic)) }

@@ -78,8 +78,8 @@ func (f *form) fill(page requests.Page, runs []run) ([]run, error) {
 		failed = cmp.Or(failed, err)
 		if strings.TrimSpace(value) != "" {
 			var box structs.FPDF_FS_RECTF
-			if place, err := f.engine.FPDFAnnot_GetRect(&requests.FPDFAnnot_GetRect{Annotation: found.Annotation}); err == nil {
-				box = place.Rect
+			if bounds, err := f.engine.FPDFAnnot_GetRect(&requests.FPDFAnnot_GetRect{Annotation: found.Annotation}); err == nil {
+				box = bounds.Rect
 			}
 			runs = insertValue(runs, value, box)
 		}

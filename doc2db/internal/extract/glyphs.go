@@ -13,7 +13,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// glyph is a character of a PDF page. Its place is measured as if the page were
+// glyph is a character of a PDF page. Its position is measured as if the page were
 // turned until the character stands upright, with y growing downwards.
 type glyph struct {
 	char rune
@@ -58,7 +58,7 @@ func glyphsOf(engine pdfium.Pdfium, page requests.Page) (glyphs []glyph, unknown
 		case last >= 0 && utf16.IsSurrogate(char) && utf16.IsSurrogate(glyphs[last].char):
 			glyphs[last].char = utf16.DecodeRune(glyphs[last].char, char)
 		default:
-			g, err := place(engine, text, i)
+			g, err := measureGlyph(engine, text, i)
 			if err != nil {
 				return nil, 0, err
 			}
@@ -73,7 +73,7 @@ func glyphsOf(engine pdfium.Pdfium, page requests.Page) (glyphs []glyph, unknown
 	return glyphs, unknown, nil
 }
 
-func place(engine pdfium.Pdfium, text references.FPDF_TEXTPAGE, i int) (glyph, error) {
+func measureGlyph(engine pdfium.Pdfium, text references.FPDF_TEXTPAGE, i int) (glyph, error) {
 	origin, err1 := engine.FPDFText_GetCharOrigin(&requests.FPDFText_GetCharOrigin{TextPage: text, Index: i})
 	box, err2 := engine.FPDFText_GetLooseCharBox(&requests.FPDFText_GetLooseCharBox{TextPage: text, Index: i})
 	font, err3 := engine.FPDFText_GetFontSize(&requests.FPDFText_GetFontSize{TextPage: text, Index: i})

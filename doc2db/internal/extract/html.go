@@ -29,7 +29,7 @@ type Page struct {
 const (
 	notText = `head, script, style, noscript, template, iframe, select, rt, rp, nav, menu, ` +
 		`[role=navigation], [role=menu], [role=menubar]`
-	// menuLinks is the share of a menu's text that is in links, at least.
+	// menuLinks is the least share of a menu's text that is in links.
 	menuLinks = 0.7
 )
 
@@ -51,7 +51,7 @@ func (r *Reader) readHTML(file File) (Document, error) {
 	doc, err := parseHTML(text)
 	doc.Gaps, doc.Page.Charset = gaps, cmp.Or(declared, r.Encoding)
 	if _, name, certain := charset.DetermineEncoding(file.Data, ""); certain {
-		// Only a byte order mark makes it certain.
+		// Only a byte order mark makes the charset certain.
 		doc.Page.Charset = name
 	}
 	return doc, err
@@ -99,7 +99,7 @@ func removeHiddenByWord(page *goquery.Document) {
 	page.Find("[style]").FilterFunction(func(_ int, s *goquery.Selection) bool { return wordHidden.MatchString(s.AttrOr("style", "")) }).Remove()
 }
 
-// isMenu asks for both the name and the links, since a wrapper of the whole page may be called "has-menu".
+// isMenu requires both a menu's name and mostly links, since a wrapper of the whole page may be called "has-menu".
 func isMenu(_ int, s *goquery.Selection) bool {
 	if !menuName.MatchString(s.AttrOr("class", "") + " " + s.AttrOr("id", "")) {
 		return false

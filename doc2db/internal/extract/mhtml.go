@@ -62,7 +62,7 @@ func (a *webArchive) add(header textproto.MIMEHeader, body io.Reader, depth int)
 	if media == "text/html" || media == "application/xhtml+xml" {
 		return a.addPage(header, body)
 	}
-	if !strings.HasPrefix(media, "multipart/") || depth == deepestEmbedding {
+	if !strings.HasPrefix(media, "multipart/") || depth == maxEmbeddingDepth {
 		return nil
 	}
 	parts := multipart.NewReader(body, strings.TrimSpace(group(boundary, []byte(header.Get("Content-Type")))))

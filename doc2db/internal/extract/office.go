@@ -40,10 +40,10 @@ func (r *Reader) readOffice(data []byte) (Document, error) {
 	o := &office{reader: r, parts: map[string]opener{}}
 	for _, part := range archive.File {
 		// The zip package fails a part that is longer than it says.
-		if part.UncompressedSize64 > r.room {
+		if part.UncompressedSize64 > r.unpackBudget {
 			return Document{}, fmt.Errorf("it unpacks to more than the limit of %d MB; -max_mb raises it", r.MaxUnpacked>>20)
 		}
-		r.room -= part.UncompressedSize64
+		r.unpackBudget -= part.UncompressedSize64
 		o.parts[strings.ToLower(strings.ReplaceAll(part.Name, `\`, "/"))] = part.Open
 	}
 	return o.document(data)

@@ -79,10 +79,10 @@ func cutAlong(runs []run, extent func(run) (from, to float64)) cut {
 	for band := 1; band < bands; band++ {
 		crossings[band] += crossings[band-1]
 	}
-	least, pieceOf := slices.Min(crossings[:bands]), make([]int, bands+1)
+	fewest, pieceOf := slices.Min(crossings[:bands]), make([]int, bands+1)
 	for band := range bands {
 		pieceOf[band+1] = pieceOf[band]
-		if crossings[band] == least {
+		if crossings[band] == fewest {
 			pieceOf[band+1]++
 		}
 	}
@@ -90,5 +90,5 @@ func cutAlong(runs []run, extent func(run) (from, to float64)) cut {
 	for i, r := range runs {
 		pieces[pieceOf[stripOf[i]]] = append(pieces[pieceOf[stripOf[i]]], r)
 	}
-	return cut{pieces, least}
+	return cut{pieces, fewest}
 }

@@ -12,12 +12,12 @@ import (
 // of one of its words, so the text of its boxes waits until it ends.
 type paragraph struct {
 	own, boxes strings.Builder
-	// tableStyle and style are ids. hidden is said of the current run.
+	// tableStyle and style are ids. hidden applies to the current run.
 	tableStyle, style string
 	hidden            bool
 }
 
-// markup reads that of Word and of drawings, whose elements have the same local names.
+// markup reads WordprocessingML and DrawingML, whose elements have the same local names.
 type markup struct {
 	out    *strings.Builder
 	styles wordStyles

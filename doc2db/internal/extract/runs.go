@@ -26,7 +26,7 @@ const (
 type run struct {
 	text                 string
 	left, right, y, size float64
-	// floor is the place of the border below it, or infinity.
+	// floor is the position of the border below it, or infinity.
 	floor float64
 	// row says that layout alone parts some of its ideographs, as it does cells.
 	row bool
@@ -34,7 +34,7 @@ type run struct {
 
 // runsOf cuts glyphs of one angle into runs.
 func runsOf(glyphs []glyph, cells borders) (runs []run) {
-	// gaps has the room before each glyph, which is infinite at the start of a line or a cell and after the last.
+	// gaps has the space before each glyph, which is infinite at the start of a line or a cell and after the last.
 	gaps := make([]float64, len(glyphs)+1)
 	for i := range gaps {
 		gaps[i] = math.Inf(1)
@@ -123,21 +123,21 @@ var newItem = regexp.MustCompile(`^(\p{Han}{2}|\p{Han}{4})[：:]`)
 func wraps(line, next run, margin float64, inBlock bool, blockLines int) bool {
 	last, _ := utf8.DecodeLastRuneInString(line.text)
 	first, _ := utf8.DecodeRuneInString(next.text)
-	room, width := (margin-line.right)/line.size, line.width()
+	slack, width := (margin-line.right)/line.size, line.width()
 	switch {
 	case line.row, line.floor < next.y, !math.IsInf(line.floor, 1) && next.left > line.right:
 		// The next line is in another cell.
 		return false
 	case last == '-':
-		return inBlock && room < width/3 && width > 10
+		return inBlock && slack < width/3 && width > 10
 	case !isHan(last) || !isHan(first) || !line.sameSize(next):
 		return false
 	case !inBlock:
 		// The paragraph may go on in the next column or on the next page.
-		return room < 1 && (width > 25 || width > 10 && blockLines > 2)
+		return slack < 1 && (width > 25 || width > 10 && blockLines > 2)
 	case width > 12:
 		// A character that may not begin a line takes the one before it down too.
-		return room < 2.1 && (width > 25 || !newItem.MatchString(next.text))
+		return slack < 2.1 && (width > 25 || !newItem.MatchString(next.text))
 	}
-	return room < 1.1 && !newItem.MatchString(next.text)
+	return slack < 1.1 && !newItem.MatchString(next.text)
 }

@@ -84,7 +84,7 @@ func TestEmbeddedDocuments(t *testing.T) {
 	}
 	nested := embed(docx(t, "<p><t>会计</t></p>"))
 	require.Equal(t, "会计", readWhole(t, "a.docx", nested))
-	for range deepestEmbedding {
+	for range maxEmbeddingDepth {
 		nested = embed(nested)
 	}
 	for cause, data := range map[string]string{

@@ -39,8 +39,8 @@ type wordStyles struct {
 	defaultParagraph string
 }
 
-// deepestStyle ends a chain of styles that is a loop.
-const deepestStyle = 64
+// maxStyleDepth ends a chain of styles that is a loop.
+const maxStyleDepth = 64
 
 func (sheet styleSheet) resolve() wordStyles {
 	styles := wordStyles{vanish: map[string]*property{}, byDefault: sheet.Defaults.Vanish.on()}
@@ -54,7 +54,7 @@ func (sheet styleSheet) resolve() wordStyles {
 		}
 	}
 	for id, style := range byID {
-		for depth := 0; style.Run.Vanish == nil && style.BasedOn.Value != "" && depth < deepestStyle; depth++ {
+		for depth := 0; style.Run.Vanish == nil && style.BasedOn.Value != "" && depth < maxStyleDepth; depth++ {
 			style = byID[style.BasedOn.Value]
 		}
 		styles.vanish[id] = style.Run.Vanish

@@ -8,8 +8,8 @@ import (
 	"path"
 )
 
-// deepestEmbedding is how many documents may lie one inside the other.
-const deepestEmbedding = 8
+// maxEmbeddingDepth is how many documents may lie one inside the other.
+const maxEmbeddingDepth = 8
 
 func (o *office) readWord(main string) error {
 	parts, err := o.related(main, "styles")
@@ -52,8 +52,8 @@ func (o *office) readEmbedded(name string) (Document, error) {
 	if o.parts[name] == nil {
 		return Document{}, errors.New("it is missing")
 	}
-	if o.reader.depth == deepestEmbedding {
-		return Document{}, fmt.Errorf("it lies more than %d documents deep", deepestEmbedding)
+	if o.reader.depth == maxEmbeddingDepth {
+		return Document{}, fmt.Errorf("it lies more than %d documents deep", maxEmbeddingDepth)
 	}
 	part, err := o.parts[name]()
 	if err != nil {

@@ -79,7 +79,7 @@ func (b *Bucket) Root() string { return b.address(b.prefix) }
 
 func (b *Bucket) address(key string) string { return BucketScheme + b.name + "/" + escapeBytes(key) }
 
-// hides looks at the names below the folder that the prefix is in.
+// hides reports whether a key has a hidden name below the prefix's folder.
 func (b *Bucket) hides(key string) bool {
 	return key != b.prefix && slices.ContainsFunc(strings.Split(key[strings.LastIndex(b.prefix, "/")+1:], "/"), isHidden)
 }
@@ -124,7 +124,7 @@ func (b *Bucket) list(ctx context.Context, visit func(Entry) error) error {
 			return b.explain(object.Err)
 		}
 		if strings.HasSuffix(object.Key, "/") && object.Size == 0 {
-			// What a console makes to show a folder.
+			// A store's console makes such an object to show a folder.
 			continue
 		}
 		err := visit(Entry{
@@ -166,5 +166,5 @@ func (b *Bucket) Read(ctx context.Context, entry Entry, limit int64) (data []byt
 	return data, err
 }
 
-// Lost holds for any address with the prefix, since a listing has them all.
+// Lost is true for any address under the prefix, since a listing leaves none out.
 func (b *Bucket) Lost(address string) bool { return strings.HasPrefix(address, b.Root()) }

@@ -13,7 +13,7 @@ import (
 // probedKeys is how many of a file's keys are looked up to see that the table is still the one it filled.
 const probedKeys = 200
 
-// Ledger is the memory of one table's files.
+// Ledger records which file gave which rows of one table.
 type Ledger struct {
 	store *store
 	table *table.Table
@@ -32,11 +32,11 @@ func Open(ctx context.Context, db *table.DB, coll *schema.Collection, target *ta
 	return &Ledger{s, target}, err
 }
 
-// File is one import of a file. Its methods are called in the order in which they stand here.
+// File is one import of a file. Call Claim, Finish, Predecessor, Missing and Settle in that order.
 type File struct {
 	*Ledger
 	name string
-	memory
+	fileState
 	// before has every key that was remembered when the import began.
 	before Keys
 	// claimed counts the keys that Claim stored.
@@ -50,7 +50,7 @@ func (l *Ledger) Begin(ctx context.Context, name string) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &File{Ledger: l, name: name, memory: m, before: m.given.With(m.gone)}
+	f := &File{Ledger: l, name: name, fileState: m, before: m.given.With(m.gone)}
 	var probes Keys
 	for at := 0; at < len(m.given) && name != Unnamed; at += 1 + len(m.given)/probedKeys {
 		probes = append(probes, m.given[at])
@@ -59,13 +59,13 @@ func (l *Ledger) Begin(ctx context.Context, name string) (*File, error) {
 	if err != nil || 10*len(found) >= len(probes) {
 		return f, err
 	}
-	return &File{Ledger: l, name: name}, l.store.replace(ctx, name, memory{})
+	return &File{Ledger: l, name: name}, l.store.replace(ctx, name, fileState{})
 }
 
 // Known reports whether the file was imported before.
 func (f *File) Known() bool { return len(f.before) > 0 }
 
-// Claim is called before rows are written, so that a kill leaves none without its file.
+// Claim records keys before their rows are written, so that a killed run leaves no row whose file is unknown.
 func (f *File) Claim(ctx context.Context, keys Keys) error {
 	fresh := keys.Without(f.given)
 	if len(fresh) == 0 {
@@ -89,7 +89,7 @@ func (f *File) Finish(ctx context.Context, given Keys, whole bool) error {
 	if len(f.gone) > 0 && f.loss(f.gone).OverHalf() {
 		f.baseline = f.loss(f.gone).Stored
 	}
-	return f.store.replace(ctx, f.name, f.memory)
+	return f.store.replace(ctx, f.name, f.fileState)
 }
 
 // Predecessor looks, for a new file, for one that is no longer at its path and gave
@@ -113,7 +113,7 @@ func (f *File) Predecessor(ctx context.Context) (string, error) {
 			return "", err
 		}
 		if slices.Equal(m.given, f.given) {
-			f.memory, f.before = m, m.given.With(m.gone)
+			f.fileState, f.before = m, m.given.With(m.gone)
 			return "", f.store.replace(ctx, f.name, m, other)
 		}
 		if 2*len(m.given.Without(f.given)) < len(m.given) {
@@ -163,5 +163,5 @@ func (f *File) Settle(ctx context.Context, remaining Keys) error {
 	if !f.loss(remaining).OverHalf() {
 		f.baseline = 0
 	}
-	return f.store.replace(ctx, f.name, f.memory)
+	return f.store.replace(ctx, f.name, f.fileState)
 }

@@ -25,17 +25,17 @@ const (
 		target TEXT NOT NULL, file BLOB NOT NULL, gone INTEGER NOT NULL, baseline INTEGER NOT NULL, row_keys BLOB NOT NULL)`
 )
 
-// memory is what is known of one file.
-type memory struct {
+// fileState is what is known of one file.
+type fileState struct {
 	// given has the keys that the file held when it was last read. gone has those
 	// that it held earlier, and whose rows have not been removed.
 	given, gone Keys
 	// baseline is how many rows the file had before it lost over half, or else 0.
-	// It keeps a second run from passing the guard by the rows that the first added.
+	// Without it, the rows that a refused run added would let the next run pass the prune guard.
 	baseline int
 }
 
-// store keeps the memories of one table's files, each as some chunks of keys.
+// store keeps the fileState of each of a table's files, as chunks of keys.
 type store struct {
 	db *table.DB
 	// target stands for the table and its key column, in a form that no collation confuses.
@@ -90,8 +90,8 @@ func (s *store) scan(ctx context.Context, visit func(chunk) error, condition str
 	return wrap(rows.Err())
 }
 
-func (s *store) load(ctx context.Context, file string) (memory, error) {
-	var m memory
+func (s *store) load(ctx context.Context, file string) (fileState, error) {
+	var m fileState
 	err := s.scan(ctx, func(c chunk) (err error) {
 		if c.gone {
 			m.baseline = c.baseline
@@ -120,15 +120,15 @@ func (s *store) scanOthers(ctx context.Context, file string, visit func(other st
 
 // add needs only the right to insert.
 func (s *store) add(ctx context.Context, file string, given Keys) error {
-	return s.write(ctx, file, memory{given: given}, nil)
+	return s.write(ctx, file, fileState{given: given}, nil)
 }
 
 // replace forgets the file, and those that it supersedes, and stores m in the same transaction.
-func (s *store) replace(ctx context.Context, file string, m memory, superseded ...string) error {
+func (s *store) replace(ctx context.Context, file string, m fileState, superseded ...string) error {
 	return s.write(ctx, file, m, append(superseded, file))
 }
 
-func (s *store) write(ctx context.Context, file string, m memory, forgotten []string) error {
+func (s *store) write(ctx context.Context, file string, m fileState, forgotten []string) error {
 	tx, err := s.db.SQL().BeginTx(ctx, nil)
 	if err != nil {
 		return wrap(err)

@@ -12,7 +12,7 @@ const ForceFlag = "-force_prune"
 // Policy is what the command line asks for. The zero value removes nothing.
 type Policy struct{ prune, force bool }
 
-// AddFlags defines -prune and the flag that insists.
+// AddFlags defines -prune and ForceFlag.
 func (p *Policy) AddFlags(flags *flag.FlagSet) {
 	flags.BoolVar(&p.prune, "prune", false, "remove what is gone from the source, unless that is more than half of it")
 	flags.BoolVar(&p.force, ForceFlag[1:], false, "as -prune, even if more than half is gone")
@@ -21,7 +21,7 @@ func (p *Policy) AddFlags(flags *flag.FlagSet) {
 // Enabled reports whether anything is to be removed.
 func (p Policy) Enabled() bool { return p.prune || p.force }
 
-// Forced reports whether the user insists.
+// Forced reports whether ForceFlag was given.
 func (p Policy) Forced() bool { return p.force }
 
 // Loss is what pruning would take from one source.

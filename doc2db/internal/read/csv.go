@@ -59,7 +59,7 @@ func (s source) readCSV(text *lines) error {
 		}
 		return best.err
 	}
-	if err := best.introduce(); err != nil {
+	if err := best.announceHeader(); err != nil {
 		return err
 	}
 	for {

@@ -54,8 +54,8 @@ func (g *grid) explore() {
 // isSentence reports whether a row was split at a comma of prose, which a space follows.
 func isSentence(r row) bool { return len(r.cells) > 1 && len(r.cells[1]) > 1 && r.cells[1][0] == ' ' }
 
-// introduce keeps the paths of the table that is about to be explored, and says what is in doubt about its header.
-func (g *grid) introduce() error {
+// announceHeader keeps the paths of the table that is about to be explored, and says what is in doubt about its header.
+func (g *grid) announceHeader() error {
 	h := g.header
 	if g.visit == nil || h == nil {
 		return nil

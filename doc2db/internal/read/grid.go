@@ -42,7 +42,7 @@ type grid struct {
 	names []string
 	// unnamed has the columns without a heading that the user has been told of.
 	unnamed map[int]bool
-	// header is what the cells alone say of the table. It is nil if no row is whole.
+	// header is detected from the cells alone, without the config. It is nil if no row is whole.
 	header *outline
 	// byCells says that the layout is that of header's names, and not that of one row.
 	byCells bool

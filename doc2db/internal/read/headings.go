@@ -14,7 +14,7 @@ import (
 // field the lower rank wins, so "uid" is the key where there is an "id" too.
 type heading struct{ field, rank int }
 
-// maxHeadingBytes spares prose the search among the headings.
+// A cell longer than maxHeadingBytes is prose, and is not looked up as a heading.
 const maxHeadingBytes = 1000
 
 // headings has each name under ExactHeading, which tells C++ from C#, and under plainHeading.

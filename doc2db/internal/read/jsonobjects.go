@@ -21,7 +21,7 @@ type objects struct {
 	explained map[string]bool
 	// count and line locate the current object. crowded says that the previous one started on the same line.
 	count, line int
-	crowded     bool
+	sharesLine  bool
 	sample      jsonSample
 }
 
@@ -34,7 +34,7 @@ func newObjects(s source) *objects {
 			}
 			o.explained[item.Note] = true
 		}
-		if item.Err != nil && o.crowded {
+		if item.Err != nil && o.sharesLine {
 			item.Err = fmt.Errorf("record %d: %w", o.count, item.Err)
 		}
 		return s.out(item)
@@ -44,7 +44,7 @@ func newObjects(s source) *objects {
 
 // read emits one object as a record, matching its member names to fields as if they were a header.
 func (o *objects) read(line int, text string) error {
-	o.count, o.line, o.crowded = o.count+1, line, line == o.line
+	o.count, o.line, o.sharesLine = o.count+1, line, line == o.line
 	if err := checkJSON(text); err != nil || text[0] != '{' {
 		return o.rejectSyntax(line, text, err)
 	}
@@ -169,7 +169,7 @@ func (o *objects) countNonFinite(line int, flat *flatObject, l *layout) {
 		}
 		values := flat.members[column].values
 		if at := slices.IndexFunc(values, isNonFinite); at >= 0 {
-			o.values.fields[i].unknown.add(Place{o.name, line}, values[at])
+			o.values.fields[i].unknown.add(Location{o.name, line}, values[at])
 		}
 	}
 }

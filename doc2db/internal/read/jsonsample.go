@@ -13,16 +13,16 @@ const (
 	tagChars = 30
 )
 
-// jsonSample holds back a file's first objects, so that each array member is typed once, as tags or as prose.
+// jsonSample buffers a file's first objects, so that each array member is typed once, as tags or as prose.
 type jsonSample struct {
-	held  []heldObject
-	bytes int
-	lists map[string]*listTally
-	// shown is the line of the last row that was shown, or 0 while objects are held back.
+	buffered []bufferedObject
+	bytes    int
+	lists    map[string]*listTally
+	// shown is the line of the last row that was shown, or 0 while objects are buffered.
 	shown int
 }
 
-type heldObject struct {
+type bufferedObject struct {
 	line int
 	flat *flatObject
 }
@@ -38,19 +38,19 @@ func (t *listTally) prose() bool { return t.chars > tagChars*t.items || 5*t.sent
 
 func (o *objects) show(line int, flat *flatObject, size int) {
 	s := &o.sample
-	s.held, s.bytes = append(s.held, heldObject{line, flat}), s.bytes+size
-	if s.shown > 0 || len(s.held) == sampleObjects || s.bytes > maxLineBytes {
+	s.buffered, s.bytes = append(s.buffered, bufferedObject{line, flat}), s.bytes+size
+	if s.shown > 0 || len(s.buffered) == sampleObjects || s.bytes > maxLineBytes {
 		o.flush()
 	}
 }
 
-// flush shows the objects that are held back.
+// flush shows the objects that are buffered.
 func (o *objects) flush() {
 	s := &o.sample
-	for _, object := range s.held {
+	for _, object := range s.buffered {
 		s.tally(object.flat)
 	}
-	for _, object := range s.held {
+	for _, object := range s.buffered {
 		var cells []Cell
 		for _, m := range object.flat.members {
 			if len(m.values) > 0 || !slices.Contains(object.flat.parents, m.name) {
@@ -59,9 +59,9 @@ func (o *objects) flush() {
 		}
 		// The explorer tells rows apart by their lines, and one line may hold many.
 		s.shown = max(object.line, s.shown+1)
-		o.visit(Row{Place: Place{o.name, s.shown}, Cells: cells})
+		o.visit(Row{Location: Location{o.name, s.shown}, Cells: cells})
 	}
-	s.held = s.held[:0]
+	s.buffered = s.buffered[:0]
 }
 
 func (s *jsonSample) tally(flat *flatObject) {

@@ -54,7 +54,7 @@ func (s source) newLines(input io.Reader) *lines {
 	return &lines{source: s, scanner: scanner}
 }
 
-// lineEnd returns the place after the first LF, CRLF or lone CR, or 0 if more data is needed.
+// lineEnd returns the offset after the first LF, CRLF or lone CR, or 0 if more data is needed.
 func lineEnd(data []byte, atEOF bool) int {
 	end := bytes.IndexByte(data, '\n') + 1
 	if cr := bytes.IndexByte(data[:cmp.Or(end, len(data))], '\r'); cr >= 0 {
@@ -74,7 +74,7 @@ func lineEnd(data []byte, atEOF bool) int {
 	return end
 }
 
-// peek returns the line n places ahead, or false past the end.
+// peek returns the line n lines ahead, or false past the end.
 func (l *lines) peek(n int) (line, bool) {
 	for len(l.ahead) <= n {
 		if l.err != nil || !l.scan() {

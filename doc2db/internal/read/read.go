@@ -16,13 +16,13 @@ import (
 	"bole/common/table"
 )
 
-// Place is a line of a text file or a row of a sheet, from 1. Line 0 is the whole source.
-type Place struct {
+// Location is a line of a text file or a row of a sheet, from 1. Line 0 is the whole source.
+type Location struct {
 	Source string
 	Line   int
 }
 
-func (p Place) String() string {
+func (p Location) String() string {
 	if p.Line == 0 {
 		return p.Source
 	}
@@ -34,10 +34,10 @@ const Unknown = -1
 
 // Item is one of three things: a note for the user, a bad row's Err, or a good row's Change.
 type Item struct {
-	Place  Place
-	Note   string
-	Err    error
-	Change table.Change
+	Location Location
+	Note     string
+	Err      error
+	Change   table.Change
 	// MadeKey says that the row had no key, and got one from its values.
 	MadeKey bool
 	// Done is the share of the file that has been read.
@@ -51,7 +51,7 @@ type Reader struct {
 	encoding encoding.Encoding
 	// visit is set, and coll is not, in a reader from NewExplorer.
 	visit func(Row)
-	// paths leads from the headings that an explorer has met to their groups.
+	// paths maps each heading that an explorer has seen to its full path, as Path returns it.
 	paths map[string]string
 }
 
@@ -129,7 +129,7 @@ func (r *Reader) Read(name string, input io.Reader, emit func(Item) error) (err 
 }
 
 func (s source) emit(line int, item Item) error {
-	item.Place, item.Done = Place{s.name, line}, s.done()
+	item.Location, item.Done = Location{s.name, line}, s.done()
 	return s.out(item)
 }
 
@@ -140,7 +140,7 @@ func (s source) note(line int, format string, args ...any) error {
 func (s source) reject(line int, cause error) error { return s.emit(line, Item{Err: cause}) }
 
 func (s source) errorf(line int, format string, args ...any) error {
-	return fmt.Errorf("%s: %w", Place{s.name, line}, fmt.Errorf(format, args...))
+	return fmt.Errorf("%s: %w", Location{s.name, line}, fmt.Errorf(format, args...))
 }
 
 type countingReader struct {

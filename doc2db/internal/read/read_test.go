@@ -46,9 +46,9 @@ func readFor(t testing.TB, coll *schema.Collection, input io.Reader, encodingNam
 	got.err = reader.Read("f", input, func(item Item) error {
 		switch {
 		case item.Note != "":
-			got.notes += fmt.Sprintf("%s: %s\n", item.Place, item.Note)
+			got.notes += fmt.Sprintf("%s: %s\n", item.Location, item.Note)
 		case item.Err != nil:
-			got.rejected += fmt.Sprintf("%s: %s\n", item.Place, item.Err)
+			got.rejected += fmt.Sprintf("%s: %s\n", item.Location, item.Err)
 		default:
 			for i, keep := range item.Change.Keep {
 				if keep {

@@ -18,8 +18,8 @@ type Cell struct {
 
 // Row is a row of a file that no collection describes yet.
 type Row struct {
-	Place Place
-	Cells []Cell
+	Location Location
+	Cells    []Cell
 }
 
 // emitRow makes a record of a row of the table.
@@ -31,7 +31,7 @@ func (g *grid) emitRow(r row) error {
 	if g.coll.ContentKeys && cell.IsNull(key) {
 		key = ""
 	}
-	raw := rawRecord{Place: Place{g.name, r.line}, Key: key, Values: make([]string, len(g.layout.fields)), Keep: g.layout.keep}
+	raw := rawRecord{Location: Location{g.name, r.line}, Key: key, Values: make([]string, len(g.layout.fields)), Keep: g.layout.keep}
 	for i, column := range g.layout.fields {
 		text := r.cell(column)
 		number, numeric := r.stored[column]
@@ -51,7 +51,7 @@ func (g *grid) emitRow(r row) error {
 
 // record validates the values of a JSON object, and emits them as a good row or a bad one.
 func (s source) record(line int, key string, values []string, keep []bool) error {
-	return s.emitRaw(&rawRecord{Place: Place{s.name, line}, Key: key, Values: values, Keep: keep, HasNull: true})
+	return s.emitRaw(&rawRecord{Location: Location{s.name, line}, Key: key, Values: values, Keep: keep, HasNull: true})
 }
 
 // showRow passes a row of the table to the explorer.
@@ -62,5 +62,5 @@ func (g *grid) showRow(r row) {
 			cells = append(cells, Cell{Heading: name, Text: r.cell(column), Numeric: r.stored[column] != ""})
 		}
 	}
-	g.visit(Row{Place{g.name, r.line}, cells})
+	g.visit(Row{Location{g.name, r.line}, cells})
 }

@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	// A sheet is held back as a possible legend if it has at most legendRows rows, and at most
+	// A sheet is buffered as a possible legend if it has at most legendRows rows, and at most
 	// legendColumns columns or only the headings of a legend.
 	legendRows    = 5000
 	legendColumns = 4
@@ -25,14 +25,14 @@ var (
 // sheets decides which sheets of a workbook hold its records. Whether a small sheet
 // is a legend depends on the others, so it waits until they have been seen.
 type sheets struct {
-	waiting []heldSheet
+	waiting []bufferedSheet
 	// main is the header of the widest table, and visible says that a sheet which is not hidden has a table.
 	main    *outline
 	visible bool
 }
 
-// heldSheet has all the rows of a small sheet.
-type heldSheet struct {
+// bufferedSheet has all the rows of a small sheet.
+type bufferedSheet struct {
 	*grid
 	rows []row
 }
@@ -72,7 +72,7 @@ func (s source) readTable(nextRows func() ([]row, error), hidden bool) (found bo
 				return true, err
 			}
 			if len(more) == 0 {
-				s.sheets.waiting = append(s.sheets.waiting, heldSheet{g, some})
+				s.sheets.waiting = append(s.sheets.waiting, bufferedSheet{g, some})
 				return true, nil
 			}
 			some = append(some, more...)
@@ -88,7 +88,7 @@ func (g *grid) takeAll(some []row, nextRows func() ([]row, error)) (err error) {
 	if g.err != nil {
 		return g.err
 	}
-	for err = g.introduce(); err == nil && len(some) > 0; some, err = nextRows() {
+	for err = g.announceHeader(); err == nil && len(some) > 0; some, err = nextRows() {
 		for _, next := range some {
 			if err := g.take(next); err != nil {
 				return err
@@ -100,9 +100,9 @@ func (g *grid) takeAll(some []row, nextRows func() ([]row, error)) (err error) {
 
 // finish reads the sheets that have waited, except the legends.
 func (b *sheets) finish() error {
-	for _, wanted := range []func(heldSheet) bool{
-		func(s heldSheet) bool { return !s.hasLegendHeadings() && !s.hasLegendName() },
-		func(s heldSheet) bool {
+	for _, wanted := range []func(bufferedSheet) bool{
+		func(s bufferedSheet) bool { return !s.hasLegendHeadings() && !s.hasLegendName() },
+		func(s bufferedSheet) bool {
 			return b.main == nil || !s.hasLegendHeadings() && len(s.rows) > minListRows && b.main.width() == 1
 		},
 	} {

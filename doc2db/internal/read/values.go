@@ -16,32 +16,32 @@ const namedSpellings = 5
 
 // rawRecord is a row's text by field. Its members are exported for gob.
 type rawRecord struct {
-	Place  Place
-	Key    string
-	Values []string
-	Keep   []bool
+	Location Location
+	Key      string
+	Values   []string
+	Keep     []bool
 	// Stored has, by field, the number behind a sheet's cell, where its text does not tell it.
 	Stored map[int]string
 	// HasNull is set for a format with a null of its own, in which "NULL" is text.
 	HasNull bool
 }
 
-// tally counts cells of one field that the user should hear of.
+// tally counts the cells of one field that a note will mention.
 type tally struct {
 	count     int
-	first     Place
+	first     Location
 	spellings []string
 }
 
-func (t *tally) add(place Place, text string) {
+func (t *tally) add(location Location, text string) {
 	t.count++
-	t.first = cmp.Or(t.first, place)
+	t.first = cmp.Or(t.first, location)
 	if len(t.spellings) < namedSpellings && !slices.Contains(t.spellings, text) {
 		t.spellings = append(t.spellings, strings.Clone(text))
 	}
 }
 
-// fieldValues is what one file has shown of a field.
+// fieldValues gathers what one file's cells reveal about a field.
 type fieldValues struct {
 	// column is nil unless the field is a number or a time.
 	column                                 *cell.Column
@@ -52,8 +52,8 @@ type fieldValues struct {
 type valueReader struct {
 	coll   *schema.Collection
 	fields []fieldValues
-	// held has every record from the first with an ambiguous cell on, since any later cell may settle it.
-	held spool
+	// buffered has every record from the first with an ambiguous cell on, since any later cell may settle it.
+	buffered spool
 }
 
 func newValueReader(coll *schema.Collection) *valueReader {
@@ -90,11 +90,11 @@ func (v *valueReader) observe(raw *rawRecord) (wait bool) {
 		if ambiguous {
 			wait = true
 			if v.coll.Fields[i].Type == schema.Number && !raw.HasNull {
-				f.ambiguous.add(raw.Place, raw.Values[i])
+				f.ambiguous.add(raw.Location, raw.Values[i])
 			}
 		}
 	}
-	return wait || v.held.used()
+	return wait || v.buffered.used()
 }
 
 // item validates a record, whose Values it takes over.
@@ -124,7 +124,7 @@ func (v *valueReader) readCell(raw *rawRecord, i int, madeKey bool) (err error) 
 	switch text := value.Text; {
 	case text == "":
 	case cell.IsError(text):
-		f.failed.add(raw.Place, text)
+		f.failed.add(raw.Location, text)
 		raw.Values[i] = ""
 		// A content key hashes the error too, so no stored row under that key has a value to keep.
 		if !madeKey {
@@ -133,11 +133,11 @@ func (v *valueReader) readCell(raw *rawRecord, i int, madeKey bool) (err error) 
 			keep[i], raw.Keep = true, keep
 		}
 	case !raw.HasNull && cell.IsNull(text), f.column != nil && cell.IsPlaceholder(text):
-		f.unknown.add(raw.Place, text)
+		f.unknown.add(raw.Location, text)
 		raw.Values[i] = ""
 	case f.column != nil:
 		if field.Type == schema.Time && cell.IsDayNumber(text) {
-			f.dayNumbers.add(raw.Place, text)
+			f.dayNumbers.add(raw.Location, text)
 		}
 		raw.Values[i], err = f.column.Parse(value)
 	case field.Type == schema.Tags:
@@ -159,7 +159,7 @@ func (v *valueReader) notes() (notes []Item) {
 			if t.count > 1 {
 				cells = fmt.Sprintf("%d cells, from this one on,", t.count)
 			}
-			notes = append(notes, Item{Place: t.first, Note: fmt.Sprintf("%s has %s such as %.40q: %s", v.coll.Fields[i].Name, cells, t.spellings, outcome)})
+			notes = append(notes, Item{Location: t.first, Note: fmt.Sprintf("%s has %s such as %.40q: %s", v.coll.Fields[i].Name, cells, t.spellings, outcome)})
 		}
 		add(f.failed, "a formula failed, so stored rows keep their value, and new rows get none")
 		add(f.unknown, "read as unknown")
@@ -174,10 +174,10 @@ func (v *valueReader) notes() (notes []Item) {
 // emitRaw emits a record as good or bad, now or at the end of the file.
 func (s source) emitRaw(raw *rawRecord) error {
 	if !s.values.observe(raw) {
-		return s.emit(raw.Place.Line, s.values.item(raw))
+		return s.emit(raw.Location.Line, s.values.item(raw))
 	}
-	if err := s.values.held.add(raw); err != nil {
-		return s.errorf(raw.Place.Line, "%w", err)
+	if err := s.values.buffered.add(raw); err != nil {
+		return s.errorf(raw.Location.Line, "%w", err)
 	}
 	return nil
 }
@@ -185,14 +185,14 @@ func (s source) emitRaw(raw *rawRecord) error {
 // finishValues emits the records that waited, and then the notes on cells. It
 // does so after an early stop too, and returns that cause first.
 func (s source) finishValues(stopped error) error {
-	emit := func(place Place, item Item) error {
-		s.name = place.Source
-		return s.emit(place.Line, item)
+	emit := func(location Location, item Item) error {
+		s.name = location.Source
+		return s.emit(location.Line, item)
 	}
-	err := s.values.held.drain(func(raw *rawRecord) error { return emit(raw.Place, s.values.item(raw)) })
+	err := s.values.buffered.drain(func(raw *rawRecord) error { return emit(raw.Location, s.values.item(raw)) })
 	for _, note := range s.values.notes() {
 		if err == nil {
-			err = emit(note.Place, note)
+			err = emit(note.Location, note)
 		}
 	}
 	return cmp.Or(stopped, err)

@@ -12,7 +12,7 @@ import (
 // workbook is an XLSX file that is being read.
 type workbook struct {
 	*excelize.File
-	survey
+	workbookInfo
 	rowsRead int
 	date1904 bool
 	// formats remembers what each style makes of a number.
@@ -32,7 +32,7 @@ func (s source) readXLSX(input io.Reader) error {
 		return s.errorf(0, "%w", err)
 	}
 	book := workbook{formats: map[int32]numberFormat{}}
-	book.survey, err = surveyWorkbook(spool.Name())
+	book.workbookInfo, err = inspectWorkbook(spool.Name())
 	if err == nil {
 		// Raw values do not depend on a number's format, which may round it.
 		book.File, err = excelize.OpenFile(spool.Name(), excelize.Options{RawCellValue: true})

@@ -80,7 +80,7 @@ func Parse(file, agent string) Rules {
 
 func (r *Rules) add(path string, allow bool) {
 	if !allow && path[0] != '/' && path[0] != '*' {
-		// The grammar wants the slash, but its author wants the path left alone.
+		// The grammar requires a leading slash, but a rule without one is still meant to apply.
 		path = "/" + path
 	}
 	r.rules = append(r.rules, rule{compile(path), allow})

@@ -75,7 +75,7 @@ func Columns(ctx context.Context, db *table.DB, name Name) (columns []Column, _ 
 	return columns, rows.Err()
 }
 
-// Find ignores letter case, as the server does. A column that is not found has the Place -1.
+// Find ignores letter case, as the server does. A column that is not found has the Ordinal -1.
 func Find(columns []Column, name string) (Column, bool) {
 	i := slices.IndexFunc(columns, func(c Column) bool { return strings.EqualFold(c.Name, name) })
 	if i < 0 {

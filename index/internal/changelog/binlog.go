@@ -78,7 +78,7 @@ func (b *binlog) start(ctx context.Context, db *table.DB, s server, from Positio
 	}
 	ctx, b.hangUp = context.WithCancel(ctx)
 	b.syncer = replication.NewBinlogSyncer(replication.BinlogSyncerConfig{
-		// Two readers with one id throw each other off. Real replicas have small ones.
+		// The server disconnects a reader when another connects with its id. Real replicas have small ids.
 		ServerID: 1<<31 | rand.Uint32(), Localhost: "bole", Flavor: s.flavor,
 		Host: config.Addr, User: config.User, Password: config.Passwd, TLSConfig: config.TLS,
 		HeartbeatPeriod: Heartbeat, ReadTimeout: readTimeout, DisableRetrySync: true, FillZeroLogPos: true,
@@ -136,7 +136,7 @@ func (b *binlog) advance(event *replication.BinlogEvent) {
 			b.position = Position{File: name, Offset: e.Position}
 		}
 	case *replication.FormatDescriptionEvent:
-		// It is sent again, out of place, at each connection.
+		// The server resends this event at each connection, even when reading starts in the middle of a file.
 		b.position.Origin = fmt.Sprint(event.Header.ServerID, "@", event.Header.Timestamp)
 		if b.position.Offset <= uint64(len(replication.BinLogFileHeader)) {
 			b.position.Offset = max(b.position.Offset, uint64(event.Header.LogPos))

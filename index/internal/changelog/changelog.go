@@ -18,7 +18,7 @@ import (
 // Heartbeat is how often an idle log returns an empty commit.
 const Heartbeat = time.Second
 
-// Position is a place in a log, just after a commit. The zero Position is none.
+// Position is a point in a log, just after a commit. The zero Position is none.
 type Position struct {
 	// File is the binlog's name.
 	File   string `json:"file,omitempty"`

@@ -20,7 +20,7 @@ const (
 	// A follower that is silent for forgetAfter no longer keeps changes from being
 	// trimmed. If it comes back, it compares.
 	forgetAfter = time.Hour
-	// maxChanges bounds the log while no node trims it. To compare is less work than to read more rows by key.
+	// maxChanges bounds the log while no node trims it. Past it, a comparison costs less than reading the rows by key.
 	maxChanges = 2_000_000
 	// sequenceEnd is the number that SQLite goes on from in an empty table, given its name.
 	sequenceEnd = "coalesce((SELECT seq FROM sqlite_sequence WHERE name = ?), 0)"
@@ -135,7 +135,8 @@ func (c *changeTable) intact(ctx context.Context, q querier) (bool, error) {
 	}
 	for _, object := range c.objects {
 		var found bool
-		if err := q.QueryRowContext(ctx, "SELECT coalesce(max(sql), '') = ?2 FROM sqlite_master WHERE name = ?1", object[0], object[1]).Scan(&found); !found {
+		err := q.QueryRowContext(ctx, "SELECT coalesce(max(sql), '') = ?2 FROM sqlite_master WHERE name = ?1", object[0], object[1]).Scan(&found)
+		if err != nil || !found {
 			return false, err
 		}
 	}
@@ -154,7 +155,7 @@ func (c *changeTable) install(ctx context.Context) error {
 		return err
 	}
 	defer tx.Rollback() //nolint:errcheck // After Commit it does nothing.
-	// Another node may have been first.
+	// Another node may have installed the log meanwhile.
 	if intact, err := c.intact(ctx, tx); intact || err != nil {
 		return err
 	}

@@ -43,7 +43,7 @@ func (c *changeTable) collisions(ctx context.Context, q querier) (conditions []s
 			equal = append(equal, stored+" = "+incoming+" COLLATE "+c.db.Quote(part[2]))
 		}
 		if partial != "" {
-			// Without it SQLite could not use the index.
+			// SQLite uses a partial index only if the query repeats the index's condition.
 			equal = append(equal, "("+partial+")")
 		}
 		conditions = append(conditions, strings.Join(equal, " AND "))

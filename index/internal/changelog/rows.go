@@ -153,7 +153,7 @@ func (e *events) name(t *followedTable, row image) (ok bool) {
 	return ok
 }
 
-// readAncestor passes over the updates that can neither cascade nor change who descends from whom.
+// readAncestor skips the updates that can neither cascade nor change a record's ancestors.
 func (e *events) readAncestor(t *followedTable, before, after image) {
 	changed := func(c cascade.Column) bool {
 		old, had := before.value(c)

@@ -118,7 +118,7 @@ func errorNumber(err error) uint16 {
 	return 0
 }
 
-// explain tells apart a missing right, a position that is no good, and a passing fault.
+// explain classifies an error as a missing privilege, a lost position or a transient fault.
 func (s server) explain(err error) error {
 	switch errorNumber(err) {
 	case gomysql.ER_SPECIFIC_ACCESS_DENIED_ERROR, gomysql.ER_ACCESS_DENIED_ERROR:

@@ -9,30 +9,30 @@ import (
 )
 
 const (
-	// markPause is how often a Timed follower asks where the log ends.
-	markPause = 200 * time.Millisecond
+	// markInterval is how often a Timed follower asks where the log ends.
+	markInterval = 200 * time.Millisecond
 	// missedAge is added while a shard is known to lack a write.
 	missedAge = 24 * time.Hour
-	// unknownAge is that of a saved shard until it has caught up, and is past any other.
+	// unknownAge is the age of a saved shard until it has caught up. It exceeds any real age.
 	unknownAge = 10_000 * missedAge
 )
 
-// mark is where the log ended just after a time.
+// mark pairs a time with the end of the log, read just after that time.
 type mark struct {
 	at  time.Time
 	end changelog.Position
 }
 
-// clock knows how far a shard is behind, by this process's own time. So a node
-// that wakes from a freeze knows at once that it cannot be trusted.
+// clock measures a shard's lag by this process's own time, so a node that wakes
+// from a freeze sees at once that its replica is stale.
 type clock struct {
 	// asOf is a time before which every commit is searchable. missed is when a Refresh last failed.
 	asOf, missed atomic.Pointer[time.Time]
-	// logless says that only comparisons move asOf, so no copy is ever recent.
+	// logless says that only comparisons move asOf, so no replica is ever recent.
 	logless atomic.Bool
 }
 
-// Age bounds how long ago a change was committed that searches do not see. It is 0
+// Age bounds the age of the oldest commit that searches do not see yet. It is 0
 // unless Timed. Without a log it is 0 too, unless the shard is known to lack a write.
 func (f *Follower) Age() time.Duration {
 	asOf, missed := f.clock.asOf.Load(), f.clock.missed.Load()
@@ -49,9 +49,9 @@ func (f *Follower) Age() time.Duration {
 	return time.Since(*asOf)
 }
 
-// pollLogEnd queues a mark every markPause until ctx ends. A failed poll only makes Age grow.
+// pollLogEnd queues a mark every markInterval until ctx ends. A failed poll only makes Age grow.
 func (s *session) pollLogEnd(ctx context.Context) {
-	for ; ctx.Err() == nil; sleep(ctx, markPause) {
+	for ; ctx.Err() == nil; sleep(ctx, markInterval) {
 		at := time.Now()
 		if end, err := s.log.End(ctx); err == nil {
 			s.inbox.put(func(m *messages) { m.marks = append(m.marks, mark{at, end}) })

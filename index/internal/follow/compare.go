@@ -87,7 +87,7 @@ func (c *comparer) due() time.Time {
 	return c.routineAt
 }
 
-// overdueAt allows the next routine comparison three times the work of the last.
+// overdueAt returns when the next routine comparison should have ended, allowing it three times the work of the last.
 func (c *comparer) overdueAt() time.Time { return c.routineAt.Add(3*c.work + maxLag) }
 
 func (s *session) startComparison(ctx context.Context) {

@@ -12,8 +12,8 @@ import (
 const (
 	// loggedSkips bounds the log lines for rows that are left out.
 	loggedSkips = 100
-	// unreadableGap keeps a stream of changes with unreadable values from filling the log.
-	unreadableGap = time.Minute
+	// unreadableLogInterval keeps a stream of changes with unreadable values from filling the log.
+	unreadableLogInterval = time.Minute
 )
 
 // flaws remembers what was logged about rows and values that the index lacks.
@@ -38,10 +38,10 @@ func (s *session) noteFlaws(found table.Flaws) {
 	s.skipped, s.unreadable = len(found.Skipped), found.Unreadable.Count
 }
 
-// noteChanged logs the unreadable values of changed rows, at most once an
-// unreadableGap. The next scan counts them all.
+// noteChanged logs the unreadable values of changed rows, at most once per
+// unreadableLogInterval. The next scan counts them all.
 func (s *session) noteChanged(u table.Unreadable) {
-	if u.Count > 0 && time.Since(s.changeLogged) > unreadableGap {
+	if u.Count > 0 && time.Since(s.changeLogged) > unreadableLogInterval {
 		s.changeLogged = time.Now()
 		s.logUnreadable("changed rows", u)
 	}

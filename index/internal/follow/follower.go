@@ -40,7 +40,7 @@ type Options struct {
 	Sink       Sink
 	// CompareInterval is the least pause between two routine comparisons.
 	CompareInterval time.Duration
-	// Node tells this follower from those of the shard's other copies.
+	// Node tells this follower from those of the shard's other replicas.
 	Node int
 	// Timed makes Age work, which costs five small queries a second.
 	Timed bool

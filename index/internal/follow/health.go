@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	// maxLag is the lag from which a shard that follows a log calls itself behind.
+	// maxLag is the lag at which a shard that follows a log is reported as behind.
 	maxLag = 2 * time.Second
 	// A log that sends no heartbeat for maxSilence may have changes that have not arrived.
 	maxSilence = changelog.Heartbeat + maxLag
@@ -102,7 +102,7 @@ func (f *Follower) failed(err error) {
 	if errors.Is(err, errModeChanged) {
 		return
 	}
-	// A lost position is no fault of the database, which the next session compares with.
+	// A lost log position does not mean that the database is down, so readiness waits for the next session's comparison.
 	h.ready = h.ready || f.Sink.Whole() && !errors.Is(err, changelog.ErrLost)
 	if err.Error() != h.fault {
 		h.fault = err.Error()

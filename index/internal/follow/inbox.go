@@ -7,9 +7,9 @@ import (
 	"bole/index/internal/changelog"
 )
 
-// maxWaiting bounds the keys that gather while the shard is busy. Past it, to
-// compare the table is less work than to read each.
-const maxWaiting = 2_000_000
+// maxQueuedKeys bounds the keys that gather while the shard is busy. Past it,
+// comparing the whole table costs less than reading each row.
+const maxQueuedKeys = 2_000_000
 
 // messages is all the work that has arrived since the last round.
 type messages struct {
@@ -69,7 +69,7 @@ func (in *inbox) log(commit changelog.Commit) {
 		in.lastEventAt = time.Now()
 		all := &m.logged
 		all.Add(commit)
-		if all.Len() > maxWaiting {
+		if all.Len() > maxQueuedKeys {
 			*all = changelog.Commit{Compare: "too many rows have changed to read them one by one", Position: all.Position, Current: all.Current}
 		}
 		if m.receivedAt.IsZero() && (all.Len() > 0 || all.Compare != "") {

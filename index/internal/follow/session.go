@@ -17,10 +17,10 @@ import (
 )
 
 const (
-	// roundGap is the least time from one round of changes to the next. Each round
+	// minRoundInterval is the least time from one round of changes to the next. Each round
 	// costs a query and a small segment whatever its size, so a busy table is
 	// taken in batches.
-	roundGap = 100 * time.Millisecond
+	minRoundInterval = 100 * time.Millisecond
 	// visibilityDelay lets commits that are already in the log become visible before
 	// a scan. One that takes longer is found by the next comparison.
 	visibilityDelay = 100 * time.Millisecond
@@ -176,7 +176,7 @@ func (s *session) run(ctx context.Context) error {
 		case <-ctx.Done():
 		case <-s.inbox.urgent:
 			continue
-		case <-time.After(roundGap - time.Since(began)):
+		case <-time.After(minRoundInterval - time.Since(began)):
 		}
 		select {
 		case <-ctx.Done():

@@ -77,7 +77,7 @@ func (s *Store) Sync() error { return s.db.Sync() }
 // Collect frees a file of the value log, if one is mostly replaced records.
 func (s *Store) Collect() error {
 	if checkDiskSpace(s.dir, 0) != nil {
-		return nil //nolint:nilerr // It can wait, and would write before it frees.
+		return nil //nolint:nilerr // Collecting writes before it frees, so it waits until there is space.
 	}
 	if err := s.db.RunValueLogGC(0.5); !errors.Is(err, badger.ErrNoRewrite) {
 		return err
@@ -85,7 +85,7 @@ func (s *Store) Collect() error {
 	return nil
 }
 
-// Close writes everything to disk. With no room for that it leaves Badger open and
+// Close writes everything to disk. Without the space for that it leaves Badger open and
 // its log synced, from which the next process recovers as after a crash.
 func (s *Store) Close() error {
 	if err := checkDiskSpace(s.dir, 0); errors.Is(err, ErrFull) && !s.db.IsClosed() {
@@ -159,7 +159,7 @@ func (b *writeBatch) Delete(key uint64) error {
 
 func (b *writeBatch) Flush() error { return b.batch.Flush() }
 
-// logger passes on Badger's complaints, and drops its progress reports.
+// logger passes Badger's errors and warnings to glog, and drops the rest.
 type logger struct{}
 
 func (logger) Errorf(format string, args ...any)   { glog.Errorf("badger: "+format, args...) }

@@ -91,7 +91,7 @@ func (s *Store) each(version uint64, how badger.IteratorOptions, use func(*badge
 	return nil
 }
 
-// rollBack covers what was written after saved, which the saved postings do not know.
+// rollBack undoes the writes after the version saved, which the saved postings lack.
 func (s *Store) rollBack(saved, next uint64) error {
 	later := map[uint64]bool{}
 	err := s.each(next, badger.IteratorOptions{AllVersions: true, SinceTs: saved}, func(item *badger.Item) error {

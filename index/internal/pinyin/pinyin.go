@@ -108,21 +108,21 @@ func Spells(tag, letters string, initials, prefix bool) bool {
 	}
 }
 
-// OpeningLength is the length of the longest prefix that Openings gives.
-const OpeningLength = 3
+// MaxPrefixLength is the length of the longest prefix that Prefixes gives.
+const MaxPrefixLength = 3
 
-// Openings calls use with the first one, two and three letters of every spelling
+// Prefixes calls use with the first one, two and three letters of every spelling
 // of the tag, whole or by initials. It may repeat some.
-func Openings(tag string, use func(opening string)) {
+func Prefixes(tag string, use func(prefix string)) {
 	var extend func(start, tag string, initials bool)
 	extend = func(start, tag string, initials bool) {
 		ways, rest := next(tag, initials)
 		for _, way := range ways {
 			longer := start + way
-			for length := len(start) + 1; length <= min(len(longer), OpeningLength); length++ {
+			for length := len(start) + 1; length <= min(len(longer), MaxPrefixLength); length++ {
 				use(longer[:length])
 			}
-			if len(longer) < OpeningLength {
+			if len(longer) < MaxPrefixLength {
 				extend(longer, rest, initials)
 			}
 		}

@@ -50,7 +50,7 @@ func (d *Dict) starting(text string) (letters string, _ iter.Seq[int32]) {
 	}
 	switch {
 	case letters != "" && d.Len() > fewTerms:
-		return letters, slices.Values(d.pinyin()[letters[:min(len(letters), pinyin.OpeningLength)]])
+		return letters, slices.Values(d.pinyin()[letters[:min(len(letters), pinyin.MaxPrefixLength)]])
 	case text != "":
 		candidates, _ := d.candidates(text, true)
 		return letters, slices.Values(candidates)
@@ -70,16 +70,16 @@ func startsLike(term, letters string) bool {
 
 // indexPinyin maps the first letters that a term's words can be typed with to the terms.
 func (d *Dict) indexPinyin() map[string][]int32 {
-	byOpening := map[string][]int32{}
+	byPrefix := map[string][]int32{}
 	for id := range d.All() {
 		term := d.Term(id)
 		for run := range query.Runs(term) {
-			pinyin.Openings(term[run.Start:], func(opening string) {
-				if ids := byOpening[opening]; len(ids) == 0 || ids[len(ids)-1] != id {
-					byOpening[opening] = append(ids, id)
+			pinyin.Prefixes(term[run.Start:], func(prefix string) {
+				if ids := byPrefix[prefix]; len(ids) == 0 || ids[len(ids)-1] != id {
+					byPrefix[prefix] = append(ids, id)
 				}
 			})
 		}
 	}
-	return byOpening
+	return byPrefix
 }

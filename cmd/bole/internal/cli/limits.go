@@ -32,14 +32,14 @@ const maxLimit = 1 << 30
 
 func checkLimits(l serve.Limits) error {
 	for _, count := range []struct {
-		flag         string
-		value, least int
+		flag           string
+		value, minimum int
 	}{
 		{"max_searches", l.Searches, 1}, {"max_writes", l.Writes, 1}, {"max_streams", l.Streams, 1}, {"queue", l.Queue, 0},
 		{"buffer_mb", l.BufferMB, 1}, {"max_connections", l.Connections, 1}, {"min_free_mb", l.MinFreeMB, 0},
 	} {
-		if count.value < count.least || count.value > maxLimit {
-			return usageError{fmt.Errorf("-%s is %d; it must be from %d to %d", count.flag, count.value, count.least, maxLimit)}
+		if count.value < count.minimum || count.value > maxLimit {
+			return usageError{fmt.Errorf("-%s is %d; it must be from %d to %d", count.flag, count.value, count.minimum, maxLimit)}
 		}
 	}
 	switch {

@@ -57,7 +57,7 @@ func (n *node) outcome() string {
 
 // startFailure gives the node's own reason for ending, if it stated one.
 func (n *node) startFailure() error {
-	if reason := n.output.heldText(); reason != "" {
+	if reason := n.output.bufferedText(); reason != "" {
 		return fmt.Errorf("node %d: %s", n.index, strings.TrimPrefix(reason, "bole: "))
 	}
 	return fmt.Errorf("node %d ended before the cluster was ready (%s)", n.index, n.outcome())

@@ -24,15 +24,15 @@ func (c *console) printf(format string, args ...any) {
 var glogHeader = regexp.MustCompile(`^[IWEF]\d{4} \d\d:`)
 
 // output passes one node's lines to the console, under the node's number.
-// Until release it holds back those that are not glog's. They say why the node
-// is about to end, and a cause that all nodes share is to be told only once.
+// Until release it buffers the lines that are not glog's. They say why the node
+// is about to exit, and a cause that all nodes share should be printed only once.
 type output struct {
 	log   *console
 	index int
 
 	mu       sync.Mutex
 	partial  []byte
-	held     []string
+	buffered []string
 	released bool
 }
 
@@ -54,7 +54,7 @@ func (o *output) line(text string) {
 	if o.released || glogHeader.MatchString(text) {
 		o.log.printf("node %d: %s\n", o.index, text)
 	} else {
-		o.held = append(o.held, text)
+		o.buffered = append(o.buffered, text)
 	}
 }
 
@@ -72,14 +72,14 @@ func (o *output) release() {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.released = true
-	for _, text := range o.held {
+	for _, text := range o.buffered {
 		o.line(text)
 	}
-	o.held = nil
+	o.buffered = nil
 }
 
-func (o *output) heldText() string {
+func (o *output) bufferedText() string {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	return strings.Join(o.held, "\n")
+	return strings.Join(o.buffered, "\n")
 }

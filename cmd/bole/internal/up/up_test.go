@@ -36,7 +36,7 @@ func TestOutputHoldsBackAllButLogLines(t *testing.T) {
 	}
 	out.endLine()
 	require.Equal(t, "node 2: I0102 15:04:05.0 1 a.go:1] loading\n", shown.String())
-	require.Equal(t, "no table", out.heldText())
+	require.Equal(t, "no table", out.bufferedText())
 
 	shown.Reset()
 	out.release()

@@ -19,9 +19,9 @@ import (
 // maxUnpackedBytes is above a full sheet of profiles, and refuses a zip bomb before it is unpacked.
 const maxUnpackedBytes = 4 << 30
 
-// survey is what excelize's row stream does not tell. That stream also takes
-// damaged XML for the end of the sheet, which the survey makes an error.
-type survey struct {
+// workbookInfo is what excelize's row stream does not tell. That stream also takes
+// damaged XML for the end of the sheet, which inspectWorkbook reports as an error.
+type workbookInfo struct {
 	rows int
 	// uncomputed counts the formulas with no saved result.
 	uncomputed int
@@ -41,7 +41,7 @@ type worksheet struct {
 // numberCell counts rows and columns from 1.
 type numberCell struct{ row, column, style int32 }
 
-func surveyWorkbook(name string) (found survey, err error) {
+func inspectWorkbook(name string) (found workbookInfo, err error) {
 	archive, err := zip.OpenReader(name)
 	if err != nil {
 		return found, err
@@ -125,7 +125,7 @@ func listSheets(parts []*zip.File) ([]*worksheet, error) {
 	return append(visible, hidden...), nil
 }
 
-func (s *survey) addPart(part *zip.File, sheet *worksheet) error {
+func (s *workbookInfo) addPart(part *zip.File, sheet *worksheet) error {
 	content, err := part.Open()
 	if err != nil {
 		return err

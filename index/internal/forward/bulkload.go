@@ -17,7 +17,7 @@ import (
 
 // bulkLoad is the first batch of an empty store. Records arrive in the order of the
 // table, not of their keys, and Badger would rewrite each in several compactions. So
-// they wait in a nameless file, and are then written once, sorted, as finished tables.
+// they wait in an unlinked temporary file, and are then written once, sorted, as finished tables.
 type bulkLoad struct {
 	store   *Store
 	version uint64
@@ -44,7 +44,7 @@ func (s *Store) Fill(version uint64) Batch {
 }
 
 func (f *bulkLoad) Put(key uint64, value []byte) (err error) {
-	// The tables will need as much room again, while the file is still there.
+	// The tables will need as much space again, while the file is still there.
 	f.reserve += int64(entryBytes + len(value))
 	if err := f.spend(2*len(value) + entryBytes); err != nil {
 		return err

@@ -270,7 +270,7 @@ func TestDocumentUsage(t *testing.T) {
 		"-part 0/4 .": "2/4", "-part 5/4 .": "2/4", "-max_mb 0 .": "-max_mb", "-timeout 0 .": "-timeout", "-encoding morse .": "-encoding",
 		"ftp://127.0.0.1/": "a source of documents", "-": "a source of documents", "s3://": "s3://BUCKET", ". -prune": "flags go before",
 		"http://me:secret@127.0.0.1/": "password", "-s3_endpoint ftp://127.0.0.1 s3://bucket": "-s3_endpoint",
-		"-collection users -prune a.csv": "-collection documents",
+		"-collection users -reread a.csv": "-collection documents",
 	} {
 		got := s.run(exitUsage, "", strings.Fields(args)...)
 		require.Contains(t, got.stderr, cause, args)

@@ -91,7 +91,7 @@ func (s shelf) changeAndDelete(source ...string) {
 	got := s.run(exitFailed, "3 added, 0 updated, 0 unchanged, 0 removed, 1 skipped; 2 hidden", source...)
 	require.Contains(s, got.stderr, "broken.docx: skipped: it is damaged")
 
-	// A file that were read again would undo this.
+	// Reading the file again would undo this.
 	s.exec("UPDATE bole_documents SET text = 'untouched' WHERE type = 'md'")
 	s.put("a.txt", "审计师")
 	s.remove("c.html")

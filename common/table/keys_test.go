@@ -49,7 +49,7 @@ func TestPartitionsOnServer(t *testing.T) {
 	require.ErrorContains(t, err, "no partition")
 	require.Equal(t, 1, refused.Index)
 
-	// Every key has three rows, so some stand across the end of a page.
+	// Every key has three rows, so some keys straddle a page boundary.
 	var rows []string
 	for i := range 600 {
 		rows = append(rows, fmt.Sprintf("(%d, %d, 'v%d')", 1+i/3, 2024+i%3, 2-i%3))

@@ -63,7 +63,7 @@ func TestFilesOfRealPrograms(t *testing.T) {
 			doc, err := reader.Read(fixture(t, c.name))
 			require.NoError(t, err)
 			require.Equal(t, Document{Type: c.kind, Title: c.title, Text: doc.Text}, doc)
-			// A line may stay broken where no word is.
+			// A line break may remain where it splits no word.
 			text := regexp.MustCompile(`(，|Kubernetes)\s`).ReplaceAllString(doc.Text, "$1")
 			require.Equal(t, strings.Join(c.inOrder, " "), strings.ReplaceAll(text, "\n", " "))
 		})

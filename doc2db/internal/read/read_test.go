@@ -203,7 +203,7 @@ func TestGuardedCSVReadsBack(t *testing.T) {
 	require.Equal(t, want, got.records)
 }
 
-// FuzzNothingVanishes holds that a row after any text is read, or that something is said.
+// FuzzNothingVanishes checks that a row after any text is either read or reported.
 func FuzzNothingVanishes(f *testing.F) {
 	for _, seed := range []string{clean, header, "1,\"a\n", "{}", ",\n;", "title\n,1,a,b,c,d"} {
 		f.Add(seed)

@@ -13,8 +13,8 @@ import (
 	"bole/http_server/internal/admission"
 )
 
-// lane is the gate of one kind of request. Each kind waits for something else, so
-// none can take another's slots.
+// lane limits how many requests of one kind run at once. Each kind waits for a different
+// resource, so none may take another's slots.
 type lane struct {
 	*admission.Gate
 	name string
@@ -39,7 +39,7 @@ type traffic struct {
 const (
 	// smallLane is the size of the lanes that have no flag.
 	smallLane = 8
-	// refusalRate, a second and processor, costs about a tenth of it.
+	// refusalRate is in refusals a second for each processor. So many use about a tenth of one.
 	refusalRate = 1500
 )
 
@@ -108,7 +108,7 @@ func (state *requestState) enter(l *lane) error {
 	state.lane = l
 	// A search that asks no peer never blocks. Without this a rush would queue
 	// unseen in Go's scheduler, where nothing is refused.
-	if state.conn != nil && state.conn.Crowd().Open() > state.traffic.Searches+state.traffic.Queue {
+	if state.conn != nil && state.conn.Listener().Open() > state.traffic.Searches+state.traffic.Queue {
 		runtime.Gosched()
 	}
 	return nil

@@ -18,7 +18,7 @@ type Origins struct {
 	cors *cors.Cors
 }
 
-// ParseOrigins reads a list parted by commas, and puts each origin as browsers send it.
+// ParseOrigins reads a comma-separated list, and normalizes each origin to the form in which browsers send it.
 func ParseOrigins(text string) (o Origins, _ error) {
 	for _, given := range strings.Fields(strings.ReplaceAll(text, ",", " ")) {
 		origin := strings.TrimSuffix(strings.ToLower(given), "/")

@@ -97,7 +97,7 @@ func (p *params) text(name string) string {
 	return values[0]
 }
 
-// list takes items parted by commas, or given one by one.
+// list reads a parameter that is comma-separated or repeated.
 func (p *params) list(name string) []string {
 	var items []string
 	for _, value := range p.values[name] {

@@ -26,7 +26,7 @@ const (
 	writeTimeout = time.Minute
 )
 
-// Table is what the routes for records need of the place where a collection's rows are kept.
+// Table is what the routes for records need of a collection's SQL table.
 type Table interface {
 	// Lookup returns the records that exist.
 	Lookup(ctx context.Context, by table.By, numbers []uint64) ([]schema.Record, error)

@@ -11,8 +11,8 @@ import (
 	"github.com/golang/glog"
 )
 
-// slowGap is the least time between two lines, since in a rush every request is slow.
-const slowGap = 100 * time.Millisecond
+// slowLogInterval is the least time between two lines, since in a rush every request is slow.
+const slowLogInterval = 100 * time.Millisecond
 
 // slowLog paces the lines of the slow-query log.
 type slowLog struct {
@@ -25,7 +25,7 @@ type slowLog struct {
 func (s *server) logSlow(c *gin.Context, state *requestState) {
 	s.traffic.metrics.slow.Inc()
 	now, last := time.Now().UnixNano(), s.slow.last.Load()
-	if since := time.Duration(now - last); since.Abs() < slowGap || !s.slow.last.CompareAndSwap(last, now) {
+	if since := time.Duration(now - last); since.Abs() < slowLogInterval || !s.slow.last.CompareAndSwap(last, now) {
 		s.slow.leftOut.Add(1)
 		return
 	}

@@ -16,17 +16,17 @@ import (
 type fanoutCase struct {
 	name    string
 	request search.Request
-	// maxAllocs covers all three nodes. It is about a fifth above what was measured,
-	// so that one more allocation for each hit on each shard exceeds it.
+	// maxAllocs covers all three nodes. It leaves a margin for the race detector, which adds
+	// about a tenth, but one more allocation for each hit on each shard exceeds it.
 	maxAllocs float64
 }
 
 func fanoutCases() []fanoutCase {
 	tagged := query.Query{Match: query.Node{Op: query.OpContains, Text: "t1"}}
 	return []fanoutCase{
-		{"page", search.Request{Query: tagged, Limit: 20}, 140},
-		{"facets", search.Request{Query: tagged, Limit: 20, Facets: []string{"city"}, FacetLimit: 20}, 200},
-		{"fetch", search.Request{Query: tagged, Offset: 20, Limit: 20}, 235},
+		{"page", search.Request{Query: tagged, Limit: 20}, 150},
+		{"facets", search.Request{Query: tagged, Limit: 20, Facets: []string{"city"}, FacetLimit: 20}, 215},
+		{"fetch", search.Request{Query: tagged, Offset: 20, Limit: 20}, 255},
 	}
 }
 

@@ -45,7 +45,7 @@ type digests map[uint64]uint64
 
 func digestOf(row int64, json []byte) uint64 { return xxhash.Sum64(json) + uint64(row) }
 
-// Verify compares each copy on the running nodes with the table. It mends nothing.
+// Verify compares each copy on the running nodes with the table. It repairs nothing.
 func Verify(ctx context.Context, db *table.DB, collection *schema.Collection, network Network) (v Verdict, err error) {
 	source, err := db.Table(ctx, collection)
 	if err != nil {

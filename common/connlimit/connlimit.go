@@ -127,8 +127,8 @@ func (c *Conn) Read(p []byte) (int, error) {
 	return c.Conn.Read(p)
 }
 
-// Crowd returns the listener that accepted the connection.
-func (c *Conn) Crowd() *Listener { return c.listener }
+// Listener returns the listener that accepted the connection.
+func (c *Conn) Listener() *Listener { return c.listener }
 
 // Close also stops the connection from counting against the limit.
 func (c *Conn) Close() error {

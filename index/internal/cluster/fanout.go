@@ -27,11 +27,11 @@ type Fanout struct {
 func NewFanout(collection *schema.Collection, layout Layout, peers []*rpc.Peer, local Local) *Fanout {
 	f := &Fanout{Collection: collection}
 	for shard := range layout.Peers {
-		c := &replicaSet{name: shardapi.Name{Collection: collection.Name, Shard: shard, Of: len(layout.Peers)}}
+		set := &replicaSet{name: shardapi.Name{Collection: collection.Name, Shard: shard, Of: len(layout.Peers)}}
 		for _, node := range layout.NodesOf(shard) {
-			c.replicas = append(c.replicas, replica{node, peers[node], local})
+			set.replicas = append(set.replicas, replica{node, peers[node], local})
 		}
-		f.shards = append(f.shards, c)
+		f.shards = append(f.shards, set)
 	}
 	return f
 }
@@ -47,8 +47,8 @@ func (f *Fanout) Within(scope *search.Scope) search.Backend {
 // Only returns the Fanout that asks each shard's copy of one rank.
 func (f *Fanout) Only(rank int) *Fanout {
 	only := &Fanout{Collection: f.Collection, scope: f.scope}
-	for _, c := range f.shards {
-		only.shards = append(only.shards, &replicaSet{name: c.name, replicas: c.replicas[rank : rank+1]})
+	for _, set := range f.shards {
+		only.shards = append(only.shards, &replicaSet{name: set.name, replicas: set.replicas[rank : rank+1]})
 	}
 	return only
 }
@@ -84,13 +84,13 @@ func (f *Fanout) askAll(ctx context.Context, call rpc.Request) []outcome {
 	calls, outcomes, own := make([]shardCall, len(f.shards)), make([]outcome, len(f.shards)), -1
 	var others sync.WaitGroup
 	awaited := make([]int, 0, 8)
-	for shard, c := range f.shards {
-		q := &calls[shard]
-		q.begin(c, call)
-		if q.isLocal() && own < 0 {
+	for shard, set := range f.shards {
+		sc := &calls[shard]
+		sc.begin(set, call)
+		if sc.isLocal() && own < 0 {
 			own = shard
-		} else if !q.sent.Sent() {
-			others.Go(func() { outcomes[shard] = q.finish(ctx) })
+		} else if !sc.sent.Sent() {
+			others.Go(func() { outcomes[shard] = sc.finish(ctx) })
 		} else {
 			awaited = append(awaited, shard)
 		}
@@ -99,12 +99,12 @@ func (f *Fanout) askAll(ctx context.Context, call rpc.Request) []outcome {
 		outcomes[own] = calls[own].finish(ctx)
 	}
 	for _, shard := range awaited {
-		q := &calls[shard]
-		q.sent.Wait()
-		if q.sent.Ready() {
-			outcomes[shard] = q.finish(ctx)
+		sc := &calls[shard]
+		sc.sent.Wait()
+		if sc.sent.Ready() {
+			outcomes[shard] = sc.finish(ctx)
 		} else {
-			others.Go(func() { outcomes[shard] = q.finish(ctx) })
+			others.Go(func() { outcomes[shard] = sc.finish(ctx) })
 		}
 	}
 	others.Wait()
@@ -125,17 +125,17 @@ func (f *Fanout) askPinned(ctx context.Context, selection shardapi.Selection, at
 	f.each(
 		func(shard int) bool { return at[shard].answered },
 		func(shard int) error {
-			c := f.shards[shard]
-			call := rpc.Request{Name: c.name, Scan: &shardapi.ScanRequest{Selection: selection, Version: at[shard].version}}.Timed(ctx)
-			outcomes[shard] = c.call(ctx, at[shard].rank, &call, rpc.Pending{})
+			set := f.shards[shard]
+			call := rpc.Request{Name: set.name, Scan: &shardapi.ScanRequest{Selection: selection, Version: at[shard].version}}.Timed(ctx)
+			outcomes[shard] = set.call(ctx, at[shard].rank, &call, rpc.Pending{})
 			if outcomes[shard].err == nil {
 				// The snapshot is as fresh as when it was pinned, whatever has become of its copy.
 				outcomes[shard].reply.Behind = false
-			} else if len(c.replicas) > 1 {
-				var q shardCall
+			} else if len(set.replicas) > 1 {
+				var sc shardCall
 				call.Scan.Version = 0
-				q.begin(c, call)
-				outcomes[shard] = q.finish(ctx)
+				sc.begin(set, call)
+				outcomes[shard] = sc.finish(ctx)
 			}
 			return nil
 		})
@@ -174,20 +174,20 @@ func (f *Fanout) roundError(ctx context.Context, errs []error) error {
 }
 
 func (f *Fanout) byShard(keys []uint64) [][]uint64 {
-	parted := make([][]uint64, len(f.shards))
+	grouped := make([][]uint64, len(f.shards))
 	for _, key := range keys {
-		shard := schema.ShardOf(key, len(parted))
-		parted[shard] = append(parted[shard], key)
+		shard := schema.ShardOf(key, len(grouped))
+		grouped[shard] = append(grouped[shard], key)
 	}
-	return parted
+	return grouped
 }
 
 // Refresh has each key's shard read its row, and reports the shards that did not.
 func (f *Fanout) Refresh(ctx context.Context, keys []uint64) *search.MissingError {
-	parted := f.byShard(keys)
+	grouped := f.byShard(keys)
 	return missing(f.each(
-		func(shard int) bool { return parted[shard] != nil },
-		func(shard int) error { return f.shards[shard].refresh(ctx, parted[shard]) }))
+		func(shard int) bool { return grouped[shard] != nil },
+		func(shard int) error { return f.shards[shard].refresh(ctx, grouped[shard]) }))
 }
 
 // Status describes every copy of every shard, those that do not answer too. It also
@@ -198,15 +198,15 @@ func (f *Fanout) Status(ctx context.Context) (all []status.Shard, up []int) {
 	var callers sync.WaitGroup
 	for i := range all {
 		callers.Go(func() {
-			c := f.shards[i/replicas]
-			o := c.call(ctx, i%replicas, &rpc.Request{Name: c.name, Status: true}, rpc.Pending{})
+			set := f.shards[i/replicas]
+			o := set.call(ctx, i%replicas, &rpc.Request{Name: set.name, Status: true}, rpc.Pending{})
 			reached[i] = o.reply != nil
 			if o.err == nil {
 				all[i] = *o.reply.Status
 			} else {
-				all[i] = status.Shard{Collection: c.name.Collection, Shard: c.name.Shard, Of: c.name.Of, State: status.Down, Detail: o.err.Error()}
+				all[i] = status.Shard{Collection: set.name.Collection, Shard: set.name.Shard, Of: set.name.Of, State: status.Down, Detail: o.err.Error()}
 			}
-			all[i].Node = c.replicas[i%replicas].node
+			all[i].Node = set.replicas[i%replicas].node
 		})
 	}
 	callers.Wait()

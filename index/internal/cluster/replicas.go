@@ -54,24 +54,24 @@ type outcome struct {
 	err   error
 }
 
-func (c *replicaSet) call(ctx context.Context, rank int, call *rpc.Request, sent rpc.Pending) (o outcome) {
+func (set *replicaSet) call(ctx context.Context, rank int, call *rpc.Request, sent rpc.Pending) (o outcome) {
 	o.rank = rank
-	if peer := c.replicas[rank].peer; peer == nil {
-		o.reply = c.replicas[rank].local.Handle(ctx, call)
+	if peer := set.replicas[rank].peer; peer == nil {
+		o.reply = set.replicas[rank].local.Handle(ctx, call)
 	} else {
 		o.reply, o.err = peer.Call(ctx, call, sent)
 	}
 	if o.err != nil {
 		return o
 	}
-	timeslice.AccountOf(ctx).Add(o.reply.Worked / time.Duration(c.name.Of))
+	timeslice.AccountOf(ctx).Add(o.reply.Worked / time.Duration(set.name.Of))
 	o.err = o.reply.Err(call)
 	return o
 }
 
 // cost is 0 for this node's copy, 1 for a peer's, and 2 for one that is avoided.
-func (c *replicaSet) cost(rank int) int {
-	switch peer := c.replicas[rank].peer; {
+func (set *replicaSet) cost(rank int) int {
+	switch peer := set.replicas[rank].peer; {
 	case peer == nil:
 		return 0
 	case peer.Avoided():
@@ -88,14 +88,14 @@ type attempts struct {
 }
 
 // add records an outcome, and reports whether it is a fresh answer, which no other can better.
-func (t *attempts) add(o outcome) bool {
+func (tried *attempts) add(o outcome) bool {
 	switch {
-	case o.err != nil && t.causes != nil:
-		t.causes = fmt.Errorf("%w; %w", t.causes, o.err)
+	case o.err != nil && tried.causes != nil:
+		tried.causes = fmt.Errorf("%w; %w", tried.causes, o.err)
 	case o.err != nil:
-		t.causes = o.err
-	case t.best.reply == nil || t.best.reply.Behind && (!o.reply.Behind || o.reply.Age < t.best.reply.Age):
-		t.best = o
+		tried.causes = o.err
+	case tried.best.reply == nil || tried.best.reply.Behind && (!o.reply.Behind || o.reply.Age < tried.best.reply.Age):
+		tried.best = o
 	}
 	return o.err == nil && !o.reply.Behind
 }
@@ -112,83 +112,83 @@ type shardCall struct {
 }
 
 // begin sends the request on its way, if that needs no wait.
-func (q *shardCall) begin(c *replicaSet, call rpc.Request) {
-	q.replicaSet, q.request, q.order = c, call, make([]int, len(c.replicas))
-	q.request.Name = c.name
+func (sc *shardCall) begin(set *replicaSet, call rpc.Request) {
+	sc.replicaSet, sc.request, sc.order = set, call, make([]int, len(set.replicas))
+	sc.request.Name = set.name
 	var costs [MaxReplicas]int
-	for rank := range q.order {
-		q.order[rank], costs[rank] = rank, c.cost(rank)
+	for rank := range sc.order {
+		sc.order[rank], costs[rank] = rank, set.cost(rank)
 	}
-	slices.SortStableFunc(q.order, func(a, b int) int { return costs[a] - costs[b] })
-	if costs[q.order[0]] == 1 {
-		q.sent = c.replicas[q.order[0]].peer.Post(&q.request)
+	slices.SortStableFunc(sc.order, func(a, b int) int { return costs[a] - costs[b] })
+	if costs[sc.order[0]] == 1 {
+		sc.sent = set.replicas[sc.order[0]].peer.Post(&sc.request)
 	}
 }
 
-func (q *shardCall) isLocal() bool { return q.replicas[q.order[0]].peer == nil }
+func (sc *shardCall) isLocal() bool { return sc.replicas[sc.order[0]].peer == nil }
 
 // next takes the copy whose turn it is.
-func (q *shardCall) next() (rank int, sent rpc.Pending) {
-	rank, sent = q.order[0], q.sent
-	q.order, q.sent = q.order[1:], rpc.Pending{}
+func (sc *shardCall) next() (rank int, sent rpc.Pending) {
+	rank, sent = sc.order[0], sc.sent
+	sc.order, sc.sent = sc.order[1:], rpc.Pending{}
 	return rank, sent
 }
 
 // finish returns the first fresh answer of any copy, or else the one that is least
 // behind. It fails only when every copy has.
-func (q *shardCall) finish(ctx context.Context) outcome {
-	if len(q.order) == 1 || q.isLocal() || q.sent.Ready() {
-		rank, sent := q.next()
-		fresh := q.add(q.call(ctx, rank, &q.request, sent))
+func (sc *shardCall) finish(ctx context.Context) outcome {
+	if len(sc.order) == 1 || sc.isLocal() || sc.sent.Ready() {
+		rank, sent := sc.next()
+		fresh := sc.add(sc.call(ctx, rank, &sc.request, sent))
 		if fresh {
-			return q.best
+			return sc.best
 		}
 	}
-	if len(q.order) > 0 {
-		q.hedge(ctx)
+	if len(sc.order) > 0 {
+		sc.hedge(ctx)
 	}
-	if q.best.reply == nil {
-		return outcome{err: cmp.Or(ctx.Err(), q.causes)}
+	if sc.best.reply == nil {
+		return outcome{err: cmp.Or(ctx.Err(), sc.causes)}
 	}
-	return q.best
+	return sc.best
 }
 
 // hedge asks peers in turn: the next when one has failed, is behind or is slow.
-func (q *shardCall) hedge(ctx context.Context) {
+func (sc *shardCall) hedge(ctx context.Context) {
 	var callers sync.WaitGroup
 	defer callers.Wait()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	outcomes, open := make(chan outcome, len(q.order)), map[int]time.Time{}
-	delay := min(max(hedgeRatio*time.Duration(q.latency.Load()), minHedge), maxHedge)
-	for len(q.order)+len(open) > 0 {
-		if len(q.order) > 0 {
-			rank, sent := q.next()
+	outcomes, open := make(chan outcome, len(sc.order)), map[int]time.Time{}
+	delay := min(max(hedgeRatio*time.Duration(sc.latency.Load()), minHedge), maxHedge)
+	for len(sc.order)+len(open) > 0 {
+		if len(sc.order) > 0 {
+			rank, sent := sc.next()
 			open[rank] = time.Now()
-			callers.Go(func() { outcomes <- q.call(ctx, rank, &q.request, sent) })
+			callers.Go(func() { outcomes <- sc.call(ctx, rank, &sc.request, sent) })
 		}
 		var slow <-chan time.Time
-		if len(q.order) > 0 {
+		if len(sc.order) > 0 {
 			slow = time.After(delay)
-		} else if q.best.reply != nil && !slices.ContainsFunc(slices.Collect(maps.Keys(open)), func(rank int) bool { return q.replicas[rank].peer.Up() }) {
+		} else if sc.best.reply != nil && !slices.ContainsFunc(slices.Collect(maps.Keys(open)), func(rank int) bool { return sc.replicas[rank].peer.Up() }) {
 			slow = time.After(lastChance)
 		}
 		select {
 		case <-slow:
-			if len(q.order) == 0 {
+			if len(sc.order) == 0 {
 				return
 			}
 		case o := <-outcomes:
 			asked := open[o.rank]
 			delete(open, o.rank)
-			fresh := q.add(o)
+			fresh := sc.add(o)
 			if !fresh {
 				continue
 			}
-			q.latency.Add((int64(time.Since(asked)) - q.latency.Load()) / 8)
+			sc.latency.Add((int64(time.Since(asked)) - sc.latency.Load()) / 8)
 			for rank, earlier := range open {
 				if earlier.Before(asked) {
-					q.replicas[rank].peer.Avoid()
+					sc.replicas[rank].peer.Avoid()
 				}
 			}
 			return
@@ -199,24 +199,24 @@ func (q *shardCall) hedge(ctx context.Context) {
 // refresh returns once no search can take a copy that lacks the rows for a fresh one.
 // A copy that answers, even with an error, knows what it lacks. One that does not
 // is waited for until it must have read them from the log or be older than Fresh.
-func (c *replicaSet) refresh(ctx context.Context, keys []uint64) error {
+func (set *replicaSet) refresh(ctx context.Context, keys []uint64) error {
 	var callers sync.WaitGroup
 	defer callers.Wait()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	began, call, outcomes := time.Now(), &rpc.Request{Name: c.name, Refresh: keys}, make(chan outcome, len(c.replicas))
-	for rank := range c.replicas {
-		callers.Go(func() { outcomes <- c.call(ctx, rank, call, rpc.Pending{}) })
+	began, call, outcomes := time.Now(), &rpc.Request{Name: set.name, Refresh: keys}, make(chan outcome, len(set.replicas))
+	for rank := range set.replicas {
+		callers.Go(func() { outcomes <- set.call(ctx, rank, call, rpc.Pending{}) })
 	}
-	var t attempts
+	var tried attempts
 	var wait time.Duration
 	var expired <-chan time.Time
-	for open := len(c.replicas); open > 0; open-- {
+	for open := len(set.replicas); open > 0; open-- {
 		select {
 		case <-expired:
 			wait, open = Fresh, 0
 		case o := <-outcomes:
-			t.add(o)
+			tried.add(o)
 			if o.err == nil {
 				expired = time.After(Fresh - time.Since(began))
 			} else if errors.Is(o.err, syscall.ECONNREFUSED) {
@@ -227,9 +227,9 @@ func (c *replicaSet) refresh(ctx context.Context, keys []uint64) error {
 		}
 	}
 	switch {
-	case t.best.reply == nil:
-		return t.causes
-	case wait == Fresh && t.best.reply.Status.Following == status.ByComparison:
+	case tried.best.reply == nil:
+		return tried.causes
+	case wait == Fresh && tried.best.reply.Status.Following == status.ByComparison:
 		return errors.New("one copy does not answer, and has no log to learn of the write from")
 	}
 	select {

@@ -118,9 +118,9 @@ func (f *Fanout) fetch(ctx context.Context, m *merged, lacking []uint64, project
 	errs := f.each(
 		func(shard int) bool { return keys[shard] != nil },
 		func(shard int) error {
-			c, at := f.shards[shard], m.at[shard]
-			call := rpc.Request{Name: c.name, Fetch: &shardapi.FetchRequest{Keys: keys[shard], Version: at.version, Projection: projection}}.Timed(ctx)
-			o := c.call(ctx, at.rank, &call, rpc.Pending{})
+			set, at := f.shards[shard], m.at[shard]
+			call := rpc.Request{Name: set.name, Fetch: &shardapi.FetchRequest{Keys: keys[shard], Version: at.version, Projection: projection}}.Timed(ctx)
+			o := set.call(ctx, at.rank, &call, rpc.Pending{})
 			if o.err == nil {
 				batches[shard] = o.reply.Records
 			}

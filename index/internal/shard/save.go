@@ -113,7 +113,7 @@ func (s *Shard) Note() []byte { return s.note }
 // starts empty.
 func (s *Shard) restore() (err error) {
 	err = s.readSaved()
-	// Want of room is no fault of the saved index.
+	// A full disk does not mean that the saved index is damaged.
 	if err == nil || errors.Is(err, forward.ErrFull) {
 		return err
 	}

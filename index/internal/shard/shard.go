@@ -52,7 +52,7 @@ type Shard struct {
 }
 
 // Open returns the shard that was saved in dir, which it owns. If there is none
-// that fits identity and is sound, the shard is empty and not Whole.
+// that fits identity and is undamaged, the shard is empty and not Whole.
 func Open(dir string, collection *schema.Collection, number int, identity Identity) (*Shard, error) {
 	s := &Shard{collection: collection, number: number, dir: dir, identity: identity, pinned: map[uint64]pin{}}
 	s.workspaces.New = func() any { return new(exec.Workspace) }

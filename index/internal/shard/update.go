@@ -39,7 +39,7 @@ func (s *Shard) Update() *Update {
 	return &Update{shard: s, base: base, version: version, batch: start(version), added: segment.NewBuilder(s.collection), gone: map[uint64]uint64{}}
 }
 
-// Thorough makes Put write even the records that seem to be there, which mends a
+// Thorough makes Put write even the records that seem to be there, which repairs a
 // Stale shard.
 func (u *Update) Thorough() { u.thorough = true }
 

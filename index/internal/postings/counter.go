@@ -94,6 +94,5 @@ func (s *DocSpace) copyAttributes() []uint16 {
 	for docID, posting := range s.Postings {
 		attributes[docID] = uint16(uint32(posting) >> shift)
 	}
-	UseHugePages(attributes)
 	return attributes
 }

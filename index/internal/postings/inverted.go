@@ -34,9 +34,6 @@ func (s *DocSpace) Invert(counts []int, groupsOf func(docID int) []uint32) Inver
 			}
 		}
 	}
-	UseHugePages(in.data)
-	UseHugePages(in.starts)
-	UseHugePages(in.counts)
 	return in
 }
 

@@ -83,8 +83,6 @@ func newSegment(collection *schema.Collection, c content) *Segment {
 	for i := range s.Fields {
 		s.index(i)
 	}
-	postings.UseHugePages(s.Space.Postings)
-	postings.UseHugePages(s.Digests)
 	s.cache.budget = s.cacheBudget()
 	s.byRow = sync.OnceValue(s.sortByRow)
 	return s

@@ -5,7 +5,6 @@ import (
 	"strings"
 	"unsafe"
 
-	"bole/index/internal/postings"
 )
 
 // A field may have millions of terms that occur once. As Go strings, each would be an
@@ -28,8 +27,6 @@ func Pack(count int, at func(i int) string) Strings {
 	for i := range count {
 		text = append(text, at(i)...)
 	}
-	postings.UseHugePages(text)
-	postings.UseHugePages(ends)
 	return Strings{unsafe.String(unsafe.SliceData(text), len(text)), ends}
 }
 

@@ -1,7 +1,6 @@
 package termdict
 
 import (
-	"runtime"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -91,9 +90,6 @@ func (p *substringIndex) starting(start string) []int32 {
 	return ids
 }
 
-// prefetchBatch tags are read before the first is tested, so that their cache misses overlap.
-const prefetchBatch = 64
-
 // Containing returns, in ascending order, the tags in which query.Find finds the term.
 // The caller must not change them.
 func (d *Dict) Containing(term string, prefix bool) []int32 {
@@ -102,22 +98,9 @@ func (d *Dict) Containing(term string, prefix bool) []int32 {
 		return candidates
 	}
 	found := make([]int32, 0, len(candidates))
-	var texts [prefetchBatch]string
-	for some := range slices.Chunk(candidates, prefetchBatch) {
-		for i, id := range some {
-			texts[i] = d.Term(id)
-		}
-		var touched byte
-		for _, text := range texts[:len(some)] {
-			if text != "" {
-				touched |= text[0] | text[len(text)-1]
-			}
-		}
-		runtime.KeepAlive(touched)
-		for i, id := range some {
-			if query.Find(texts[i], term, prefix, 0) >= 0 {
-				found = append(found, id)
-			}
+	for _, id := range candidates {
+		if query.Find(d.Term(id), term, prefix, 0) >= 0 {
+			found = append(found, id)
 		}
 	}
 	return found

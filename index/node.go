@@ -174,7 +174,7 @@ func (n *Node) Run(ctx context.Context, listener net.Listener) {
 func (n *Node) Settle(ctx context.Context) {
 	const most = 2 * time.Second
 	for began := time.Now(); time.Since(began) < most && ctx.Err() == nil; time.Sleep(10 * time.Millisecond) {
-		if !slices.ContainsFunc(n.view.Load().own(), func(r *replica) bool { return r.Whole() && r.Ready() != nil }) {
+		if !slices.ContainsFunc(n.view.Load().own(), func(r *replica) bool { return r.Loaded() && r.Ready() != nil }) {
 			return
 		}
 	}

@@ -19,7 +19,7 @@ func segmentSearch(tb testing.TB, records int, facet bool) func() {
 	for profile := range corpus.Generate(1, records) {
 		builder.Add(schema.Record{Key: uint64(profile.UID), Values: []string{strings.Join(profile.Tags, "|"), profile.Gender, profile.Degree, profile.City}}, 0)
 	}
-	segments, work := []*segment.LiveSegment{builder.Build().Whole()}, new(Workspace)
+	segments, work := []*segment.LiveSegment{builder.Build().AllLive()}, new(Workspace)
 	q, err := query.NewParser(pairs{}, nil).Parse("java 开发", query.MatchAll)
 	require.NoError(tb, err)
 	request := &shardapi.Selection{Query: q.Where(query.Node{Op: query.OpIs, Field: "city", Text: "北京"}), Limit: 20}

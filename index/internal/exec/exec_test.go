@@ -100,7 +100,7 @@ func TestRareTagsAgreeWithAScanWhileListsAreDropped(t *testing.T) {
 	require.NoError(t, err)
 	s.SetCacheBudget(40 << 10)
 	dead := p.keys[:500]
-	live := []*segment.LiveSegment{s.Whole().Without(dead)}
+	live := []*segment.LiveSegment{s.AllLive().Without(dead)}
 
 	tag := func() string { return p.tags[random.IntN(len(p.tags))] }
 	start := func(n int) string { runes := []rune(tag()); return string(runes[:min(n, len(runes))]) }

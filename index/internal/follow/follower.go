@@ -75,7 +75,7 @@ type Follower struct {
 // New returns a follower that goes on from the shard's last save.
 func New(o Options) *Follower {
 	f := &Follower{Options: o, inbox: inbox{wake: make(chan struct{}, 1), urgent: make(chan struct{}, 1)}}
-	if o.Sink.Whole() && json.Unmarshal(o.Sink.Note(), &f.checkpoint) != nil {
+	if o.Sink.Loaded() && json.Unmarshal(o.Sink.Checkpoint(), &f.checkpoint) != nil {
 		f.checkpoint = checkpoint{}
 	}
 	f.health = health{since: cmp.Or(f.checkpoint.Since, time.Now()), catchingUp: true}
@@ -123,9 +123,9 @@ func (f *Follower) save() (changelog.Position, error) {
 	f.mu.Lock()
 	saving := f.checkpoint
 	f.mu.Unlock()
-	note, err := json.Marshal(saving)
+	checkpoint, err := json.Marshal(saving)
 	if err == nil {
-		err = f.Sink.Save(note)
+		err = f.Sink.Save(checkpoint)
 	}
 	return saving.Position, err
 }
@@ -134,7 +134,7 @@ func (f *Follower) saveLoop(ctx context.Context) {
 	var last string
 	for pause := firstRetry; ctx.Err() == nil; sleep(ctx, pause) {
 		// Polling is quick until the first load ends, so that the load is saved at once.
-		if !f.Sink.Whole() {
+		if !f.Sink.Loaded() {
 			continue
 		}
 		pause = saveInterval
@@ -162,7 +162,7 @@ func (f *Follower) Refresh(ctx context.Context, keys []uint64) (err error) {
 			f.clock.missed.Store(new(time.Now()))
 		}
 	}()
-	if !f.Sink.Whole() {
+	if !f.Sink.Loaded() {
 		return shard.ErrLoading
 	}
 	select {

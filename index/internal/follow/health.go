@@ -103,11 +103,11 @@ func (f *Follower) failed(err error) {
 		return
 	}
 	// A lost log position does not mean that the database is down, so readiness waits for the next session's comparison.
-	h.ready = h.ready || f.Sink.Whole() && !errors.Is(err, changelog.ErrLost)
+	h.ready = h.ready || f.Sink.Loaded() && !errors.Is(err, changelog.ErrLost)
 	if err.Error() != h.fault {
 		h.fault = err.Error()
 		meanwhile := "the shard does not answer"
-		if f.Sink.Whole() {
+		if f.Sink.Loaded() {
 			meanwhile = "searches use the index as it is"
 		}
 		glog.Warningf("%v: %s; trying again, and meanwhile %s", f, redact.SQL(err), meanwhile)
@@ -119,7 +119,7 @@ func (f *Follower) Ready() error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	switch {
-	case !f.Sink.Whole():
+	case !f.Sink.Loaded():
 		return fmt.Errorf("%v: %w", f, shard.ErrLoading)
 	case !f.health.ready:
 		return fmt.Errorf("%v: it is catching up with the database", f)
@@ -178,7 +178,7 @@ func (f *Follower) Status() status.Shard {
 		s.LagMS = time.Since(h.since).Milliseconds()
 	}
 	switch {
-	case !f.Sink.Whole():
+	case !f.Sink.Loaded():
 		s.State, s.Detail = status.Loading, h.fault
 	case cause == "":
 		s.State, s.Detail = status.Ready, h.advice

@@ -209,7 +209,7 @@ func (s *session) round(ctx context.Context) (err error) {
 	if err := s.takeComparison(work.compared); err != nil {
 		return err
 	}
-	if !s.Sink.Whole() || s.Sink.Stale() != "" {
+	if !s.Sink.Loaded() || s.Sink.Stale() != "" {
 		if err := s.load(ctx); err != nil {
 			return err
 		}
@@ -220,8 +220,8 @@ func (s *session) round(ctx context.Context) (err error) {
 	s.startComparison(ctx)
 	s.publish()
 	s.passMarks()
-	if !s.Sink.Whole() {
-		return s.Sink.MarkWhole()
+	if !s.Sink.Loaded() {
+		return s.Sink.MarkLoaded()
 	}
 	return nil
 }
@@ -233,7 +233,7 @@ func (s *session) load(ctx context.Context) error {
 	if cause := s.Sink.Stale(); cause != "" {
 		glog.Warningf("%v: rebuilding from SQL, because %s", s, cause)
 		s.beginRound(began)
-		update.Thorough()
+		update.RewriteAll()
 	}
 	var found table.Flaws
 	lineage, err := s.scanLineage(ctx, func() {})

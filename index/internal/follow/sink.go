@@ -17,9 +17,9 @@ type Sink interface {
 	// Len returns the number of records.
 	Len() int
 
-	// Whole reports whether the first load has ended, which MarkWhole records.
-	Whole() bool
-	MarkWhole() error
+	// Loaded reports whether the first load has ended, which MarkLoaded records.
+	Loaded() bool
+	MarkLoaded() error
 	// Stale says why every record must be written again, or is empty.
 	Stale() string
 	// CheckDiskSpace fails if the sink has too little space for an Update.
@@ -27,8 +27,8 @@ type Sink interface {
 
 	// Save makes every committed Update durable, together with the follower's checkpoint.
 	Save(checkpoint []byte) error
-	// Note returns the checkpoint of the last Save, by this process or an earlier one.
-	Note() []byte
+	// Checkpoint returns the checkpoint of the last Save, by this process or an earlier one.
+	Checkpoint() []byte
 }
 
 // Update is a set of changes, in which no key is both put and deleted. It must end
@@ -36,9 +36,9 @@ type Sink interface {
 type Update interface {
 	Put(record schema.Record) error
 	Delete(key uint64) error
-	// Thorough makes Put write unchanged records too, and Commit clear Sink.Stale.
+	// RewriteAll makes Put write unchanged records too, and Commit clear Sink.Stale.
 	// Incomplete takes that back, if the update did not reach every record.
-	Thorough()
+	RewriteAll()
 	Incomplete()
 	// Commit returns once searches see the changes.
 	Commit() error

@@ -34,9 +34,9 @@ type spilled struct {
 	offset, length int64
 }
 
-// Fill is Write for a store that nothing else uses until Flush. It is several times
+// BulkLoad is Write for a store that nothing else uses until Flush. It is several times
 // quicker while the store is empty.
-func (s *Store) Fill(version uint64) Batch {
+func (s *Store) BulkLoad(version uint64) Batch {
 	if s.db.MaxVersion() != 0 {
 		return s.Write(version)
 	}

@@ -16,7 +16,7 @@ func TestAFilledStoreHoldsTheLastValueOfEachKey(t *testing.T) {
 	require.NoError(t, err)
 	random, want := rand.New(rand.NewPCG(1, 2)), map[uint64][]byte{}
 	for version, batches := uint64(1), 2; batches > 0; version, batches = version+1, batches-1 {
-		batch := s.Fill(version)
+		batch := s.BulkLoad(version)
 		for n := range 20000 {
 			key, value := random.Uint64N(9000)<<50, bytes.Repeat([]byte{byte(n)}, 1+random.IntN(400))
 			if n%7 == 0 {
@@ -45,7 +45,7 @@ func TestFillingStopsBeforeTheDiskIsFull(t *testing.T) {
 	require.NoError(t, err)
 	defer s.Close()
 	s.KeepFree(math.MaxInt64 / 2)
-	batch := s.Fill(1)
+	batch := s.BulkLoad(1)
 	require.ErrorIs(t, batch.Put(1, []byte("a")), ErrFull)
 	require.NoError(t, batch.Flush())
 }

@@ -27,7 +27,7 @@ const blockSize = 1 << 10
 
 func settings(dir string) badger.Options {
 	base := badger.DefaultOptions(dir)
-	// A table is built in memory, and those of a Fill would otherwise have 512 MB each.
+	// A table is built in memory, and those of a BulkLoad would otherwise have 512 MB each.
 	base.TableSizeMultiplier = 1
 	return base.
 		WithLogger(logger{}).WithMetricsEnabled(false).WithDetectConflicts(false).

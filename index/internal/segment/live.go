@@ -24,13 +24,13 @@ type LiveSegment struct {
 // TextLength counts the records that have some text in a field, and their tokens.
 type TextLength struct{ Records, Tokens int }
 
-// Whole returns the segment with all its records live.
-func (s *Segment) Whole() *LiveSegment { return &LiveSegment{Segment: s, Live: s.Space.All()} }
+// AllLive returns the segment with all its records live.
+func (s *Segment) AllLive() *LiveSegment { return &LiveSegment{Segment: s, Live: s.Space.All()} }
 
 // Less returns the segment with some records deleted, as Deleted lists them.
 func (s *Segment) Less(docIDs []int) *LiveSegment {
 	if len(docIDs) == 0 {
-		return s.Whole()
+		return s.AllLive()
 	}
 	return &LiveSegment{Segment: s, Live: s.Space.Without(s.Space.All(), docIDs)}
 }

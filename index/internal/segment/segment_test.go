@@ -39,7 +39,7 @@ func TestRowIDsOfAnySizeAreKept(t *testing.T) {
 		s, err := Decode(saved.Bytes(), schema.Users())
 		require.NoError(t, err)
 		for key, id := range ids {
-			require.Equal(t, []uint64{uint64(key)}, s.Whole().KeysOfRow(nil, id))
+			require.Equal(t, []uint64{uint64(key)}, s.AllLive().KeysOfRow(nil, id))
 		}
 	}
 }

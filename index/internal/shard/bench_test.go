@@ -22,7 +22,7 @@ func shardSearch(tb testing.TB, records int) func() {
 		require.NoError(tb, update.Put(schema.Record{Key: uint64(profile.UID), Values: []string{strings.Join(profile.Tags, "|"), profile.Gender, profile.Degree, profile.City}}))
 	}
 	require.NoError(tb, update.Commit())
-	require.NoError(tb, s.MarkWhole())
+	require.NoError(tb, s.MarkLoaded())
 	match := query.And(query.Node{Op: query.OpContains, Text: "java"}, query.Node{Op: query.OpIs, Field: "city", Text: "北京"})
 	request := &shardapi.SearchRequest{Selection: shardapi.Selection{Query: query.Query{Match: match}, Limit: 20, Eager: 20}}
 	return func() {

@@ -20,7 +20,7 @@ var errDamaged = errors.New("the stored record is damaged")
 
 // Fetch implements shardapi.Shard.
 func (s *Shard) Fetch(ctx context.Context, request *shardapi.FetchRequest) ([]search.Stored, error) {
-	if !s.Whole() {
+	if !s.Loaded() {
 		return nil, ErrLoading
 	}
 	version := cmp.Or(request.Version, s.current.Load().version)

@@ -62,7 +62,7 @@ func (s *Shard) join(segments []*segment.LiveSegment) *segment.LiveSegment {
 	for _, live := range segments {
 		builder.AddSegment(live)
 	}
-	return builder.Build().Whole()
+	return builder.Build().AllLive()
 }
 
 // finishMerge touches only memory, so Close need not wait for it.

@@ -23,7 +23,7 @@ func TestWhatTheDiskRefusesStaysOutOfThePostings(t *testing.T) {
 	require.NoError(t, update.Put(person(1, "old")))
 	require.NoError(t, update.Put(person(2, "old")))
 	require.NoError(t, update.Commit())
-	require.NoError(t, s.MarkWhole())
+	require.NoError(t, s.MarkLoaded())
 
 	s.KeepFree(math.MaxInt64 / 2)
 	update = s.Update()

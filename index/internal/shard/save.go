@@ -50,7 +50,7 @@ type manifest struct {
 	Identity Identity
 	Version  uint64
 	Parts    []savedPart
-	// Note is the caller's, saved with the snapshot that covers it.
+	// Note is the checkpoint that this snapshot covers. gob stores the name.
 	Note []byte
 }
 
@@ -59,16 +59,16 @@ type savedPart struct {
 	Dead []int
 }
 
-// Save writes the current snapshot to disk with a note, which must claim no more
+// Save writes the current snapshot to disk with a checkpoint, which must claim no more
 // than the shard held before the call. It writes only the segments that are new.
 // One goroutine at a time may call it, beside searches and updates.
-func (s *Shard) Save(note []byte) error {
+func (s *Shard) Save(checkpoint []byte) error {
 	s.release()
 	current := s.current.Load()
-	if !s.Whole() || current.version == s.saved.Load() && slices.Equal(note, s.note) {
+	if !s.Loaded() || current.version == s.saved.Load() && slices.Equal(checkpoint, s.checkpoint) {
 		return nil
 	}
-	saving, files := manifest{Identity: s.identity, Version: current.version, Note: note}, map[*segment.Segment]string{}
+	saving, files := manifest{Identity: s.identity, Version: current.version, Note: checkpoint}, map[*segment.Segment]string{}
 	for i, part := range current.segments {
 		name, written := s.files[part.Segment]
 		if !written {
@@ -90,7 +90,7 @@ func (s *Shard) Save(note []byte) error {
 	if err := writeFile(filepath.Join(s.dir, manifestName), func(w io.Writer) error { return gob.NewEncoder(w).Encode(saving) }); err != nil {
 		return err
 	}
-	s.files, s.note = files, note
+	s.files, s.checkpoint = files, checkpoint
 	s.saved.Store(current.version)
 	return errors.Join(s.store.Collect(), s.removeUnused(saving))
 }
@@ -106,8 +106,8 @@ func (s *Shard) removeUnused(m manifest) error {
 	return err
 }
 
-// Note returns the note of the last save, by this process or the one before.
-func (s *Shard) Note() []byte { return s.note }
+// Checkpoint returns that of the last Save, by this process or the one before.
+func (s *Shard) Checkpoint() []byte { return s.checkpoint }
 
 // restore brings back the last saved snapshot or, where it cannot, says why and
 // starts empty.
@@ -181,10 +181,10 @@ func (s *Shard) readSaved() error {
 	if balance != 0 {
 		return errors.Join(errors.New("the record store is damaged"), store.Close())
 	}
-	s.store, s.files, s.note = store, files, saved.Note
+	s.store, s.files, s.checkpoint = store, files, saved.Note
 	s.current.Store(restored)
 	s.saved.Store(saved.Version)
-	s.whole.Store(true)
+	s.loaded.Store(true)
 	if saved.Identity.Dictionary != s.identity.Dictionary {
 		// The dictionary cuts only queries, so the saved index can serve meanwhile.
 		s.stale.Store(new("the dictionary has changed"))

@@ -16,7 +16,7 @@ import (
 	"bole/index/internal/segment"
 )
 
-// ErrLoading means that the shard has no whole snapshot yet.
+// ErrLoading means that the shard has not finished its first load.
 var ErrLoading = errors.New("it is still loading")
 
 // Shard is a shardapi.Shard. Only one goroutine may use its Updates.
@@ -34,15 +34,15 @@ type Shard struct {
 	merging *merging
 
 	current atomic.Pointer[snapshot]
-	// whole says that a load has ended, so that current may be searched.
-	whole atomic.Bool
+	// loaded says that a load has ended, so that current may be searched.
+	loaded atomic.Bool
 	// stale is set, to the cause, while the records must be written again.
 	stale atomic.Pointer[string]
 
-	// saved is the version in the manifest. files and note belong to Save.
-	saved atomic.Uint64
-	files map[*segment.Segment]string
-	note  []byte
+	// saved is the version in the manifest. files and checkpoint belong to Save.
+	saved      atomic.Uint64
+	files      map[*segment.Segment]string
+	checkpoint []byte
 
 	// mu guards past and pinned, and is held while current is replaced.
 	mu sync.Mutex
@@ -52,7 +52,7 @@ type Shard struct {
 }
 
 // Open returns the shard that was saved in dir, which it owns. If there is none
-// that fits identity and is undamaged, the shard is empty and not Whole.
+// that fits identity and is undamaged, the shard is empty and not Loaded.
 func Open(dir string, collection *schema.Collection, number int, identity Identity) (*Shard, error) {
 	s := &Shard{collection: collection, number: number, dir: dir, identity: identity, pinned: map[uint64]pin{}}
 	s.workspaces.New = func() any { return new(exec.Workspace) }
@@ -64,7 +64,7 @@ func Open(dir string, collection *schema.Collection, number int, identity Identi
 
 func nextVersion(last uint64) uint64 { return max(last+1, uint64(time.Now().UnixMicro())) }
 
-// Stale says why the records must be written again, by an Update that is Thorough.
+// Stale says why the records must be written again, with Update.RewriteAll.
 // It is usually empty.
 func (s *Shard) Stale() string {
 	if cause := s.stale.Load(); cause != nil {
@@ -89,9 +89,9 @@ func (s *Shard) Close() error {
 	return os.RemoveAll(s.dir)
 }
 
-// MarkWhole lets searches begin, after the first load.
-func (s *Shard) MarkWhole() error {
-	if s.Whole() {
+// MarkLoaded lets searches begin, after the first load.
+func (s *Shard) MarkLoaded() error {
+	if s.Loaded() {
 		return nil
 	}
 	if err := s.store.Settle(); err != nil {
@@ -99,12 +99,12 @@ func (s *Shard) MarkWhole() error {
 	}
 	// The load's garbage is larger than the index.
 	debug.FreeOSMemory()
-	s.whole.Store(true)
+	s.loaded.Store(true)
 	return nil
 }
 
-// Whole reports whether the shard can be searched.
-func (s *Shard) Whole() bool { return s.whole.Load() }
+// Loaded reports whether the shard can be searched.
+func (s *Shard) Loaded() bool { return s.loaded.Load() }
 
 // Len returns the number of records.
 func (s *Shard) Len() int {

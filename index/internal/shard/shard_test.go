@@ -41,7 +41,7 @@ func newModel(t *testing.T, dir string, records int) *model {
 	m := &model{t: t, random: rand.New(rand.NewPCG(3, 4)), records: map[uint64]schema.Record{}}
 	m.open(dir, identity())
 	m.change(records, 4*records)
-	require.NoError(t, m.MarkWhole())
+	require.NoError(t, m.MarkLoaded())
 	return m
 }
 
@@ -130,7 +130,7 @@ func TestRandomChangesAgreeWithAMap(t *testing.T) {
 			require.NoError(t, m.Save([]byte{byte(round)}))
 			require.NoError(t, m.Close())
 			m.open(dir, identity())
-			require.Equal(t, []byte{byte(round)}, m.Note())
+			require.Equal(t, []byte{byte(round)}, m.Checkpoint())
 			m.check()
 		}
 	}
@@ -202,7 +202,7 @@ func TestAnotherIdentityMeansARebuild(t *testing.T) {
 		_, err := readManifest(dir, other)
 		require.ErrorContains(t, err, cause)
 		m.open(dir, other)
-		require.False(t, m.Whole())
+		require.False(t, m.Loaded())
 		require.Zero(t, m.Len())
 		require.NoError(t, m.Close())
 	}
@@ -248,11 +248,11 @@ func TestDamageMeansARebuildOrNothing(t *testing.T) {
 				}
 				damaged := model{t: t, random: m.random, records: maps.Clone(m.records)}
 				damaged.open(dir, identity())
-				if !damaged.Whole() {
+				if !damaged.Loaded() {
 					rebuilt++
 					clear(damaged.records)
 					damaged.change(50, 50)
-					require.NoError(t, damaged.MarkWhole())
+					require.NoError(t, damaged.MarkLoaded())
 				}
 				damaged.check()
 				require.NoError(t, damaged.Close())
@@ -285,7 +285,7 @@ func TestAThoroughUpdateMendsADamagedRecord(t *testing.T) {
 	require.ErrorIs(t, err, errDamaged)
 	require.Contains(t, m.Stale(), "damaged")
 	update := m.Update()
-	update.Thorough()
+	update.RewriteAll()
 	for _, record := range m.records {
 		require.NoError(t, update.Put(record))
 	}

@@ -53,7 +53,7 @@ type pin struct {
 // snapshot returns the one with that version, or the current one for 0. With
 // hold it can be asked for again after it is replaced.
 func (s *Shard) snapshot(version uint64, hold bool) (*snapshot, error) {
-	if !s.Whole() {
+	if !s.Loaded() {
 		return nil, ErrLoading
 	}
 	found := s.current.Load()
@@ -133,7 +133,7 @@ func (s *Shard) release() {
 	for version := range s.pinned {
 		oldest = min(oldest, version)
 	}
-	if s.Whole() {
+	if s.Loaded() {
 		s.store.Forget(oldest)
 	}
 }

@@ -22,9 +22,9 @@ type Update struct {
 	batch   forward.Batch
 	added   *segment.Builder
 	// gone has the digests of the records in base that are replaced or deleted, by key.
-	gone     map[uint64]uint64
-	buffer   []byte
-	thorough bool
+	gone       map[uint64]uint64
+	buffer     []byte
+	rewriteAll bool
 }
 
 // Update starts from the current snapshot.
@@ -33,18 +33,18 @@ func (s *Shard) Update() *Update {
 	base := s.current.Load()
 	version := nextVersion(base.version)
 	start := s.store.Write
-	if !s.Whole() {
-		start = s.store.Fill
+	if !s.Loaded() {
+		start = s.store.BulkLoad
 	}
 	return &Update{shard: s, base: base, version: version, batch: start(version), added: segment.NewBuilder(s.collection), gone: map[uint64]uint64{}}
 }
 
-// Thorough makes Put write even the records that seem to be there, which repairs a
+// RewriteAll makes Put write even the records that seem to be there, which repairs a
 // Stale shard.
-func (u *Update) Thorough() { u.thorough = true }
+func (u *Update) RewriteAll() { u.rewriteAll = true }
 
-// Incomplete says that a Thorough update did not reach every record.
-func (u *Update) Incomplete() { u.thorough = false }
+// Incomplete says that a RewriteAll update did not reach every record.
+func (u *Update) Incomplete() { u.rewriteAll = false }
 
 // appendStored appends a record as Badger holds it: its row id as a varint, then its JSON.
 func appendStored(out []byte, collection *schema.Collection, record schema.Record) []byte {
@@ -56,7 +56,7 @@ func (u *Update) Put(record schema.Record) error {
 	u.buffer = appendStored(u.buffer[:0], u.shard.collection, record)
 	hash := xxhash.Sum64(u.buffer)
 	old, live := u.base.hash(record.Key)
-	if live && old == hash && !u.thorough {
+	if live && old == hash && !u.rewriteAll {
 		return nil
 	}
 	// The postings take only what Badger has taken.
@@ -90,7 +90,7 @@ func (u *Update) Commit() error {
 		u.shard.stale.Store(new("records could not be written"))
 		return err
 	}
-	if u.added.Len() == 0 && len(u.gone) == 0 && !u.thorough && u.base.version != 0 {
+	if u.added.Len() == 0 && len(u.gone) == 0 && !u.rewriteAll && u.base.version != 0 {
 		return nil
 	}
 	segments, gone := make([]*segment.LiveSegment, 0, len(u.base.segments)+1), slices.Collect(maps.Keys(u.gone))
@@ -104,10 +104,10 @@ func (u *Update) Commit() error {
 		m.gone = append(m.gone, gone...)
 	}
 	if u.added.Len() > 0 {
-		segments = append(segments, u.added.Build().Whole())
+		segments = append(segments, u.added.Build().AllLive())
 	}
 	u.shard.install(&snapshot{version: u.version, segments: u.shard.merge(segments)}, u.gone)
-	if u.thorough {
+	if u.rewriteAll {
 		u.shard.stale.Store(nil)
 	}
 	return nil

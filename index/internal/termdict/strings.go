@@ -4,7 +4,6 @@ import (
 	"hash/maphash"
 	"strings"
 	"unsafe"
-
 )
 
 // A field may have millions of terms that occur once. As Go strings, each would be an

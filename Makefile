@@ -16,9 +16,15 @@ ROWS       = 1000000
 FUZZTIME   = 10s
 TESTFLAGS  =
 BENCHFLAGS =
-PEERS      = meilisearch,opensearch,sphinx
+ON         = profiles
+PEERS      = $(PEERS_$(ON))
+QUERIES    =
+KEEP       =
 FAULTS     = 200
 SEED       =
+
+PEERS_profiles := meilisearch,opensearch,sphinx
+PEERS_texts    := opensearch
 
 GOLANGCI_VERSION := v2.15.0
 GOLANGCI_LINT    ?= .tools/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
@@ -53,7 +59,7 @@ ARCHIVE  := bole-$(VERSION)-$(GOOS)-$(GOARCH)
 option = $(if $(value $2),$1 '$(subst ','\'',$(value $2))')
 unexport DSN FILE
 
-.PHONY: build dict run test test-short test-mysql s3 lint fuzz chaos bench bench-text bench-documents race install dist clean
+.PHONY: build dict run test test-short test-mysql s3 lint fuzz chaos bench bench-documents race install dist clean
 .DELETE_ON_ERROR:
 
 build: dict
@@ -120,14 +126,13 @@ chaos: build
 bench: build
 	@$(GO) run -tags $(TAGS) ./scripts/bench -bin bin -rows $(ROWS) $(call option,-file,FILE) $(call option,-dsn,DSN) $(BENCHFLAGS)
 
-bench-text: build
-	@$(GO) run -tags $(TAGS) ./scripts/bench -bin bin -rows $(ROWS) -texts $(DICT_DIR)/jieba.dict.utf8 $(BENCHFLAGS)
-
 bench-documents: build
 	BOLE_BIN='$(CURDIR)/bin' $(GO) test -tags $(TAGS) ./doc2db -run '^$$' -bench Documents -benchtime 1x
 
 race: build $(if $(findstring search,$(PEERS)),$(PEER_BIN)/meilisearch) $(if $(findstring sphinx,$(PEERS)),sphinx)
-	@$(GO) run -tags $(TAGS) ./scripts/bench -race -bin bin -rows $(ROWS) -peers '$(PEERS)' -peer_bin '$(PEER_BIN)' $(call option,-file,FILE) $(call option,-dsn,DSN) $(BENCHFLAGS)
+	$(if $(PEERS_$(ON)),,$(error ON is profiles or texts))
+	@$(GO) run -tags $(TAGS) ./scripts/bench -race $(if $(filter texts,$(ON)),-texts) -bin bin -rows $(ROWS) -peers '$(PEERS)' -peer_bin '$(PEER_BIN)' \
+		$(call option,-query_file,QUERIES) $(call option,-keep,KEEP) $(call option,-file,FILE) $(call option,-dsn,DSN) $(BENCHFLAGS)
 
 .tools/peers/bin/meilisearch:
 	@command -v micromamba >/dev/null || { echo "install micromamba, which fetches Meilisearch and OpenSearch, or leave them out with PEERS=sphinx" >&2; exit 1; }

@@ -53,6 +53,12 @@ func (s *deployment) launch(env []string, program string, args ...string) error 
 	return err
 }
 
+func (s *deployment) kill() {
+	for _, p := range s.processes {
+		p.Kill()
+	}
+}
+
 // replySummary is what is checked of a reply.
 type replySummary struct {
 	total, records int
@@ -125,21 +131,26 @@ func writeRows(path string, rows []row, encode func(row) []byte) error {
 func (s *deployment) postLoad(path string, queries []query, body func(query) object) load {
 	l := load{addresses: []string{s.address}}
 	for _, q := range queries {
-		text := marshal(body(q))
-		l.requests = append(l.requests, fmt.Appendf(nil,
-			"POST %s HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n%s", path, len(text), text))
+		l.requests = append(l.requests, post(path, body(q)))
 	}
 	return l
 }
 
-// call sends a peer a request, whose body is nil, an object or the path of a file of
-// JSON lines, and decodes the reply.
+func post(path string, body object) []byte {
+	text := marshal(body)
+	return fmt.Appendf(nil, "POST %s HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n%s", path, len(text), text)
+}
+
+// call sends a peer a request, whose body is nil, an object, JSON lines or the path of
+// a file of them, and decodes the reply.
 func (s *deployment) call(ctx context.Context, method, path string, body, into any) error {
 	var content io.Reader
 	kind := "application/json"
 	switch body := body.(type) {
 	case object:
 		content = bytes.NewReader(marshal(body))
+	case []byte:
+		content, kind = bytes.NewReader(body), "application/x-ndjson"
 	case string:
 		file, err := os.Open(body)
 		if err != nil {

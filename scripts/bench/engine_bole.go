@@ -12,8 +12,11 @@ import (
 
 // bole is three nodes with their default settings, over SQLite unless a DSN is given.
 type bole struct {
-	at      deployment
-	cluster *proctest.Cluster
+	at         deployment
+	cluster    *proctest.Cluster
+	collection string
+	// flags go to every node. pprof has the address of each node's profiles, or is nil.
+	flags, pprof []string
 }
 
 // newBole starts nothing. The caller must Close the cluster.
@@ -22,9 +25,17 @@ func newBole(b build, folder string, warmUp time.Duration) (*bole, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &bole{at: deployment{name: b.name, folder: folder, warmUp: warmUp}}
+	e := &bole{collection: "users", at: deployment{name: b.name, folder: folder, warmUp: warmUp}}
 	e.cluster, err = proctest.NewCluster(programs, e.at.data(), nodes)
 	return e, err
+}
+
+// configure applies the options, with a free address for each node.
+func (b *bole) configure(o options, addresses []string) {
+	b.flags = strings.Fields(o.nodeFlags)
+	if o.pprof != "" {
+		b.pprof = addresses
+	}
 }
 
 func (b *bole) deployment() *deployment { return &b.at }
@@ -39,8 +50,10 @@ func (b *bole) prepare(ctx context.Context, _ []row) error {
 	return err
 }
 
-func (b *bole) fill(ctx context.Context) error {
-	took, err := timed(b.at.name+": importing", func() error { return b.cluster.Import(ctx, b.at.profiles) })
+func (b *bole) fill(ctx context.Context) error { return b.importAndStart(ctx, b.at.profiles) }
+
+func (b *bole) importAndStart(ctx context.Context, args ...string) error {
+	took, err := timed(b.at.name+": importing", func() error { return b.cluster.Import(ctx, args...) })
 	if err != nil {
 		return err
 	}
@@ -51,14 +64,28 @@ func (b *bole) fill(ctx context.Context) error {
 // settle waits for the first save, which takes memory while it runs.
 func (b *bole) settle(ctx context.Context) error {
 	return b.at.processes[0].Until(ctx, func() bool {
-		saved, _ := filepath.Glob(filepath.Join(b.at.data(), "index*", "users", "shard*", "manifest"))
+		saved, _ := filepath.Glob(filepath.Join(b.at.data(), "index*", b.collection, "shard*", "manifest"))
 		return len(saved) == nodes
 	})
 }
 
 func (b *bole) start(ctx context.Context) error {
 	b.at.processes = b.cluster.Nodes
-	return b.cluster.StartAll(ctx)
+	for node := range nodes {
+		flags := b.flags
+		if b.pprof != nil {
+			flags = append([]string{"-pprof", b.pprof[node]}, flags...)
+		}
+		if err := b.cluster.Start(node, flags...); err != nil {
+			return err
+		}
+	}
+	for node := range nodes {
+		if err := b.cluster.WaitReady(ctx, node); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (b *bole) load(c class, queries []query) load {

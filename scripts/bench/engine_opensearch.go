@@ -12,21 +12,24 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 )
 
-// openSearch has one force-merged shard of keyword fields, and 2 GB of heap.
+// openSearch has one force-merged shard, and 2 GB of heap.
 type openSearch struct {
 	at deployment
 	// transport is the address of its port for other nodes, of which it has none.
 	transport string
+	index     string
 	bulks     []string
 }
 
 const (
-	bulkRows = 20_000
+	bulkRows    = 20_000
+	bulkSenders = 3
+	// With generated ids, OpenSearch skips a lookup for each row.
+	bulkAction = `{"index":{}}` + "\n"
 	// nobody is the user that OpenSearch runs as when root runs the race. It refuses to run as root.
 	nobody = 65534
 )
@@ -49,6 +52,9 @@ func (o *openSearch) start(context.Context) error {
 
 // configure copies the shipped config, less the options that write into the installation.
 func (o *openSearch) configure() error {
+	if err := os.RemoveAll(o.config()); err != nil {
+		return err
+	}
 	if err := os.CopyFS(o.config(), os.DirFS(filepath.Join(o.home(), "config"))); err != nil {
 		return err
 	}
@@ -72,6 +78,7 @@ func (o *openSearch) configure() error {
 }
 
 func (o *openSearch) prepare(ctx context.Context, rows []row) error {
+	o.index = "people"
 	if err := o.configure(); err != nil {
 		return err
 	}
@@ -81,37 +88,44 @@ func (o *openSearch) prepare(ctx context.Context, rows []row) error {
 	for some := range slices.Chunk(rows, bulkRows) {
 		path := filepath.Join(o.at.folder, fmt.Sprint("bulk", len(o.bulks)))
 		o.bulks = append(o.bulks, path)
-		// With generated ids, OpenSearch skips a lookup for each row.
-		if err := writeRows(path, some, func(r row) []byte { return append([]byte(`{"index":{}}`+"\n"), r.document()...) }); err != nil {
+		if err := writeRows(path, some, func(r row) []byte { return append([]byte(bulkAction), r.document()...) }); err != nil {
 			return err
 		}
 	}
-	var about struct{ Version struct{ Number string } }
-	if err := o.at.processes[0].Until(ctx, func() bool { return o.at.call(ctx, http.MethodGet, "/", nil, &about) == nil }); err != nil {
-		return err
-	}
-	o.at.version, o.at.warmUp = about.Version.Number, time.Minute
 	fields := object{"tags": object{"type": "keyword", "doc_values": false}}
 	for _, name := range facetFields() {
 		fields[name] = object{"type": "keyword", "eager_global_ordinals": true}
 	}
-	return o.at.call(ctx, http.MethodPut, "/people", object{
+	return o.create(ctx, object{"dynamic": false, "_source": object{"excludes": []string{"tags"}}, "properties": fields})
+}
+
+// create waits for the started server, and makes the index.
+func (o *openSearch) create(ctx context.Context, mappings object) error {
+	var about struct{ Version struct{ Number string } }
+	if err := o.at.processes[0].Until(ctx, func() bool { return o.at.call(ctx, http.MethodGet, "/", nil, &about) == nil }); err != nil {
+		return err
+	}
+	o.at.version = about.Version.Number
+	return o.at.call(ctx, http.MethodPut, "/"+o.index, object{
 		"settings": object{"number_of_shards": 1, "number_of_replicas": 0, "refresh_interval": -1, "translog.durability": "async"},
-		"mappings": object{"dynamic": false, "_source": object{"excludes": []string{"tags"}}, "properties": fields},
+		"mappings": mappings,
 	}, nil)
+}
+
+// bulk sends JSON lines, or the file of them at a path.
+func (o *openSearch) bulk(ctx context.Context, body any) error {
+	var reply struct{ Items []json.RawMessage }
+	if err := o.at.call(ctx, http.MethodPost, "/"+o.index+"/_bulk?filter_path=items.*.error", body, &reply); err != nil || len(reply.Items) == 0 {
+		return err
+	}
+	return fmt.Errorf("it refused %d rows, the first with %s", len(reply.Items), reply.Items[0])
 }
 
 func (o *openSearch) fill(ctx context.Context) error {
 	var senders errgroup.Group
-	senders.SetLimit(3)
+	senders.SetLimit(bulkSenders)
 	for _, path := range o.bulks {
-		senders.Go(func() error {
-			var reply struct{ Errors bool }
-			if err := o.at.call(ctx, http.MethodPost, "/people/_bulk?filter_path=errors", path, &reply); err != nil || !reply.Errors {
-				return err
-			}
-			return errors.New("it refused some rows of " + path)
-		})
+		senders.Go(func() error { return o.bulk(ctx, path) })
 	}
 	if err := senders.Wait(); err != nil {
 		return err
@@ -121,7 +135,7 @@ func (o *openSearch) fill(ctx context.Context) error {
 
 func (o *openSearch) settle(ctx context.Context) error {
 	for _, step := range []string{"_forcemerge?max_num_segments=1", "_refresh", "_flush"} {
-		if err := o.at.call(ctx, http.MethodPost, "/people/"+step, nil, nil); err != nil {
+		if err := o.at.call(ctx, http.MethodPost, "/"+o.index+"/"+step, nil, nil); err != nil {
 			return err
 		}
 	}

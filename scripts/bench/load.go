@@ -72,8 +72,9 @@ func newLoad(addresses, paths []string) load {
 	return l
 }
 
-// round is the result of sending each request of a load once.
+// round is the result of sending a load.
 type round struct {
+	queries    int
 	rate       float64
 	p50, p99   time.Duration
 	replyBytes int64
@@ -81,8 +82,18 @@ type round struct {
 	cpu time.Duration
 }
 
-// run sends the requests over kept connections, each with one request open at a time.
+// run sends each request once.
 func (l load) run(ctx context.Context, connections int) (round, error) {
+	return l.send(ctx, connections, 0, func(sent int, _ time.Duration) bool { return sent < len(l.requests) })
+}
+
+// runFor sends the requests in a circle for some time, and at least one for each connection.
+func (l load) runFor(ctx context.Context, connections, first int, length time.Duration) (round, error) {
+	return l.send(ctx, connections, first, func(sent int, elapsed time.Duration) bool { return sent < connections || elapsed < length })
+}
+
+// send uses kept connections, each with one request open at a time, for as long as more says.
+func (l load) send(ctx context.Context, connections, first int, more func(sent int, elapsed time.Duration) bool) (round, error) {
 	ctx, cancel := context.WithTimeout(ctx, roundTimeout)
 	defer cancel()
 	group, ctx := errgroup.WithContext(ctx)
@@ -96,34 +107,38 @@ func (l load) run(ctx context.Context, connections int) (round, error) {
 		context.AfterFunc(ctx, func() { conn.Close() })
 	}
 
-	latencies := make([]time.Duration, len(l.requests))
+	byConnection := make([][]time.Duration, connections)
 	var taken, received atomic.Int64
 	start := time.Now()
-	for _, conn := range conns {
+	for c, conn := range conns {
 		group.Go(func() error {
-			for i := taken.Add(1) - 1; i < int64(len(l.requests)); i = taken.Add(1) - 1 {
-				sent := time.Now()
-				size, err := conn.exchange(l.requests[i], io.Discard)
+			for {
+				number, began := int(taken.Add(1)-1), time.Since(start)
+				if !more(number, began) {
+					return nil
+				}
+				request := l.requests[(first+number)%len(l.requests)]
+				size, err := conn.exchange(request, io.Discard)
 				if err != nil {
 					if ctx.Err() != nil {
 						return context.Cause(ctx)
 					}
-					return fmt.Errorf("%q: %w", l.requests[i], err)
+					return fmt.Errorf("%q: %w", request, err)
 				}
-				latencies[i] = time.Since(sent)
+				byConnection[c] = append(byConnection[c], time.Since(start)-began)
 				received.Add(size)
 			}
-			return nil
 		})
 	}
 	if err := group.Wait(); err != nil {
 		return round{}, err
 	}
-	elapsed, count := time.Since(start), len(latencies)
+	elapsed, latencies := time.Since(start), slices.Concat(byConnection...)
+	count := len(latencies)
 	slices.Sort(latencies)
 	return round{
-		rate: float64(count) / elapsed.Seconds(),
-		p50:  latencies[count/2], p99: latencies[count*99/100],
+		queries: count, rate: float64(count) / elapsed.Seconds(),
+		p50: latencies[count/2], p99: latencies[count*99/100],
 		replyBytes: received.Load() / int64(count),
 	}, nil
 }

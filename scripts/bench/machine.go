@@ -35,8 +35,10 @@ func (m memory) String() string {
 	if m.resident == 0 {
 		return "not measured on this system"
 	}
-	return fmt.Sprintf("%d MB private, %d MB resident", m.private*1024/1e6, m.resident*1024/1e6)
+	return fmt.Sprintf("%d MB private, %d MB resident", megabytes(m.private), megabytes(m.resident))
 }
+
+func megabytes(kibibytes int64) int64 { return kibibytes * 1024 / 1e6 }
 
 // cpuTime is the user and system time of a process or thread, named as under
 // /proc. It is zero where that cannot be read.

@@ -25,28 +25,41 @@ type options struct {
 	rare, race                         bool
 	peers                              []string
 	peerBin, chartFile                 string
+	pprof, nodeFlags                   string
+	jvmWarmUp                          time.Duration
+
+	// These are for the race on texts.
+	texts           bool
+	queryFile, keep string
+	classes, reload []string
+	turn            time.Duration
 }
 
 // listFlag defines a flag that chooses among the names which list has at first.
 func listFlag(list *[]string, name, usage string) {
 	known := *list
-	flag.Func(name, usage+" (default "+strings.Join(known, ",")+")", func(chosen string) error {
-		*list = strings.FieldsFunc(chosen, func(r rune) bool { return r == ',' })
-		for _, name := range *list {
-			if !slices.Contains(known, name) {
-				return fmt.Errorf("%q is none of %s", name, strings.Join(known, ", "))
-			}
-		}
-		return nil
+	flag.Func(name, usage+" (default "+strings.Join(known, ",")+")", func(chosen string) (err error) {
+		*list, err = parseList(chosen, known)
+		return err
 	})
+}
+
+func parseList(chosen string, known []string) ([]string, error) {
+	list := strings.FieldsFunc(chosen, func(r rune) bool { return r == ',' })
+	for _, name := range list {
+		if !slices.Contains(known, name) {
+			return nil, fmt.Errorf("%q is none of %s", name, strings.Join(known, ", "))
+		}
+	}
+	return list, nil
 }
 
 func main() {
 	var o options
 	flag.StringVar(&o.bin, "bin", "bin", "`folder` of bole and doc2db")
-	flag.StringVar(&o.file, "file", "", "UTF-8 `CSV` of uid,keywords,gender,degree,city with no header, instead of made-up profiles")
+	flag.StringVar(&o.file, "file", "", "UTF-8 `CSV` of uid,keywords,gender,degree,city with no header, instead of made-up profiles; with -texts, JSON Lines of id, title, body and city")
 	flag.StringVar(&o.dsn, "dsn", "", "an empty database to import into (default: a throwaway MariaDB if that is installed, else SQLite)")
-	flag.IntVar(&o.rows, "rows", 1_000_000, "number of made-up profiles")
+	flag.IntVar(&o.rows, "rows", 1_000_000, "number of made-up profiles or texts")
 	flag.IntVar(&o.queries, "queries", 20_000, "queries per class and round")
 	flag.IntVar(&o.connections, "connections", 16, "kept connections, spread over the nodes")
 	flag.IntVar(&o.rounds, "rounds", 5, "timed rounds, after one that warms up")
@@ -67,7 +80,22 @@ func main() {
 	flag.DurationVar(&o.warmUp, "warm_up", 30*time.Second, "time for which each build of Bole warms up before a race")
 	flag.StringVar(&o.peerBin, "peer_bin", ".tools/peers/bin", "bin `folder` of a conda environment with meilisearch and opensearch")
 	flag.StringVar(&o.chartFile, "chart", "", "SVG `file` to draw the race's rates in")
-	flag.StringVar(&o.dictionary, "texts", "", "measure made-up texts instead of profiles, with words from this jieba `dictionary`")
+	flag.DurationVar(&o.jvmWarmUp, "jvm_warm_up", 90*time.Second, "time for which OpenSearch warms up before a race")
+	flag.StringVar(&o.pprof, "pprof", "", "`folder` for the nodes' CPU profiles of each class and their heap profiles, taken after a race")
+	flag.StringVar(&o.nodeFlags, "node_flags", "", "further `flags` for Bole's nodes in a race, separated by spaces")
+	flag.BoolVar(&o.texts, "texts", false, "race on texts instead of profiles; of the peers only OpenSearch takes part")
+	flag.StringVar(&o.dictionary, "dictionary", "index/internal/analysis/dict/jieba.dict.utf8", "jieba's dictionary `file`, for made-up texts")
+	flag.StringVar(&o.queryFile, "query_file", "", "JSON `file` of the queries for the texts in -file")
+	flag.StringVar(&o.keep, "keep", "", "`folder` in which the engines' loaded texts stay, for a later race to reuse")
+	flag.DurationVar(&o.turn, "turn", 3*time.Second, "length of an engine's turn in the race on texts")
+	for _, c := range textClasses() {
+		o.classes = append(o.classes, c.name)
+	}
+	listFlag(&o.classes, "classes", "`list` of the classes of the race on texts")
+	flag.Func("reload", "`list` of bole and opensearch, to load anew though -keep has their data", func(list string) (err error) {
+		o.reload, err = parseList(list, []string{"bole", "opensearch"})
+		return err
+	})
 	constant := flag.String("constant", "", "only serve the constant reply, at this `address`; the benchmark starts itself so")
 	flag.Parse()
 
@@ -75,17 +103,25 @@ func main() {
 	switch {
 	case *constant != "":
 		err = serveConstant(*constant)
-	case flag.NArg() > 0 || min(o.rows, o.queries, o.connections, o.rounds) < 1 || o.spell <= 0:
+	case flag.NArg() > 0 || min(o.rows, o.queries, o.connections, o.rounds) < 1 || min(o.spell, o.turn) <= 0:
 		err = errors.New("takes flags only, and every count and time must be above zero; see -help")
-	case o.race && o.rounds > min(o.queries, cliffQueries):
+	case o.texts && (!o.race || o.rare || o.against != nil || o.dsn+o.chartFile != "" || len(o.classes) == 0):
+		err = errors.New("-texts needs -race and a class, and takes no DSN, -rare, -against or -chart")
+	case o.texts && (o.file == "") != (o.queryFile == ""):
+		err = errors.New("a file of texts and its queries go together: give both FILE and QUERIES, or neither")
+	case !o.texts && (o.keep+o.queryFile != "" || o.reload != nil):
+		err = errors.New("KEEP, QUERIES and -reload are for the race on texts: make race ON=texts")
+	case o.pprof+o.nodeFlags != "" && (!o.race || o.against != nil):
+		err = errors.New("-pprof and -node_flags need make race, without -against")
+	case o.race && !o.texts && o.rounds > min(o.queries, cliffQueries):
 		err = errors.New("a race deals its queries over the rounds, so -rounds must be fewer")
-	case o.against != nil && (!o.race || len(o.peers) > 0 || o.dsn+o.chartFile+o.dictionary != ""):
-		err = errors.New("-against needs make race PEERS=, and takes no DSN, -chart or -texts")
+	case o.against != nil && (!o.race || len(o.peers) > 0 || o.dsn+o.chartFile != ""):
+		err = errors.New("-against needs make race PEERS=, and takes no DSN or -chart")
 	default:
 		ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 		measure := run
-		if o.dictionary != "" {
-			measure = runTexts
+		if o.texts {
+			measure = runTextRace
 		} else if o.against != nil {
 			measure = runComparison
 		} else if o.race {

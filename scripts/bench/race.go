@@ -19,6 +19,7 @@ import (
 type race struct {
 	options
 	records   int
+	base      baseline
 	workloads []*workload
 	// entrants begins with Bole.
 	entrants []*entrant
@@ -50,7 +51,7 @@ func runRace(ctx context.Context, o options, out io.Writer) error {
 		return err
 	}
 	defer os.RemoveAll(folder)
-	ports, err := proctest.Reserve(5)
+	ports, err := proctest.Reserve(5 + nodes)
 	if err != nil {
 		return err
 	}
@@ -60,6 +61,7 @@ func runRace(ctx context.Context, o options, out io.Writer) error {
 		return err
 	}
 	defer own.cluster.Close()
+	own.configure(o, ports.Addresses[5:])
 	own.cluster.DSN = o.dsn
 	if o.dsn != "" {
 		if err := checkEmpty(ctx, o.dsn); err != nil {
@@ -76,6 +78,10 @@ func runRace(ctx context.Context, o options, out io.Writer) error {
 	}
 	// The rows are garbage now, and are not to be collected during a round.
 	debug.FreeOSMemory()
+	r.base, err = measureBaseline(ctx, o.bin)
+	if err != nil {
+		return err
+	}
 	for _, e := range r.entrants {
 		if err := r.admit(ctx, e); err != nil {
 			return fmt.Errorf("%s: %w", e.deployment().name, err)
@@ -91,7 +97,14 @@ func runRace(ctx context.Context, o options, out io.Writer) error {
 	if err := r.compete(ctx, own); err != nil {
 		return err
 	}
-	return r.report(out)
+	if err := r.report(out); err != nil {
+		return err
+	}
+	var names []string
+	for _, w := range r.workloads {
+		names = append(names, w.name)
+	}
+	return own.profile(ctx, o, names, r.entrants[0].trials)
 }
 
 func peerNames() []string { return []string{"meilisearch", "opensearch", "sphinx"} }
@@ -99,7 +112,7 @@ func peerNames() []string { return []string{"meilisearch", "opensearch", "sphinx
 func (r *race) enterPeers(folder string, addresses []string) error {
 	programs, err := filepath.Abs(r.peerBin)
 	for i, e := range []engine{
-		&meilisearch{at: deployment{name: "Meilisearch"}}, &openSearch{at: deployment{name: "OpenSearch"}, transport: addresses[3]}, &sphinx{at: deployment{name: "Sphinx"}},
+		&meilisearch{at: deployment{name: "Meilisearch"}}, &openSearch{at: deployment{name: "OpenSearch", warmUp: r.jvmWarmUp}, transport: addresses[3]}, &sphinx{at: deployment{name: "Sphinx"}},
 	} {
 		s := e.deployment()
 		if slices.Contains(r.peers, peerNames()[i]) {
@@ -112,9 +125,7 @@ func (r *race) enterPeers(folder string, addresses []string) error {
 
 func (r *race) close() {
 	for _, e := range r.entrants[1:] {
-		for _, p := range e.deployment().processes {
-			p.Kill()
-		}
+		e.deployment().kill()
 	}
 }
 
@@ -194,19 +205,13 @@ func (h *workload) check(ctx context.Context, e engine, number int) error {
 // admit loads an engine, restarts it and checks it.
 func (r *race) admit(ctx context.Context, e *entrant) (err error) {
 	s := e.deployment()
-	thenAnswers := func(step func(context.Context) error) func() error {
-		return func() error {
-			if err := step(ctx); err != nil {
-				return err
-			}
-			waiting, cancel := context.WithTimeout(ctx, 3*time.Minute)
-			defer cancel()
-			var last error
-			err := s.processes[0].Until(waiting, func() bool { last = r.workloads[0].check(ctx, e, 0); return last == nil })
-			return errors.Join(last, err)
+	answers := func() error { return r.workloads[0].check(ctx, e, 0) }
+	e.fillTime, err = timed(s.name+": loading", func() error {
+		if err := e.fill(ctx); err != nil {
+			return err
 		}
-	}
-	e.fillTime, err = timed(s.name+": loading", thenAnswers(e.fill))
+		return awaitAnswer(ctx, e, answers)
+	})
 	if err != nil {
 		return err
 	}
@@ -214,15 +219,14 @@ func (r *race) admit(ctx context.Context, e *entrant) (err error) {
 		return err
 	}
 	e.loaded = memoryOf(s.processes)
-	for _, p := range s.processes {
-		_ = p.Stop(ctx) // Not all end with the status 0. The check below finds what was lost.
-	}
+	stop(ctx, e)
 	e.disk, err = diskBytes(s.data())
 	if err != nil {
 		return err
 	}
 	syscall.Sync()
-	e.restartTime, err = timed(fmt.Sprintf("%s: loaded in %.1f s; restarting", s.name, e.fillTime.Seconds()), thenAnswers(e.start))
+	progress(fmt.Sprintf("%s: loaded in %.1f s; restarting", s.name, e.fillTime.Seconds()))
+	e.restartTime, err = medianRestart(ctx, e, restartsOf(e.engine), answers)
 	if err != nil {
 		return err
 	}
@@ -289,7 +293,7 @@ func (r *race) compete(ctx context.Context, own *bole) (err error) {
 	return r.takeTurns(ctx, "awkward queries", r.cliffs)
 }
 
-// trial holds one engine's measurements of one workload. Each round sends the next part of its load.
+// trial holds one engine's measurements of one workload.
 type trial struct {
 	name      string
 	processes []*proctest.Process
@@ -309,9 +313,15 @@ func (r *race) takeTurns(ctx context.Context, what string, trials []*trial) erro
 	return nil
 }
 
+// takeTurn sends the next part of a trial's load.
 func (r *race) takeTurn(ctx context.Context, l *trial, number int) error {
+	return l.record(func() (round, error) { return l.load.part(number, r.rounds).run(ctx, r.connections) })
+}
+
+// record adds a round, with the CPU time that the engine spent on it.
+func (l *trial) record(run func() (round, error)) error {
 	before := cpuOf(l.processes)
-	result, err := l.load.part(number, r.rounds).run(ctx, r.connections)
+	result, err := run()
 	if err != nil {
 		return fmt.Errorf("%s: %w", l.name, err)
 	}

@@ -28,8 +28,18 @@ func (l *trial) cpuPerQuery() float64 {
 	for _, result := range l.rounds {
 		seconds += result.cpu.Seconds()
 	}
-	return seconds * 1000 / float64(len(l.load.requests))
+	return seconds * 1000 / float64(l.queries())
 }
+
+func (l *trial) queries() (sum int) {
+	for _, result := range l.rounds {
+		sum += result.queries
+	}
+	return sum
+}
+
+// trialColumns heads what figures gives after the name.
+const trialColumns = "queries/s\tleast–most\tp50 ms\tp99 ms\tCPU ms a query"
 
 func (l *trial) figures() string {
 	rates := l.each(func(r round) float64 { return r.rate })
@@ -58,9 +68,9 @@ func (r *race) report(out io.Writer) error {
 	for _, e := range r.entrants {
 		fmt.Fprintf(w, "%s\t%s\t%.1f s\t%.1f s\t%d MB\t%s\t%s\n", e.deployment().name, e.deployment().version, e.fillTime.Seconds(), e.restartTime.Seconds(), e.disk/1e6, e.loaded, e.raced)
 	}
-	const columns = "queries/s\tleast–most\tp50 ms\tp99 ms\tCPU ms a query"
+	r.base.report(w, r.entrants[0])
 	fmt.Fprintf(w, "\n%d connections; %d queries a class, dealt over %d rounds, of which the median\n", r.connections, r.queries, r.rounds)
-	fmt.Fprintf(w, "class\tengine\t%s\tto the best peer\nthe limit\t%s\t\n", columns, r.gin.figures())
+	fmt.Fprintf(w, "class\tengine\t%s\tto the best peer\nthe limit\t%s\t\n", trialColumns, r.gin.figures())
 	for i, h := range r.workloads {
 		own, ratios := r.entrants[0].trials[i], ""
 		if rivals := r.rivals(i); rivals != nil {
@@ -75,7 +85,7 @@ func (r *race) report(out io.Writer) error {
 			}
 		}
 	}
-	fmt.Fprintf(w, "\nBole on awkward queries\t%s\n", columns)
+	fmt.Fprintf(w, "\nBole on awkward queries\t%s\n", trialColumns)
 	for _, l := range r.cliffs {
 		fmt.Fprintln(w, l.figures())
 	}

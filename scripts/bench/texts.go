@@ -2,136 +2,120 @@ package main
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"net/url"
 	"os"
 	"path/filepath"
-	"strings"
-	"text/tabwriter"
 
-	"bole/common/testkit/proctest"
+	"github.com/bytedance/sonic"
+
+	"bole/common/testkit/corpus"
 )
 
-const (
-	textsPath   = "/v1/collections/texts/search?"
-	textsConfig = "collections: {texts: {fields: {body: {type: text}}}}\n"
-	// textQueries are drawn for each class, from as many texts. No query is asked twice.
-	textQueries = 1000
-	// scannedPhrases are checked against a plain scan.
-	scannedPhrases = 5
-)
+// maxTextLine is the most that doc2db takes for one record.
+const maxTextLine = 16 << 20
 
-// runTexts measures a collection of o.rows made-up texts, in SQLite.
-func runTexts(ctx context.Context, o options, out io.Writer) error {
-	programs, err := proctest.In(o.bin)
-	if err != nil {
-		return err
-	}
-	a, err := newTextGenerator(o.dictionary, o.seed)
-	if err != nil {
-		return err
-	}
-	folder, err := os.MkdirTemp("", "bole-bench-")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(folder)
-	cluster, err := proctest.NewCluster(programs, filepath.Join(folder, "data"), nodes)
-	if err != nil {
-		return err
-	}
-	defer cluster.Close()
+// textInput is the file of texts and what a race needs to know of it. It holds no text.
+type textInput struct {
+	file string
+	// source tells these texts from all others.
+	source  string
+	queries corpus.TextQueries
+	scan    textScan
+}
 
+// prepareTexts makes up the texts, unless a file is given, and scans them. It repeats no step whose result is in folder.
+func prepareTexts(ctx context.Context, o options, folder string) (*textInput, error) {
+	in, prepare := &textInput{}, (*textInput).makeUp
+	if o.file != "" {
+		prepare = (*textInput).open
+	}
+	if err := prepare(in, ctx, o, folder); err != nil {
+		return nil, err
+	}
+	for _, c := range textClasses() {
+		if count := len(c.queries(in.queries)); count < leastTextQueries {
+			return nil, fmt.Errorf("the class %q has %d queries, and needs %d", c.name, count, leastTextQueries)
+		}
+	}
+	probes, path := probesOf(in.queries), filepath.Join(folder, "scan.json")
+	source := in.source + string(marshal(probes))
+	if found, err := readKept(path, source, &in.scan); found || err != nil && !errors.Is(err, errOtherSource) {
+		return in, err
+	}
+	progress("scanning the texts")
+	scan, err := scanTexts(ctx, in.file, probes)
+	if err != nil {
+		return nil, err
+	}
+	in.scan = scan
+	return in, writeKept(path, source, scan)
+}
+
+func (in *textInput) open(_ context.Context, o options, _ string) error {
+	info, err := os.Stat(o.file)
+	if err != nil {
+		return err
+	}
+	in.file, in.source = o.file, fmt.Sprintf("%s, %d bytes", filepath.Base(o.file), info.Size())
+	content, err := os.ReadFile(o.queryFile)
+	if err != nil {
+		return err
+	}
+	if err := sonic.Unmarshal(trimBOM(content), &in.queries); err != nil {
+		return fmt.Errorf("%s: want an object with the lists words, phrase, question and pasted: %w", o.queryFile, err)
+	}
+	return nil
+}
+
+func (in *textInput) makeUp(ctx context.Context, o options, folder string) error {
+	author, err := corpus.NewAuthor(o.dictionary, o.seed)
+	if err != nil {
+		return err
+	}
+	in.file, in.source = filepath.Join(folder, "texts.jsonl"), fmt.Sprintf("%d made up, seed %d", o.rows, o.seed)
+	in.queries = author.Queries(o.queries, o.rows)
+	path := filepath.Join(folder, "texts.json")
+	if found, err := readKept(path, in.source, new(struct{})); found || err != nil {
+		return err
+	}
 	progress("writing the texts")
-	file, config := filepath.Join(folder, "texts.csv"), filepath.Join(folder, "bole.yaml")
-	w, err := writeTexts(file, a, o.rows)
-	if err := errors.Join(err, os.WriteFile(config, []byte(textsConfig), 0o600)); err != nil {
-		return err
-	}
-	importTime, err := timed("importing", func() error { return cluster.Import(ctx, "-config", config, "-collection", "texts", file) })
-	if err := errors.Join(err, os.Remove(file)); err != nil {
-		return err
-	}
-	loadTime, err := timed("loading the nodes", func() error { return cluster.StartAll(ctx, "-config", config, "-compare_interval", "24h") })
+	file, err := os.Create(in.file)
 	if err != nil {
 		return err
 	}
-	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintf(table, "\nmachine\t%s\ntexts\t%d, %d MB, seed %d\n", hardware(), o.rows, w.bytes/1e6, o.seed)
-	fmt.Fprintf(table, "import\t%.1f s\nload\t%.1f s\nmemory, loaded\t%s\n", importTime.Seconds(), loadTime.Seconds(), memoryOf(cluster.Nodes))
-	for phrase, scanned := range w.docFreq {
-		var got answer
-		if err := proctest.GetJSON(ctx, cluster.URL(0, textsPath+"q="+url.QueryEscape(`"`+phrase+`"`)), &got); err != nil {
-			return err
-		} else if got.Total != scanned {
-			return fmt.Errorf("the phrase %s is found in %d texts, but a plain scan finds it in %d", phrase, got.Total, scanned)
-		}
+	buffered := bufio.NewWriterSize(file, 1<<20)
+	encoder := sonic.ConfigDefault.NewEncoder(buffered)
+	for id := 1; id <= o.rows && err == nil; id++ {
+		err = errors.Join(ctx.Err(), encoder.Encode(author.Text(uint64(id))))
 	}
-	fmt.Fprintln(table, "\nclass\tqueries/s\tp50 ms\tp99 ms")
-	for i, name := range []string{"two words", "a quoted phrase", "a sentence, match=any"} {
-		progress(name)
-		result, err := newLoad(cluster.HTTP, w.paths[i]).run(ctx, o.connections)
-		if err != nil {
-			return err
-		}
-		fmt.Fprintf(table, "%s\t%.0f\t%.1f\t%.1f\n", name, result.rate, result.p50.Seconds()*1000, result.p99.Seconds()*1000)
-	}
-	if err := terminate(ctx, cluster); err != nil {
+	if err := errors.Join(err, buffered.Flush(), file.Close()); err != nil {
 		return err
 	}
-	all, err := indexBytes(cluster.DataDir)
-	fmt.Fprintf(table, "\nindex on disk, with its records\t%d MB\n", all/1e6)
-	return errors.Join(err, table.Flush())
+	return writeKept(path, in.source, struct{}{})
 }
 
-// writtenTexts is what is kept of the texts.
-type writtenTexts struct {
-	bytes int
-	// paths has the requests of each class.
-	paths [3][]string
-	// docFreq counts the texts that have each of some phrases.
-	docFreq map[string]int
-}
+func trimBOM(content []byte) []byte { return bytes.TrimPrefix(content, []byte("\ufeff")) }
 
-func writeTexts(path string, a *textGenerator, count int) (w writtenTexts, _ error) {
-	file, err := os.Create(path)
+// eachLine visits the lines of a file that are not blank. A line is valid only during its visit.
+func eachLine(ctx context.Context, path string, visit func(line []byte) error) error {
+	file, err := os.Open(path)
 	if err != nil {
-		return w, err
+		return err
 	}
-	var first [][]string
-	w.docFreq = map[string]int{}
-	for i := range min(count, textQueries) {
-		parts := a.text()
-		phrase := a.stretch(parts, 3)
-		for class, params := range []url.Values{
-			{"q": {strings.Join(a.longWords(parts, 2), " ")}}, {"q": {`"` + phrase + `"`}}, {"q": {a.stretch(parts, 12)}, "match": {"any"}},
-		} {
-			w.paths[class] = append(w.paths[class], textsPath+"highlight=true&"+params.Encode())
+	defer file.Close()
+	lines := bufio.NewScanner(file)
+	lines.Buffer(make([]byte, 1<<20), maxTextLine)
+	for number := 1; lines.Scan() && ctx.Err() == nil; number++ {
+		line := bytes.TrimSpace(trimBOM(lines.Bytes()))
+		if len(line) == 0 {
+			continue
 		}
-		first = append(first, parts)
-		if i < scannedPhrases {
-			w.docFreq[phrase] = 0
+		if err := visit(line); err != nil {
+			return fmt.Errorf("%s:%d: %w", path, number, err)
 		}
 	}
-	buffered := bufio.NewWriter(file)
-	fmt.Fprintln(buffered, "id,body")
-	for i := range count {
-		var text string
-		if i < len(first) {
-			text = strings.Join(first[i], "")
-		} else {
-			text = strings.Join(a.text(), "")
-		}
-		for phrase := range w.docFreq {
-			if strings.Contains(text, phrase) {
-				w.docFreq[phrase]++
-			}
-		}
-		w.bytes += len(text)
-		fmt.Fprintf(buffered, "%d,%s\n", i, text)
-	}
-	return w, errors.Join(buffered.Flush(), file.Close())
+	return errors.Join(lines.Err(), context.Cause(ctx))
 }

@@ -266,13 +266,13 @@ func checkHistogram(t *testing.T, facet json.RawMessage, jobs []job, of func(job
 func TestAScoreIsTagPointsPlusWeightedBM25(t *testing.T) {
 	s := startJobs(t, jobsConfig, 3,
 		[]string{"1", "go", "a b c"}, []string{"2", "a b c", "go go a"}, []string{"3", "", "", "Go"}, []string{"4", "", "a b c d e f"})
-	// Two of four records have it in a text. Titles have two tokens on average, and bodies four.
+	// One of four records has it in either text. Titles have two tokens on average, and bodies four.
 	bm25 := func(count, length, mean float64) float64 {
-		return 2 * math.Log(1+(4-2+0.5)/(2+0.5)) * count * 2.2 / (count + 1.2*(0.25+0.75*length/mean))
+		return 2 * math.Log(1+(4-1+0.5)/(1+0.5)) * count * 2.2 / (count + 1.2*(0.25+0.75*length/mean))
 	}
 	got := s.jobs(0, "q", "go")
-	require.Equal(t, []uint64{1, 3, 2}, got.ids())
-	for i, want := range []float64{3 * bm25(1, 1, 2), 3, bm25(2, 3, 4)} {
+	require.Equal(t, []uint64{1, 2, 3}, got.ids())
+	for i, want := range []float64{3 * bm25(1, 1, 2), bm25(2, 3, 4), 3} {
 		require.InDelta(t, want, got.Hits[i].Score, 1e-5)
 	}
 }

@@ -61,7 +61,7 @@ func (s *server) collection(c *gin.Context, name string) (collection, error) {
 		}
 	}
 	known := scope.Visible(all[at])
-	return collection{known, s.Node.Backend(name, scope), s.Queries.For(known.Has(schema.Text))}, nil
+	return collection{known, s.Node.Backend(name, scope), s.Queries.For(known)}, nil
 }
 
 // getIndexed serves a record to a token. It asks the index, for only that can apply the token's filter.

@@ -31,13 +31,42 @@ var simplified = func() (table []rune) {
 // String folds text. It works character by character, so that a part of a text
 // folds as it does in the whole.
 func String(text string) string {
-	if !strings.ContainsFunc(text, mayChange) {
+	var out strings.Builder
+	// text is folded up to at, and out has that up to copied. before is where the last character starts.
+	copied, before := 0, 0
+	for at := 0; at < len(text); {
+		r, size := rune(text[at]), 1
+		if r >= utf8.RuneSelf {
+			r, size = utf8.DecodeRuneInString(text[at:])
+		}
+		if !mayChange(r) || plain(r) && character(r) == r {
+			before, at = at, at+size
+			continue
+		}
+		// A character that is not plain may combine with the one before, and with any up to the next that is.
+		start, end := at, len(text)
+		if !plain(r) {
+			start = before
+		}
+		if rest := strings.IndexFunc(text[at+size:], plain); rest >= 0 {
+			end = at + size + rest
+		}
+		if copied == 0 {
+			out.Grow(len(text))
+		}
+		out.WriteString(text[copied:start])
+		if plain(r) && end == at+size {
+			out.WriteRune(character(r))
+		} else {
+			out.WriteString(strings.Map(character, norm.NFKC.String(text[start:end])))
+		}
+		copied, before, at = end, end, end
+	}
+	if copied == 0 {
 		return text
 	}
-	if strings.ContainsFunc(text, func(r rune) bool { return !plain(r) }) {
-		text = norm.NFKC.String(text)
-	}
-	return strings.Map(character, text)
+	out.WriteString(text[copied:])
+	return out.String()
 }
 
 // mayChange is false for what most tags are made of: simplified Chinese and lower-case ASCII.

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"bole/common/schema"
 )
 
 // Limits on a typed query. A pasted job description fits; they bound the work
@@ -27,8 +29,9 @@ const (
 type Parser struct {
 	cutter   Cutter
 	synonyms synonyms
-	// text says that a word may be found in a text field, where it earns no tag's points.
-	text bool
+	// text says that a word may be found in a text field, where it earns no tag's points,
+	// and noTags that it can be found nowhere else.
+	text, noTags bool
 }
 
 // NewParser returns a parser that cuts Chinese with cutter, and widens each term
@@ -37,12 +40,14 @@ func NewParser(cutter Cutter, groups [][]string) *Parser {
 	return &Parser{cutter: cutter, synonyms: newSynonyms(groups)}
 }
 
-// For returns the parser for a collection, given whether it has a text field.
-func (p *Parser) For(text bool) *Parser {
-	if text == p.text {
+// For returns the parser for a collection.
+func (p *Parser) For(collection *schema.Collection) *Parser {
+	text := collection.Has(schema.Text)
+	noTags := text && !collection.Has(schema.Tags)
+	if text == p.text && noTags == p.noTags {
 		return p
 	}
-	return &Parser{cutter: p.cutter, synonyms: p.synonyms, text: text}
+	return &Parser{cutter: p.cutter, synonyms: p.synonyms, text: text, noTags: noTags}
 }
 
 // CheckLength refuses a query past MaxBytes.
@@ -78,7 +83,7 @@ func (p *Parser) Parse(q string, mode Mode) (Query, error) {
 	}
 	clauses := make([]clause, 0, len(terms))
 	synonyms := p.synonyms.of(terms)
-	ranking := phrases{cutter: p.cutter, sentence: mode == MatchAny}
+	ranking := phrases{cutter: p.cutter, sentence: mode == MatchAny, long: len(q) > longQuery}
 	for i, term := range terms {
 		if !term.Alternative {
 			clauses = append(clauses, clause{})
@@ -91,6 +96,9 @@ func (p *Parser) Parse(q string, mode Mode) (Query, error) {
 	}
 	result := parsed(clauses)
 	result.Phrases = ranking.list
+	if p.noTags {
+		result.Bonuses = nil
+	}
 	return result, nil
 }
 

@@ -1,15 +1,21 @@
 package query
 
-import "strings"
+import (
+	"strings"
+	"unicode/utf8"
+)
 
 // Phrase is folded text whose BM25 in the text fields, times Weight, adds to a score.
 type Phrase struct {
-	Text   string `json:"text"`
+	Text   string `json:"text,omitempty"`
 	Prefix bool   `json:"prefix,omitempty"`
-	// Near, if set, counts Text only where it stands near this other text.
-	Near   string  `json:"near,omitempty"`
+	// Near is set in place of Text to count where one earlier phrase stands near another. It has their indexes.
+	Near   [2]int  `json:"near,omitzero"`
 	Weight float32 `json:"weight"`
 }
+
+// IsNear reports whether Near is set.
+func (p *Phrase) IsNear() bool { return p.Near != [2]int{} }
 
 // Words and pairs of characters count alike: the pairs make up for jieba's mistakes,
 // and reward a longer run that stands together. A Latin word has no pairs, so it
@@ -19,6 +25,10 @@ const (
 	pairWeight = 1
 	nearWeight = 0.5
 )
+
+// A query of more than longQuery bytes, or about 80 characters, is ranked by its words and pairs
+// alone. Its lone characters and near words would cost the most to score, and add the least.
+const longQuery = 240
 
 // isQuestionWord reports whether a word only makes a sentence a question. Such words are rare
 // in texts, so BM25 would take them for the most telling.
@@ -35,7 +45,9 @@ type phrases struct {
 	cutter Cutter
 	// sentence says that the query is prose, as under MatchAny, and not keywords.
 	sentence bool
-	list     []Phrase
+	// long says that it has more than longQuery bytes.
+	long bool
+	list []Phrase
 	// at has the index in list of each phrase, without its weight.
 	at map[Phrase]int
 	// seen keeps a phrase from being weighted twice as a word, or twice as a pair.
@@ -65,6 +77,10 @@ func (p *phrases) add(r role, weight float32) {
 
 // addTerm adds the phrases that rank a term. words and synonyms are the conditions that match it.
 func (p *phrases) addTerm(term Term, words, synonyms []Node) {
+	if term.Quoted && !p.sentence && !term.Prefix && utf8.RuneCountInString(term.Text) > 1 {
+		p.addWord(term.Text, wordWeight+pairWeight)
+		return
+	}
 	runs := 0
 	for run := range Runs(term.Text) {
 		switch text := term.Text[run.Start:run.End]; {
@@ -86,22 +102,26 @@ func (p *phrases) addTerm(term Term, words, synonyms []Node) {
 
 func (p *phrases) addWord(word string, weight float32) {
 	p.add(role{Phrase: Phrase{Text: word}}, weight)
-	if p.before != "" && p.before != word {
-		p.add(role{Phrase: Phrase{Text: p.before, Near: word}}, nearWeight)
+	if p.before != "" && p.before != word && !p.long {
+		p.add(role{Phrase: Phrase{Near: [2]int{p.at[Phrase{Text: p.before}], p.at[Phrase{Text: word}]}}}, nearWeight)
 	}
 	p.before = word
 }
 
 func (p *phrases) addChinese(run string) {
 	var last rune
-	for _, word := range p.cutter.Cut(run) {
+	words := []string{run}
+	if p.sentence || utf8.RuneCountInString(run) >= minSplit {
+		words = p.cutter.Cut(run)
+	}
+	for _, word := range words {
 		switch {
 		case p.sentence && isQuestionWord(word) && word != run:
 			last = 0
 			continue
 		case !isSingle(word):
 			p.addWord(word, wordWeight)
-		case p.sentence || word == run:
+		case p.sentence && !p.long || word == run:
 			// Among keywords a lone character must stand by a neighbour, which its pairs reward.
 			p.add(role{Phrase: Phrase{Text: word}}, wordWeight)
 		}

@@ -31,7 +31,7 @@ func Runs(text string) iter.Seq[Run] {
 			var run Run
 			switch {
 			case IsChinese(r):
-				end := skip(text, at, IsChinese)
+				end := skipChinese(text, at)
 				run = Run{Start: at, End: end, Stem: end, Chinese: true}
 			case isLetter(r) || unicode.IsNumber(r):
 				run = latinWord(text, at)
@@ -71,6 +71,14 @@ func skip(text string, at int, test func(rune) bool) int {
 		}
 	}
 	return len(text)
+}
+
+// skipChinese is skip for IsChinese. It tells the commonest characters, U+4E00 to U+9FFF, by their first bytes.
+func skipChinese(text string, at int) int {
+	for at+2 < len(text) && (text[at]-0xe5 <= 0xe9-0xe5 || text[at] == 0xe4 && text[at+1] >= 0xb8) && text[at+1]&0xc0 == 0x80 && text[at+2]&0xc0 == 0x80 {
+		at += 3
+	}
+	return skip(text, at, IsChinese)
 }
 
 // IsChinese reports whether r is a Han character.
@@ -118,7 +126,18 @@ func splitsWord(tag string, start, end int, prefix bool) bool {
 }
 
 // Squeeze makes one space of each stretch of white space, as text fields are searched.
-func Squeeze(text string) string { return strings.Join(strings.Fields(text), " ") }
+func Squeeze(text string) string {
+	for i := range len(text) {
+		// No byte between these starts a space, and most of a text's are between.
+		if b := text[i]; b > ' ' && b < 0xc2 || b > 0xe3 {
+			continue
+		}
+		if r, _ := utf8.DecodeRuneInString(text[i:]); unicode.IsSpace(r) && (r != ' ' || i == 0 || i == len(text)-1 || text[i-1] == ' ') {
+			return strings.Join(strings.Fields(text), " ")
+		}
+	}
+	return text
+}
 
 // Like compiles an SQL pattern for use on folded text: % is any text, _ is one
 // character, and a backslash makes the next character plain.

@@ -52,8 +52,10 @@ func (f *Field) AppendJSON(out []byte, value string) []byte {
 }
 
 func appendString(out []byte, text string) []byte {
-	if strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r == '"' || r == '\\' }) {
-		return append(out, encoder.Quote(text)...)
+	for i := range len(text) {
+		if b := text[i]; b < ' ' || b == '"' || b == '\\' {
+			return append(out, encoder.Quote(text)...)
+		}
 	}
 	return append(append(append(out, '"'), text...), '"')
 }

@@ -2,11 +2,11 @@ package search
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
 
-	"github.com/bytedance/sonic"
 	"github.com/bytedance/sonic/decoder"
 	"github.com/bytedance/sonic/encoder"
 
@@ -30,17 +30,24 @@ type Projection struct {
 	Hidden []int `json:"hidden,omitempty"`
 }
 
-// Projector applies a Projection to the records of one collection.
+// Projector applies a Projection to the records of one collection, on one goroutine.
 type Projector struct {
 	Projection
 	collection  *schema.Collection
 	sent        []bool
 	highlighter *highlight.Highlighter
+	// These are those of one record at a time.
+	members []member
+	values  []string
 }
+
+// member is one of a stored record's. Its name has the quotes and the colon.
+type member struct{ name, value []byte }
 
 // NewProjector checks the projection against the whole collection.
 func NewProjector(collection *schema.Collection, projection *Projection) (*Projector, error) {
 	p := &Projector{Projection: *projection, collection: collection, sent: slices.Repeat([]bool{len(projection.Fields) == 0}, len(collection.Fields))}
+	p.members, p.values = make([]member, 1+len(collection.Fields)), make([]string, len(collection.Fields))
 	for _, name := range p.Fields {
 		_, index, err := collection.Find(name)
 		if err != nil {
@@ -70,10 +77,8 @@ func (p *Projector) Project(ctx context.Context, stored Stored) (Stored, error) 
 	if err := timeslice.Before(ctx, step); err != nil {
 		return Stored{}, err
 	}
-	var raw map[string]sonic.NoCopyRawMessage
-	object := decoder.NewDecoder(string(stored.JSON))
-	object.SetOptions(decoder.OptionNoValidateJSON)
-	if err := object.Decode(&raw); err != nil {
+	key, members, err := p.split(stored.JSON)
+	if err != nil {
 		return Stored{}, withheld{err}
 	}
 	var out Stored
@@ -81,17 +86,16 @@ func (p *Projector) Project(ctx context.Context, stored Stored) (Stored, error) 
 		// The row's id is in no list of fields, so it is hidden with any.
 		out.Row = stored.Row
 	}
-	out.JSON = appendMember(append(make([]byte, 0, min(len(stored.JSON), 256)), '{'), p.collection.Key.Name, raw[p.collection.Key.Name])
-	values := make([]string, len(p.collection.Fields))
+	out.JSON = append(append(append(make([]byte, 0, min(len(stored.JSON), 128)), '{'), key.name...), key.value...)
+	values := p.values
 	for i := range p.collection.Fields {
 		if slices.Contains(p.Hidden, i) {
 			continue
 		}
 		field := &p.collection.Fields[i]
-		value := []byte(raw[field.Name])
+		value := members[i].value
 		cropping := p.sent[i] && p.Crop != nil && field.Type == schema.Text
 		if cropping || p.highlighter != nil && (field.Type == schema.Text || field.Type == schema.Tags) {
-			var err error
 			values[i], err = field.FromJSON(value)
 			if err != nil {
 				return Stored{}, withheld{err}
@@ -103,7 +107,7 @@ func (p *Projector) Project(ctx context.Context, stored Stored) (Stored, error) 
 			}
 		}
 		if p.sent[i] {
-			out.JSON = appendMember(append(out.JSON, ','), field.Name, value)
+			out.JSON = append(append(append(out.JSON, ','), members[i].name...), value...)
 		}
 	}
 	out.JSON = append(out.JSON, '}')
@@ -118,8 +122,22 @@ func (p *Projector) Project(ctx context.Context, stored Stored) (Stored, error) 
 	return out, err
 }
 
-func appendMember(out []byte, name string, value []byte) []byte {
-	return append(append(append(out, encoder.Quote(name)...), ':'), value...)
+// split takes a record as Collection.AppendJSON wrote it: the key and every field, in order and with no spaces.
+func (p *Projector) split(record []byte) (key member, fields []member, _ error) {
+	for i := range p.members {
+		// Each member follows a brace or a comma.
+		record = record[min(1, len(record)):]
+		start, colon := decoder.Skip(record)
+		if start != 0 || colon >= len(record) {
+			return key, nil, errors.New("the record lacks a field")
+		}
+		start, end := decoder.Skip(record[colon+1:])
+		if start != 0 {
+			return key, nil, errors.New("the record is not JSON")
+		}
+		p.members[i], record = member{record[:colon+1], record[colon+1:][:end]}, record[colon+1+end:]
+	}
+	return p.members[0], p.members[1:], nil
 }
 
 func firstCharacters(text string, count int) string {

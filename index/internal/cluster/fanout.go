@@ -21,11 +21,13 @@ type Fanout struct {
 	shards     []*replicaSet
 	// scope goes into every request that reads the index. It may be nil.
 	scope *search.Scope
+	// seen is nil within a scope, whose statistics are its own.
+	seen *seenStats
 }
 
 // NewFanout takes each of the layout's nodes, with nil for the one that local serves.
 func NewFanout(collection *schema.Collection, layout Layout, peers []*rpc.Peer, local Local) *Fanout {
-	f := &Fanout{Collection: collection}
+	f := &Fanout{Collection: collection, seen: newSeenStats()}
 	for shard := range layout.Peers {
 		set := &replicaSet{name: shardapi.Name{Collection: collection.Name, Shard: shard, Of: len(layout.Peers)}}
 		for _, node := range layout.NodesOf(shard) {

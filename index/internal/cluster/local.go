@@ -73,6 +73,8 @@ func (local Local) Handle(ctx context.Context, call *rpc.Request) (reply *rpc.Re
 		reply.Result, err = shard.Scan(task, call.Scan)
 	case call.Suggest != nil:
 		reply.Suggestions, err = shard.Suggest(task, call.Suggest)
+	case call.Tally != nil:
+		reply.Tally, err = shard.Tally(task, call.Tally)
 	case call.Refresh != nil:
 		// A refresh reads each of its rows from SQL, which may be frozen.
 		ctx, cancel := context.WithTimeout(ctx, rpc.PeerTimeout+time.Duration(len(call.Refresh))*200*time.Microsecond)

@@ -9,10 +9,8 @@ import (
 )
 
 // A value that leads overall may lead on no shard. So each is asked for more
-// values than are wanted, and for many more again until the leaders are certain.
+// values than are wanted, which usually makes the leaders certain.
 func firstDepth(limit int) int { return limit + limit/2 + 8 }
-
-const depthFactor = 8
 
 // merged is the shards' results as one.
 type merged struct {
@@ -28,40 +26,36 @@ type merged struct {
 	more bool
 }
 
-// sumStats adds up the shards' Stats, so that all score text alike.
-func (f *Fanout) sumStats(ctx context.Context, selection *shardapi.Selection, partial bool) (*shardapi.Stats, error) {
-	asked := &shardapi.StatsRequest{Scope: f.scope}
-	asked.Query.Phrases = selection.Query.Phrases
-	outcomes := f.askAll(ctx, rpc.Request{Stats: asked})
-	if _, err := f.coverage(ctx, outcomes, partial); err != nil {
-		return nil, err
-	}
-	stats := shardapi.NewStats(f.Collection, &asked.Query)
-	for _, o := range outcomes {
-		if o.reply != nil {
-			stats.Add(o.reply.Stats)
-		}
-	}
-	return stats, nil
-}
-
-// searchShards asks every shard, and again for more facet values until those are exact.
+// searchShards asks every shard, and has them tally any facet whose leaders are then in doubt.
 func (f *Fanout) searchShards(ctx context.Context, asked *shardapi.SearchRequest, partial bool) (*merged, error) {
 	limit := asked.FacetLimit
-	for asked.FacetLimit = firstDepth(limit); ; asked.FacetLimit *= depthFactor {
+	asked.FacetLimit = firstDepth(limit)
+	for tries := 1; ; tries++ {
 		outcomes := f.askAll(ctx, rpc.Request{Search: asked})
 		m, err := f.mergeHits(ctx, outcomes, &asked.Selection, partial)
 		if err != nil {
 			return nil, err
 		}
-		for i, name := range asked.Facets {
-			if facet, exact := f.mergeFacet(name, i, outcomes, limit); exact {
-				m.facets = append(m.facets, facet)
+		if asked.Recount {
+			asked.Recount = false
+			counted := f.reduceStats(outcomes, asked.Query.Phrases, func(reply *rpc.Response) *shardapi.Stats { return reply.Result.Stats })
+			if !counted.Equal(asked.Stats) {
+				asked.Stats = counted
+				continue
 			}
 		}
-		if len(m.facets) == len(asked.Facets) {
-			return m, nil
+		for i := 0; i < len(asked.Facets) && err == nil; i++ {
+			facet, exact := f.mergeFacet(asked.Facets[i], i, outcomes, limit)
+			if !exact {
+				facet.Values, err = f.leaders(ctx, shardapi.TallyRequest{Scope: f.scope, Facet: asked.Facets[i], Match: &asked.Query.Match}, m.at, limit)
+			}
+			m.facets = append(m.facets, facet)
 		}
+		if err == nil || tries >= maxTries || ctx.Err() != nil {
+			return m, err
+		}
+		// A snapshot was replaced between the rounds, or a copy was lost.
+		asked.Hold = true
 	}
 }
 
@@ -111,21 +105,31 @@ func (f *Fanout) mergeFacet(name string, index int, outcomes []outcome, limit in
 
 // Suggest implements search.Backend.
 func (f *Fanout) Suggest(ctx context.Context, wanted *search.SuggestRequest) (*search.SuggestResult, error) {
-	asked := shardapi.SuggestRequest{Mode: wanted.Mode, Text: wanted.Text, Scope: f.scope}
-	for asked.Limit = firstDepth(wanted.Limit); ; asked.Limit *= depthFactor {
+	asked := shardapi.SuggestRequest{Mode: wanted.Mode, Text: wanted.Text, Limit: firstDepth(wanted.Limit), Scope: f.scope}
+	for tries := 1; ; tries++ {
 		outcomes := f.askAll(ctx, rpc.Request{Suggest: &asked})
 		covered, err := f.coverage(ctx, outcomes, wanted.Partial)
 		if err != nil {
 			return nil, err
 		}
 		var shards []shardapi.Counts
-		for _, o := range outcomes {
+		at := make([]snapshot, len(outcomes))
+		for shard, o := range outcomes {
 			if o.reply != nil {
-				shards = append(shards, *o.reply.Suggestions)
+				shards, at[shard] = append(shards, *o.reply.Suggestions), snapshot{answered: true, rank: o.rank}
 			}
 		}
-		if counts, exact := shardapi.MergeCounts(shards, wanted.Limit); exact {
-			return &search.SuggestResult{Coverage: covered, Tags: counts.Shown()}, nil
+		counts, exact := shardapi.MergeCounts(shards, wanted.Limit)
+		tags := counts.Shown()
+		if !exact {
+			tags, err = f.leaders(ctx, shardapi.TallyRequest{Scope: f.scope, Suggest: &asked}, at, wanted.Limit)
+		}
+		if err == nil {
+			return &search.SuggestResult{Coverage: covered, Tags: tags}, nil
+		}
+		// A copy was lost between the rounds.
+		if tries >= maxTries || ctx.Err() != nil {
+			return nil, err
 		}
 	}
 }

@@ -17,6 +17,10 @@ func (f *Fanout) Search(ctx context.Context, wanted *search.Request) (*search.Re
 	if err := f.resume(&selection, wanted); err != nil {
 		return nil, err
 	}
+	if selection.NeedsStats() {
+		selection.Stats = f.seen.guess(selection.Query.Phrases)
+		selection.Recount = selection.Stats != nil
+	}
 	m, err := f.readPage(ctx, selection, pageOptions{wanted.Offset, wanted.Partial, wanted.Meter}, func(asked shardapi.Selection, hold bool) (*merged, error) {
 		return f.searchShards(ctx, &shardapi.SearchRequest{Selection: asked, Facets: wanted.Facets, FacetLimit: wanted.FacetLimit, Hold: hold}, wanted.Partial)
 	})
@@ -66,7 +70,7 @@ func (f *Fanout) readPage(ctx context.Context, selection shardapi.Selection, o p
 	for tries := 1; ; tries++ {
 		asked := selection
 		if asked.NeedsStats() {
-			stats, err := f.sumStats(ctx, &asked, o.partial)
+			stats, err := f.sumStats(ctx, asked.Query.Phrases, o.partial)
 			if err != nil {
 				return nil, err
 			}

@@ -2,145 +2,113 @@
 package docvalues
 
 import (
-	"math"
-	"slices"
+	"strings"
+	"sync"
+	"unsafe"
 
-	"bole/index/internal/termdict"
+	"bole/index/internal/segfile"
 )
 
-// Column is one field of every record, dictionary-coded. An empty enum value has a code like any other.
+// The sections of a column are named by its name and one of these.
+const (
+	textSection       = "/values"
+	textEndsSection   = "/value-ends"
+	shortCodesSection = "/short-codes"
+	codesSection      = "/codes"
+	endsSection       = "/code-ends"
+)
+
+// Column is one field of every record, dictionary-coded, as it lies in a file. An empty enum
+// value has a code like any other. The zero Column has no values.
 type Column struct {
-	// Values has the text of each code, as it was stored. It is nil after Pack.
-	Values []string
-	// Codes has one code for each record, but for tags those of record i from
-	// Ends[i-1] up to Ends[i]. It may be nil after Shorten.
-	Codes []uint32
-	Ends  []uint32
-
-	short  []uint16
-	packed *termdict.Strings
+	// text has the values end to end, as they were stored, and textEnds where each ends, after a first 0.
+	text     segfile.Lazy[byte]
+	textEnds segfile.Lazy[int]
+	// short and long are the codes; one of them is empty. ends is empty except for tags.
+	short segfile.Lazy[uint16]
+	long  segfile.Lazy[uint32]
+	ends  segfile.Lazy[uint32]
+	codes func() *Codes
+	// copied returns the values on the heap. It is nil unless they are small.
+	copied func() []string
 }
 
-// Shorten halves the memory of the codes, if they are few enough, and frees their spare room.
-func (c *Column) Shorten() {
-	if len(c.Values) <= math.MaxUint16+1 {
-		c.short, c.Codes = convert[uint16](c.Codes), nil
-	} else if cap(c.Codes) > len(c.Codes)+len(c.Codes)/16 {
-		c.Codes = slices.Clone(c.Codes)
+// maxCopied is the largest text of which a column keeps a copy, which spares a facet one for each value.
+const maxCopied = 64 << 10
+
+// OpenColumn returns the column that Builder.Write wrote under a name.
+func OpenColumn(f *segfile.File, name string) Column {
+	c := Column{
+		text: segfile.LazyArray[byte](f, name+textSection), textEnds: segfile.LazyArray[int](f, name+textEndsSection),
+		short: segfile.LazyArray[uint16](f, name+shortCodesSection), long: segfile.LazyArray[uint32](f, name+codesSection),
+		ends: segfile.LazyArray[uint32](f, name+endsSection),
 	}
-}
-
-// Pack moves the values to one allocation.
-func (c *Column) Pack() {
-	c.packed, c.Values = new(termdict.Pack(len(c.Values), c.Value)), nil
-}
-
-// Distinct returns the number of values.
-func (c *Column) Distinct() int {
-	if c.packed != nil {
-		return c.packed.Len()
-	}
-	return len(c.Values)
-}
-
-// Value returns the text of a code.
-func (c *Column) Value(code int) string {
-	if c.packed != nil {
-		return c.packed.At(code)
-	}
-	return c.Values[code]
-}
-
-// Expanded returns the column as it was before Shorten and Pack.
-func (c Column) Expanded() Column {
-	if c.packed != nil {
-		c.Values = make([]string, c.Distinct())
-		for code := range c.Values {
-			c.Values[code] = c.Value(code)
-		}
-		c.packed = nil
-	}
-	if c.short != nil {
-		c.Codes, c.short = convert[uint32](c.short), nil
+	short, long, ends := c.short, c.long, c.ends
+	c.codes = sync.OnceValue(func() *Codes { return &Codes{short.All(), long.All(), ends.All()} })
+	if text, textEnds := c.text, c.textEnds; text.Len() <= maxCopied {
+		c.copied = sync.OnceValue(func() []string {
+			all, ends := string(text.All()), textEnds.All()
+			values := make([]string, len(ends)-1)
+			for code := range values {
+				values[code] = all[ends[code]:ends[code+1]]
+			}
+			return values
+		})
 	}
 	return c
 }
 
-func convert[To, From uint16 | uint32 | int64](from []From) []To {
-	to := make([]To, len(from))
-	for i, code := range from {
-		to[i] = To(code)
+// Distinct returns the number of values.
+func (c *Column) Distinct() int { return max(c.textEnds.Len()-1, 0) }
+
+// Value returns the text of a code. It lies in the file, so whoever keeps it must copy it.
+func (c *Column) Value(code int) string {
+	ends := c.textEnds.Slice(code, code+2)
+	text := c.text.Slice(ends[0], ends[1])
+	return unsafe.String(unsafe.SliceData(text), len(text))
+}
+
+// CopyValue is Value for a caller that keeps it.
+func (c *Column) CopyValue(code int) string {
+	if c.copied == nil {
+		return strings.Clone(c.Value(code))
 	}
-	return to
+	return c.copied()[code]
+}
+
+// Code returns the code of one record. It is not for tags.
+func (c *Column) Code(docID int) uint32 {
+	if c.short.Len() > 0 {
+		return uint32(c.short.At(docID))
+	}
+	return c.long.At(docID)
+}
+
+// Codes returns the codes of all records, for a pass over many. Its first call verifies them.
+func (c *Column) Codes() *Codes { return c.codes() }
+
+// Codes has one code for each record, but for tags any number.
+type Codes struct {
+	short []uint16
+	long  []uint32
+	ends  []uint32
 }
 
 // Span returns the indexes at which a record's codes begin and end.
-func (c *Column) Span(docID int) (from, to int) {
+func (c *Codes) Span(docID int) (from, to int) {
 	switch {
-	case c.Ends == nil:
+	case len(c.ends) == 0:
 		return docID, docID + 1
 	case docID == 0:
-		return 0, int(c.Ends[0])
+		return 0, int(c.ends[0])
 	}
-	return int(c.Ends[docID-1]), int(c.Ends[docID])
+	return int(c.ends[docID-1]), int(c.ends[docID])
 }
 
-// Code returns one of the codes. Except for tags, its index is a docID.
-func (c *Column) Code(index int) uint32 {
-	if c.short != nil {
+// At returns one of the codes. Except for tags, its index is a docID.
+func (c *Codes) At(index int) uint32 {
+	if len(c.short) > 0 {
 		return uint32(c.short[index])
 	}
-	return c.Codes[index]
-}
-
-// Counts returns how many records hold each code. It must come before Shorten.
-func (c *Column) Counts() []int {
-	counts := make([]int, len(c.Values))
-	for _, code := range c.Codes {
-		counts[code]++
-	}
-	return counts
-}
-
-// Append copies some records of another column. It calls recode once for each value that they hold.
-func (c *Column) Append(from *Column, docIDs []int, recode func(value string) uint32) {
-	recoded := make([]uint32, from.Distinct()) // a code plus one
-	c.Codes = slices.Grow(c.Codes, len(from.Codes)+len(from.short))
-	if from.Ends != nil {
-		c.Ends = slices.Grow(c.Ends, len(docIDs))
-	}
-	for _, docID := range docIDs {
-		for i, end := from.Span(docID); i < end; i++ {
-			code := from.Code(i)
-			if recoded[code] == 0 {
-				recoded[code] = recode(from.Value(int(code))) + 1
-			}
-			c.Codes = append(c.Codes, recoded[code]-1)
-		}
-		if from.Ends != nil {
-			c.Ends = append(c.Ends, uint32(len(c.Codes)))
-		}
-	}
-}
-
-// SortedCodes returns the codes in the order of their values.
-func (c *Column) SortedCodes(compare func(a, b string) int) []uint32 {
-	codes := make([]uint32, c.Distinct())
-	for code := range codes {
-		codes[code] = uint32(code)
-	}
-	slices.SortFunc(codes, func(a, b uint32) int { return compare(c.Value(int(a)), c.Value(int(b))) })
-	return codes
-}
-
-// SortOrder has a column's codes in the order of a sort, and each code's rank in that.
-type SortOrder struct{ Codes, Ranks []uint32 }
-
-// SortOrder ranks the codes by their values.
-func (c *Column) SortOrder(compare func(a, b string) int) SortOrder {
-	order := SortOrder{c.SortedCodes(compare), make([]uint32, c.Distinct())}
-	for rank, code := range order.Codes {
-		order.Ranks[code] = uint32(rank)
-	}
-	return order
+	return c.long[index]
 }

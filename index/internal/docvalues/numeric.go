@@ -5,6 +5,7 @@ import (
 
 	"bole/common/schema"
 	"bole/index/internal/postings"
+	"bole/index/internal/segfile"
 )
 
 // NumericIndex finds the records in a range of a number or a time. Its column's codes are
@@ -13,58 +14,50 @@ type NumericIndex struct {
 	field  *schema.Field
 	column *Column
 	// byCode has the postings of each code in turn, and starts where each code's begin.
-	byCode []uint64
-	starts []uint32
+	byCode segfile.Lazy[uint64]
+	starts segfile.Lazy[uint32]
 	// FirstKnown is the first code that is not the unknown value.
 	FirstKnown int
 }
 
-// NewNumericIndex takes a column that SortValues has put in order.
-func NewNumericIndex(space *postings.DocSpace, field *schema.Field, column *Column) *NumericIndex {
-	x := &NumericIndex{field: field, column: column}
+const byCodeSection, startsSection = "/by-code", "/code-starts"
+
+// WriteNumericIndex takes a column that SortValues has put in order.
+func WriteNumericIndex(w *segfile.Writer, name string, space *postings.DocSpace, column *Builder) {
 	// starts[code+1] moves from the code's start to its end as it is filled.
-	counts := column.Counts()
-	x.byCode, x.starts = make([]uint64, space.Len()), make([]uint32, len(counts)+2)
-	for code, count := range counts {
-		x.starts[code+2] = x.starts[code+1] + uint32(count)
+	byCode, starts := make([]uint64, space.Len()), make([]uint32, len(column.Values)+2)
+	for code, count := range column.Counts() {
+		starts[code+2] = starts[code+1] + uint32(count)
 	}
 	for docID, code := range column.Codes {
-		x.byCode[x.starts[code+1]] = space.Postings[docID]
-		x.starts[code+1]++
+		byCode[starts[code+1]] = space.Postings[docID]
+		starts[code+1]++
 	}
-	if len(column.Values) > 0 && column.Values[0] == "" {
-		x.FirstKnown = 1
-	}
-	return x
+	segfile.Put(w, name+byCodeSection, byCode)
+	segfile.Put(w, name+startsSection, starts[:len(starts)-1])
 }
 
-// SortValues renumbers the codes of a number or a time in the order of their values.
-func (c *Column) SortValues(field *schema.Field) {
-	order := c.SortOrder(func(a, b string) int {
-		if a == "" || b == "" {
-			return len(a) - len(b)
-		}
-		return field.Compare(a, b)
-	})
-	values := make([]string, len(order.Codes))
-	for rank, code := range order.Codes {
-		values[rank] = c.Values[code]
+// OpenNumericIndex returns what WriteNumericIndex wrote under a name.
+func OpenNumericIndex(f *segfile.File, name string, field *schema.Field, column *Column) *NumericIndex {
+	return &NumericIndex{
+		field: field, column: column, FirstKnown: column.FirstKnown(),
+		byCode: segfile.LazyArray[uint64](f, name+byCodeSection), starts: segfile.LazyArray[uint32](f, name+startsSection),
 	}
-	for i, code := range c.Codes {
-		c.Codes[i] = order.Ranks[code]
-	}
-	c.Values = values
+}
+
+// between returns the postings of each code from first up to, and without, end.
+func (x *NumericIndex) between(first, end uint32) []uint64 {
+	return slices.Clip(x.byCode.Slice(int(x.starts.At(int(first))), int(x.starts.At(int(end)))))
 }
 
 // Postings returns the records of one code.
 func (x *NumericIndex) Postings(code uint32) postings.Set {
-	return postings.ListSet(x.byCode[x.starts[code]:x.starts[code+1]])
+	return postings.ListSet(x.between(code, code+1))
 }
 
 // Seek returns the first code whose value is at least value, and the first whose value is more.
 func (x *NumericIndex) Seek(value string) (atLeast, above int) {
-	at, found := slices.BinarySearchFunc(x.column.Values[x.FirstKnown:], value, x.field.Compare)
-	at += x.FirstKnown
+	at, found := x.column.Search(value, x.field.Compare)
 	if found {
 		return at, at + 1
 	}
@@ -72,12 +65,18 @@ func (x *NumericIndex) Seek(value string) (atLeast, above int) {
 }
 
 // Count returns how many records have a code from first up to, and without, end.
-func (x *NumericIndex) Count(first, end uint32) int { return int(x.starts[end] - x.starts[first]) }
+func (x *NumericIndex) Count(first, end uint32) int {
+	return int(x.starts.At(int(end)) - x.starts.At(int(first)))
+}
 
 // Intersect returns the records of within that have a code from first up to, and without, end.
 func (x *NumericIndex) Intersect(scratch *postings.Scratch, within postings.Set, first, end uint32) postings.Set {
 	if x.Count(first, end) < within.Len() {
-		return scratch.And(within, scratch.Unsorted(x.byCode[x.starts[first]:x.starts[end]]))
+		return scratch.And(within, scratch.Unsorted(x.between(first, end)))
 	}
-	return scratch.Between(within, x.column.Codes, first, end)
+	codes := x.column.Codes()
+	if len(codes.short) > 0 {
+		return postings.Between(scratch, within, codes.short, first, end)
+	}
+	return postings.Between(scratch, within, codes.long, first, end)
 }

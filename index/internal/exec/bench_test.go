@@ -9,17 +9,18 @@ import (
 	"bole/common/query"
 	"bole/common/schema"
 	"bole/common/testkit/corpus"
+	"bole/index/internal/segfile"
 	"bole/index/internal/segment"
 	"bole/index/internal/shardapi"
 )
 
 // segmentSearch returns a search for a page of typed words in one city, with or without a facet.
 func segmentSearch(tb testing.TB, records int, facet bool) func() {
-	builder := segment.NewBuilder(schema.Users())
+	builder := segment.NewBuilder(schema.Users(), segfile.Dir{})
 	for profile := range corpus.Generate(1, records) {
 		builder.Add(schema.Record{Key: uint64(profile.UID), Values: []string{strings.Join(profile.Tags, "|"), profile.Gender, profile.Degree, profile.City}}, 0)
 	}
-	segments, work := []*segment.LiveSegment{builder.Build().AllLive()}, new(Workspace)
+	segments, work := []*segment.LiveSegment{mustBuild(tb, builder).AllLive()}, new(Workspace)
 	q, err := query.NewParser(pairs{}, nil).Parse("java 开发", query.MatchAll)
 	require.NoError(tb, err)
 	request := &shardapi.Selection{Query: q.Where(query.Node{Op: query.OpIs, Field: "city", Text: "北京"}), Limit: 20}

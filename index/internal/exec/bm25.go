@@ -1,70 +1,165 @@
 package exec
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"math"
+	"slices"
 
 	"bole/common/query"
-	"bole/common/timeslice"
 	"bole/index/internal/postings"
-	"bole/index/internal/segment"
 	"bole/index/internal/shardapi"
+	"bole/index/internal/textindex"
 )
 
-// BM25's usual constants: how soon repeats stop counting, and how much length counts.
-const (
-	k1 = 1.2
-	b  = 0.75
-)
+// A score with text is summed in whole points, so it is the same in whatever order its parts are
+// added, and so in every segment and shard. All points together stay below maxPoints, up to
+// which a float32 holds every whole number.
+const maxPoints = 1 << 24
 
-// Stats returns what BM25 needs to know of the live records of some segments.
-func Stats(ctx context.Context, work *Workspace, segments []*segment.LiveSegment, q *query.Query, stats *shardapi.Stats) error {
-	for _, s := range segments {
-		stats.Records += s.Len()
-		for i, length := range s.TextLengths() {
-			stats.Filled[i] += length.Records
-			stats.Tokens[i] += length.Tokens
+// clause is one part of a score in one segment: a phrase in one field, or a bonus.
+type clause struct {
+	phrase  textindex.Phrase
+	scorer  textindex.Scorer
+	lengths []uint32
+	// earners is set for a bonus. Each of them gets limit.
+	earners *postings.Set
+	// limit is the most that the clause adds to a record's upper bound, and docFreq the most records that it adds to.
+	limit   uint32
+	docFreq int
+}
+
+// relevance is how the matches of one segment are scored by a query with phrases.
+type relevance struct {
+	// scale is the points of a score of 1, a power of two. base is the points that every match has.
+	scale float64
+	base  uint32
+	// direct is the clauses that read no positions, with those first that can add most for their length.
+	direct []clause
+	// positional is the others. The Reserve of the direct clause of each one's rarest list covers it.
+	positional []clause
+
+	phrases []textindex.Phrase
+	byList  map[*byte]int
+}
+
+func (r *relevance) release() {
+	clear(r.direct)
+	clear(r.positional)
+	clear(r.phrases)
+	clear(r.byList)
+	r.direct, r.positional, r.phrases = r.direct[:0], r.positional[:0], r.phrases[:0]
+}
+
+func (r *relevance) score(points uint32) float32 { return float32(float64(r.base+points) / r.scale) }
+
+// longest returns the most records that any direct clause has.
+func (r *relevance) longest() (docFreq int) {
+	for i := range r.direct {
+		docFreq = max(docFreq, r.direct[i].docFreq)
+	}
+	return docFreq
+}
+
+// relevance makes the clauses of a query's phrases and of what scoring found of its bonuses.
+func (m *Matches) relevance(ctx context.Context, q *query.Query, stats *shardapi.Stats, s *scoring) (*relevance, error) {
+	r := &m.work.relevance
+	r.release()
+	weights := m.work.phraseWeights(q.Phrases, stats)
+	r.scale = m.scale(q, weights)
+	r.base = uint32(float64(s.base) * r.scale)
+	for text, field := range m.segment.Texts {
+		if err := m.addClauses(ctx, q.Phrases, weights, field, stats.MeanLength(text)); err != nil {
+			return nil, err
 		}
-		sets := make([]postings.Set, len(s.Texts))
-		for number, phrase := range q.Phrases {
-			if err := timeslice.Yield(ctx); err != nil {
-				return err
+	}
+	r.reserve()
+	for i := range s.bonuses {
+		b := &s.bonuses[i]
+		r.direct = append(r.direct, clause{earners: &b.set, limit: uint32(float64(b.points) * r.scale), docFreq: b.set.Len()})
+	}
+	slices.SortFunc(r.direct, func(a, b clause) int {
+		return cmp.Compare(uint64(b.limit)*uint64(a.docFreq), uint64(a.limit)*uint64(b.docFreq))
+	})
+	return r, nil
+}
+
+// phraseWeights returns the score that each phrase nears, as it repeats, in a field of weight 1.
+func (w *Workspace) phraseWeights(phrases []query.Phrase, stats *shardapi.Stats) []float64 {
+	for i := len(w.weights); i < len(phrases); i++ {
+		w.weights = append(w.weights, float64(phrases[i].Weight)*stats.IDF(i)*textindex.Saturation)
+	}
+	return w.weights
+}
+
+// scale depends on nothing of the segment but the weights of its fields.
+func (m *Matches) scale(q *query.Query, weights []float64) float64 {
+	var phrases, fields float64
+	for _, weight := range weights {
+		phrases += weight
+	}
+	for _, field := range m.segment.Texts {
+		fields += m.segment.Collection.Fields[field].Weight
+	}
+	most := float64(q.Base) + float64(phrases*fields)
+	for i := range q.Bonuses {
+		most += float64(q.Bonuses[i].Points)
+	}
+	_, exponent := math.Frexp(most * textindex.Margin)
+	return math.Ldexp(maxPoints, -exponent)
+}
+
+var errBadNear = errors.New("a phrase must be near an earlier one that has positions")
+
+// addClauses adds those of one text field.
+func (m *Matches) addClauses(ctx context.Context, phrases []query.Phrase, weights []float64, field int, meanLength float64) error {
+	r, work, index := &m.work.relevance, &m.work.text, m.segment.Fields[field].Text
+	patterns, scale := work.compile(phrases), r.scale*m.segment.Collection.Fields[field].Weight
+	r.phrases = r.phrases[:0]
+	for i := range phrases {
+		phrase, err := work.resolver.Phrase(ctx, index, m.segment.Segment, &patterns[i])
+		if err != nil {
+			return err
+		}
+		if near := phrases[i].Near; phrases[i].IsNear() {
+			if min(near[0], near[1]) < 0 || max(near[0], near[1]) >= i || !patterns[near[0]].Positional() || !patterns[near[1]].Positional() {
+				return errBadNear
 			}
-			for i, field := range s.Texts {
-				list, err := s.Phrase(ctx, field, phrase)
-				if err != nil {
-					return err
-				}
-				sets[i] = list.Set
-			}
-			work.scratch.Reset(s.Space)
-			stats.DocFreq[number] += work.scratch.And(work.scratch.Or(sets), s.Live).Len()
+			phrase = work.resolver.Near(r.phrases[near[0]], r.phrases[near[1]])
+		}
+		r.phrases = append(r.phrases, phrase)
+		c := clause{phrase: phrase, scorer: textindex.NewScorer(float32(weights[i]*scale), meanLength), lengths: index.Lengths, docFreq: phrase.MaxDocFreq()}
+		if phrase.Single() {
+			r.direct = append(r.direct, c)
+		} else if c.docFreq > 0 {
+			r.positional = append(r.positional, c)
 		}
 	}
 	return nil
 }
 
-// bm25 returns the score of each docID. Every record's sum is made in the same
-// order from the same numbers, so it does not depend on the segment that it is in.
-func (m *Matches) bm25(ctx context.Context, q *query.Query, stats *shardapi.Stats) ([]float32, error) {
-	m.work.relevance = append(m.work.relevance[:0], make([]float32, m.segment.Size())...)
-	sums := m.work.relevance
-	for number, phrase := range q.Phrases {
-		if err := timeslice.Yield(ctx); err != nil {
-			return nil, err
-		}
-		for i, field := range m.segment.Texts {
-			list, err := m.segment.Phrase(ctx, field, phrase)
-			if err != nil {
-				return nil, err
-			}
-			most := float32(float64(phrase.Weight) * m.segment.Collection.Fields[field].Weight * stats.IDF(number) * (k1 + 1))
-			perToken, lengths := float32(k1*b/stats.MeanLength(i)), m.segment.Fields[field].Text.Lengths
-			for _, hit := range list.Hits {
-				freq := float32(hit.Count)
-				// The conversion forbids a fused multiply and add, which only some processors have.
-				sums[hit.Place] += most * freq / (freq + k1*(1-b) + float32(perToken*float32(lengths[hit.Place])))
-			}
-		}
+// reserve has each positional clause covered by a direct one, and sets the limits of those.
+// A phrase is no more frequent in a record than its rarest list is.
+func (r *relevance) reserve() {
+	if r.byList == nil {
+		r.byList = map[*byte]int{}
 	}
-	return sums, nil
+	for i := 0; i < len(r.direct) && len(r.positional) > 0; i++ {
+		r.byList[r.direct[i].phrase.List().ID()] = i
+	}
+	for _, c := range r.positional {
+		at, listed := r.byList[c.phrase.List().ID()]
+		if !listed {
+			cover := c
+			cover.phrase, cover.scorer.Weight = c.phrase.Rarest(), 0
+			at, r.direct = len(r.direct), append(r.direct, cover)
+			r.byList[c.phrase.List().ID()] = at
+		}
+		r.direct[at].scorer.Reserve += c.scorer.Weight * textindex.Margin
+	}
+	for i := range r.direct {
+		c := &r.direct[i]
+		c.limit = c.scorer.MaxPoints(c.phrase.List().Bound())
+	}
 }

@@ -16,7 +16,7 @@ func (p planner) soleField() (field int, sole bool) {
 			field, fields = i, fields+1
 		}
 	}
-	return field, fields == 1 && (p.tagsOnly || len(p.Texts) == 0)
+	return field, fields == 1 && (p.text == nil || len(p.Texts) == 0)
 }
 
 // compound returns the list of a term of several words, such as 软件测试工程师. It is
@@ -27,13 +27,13 @@ func (p planner) compound(ctx context.Context, node *query.Node, field int) (*se
 	if cached := p.Cached(key); cached != nil {
 		return cached, nil
 	}
-	words, err := planner{p.Segment, true}.group(ctx, node)
+	words, err := planner{Segment: p.Segment}.group(ctx, node)
 	if err != nil {
 		return nil, err
 	}
 	tag, isTag := p.Tag(field, node.Text), false
 	set := p.Space.Materialize(func(scratch *postings.Scratch) postings.Set {
-		set := words.intersect(ctx, scratch, p.Space.All())
+		set := words.intersectSets(ctx, scratch, nil, p.Space.All())
 		// Often the term finds just the records of the tag that it spells, whose list can be shared.
 		isTag = tag != nil && tag.Len() == set.Len() && scratch.And(set, tag.Set).Len() == set.Len()
 		if isTag {

@@ -47,17 +47,24 @@ type Workspace struct {
 	scratch postings.Scratch
 	matches Matches
 	// scores is what points returns. It is all zero between searches.
-	scores    []int32
-	relevance []float32
-	counter   postings.Counter
-	counts    []int
+	scores  []int32
+	counter postings.Counter
+	counts  []int
+
+	text      textWork
+	relevance relevance
+	ranker    ranker
+	// weights is what phraseWeights returns.
+	weights []float64
 }
 
-// Release lets go of the segment that the workspace last served.
+// Release ends a search, and lets go of the segments that the workspace served.
 func (w *Workspace) Release() {
 	w.scratch.Reset(nil)
 	w.counter.Release()
-	w.matches = Matches{}
+	w.text.release()
+	w.relevance.release()
+	w.matches, w.weights = Matches{}, w.weights[:0]
 }
 
 // Matches is the live records of one segment that match a query.
@@ -77,12 +84,12 @@ type Matches struct {
 func (m *Matches) Len() int { return m.set.Len() }
 
 func match(ctx context.Context, work *Workspace, s *segment.LiveSegment, node *query.Node) (*Matches, error) {
-	root, err := planner{Segment: s.Segment}.plan(ctx, node)
+	root, err := planner{s.Segment, &work.text}.plan(ctx, node)
 	if err != nil {
 		return nil, err
 	}
 	work.scratch.Reset(s.Space)
-	set := work.scratch.And(root.intersect(ctx, &work.scratch, s.Space.All()), s.Live)
+	set := work.scratch.And(root.intersect(ctx, work, s.Space.All()), s.Live)
 	work.matches = Matches{segment: s, work: work, set: set, loneTerm: root.list}
 	if root.op == query.OpAnd {
 		work.matches.required = root.args
@@ -92,10 +99,10 @@ func match(ctx context.Context, work *Workspace, s *segment.LiveSegment, node *q
 
 // meeting returns those of some matches that also meet a condition on their tags.
 func (m *Matches) meeting(ctx context.Context, some postings.Set, condition *query.Node) (postings.Set, error) {
-	p, err := planner{m.segment.Segment, true}.plan(ctx, condition)
+	p, err := planner{Segment: m.segment.Segment}.plan(ctx, condition)
 	// A term of one word earns its first point by the very list that found the matches.
 	if err != nil || p.list != nil && (p.list == m.loneTerm || slices.ContainsFunc(m.required, func(r plan) bool { return r.list == p.list })) {
 		return some, err
 	}
-	return p.intersect(ctx, &m.work.scratch, some), ctx.Err()
+	return p.intersect(ctx, m.work, some), ctx.Err()
 }

@@ -1,7 +1,6 @@
 package exec
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"math/rand/v2"
@@ -17,6 +16,7 @@ import (
 	"bole/common/query"
 	"bole/common/schema"
 	"bole/common/testkit/corpus"
+	"bole/index/internal/segfile"
 	"bole/index/internal/segment"
 	"bole/index/internal/shardapi"
 )
@@ -75,8 +75,8 @@ func (p *plain) scan(node query.Node) []bool {
 }
 
 // rareTags makes a segment of more than one chunk of docIDs, in which a tenth of the tags occur once.
-func rareTags(random *rand.Rand) (*segment.Segment, *plain) {
-	p, builder := &plain{holders: map[string][]int{}}, segment.NewBuilder(schema.Users())
+func rareTags(t *testing.T, random *rand.Rand) (*segment.Segment, *plain) {
+	p, builder := &plain{holders: map[string][]int{}}, segment.NewBuilder(schema.Users(), segfile.Dir{Path: t.TempDir()})
 	for profile := range corpus.Generate(1, 70_000) {
 		for i, tag := range profile.Tags {
 			if n := len(p.tags); random.IntN(10) == 0 {
@@ -88,16 +88,12 @@ func rareTags(random *rand.Rand) (*segment.Segment, *plain) {
 		p.keys, p.cities = append(p.keys, uint64(profile.UID)), append(p.cities, profile.City)
 		builder.Add(schema.Record{Key: uint64(profile.UID), Values: []string{strings.Join(profile.Tags, "|"), profile.Gender, profile.Degree, profile.City}}, 0)
 	}
-	return builder.Build(), p
+	return mustBuild(t, builder), p
 }
 
 func TestRareTagsAgreeWithAScanWhileListsAreDropped(t *testing.T) {
 	random := rand.New(rand.NewPCG(7, 8))
-	built, p := rareTags(random)
-	var saved bytes.Buffer
-	require.NoError(t, built.Encode(&saved))
-	s, err := segment.Decode(saved.Bytes(), schema.Users())
-	require.NoError(t, err)
+	s, p := rareTags(t, random)
 	s.SetCacheBudget(40 << 10)
 	dead := p.keys[:500]
 	live := []*segment.LiveSegment{s.AllLive().Without(dead)}
@@ -138,7 +134,7 @@ func TestRareTagsAgreeWithAScanWhileListsAreDropped(t *testing.T) {
 					return
 				}
 				counted := map[string]int{}
-				for _, count := range facet.Counts.List {
+				for _, count := range facet.list {
 					counted[count.Value] = count.Count
 				}
 				assert.Equal(t, cities, counted, typed)

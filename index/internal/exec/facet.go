@@ -3,6 +3,7 @@ package exec
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"bole/common/timeslice"
@@ -14,31 +15,51 @@ import (
 // Facet is the Collector of how many matches hold each value of an enum or tags, unknown aside.
 type Facet struct {
 	Field int
-	// Counts has each segment's counts in turn.
-	Counts shardapi.Counts
+	// Tally, if set, takes the counts. Otherwise list has those of each segment in turn.
+	Tally *Tally
+	list  []shardapi.Count
+}
+
+// Up to fewValues, it is quicker to list every value than to add them up by their hashes.
+const fewValues = 1024
+
+// NewFacet returns the collector that suits a field of some segments.
+func NewFacet(segments []*segment.LiveSegment, field int) *Facet {
+	if slices.ContainsFunc(segments, func(s *segment.LiveSegment) bool { return s.Fields[field].Column.Distinct() > fewValues }) {
+		return &Facet{Field: field, Tally: new(Tally)}
+	}
+	return &Facet{Field: field}
 }
 
 // Collect implements Collector.
 func (f *Facet) Collect(ctx context.Context, m *Matches) error {
-	if err := m.beforeCounting(ctx, f.Field); err != nil {
+	if err := m.beforeCounting(ctx, f.Field); err != nil || m.Len() == 0 {
 		return err
 	}
 	field, counts, held := &m.segment.Fields[f.Field], m.counts(f.Field), 0
+	if f.Tally != nil {
+		if field.Enum != nil && field.Enum.Packed {
+			counts = slices.Clone(counts)
+		}
+		f.Tally.sources = append(f.Tally.sources, tallied{field, counts})
+		return nil
+	}
 	for _, count := range counts {
 		held += min(count, 1)
 	}
-	list := slices.Grow(f.Counts.List, held)
-	if field.Enum != nil {
-		for _, code := range field.Enum.ByValue() {
-			list = appendCount(list, field, int(code), counts[code])
-		}
-	} else {
-		for code, count := range counts {
-			list = appendCount(list, field, code, count)
-		}
+	f.list = slices.Grow(f.list, held)
+	for code, count := range counts {
+		f.list = appendCount(f.list, field, code, count)
 	}
-	f.Counts.List = list
 	return nil
+}
+
+// Top returns the limit most used groups.
+func (f *Facet) Top(ctx context.Context, limit int) (shardapi.Counts, error) {
+	if f.Tally != nil {
+		return f.Tally.Top(ctx, limit)
+	}
+	return shardapi.Counts{List: f.list}.Top(limit), nil
 }
 
 // beforeCounting asks the scheduler for the time to count a field and to rank its values.
@@ -47,11 +68,11 @@ func (m *Matches) beforeCounting(ctx context.Context, index int) error {
 	if field.Enum != nil && field.Enum.Packed {
 		each = perPosting
 	}
-	return timeslice.Before(ctx, time.Duration(m.Len())*each+time.Duration(min(m.Len(), field.Column.Distinct()))*perValue)
+	return timeslice.Before(ctx, time.Duration(m.Len())*each+time.Duration(min(m.Len(), field.Column.Distinct(), fewValues))*perValue)
 }
 
 // counts returns how many matches hold each code of a field. The caller must not
-// change them, nor keep them past the next call.
+// change them, nor keep those of a packed enum past the next call.
 func (m *Matches) counts(field int) []int {
 	if m.Len() == m.segment.Len() && m.segment.Fields[field].Counts != nil {
 		return m.segment.LiveCounts(field)
@@ -72,7 +93,7 @@ func (m *Matches) counts(field int) []int {
 		work.counter.Take(m.segment.Space, read)
 		m.counted = true
 	}
-	work.counts = append(work.counts[:0], make([]int, len(enum.Codes))...)
+	work.counts = append(work.counts[:0], make([]int, m.segment.Fields[field].Column.Distinct())...)
 	work.counter.Count(work.counts, enum.Bits)
 	if ofTerm != nil {
 		for code, count := range ofTerm[field] {
@@ -95,8 +116,8 @@ func (m *Matches) loneTermCounts() [][]int32 {
 	const recordsPerValue = 16
 	values := 0
 	for i := range m.segment.Fields {
-		if enum := m.segment.Fields[i].Enum; enum != nil {
-			values += len(enum.Codes)
+		if field := &m.segment.Fields[i]; field.Enum != nil {
+			values += field.Column.Distinct()
 		}
 	}
 	if m.Len() < recordsPerValue*values {
@@ -106,7 +127,7 @@ func (m *Matches) loneTermCounts() [][]int32 {
 	m.work.counter.Take(m.segment.Space, m.loneTerm.Set)
 	for i := range byField {
 		if enum := m.segment.Fields[i].Enum; enum != nil && enum.Packed {
-			counts := make([]int, len(enum.Codes))
+			counts := make([]int, m.segment.Fields[i].Column.Distinct())
 			m.work.counter.Count(counts, enum.Bits)
 			for _, count := range counts {
 				byField[i] = append(byField[i], int32(count))
@@ -121,13 +142,13 @@ func appendCount(out []shardapi.Count, field *segment.Field, code, count int) []
 	if count == 0 {
 		return out
 	}
-	entry := shardapi.Count{Value: field.Column.Value(code), Count: count}
+	entry := shardapi.Count{Value: field.Column.CopyValue(code), Count: count}
 	if entry.Value == "" {
 		return out
 	}
 	if field.Tags != nil {
-		if folded := field.Tags.Dict.Term(field.Tags.Dict.TermOf()[code]); folded != entry.Value {
-			entry.Group = folded
+		if folded := field.Tags.Dict.Term(field.Tags.Dict.TermOf(code)); folded != entry.Value {
+			entry.Group = strings.Clone(folded)
 		}
 	}
 	return append(out, entry)

@@ -48,7 +48,7 @@ func (h *Histogram) bars(m *Matches) shardapi.Counts {
 			counts[bar], leasts[bar] = counts[bar]+count, min(leasts[bar], code)
 		}
 	}
-	bars := shardapi.Counts{Greatest: field.Column.Value(greatest)}
+	bars := shardapi.Counts{Greatest: field.Column.CopyValue(greatest)}
 	for bar, count := range counts {
 		bars.List = appendCount(bars.List, field, leasts[bar], count)
 	}
@@ -72,8 +72,9 @@ func (m *Matches) codes(field int) iter.Seq2[int, int] {
 		if counts != nil {
 			return
 		}
+		codes := column.Codes()
 		for docID := range m.segment.Space.Docs(m.set, 0) {
-			if !yield(int(column.Codes[docID]), 1) {
+			if !yield(int(codes.At(docID)), 1) {
 				return
 			}
 		}

@@ -12,11 +12,12 @@ import (
 	"bole/index/internal/docvalues"
 	"bole/index/internal/postings"
 	"bole/index/internal/segment"
+	"bole/index/internal/textindex"
 )
 
 // plan is a query node whose postings have been looked up in one segment.
 type plan struct {
-	// op is and, or, not or opRange, or else empty for a leaf.
+	// op is and, or, not, opRange or opPhrase, or else empty for a leaf that is a set.
 	op   query.Op
 	args []plan
 	// cost bounds the number of records that match.
@@ -31,9 +32,16 @@ type plan struct {
 	// numeric is set for a range, which has the codes from code up to, and without, endCode.
 	numeric *docvalues.NumericIndex
 	endCode uint32
+
+	// phrase is that of opPhrase. text says that the plan has one somewhere, and late is orderForUnion's.
+	phrase     textindex.Phrase
+	text, late bool
 }
 
-const opRange query.Op = "range"
+const (
+	opRange  query.Op = "range"
+	opPhrase query.Op = "phrase"
+)
 
 func leaf(set *postings.Set) plan { return plan{set: set, cost: set.Len()} }
 
@@ -47,8 +55,8 @@ func termLeaf(list *segment.List) plan {
 // planner makes the plans of one segment.
 type planner struct {
 	*segment.Segment
-	// tagsOnly says that a node without a Field tests no text field.
-	tagsOnly bool
+	// text is nil if a node without a Field tests no text field.
+	text *textWork
 }
 
 // plan fails on a tree that no parser makes, and when ctx ends: a list that is
@@ -83,7 +91,7 @@ func (p planner) plan(ctx context.Context, node *query.Node) (plan, error) {
 		return p.numericRange(node, field)
 	}
 	if enum := p.Fields[field].Enum; enum != nil && (node.Op == query.OpIs || node.Op == query.OpNull) {
-		code, known := enum.Codes[node.Text]
+		code, known := p.Fields[field].Code(node.Text)
 		if !known {
 			return plan{}, nil
 		}
@@ -92,6 +100,9 @@ func (p planner) plan(ctx context.Context, node *query.Node) (plan, error) {
 			value.enum, value.code = enum, code
 		}
 		return value, nil
+	}
+	if p.Fields[field].Text != nil && p.text != nil && node.Op != query.OpNull {
+		return p.inTexts(ctx, node, []int{field}, nil)
 	}
 	list, err := p.Postings(ctx, segment.Term{Op: node.Op, Field: field, Text: node.Text})
 	return termLeaf(list), err
@@ -130,7 +141,7 @@ func (p planner) numericRange(node *query.Node, field int) (plan, error) {
 func (p planner) everyField(ctx context.Context, node *query.Node) (plan, error) {
 	var union plan
 	for i := range p.Fields {
-		if field := &p.Fields[i]; field.Tags == nil && (p.tagsOnly || field.Text == nil) {
+		if p.Fields[i].Tags == nil {
 			continue
 		}
 		list, err := p.Postings(ctx, segment.Term{Op: node.Op, Field: i, Text: node.Text})
@@ -143,7 +154,50 @@ func (p planner) everyField(ctx context.Context, node *query.Node) (plan, error)
 			union = plan{op: query.OpOr, args: []plan{union, next}, cost: union.cost + next.cost}
 		}
 	}
-	return union, nil
+	switch {
+	case p.text == nil || len(p.Texts) == 0 || node.Op == query.OpEqual:
+		return union, nil
+	case union.cost == 0:
+		return p.inTexts(ctx, node, p.Texts, nil)
+	}
+	return p.inTexts(ctx, node, p.Texts, []plan{union})
+}
+
+// inTexts returns the union of some plans and of a node in some text fields.
+func (p planner) inTexts(ctx context.Context, node *query.Node, fields []int, args []plan) (plan, error) {
+	if node.Op != query.OpContains && node.Op != query.OpPrefix {
+		return plan{}, p.Inapplicable(node.Op, fields[0])
+	}
+	pattern := p.text.compiler.Compile(node.Text, node.Op == query.OpPrefix)
+	args = slices.Grow(args, len(fields))
+	for _, field := range fields {
+		leaf, err := p.text.textLeaf(ctx, p.Segment, field, &pattern)
+		if err != nil {
+			return plan{}, err
+		}
+		args = append(args, leaf)
+	}
+	return p.textUnion(args), nil
+}
+
+// textUnion returns the or of some plans, as one flat list of those that can match.
+func (p planner) textUnion(args []plan) plan {
+	union := plan{op: query.OpOr, text: true}
+	args = slices.DeleteFunc(args, func(arg plan) bool { return arg.cost == 0 })
+	for i := 0; i < len(args); i++ {
+		for args[i].op == query.OpOr && args[i].text {
+			inner := args[i].args
+			args = append(args, inner[1:]...)
+			args[i] = inner[0]
+		}
+		union.cost = min(union.cost+args[i].cost, p.Size())
+	}
+	if len(args) == 1 {
+		return args[0]
+	}
+	orderForUnion(args)
+	union.args = args
+	return union
 }
 
 func (p planner) group(ctx context.Context, node *query.Node) (plan, error) {
@@ -157,9 +211,11 @@ func (p planner) group(ctx context.Context, node *query.Node) (plan, error) {
 		if err != nil || node.Op == query.OpAnd && arg.cost == 0 {
 			return plan{}, err
 		}
-		group.args[i], sum = arg, sum+arg.cost
+		group.args[i], group.text, sum = arg, group.text || arg.text, sum+arg.cost
 	}
 	switch {
+	case node.Op == query.OpOr && group.text:
+		return p.textUnion(group.args), nil
 	case node.Op == query.OpOr:
 		group.cost = min(sum, group.cost)
 	case node.Op == query.OpAnd && len(group.args) > 0:
@@ -168,42 +224,4 @@ func (p planner) group(ctx context.Context, node *query.Node) (plan, error) {
 		group.cost = group.args[0].cost
 	}
 	return group, nil
-}
-
-// intersect returns the records of within that match the plan. If ctx ends it returns
-// any set, so the caller must check ctx before it trusts one.
-func (p *plan) intersect(ctx context.Context, scratch *postings.Scratch, within postings.Set) postings.Set {
-	if within.Len() == 0 || p.cost == 0 || before(ctx, min(within.Len(), p.cost), perPosting) != nil {
-		return postings.Set{}
-	}
-	switch p.op {
-	case query.OpAnd:
-		for i := range p.args {
-			within = p.args[i].intersect(ctx, scratch, within)
-		}
-		return within
-	case opRange:
-		return p.numeric.Intersect(scratch, within, p.code, p.endCode)
-	case query.OpNot:
-		return scratch.AndNot(within, p.args[0].intersect(ctx, scratch, within))
-	case query.OpOr:
-		sets := make([]postings.Set, len(p.args))
-		for i := range p.args {
-			// Leaves are united as they are and intersected once, unless within is so
-			// small that probing each leaf is quicker.
-			if arg := &p.args[i]; arg.set != nil && !scratch.Few(within) {
-				sets[i] = *arg.set
-			} else {
-				sets[i] = arg.intersect(ctx, scratch, within)
-			}
-		}
-		if before(ctx, p.cost, perPosting) != nil {
-			return postings.Set{}
-		}
-		return scratch.And(within, scratch.Or(sets))
-	}
-	if p.enum != nil {
-		return scratch.Having(within, p.enum.Bits, p.code, *p.set)
-	}
-	return scratch.And(within, *p.set)
 }

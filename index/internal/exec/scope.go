@@ -11,11 +11,11 @@ import (
 // Within returns the segment as it would be with only a scope's records and fields.
 // It shares the segment's lists, and is only for searching.
 func Within(ctx context.Context, s *segment.LiveSegment, scope *search.Scope) (*segment.LiveSegment, error) {
-	filter, err := planner{Segment: s.Segment}.plan(ctx, &scope.Filter)
+	// A Scratch that was never Reset has no arena, so its sets outlast it.
+	work := &Workspace{scratch: postings.Scratch{DocSpace: s.Space}}
+	filter, err := planner{s.Segment, &work.text}.plan(ctx, &scope.Filter)
 	if err != nil {
 		return nil, err
 	}
-	// A Scratch that was never Reset has no arena, so its sets outlast it.
-	scratch := postings.Scratch{DocSpace: s.Space}
-	return &segment.LiveSegment{Segment: s.Hiding(scope.Hidden), Live: scratch.And(filter.intersect(ctx, &scratch, s.Space.All()), s.Live)}, ctx.Err()
+	return &segment.LiveSegment{Segment: s.Hiding(scope.Hidden), Live: work.scratch.And(filter.intersect(ctx, work, s.Space.All()), s.Live)}, ctx.Err()
 }

@@ -2,7 +2,7 @@ package exec
 
 import (
 	"context"
-	"slices"
+	"sort"
 
 	"bole/common/schema"
 	"bole/index/internal/docvalues"
@@ -15,16 +15,16 @@ import (
 const fewCodes = 64
 
 // leading returns the first limit codes, from the rank first on, that set holds.
-func (m *Matches) leading(set postings.Set, field int, r docvalues.SortOrder, first, limit int) []uint32 {
-	column, best := &m.segment.Fields[field].Column, newTopK(limit)
+func (m *Matches) leading(set postings.Set, field int, r *docvalues.SortOrder, first, limit int) []uint32 {
+	codes, best := m.segment.Fields[field].Column.Codes(), newTopK(limit)
 	for docID := range m.segment.Space.Docs(set, 0) {
-		if rank := r.Ranks[column.Code(docID)]; int(rank) >= first {
+		if rank := r.Rank(codes.At(docID)); int(rank) >= first {
 			best.offer(uint64(rank))
 		}
 	}
 	var leading []uint32
 	for _, rank := range best.sorted() {
-		leading = append(leading, r.Codes[rank])
+		leading = append(leading, r.Code(uint32(rank)))
 	}
 	return leading
 }
@@ -45,15 +45,19 @@ func (m *Matches) sorted(ctx context.Context, order shardapi.Order, after *shard
 		if step.Descending {
 			direction = 1
 		}
-		r, values, first := m.segment.Fields[step.Index].SortOrders[direction](), m.segment.Fields[step.Index].Column.Values, 0
+		r, column, first := m.segment.Fields[step.Index].SortOrders[direction](), &m.segment.Fields[step.Index].Column, 0
 		set = m.work.scratch.Compact(set)
 		if after != nil {
-			first, _ = slices.BinarySearchFunc(r.Codes, after.Sort[depth], func(code uint32, value string) int {
-				return step.Compare(values[code], value)
+			first = sort.Search(r.Len(), func(rank int) bool {
+				return step.Compare(column.Value(int(r.Code(uint32(rank)))), after.Sort[depth]) >= 0
 			})
 		}
-		codes := r.Codes[first:]
-		if len(codes) > fewCodes {
+		var codes []uint32
+		if r.Len()-first <= fewCodes {
+			for rank := first; rank < r.Len(); rank++ {
+				codes = append(codes, r.Code(uint32(rank)))
+			}
+		} else {
 			if before(ctx, set.Len(), perRecord) != nil {
 				return
 			}
@@ -64,7 +68,7 @@ func (m *Matches) sorted(ctx context.Context, order shardapi.Order, after *shard
 			if before(ctx, set.Len(), perPosting) != nil {
 				return
 			}
-			if after != nil && values[codes[0]] != after.Sort[depth] {
+			if after != nil && column.Value(int(codes[0])) != after.Sort[depth] {
 				after = nil
 			}
 			if tied := m.work.scratch.And(set, m.segment.Fields[step.Index].Postings(codes[0])); tied.Len() > 0 {

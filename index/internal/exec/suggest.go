@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -33,7 +34,7 @@ func Suggest(ctx context.Context, segments []*segment.LiveSegment, request *shar
 				return counts, err
 			}
 			found := 0
-			for id := range tags.Dict.Filter(timeslice.Paced(ctx, lookup.Candidates), lookup.Test) {
+			for id := range lookup.Terms(ctx) {
 				if found == request.Limit {
 					counts.Rest += tags.Postings.Count(id)
 					break
@@ -56,6 +57,31 @@ func Suggest(ctx context.Context, segments []*segment.LiveSegment, request *shar
 		}
 	}
 	return counts, ctx.Err()
+}
+
+// TallySuggestions counts every tag that a request finds.
+func TallySuggestions(ctx context.Context, segments []*segment.LiveSegment, request *shardapi.SuggestRequest) (*Tally, error) {
+	tally := new(Tally)
+	for _, s := range segments {
+		for i := range s.Fields {
+			field := &s.Fields[i]
+			if field.Tags == nil {
+				continue
+			}
+			lookup, err := lookUp(field.Tags.Dict, request)
+			if err := cmp.Or(err, before(ctx, field.Column.Distinct(), perRecord)); err != nil {
+				return nil, err
+			}
+			live, counts := s.LiveCounts(i), make([]int, field.Column.Distinct())
+			for id := range lookup.Terms(ctx) {
+				for _, code := range field.Tags.Dict.Spellings(id) {
+					counts[code] = live[code]
+				}
+			}
+			tally.sources = append(tally.sources, tallied{field, counts})
+		}
+	}
+	return tally, ctx.Err()
 }
 
 func lookUp(dict *termdict.Dict, request *shardapi.SuggestRequest) (termdict.Lookup, error) {

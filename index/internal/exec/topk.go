@@ -16,20 +16,11 @@ type bonus struct {
 	points int32
 }
 
-// scoring is what the matches' scores are made of.
+// scoring is what the matches earn beside their text.
 type scoring struct {
 	// base is the points that every match has.
 	base    int32
 	bonuses []bonus
-	// relevance has each docID's BM25, or is nil.
-	relevance []float32
-}
-
-func (s *scoring) total(docID int, bonus int32) float32 {
-	if s.relevance != nil {
-		return float32(s.base+bonus) + s.relevance[docID]
-	}
-	return float32(s.base + bonus)
 }
 
 // TopK is the Collector of a request's best hits.
@@ -69,13 +60,13 @@ func (m *Matches) top(ctx context.Context, request *shardapi.Selection, order sh
 	case err != nil:
 		return nil, err
 	case len(order) > 0:
-		docIDs := m.sorted(ctx, order, after, limit)
-		if err := before(ctx, len(docIDs)*(len(s.bonuses)+len(order)), perRecord); err != nil {
+		return m.sortedHits(ctx, request, &s, order, limit)
+	case len(request.Query.Phrases) > 0:
+		r, err := m.relevance(ctx, &request.Query, request.Stats, &s)
+		if err != nil {
 			return nil, err
 		}
-		return m.hits(docIDs, &s, order), nil
-	case s.relevance != nil:
-		return m.byScore(ctx, &s, after, limit)
+		return m.byRelevance(ctx, r, after, limit)
 	}
 	// Matches with every bonus tie for the best score, so they stand in key
 	// order. Often they fill the page, and no other match needs a score.
@@ -147,10 +138,7 @@ func (m *Matches) scoring(ctx context.Context, request *shardapi.Selection) (s s
 			s.bonuses = append(s.bonuses, b)
 		}
 	}
-	if len(q.Phrases) > 0 {
-		s.relevance, err = m.bm25(ctx, q, request.Stats)
-	}
-	return s, err
+	return s, nil
 }
 
 // docAfter returns the first docID whose key is greater than the hit's.
@@ -165,7 +153,7 @@ func (m *Matches) docAfter(hit *shardapi.Hit) int {
 	return docID
 }
 
-// byScore scores every match, and returns the best.
+// byScore scores every match of a query without phrases, and returns the best.
 func (m *Matches) byScore(ctx context.Context, s *scoring, after *shardapi.Hit, limit int) ([]shardapi.Hit, error) {
 	space := m.segment.Space
 	scores, byDocID := m.points(ctx, s.bonuses)
@@ -179,7 +167,7 @@ func (m *Matches) byScore(ctx context.Context, s *scoring, after *shardapi.Hit, 
 		if byDocID {
 			at = docID
 		}
-		score := s.total(docID, scores[at])
+		score := float32(s.base + scores[at])
 		scores[at] = 0
 		if after == nil || score < after.Score || score == after.Score && docID >= next {
 			best.offer(uint64(^math.Float32bits(score))<<32 | uint64(docID))
@@ -227,27 +215,50 @@ func (m *Matches) points(ctx context.Context, bonuses []bonus) (scores []int32, 
 }
 
 func (m *Matches) hit(docID int, score float32) shardapi.Hit {
-	return shardapi.Hit{Key: m.segment.Space.Key(docID), Score: score, Digest: m.segment.Digests[docID]}
+	return shardapi.Hit{Key: m.segment.Space.Key(docID), Score: score, Digest: m.segment.Digests.At(docID)}
 }
 
-// hits describes the matches at docIDs.
-func (m *Matches) hits(docIDs []int, s *scoring, order shardapi.Order) []shardapi.Hit {
+// sortedHits returns the first matches in an order of fields.
+func (m *Matches) sortedHits(ctx context.Context, request *shardapi.Selection, s *scoring, order shardapi.Order, limit int) ([]shardapi.Hit, error) {
+	docIDs := m.sorted(ctx, order, request.After, limit)
+	if err := before(ctx, len(docIDs)*(len(s.bonuses)+len(order)), perRecord); err != nil {
+		return nil, err
+	}
+	scores, err := m.scoresOf(ctx, request, s, docIDs)
+	if err != nil {
+		return nil, err
+	}
 	hits := make([]shardapi.Hit, len(docIDs))
 	for i, docID := range docIDs {
-		var points int32
+		hits[i] = m.hit(docID, scores[i])
+		hits[i].Sort = make([]string, len(order))
+		for j, step := range order {
+			if step.Index != schema.KeyIndex {
+				column := &m.segment.Fields[step.Index].Column
+				hits[i].Sort[j] = column.CopyValue(int(column.Code(docID)))
+			}
+		}
+	}
+	return hits, nil
+}
+
+func (m *Matches) scoresOf(ctx context.Context, request *shardapi.Selection, s *scoring, docIDs []int) ([]float32, error) {
+	if len(request.Query.Phrases) > 0 {
+		r, err := m.relevance(ctx, &request.Query, request.Stats, s)
+		if err != nil {
+			return nil, err
+		}
+		return m.scores(ctx, r, docIDs)
+	}
+	scores := make([]float32, len(docIDs))
+	for i, docID := range docIDs {
+		points := s.base
 		for _, b := range s.bonuses {
 			if m.segment.Space.Has(b.set, docID) {
 				points += b.points
 			}
 		}
-		hits[i] = m.hit(docID, s.total(docID, points))
-		hits[i].Sort = make([]string, len(order))
-		for j, step := range order {
-			if step.Index != schema.KeyIndex {
-				column := &m.segment.Fields[step.Index].Column
-				hits[i].Sort[j] = column.Values[column.Code(docID)]
-			}
-		}
+		scores[i] = float32(points)
 	}
-	return hits
+	return scores, nil
 }

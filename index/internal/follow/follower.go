@@ -138,6 +138,10 @@ func (f *Follower) saveLoop(ctx context.Context) {
 			continue
 		}
 		pause = saveInterval
+		if f.Sink.Stale() != "" {
+			// A search may have found damage while the table is idle.
+			signal(f.inbox.wake)
+		}
 		position, err := f.save()
 		f.mu.Lock()
 		log := f.log

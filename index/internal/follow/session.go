@@ -209,6 +209,9 @@ func (s *session) round(ctx context.Context) (err error) {
 	if err := s.takeComparison(work.compared); err != nil {
 		return err
 	}
+	if err := s.Sink.DropDamaged(); err != nil {
+		return err
+	}
 	if !s.Sink.Loaded() || s.Sink.Stale() != "" {
 		if err := s.load(ctx); err != nil {
 			return err

@@ -20,8 +20,11 @@ type Sink interface {
 	// Loaded reports whether the first load has ended, which MarkLoaded records.
 	Loaded() bool
 	MarkLoaded() error
-	// Stale says why every record must be written again, or is empty.
+	// Stale says why every record must be written again, or is empty. Damage is one cause.
 	Stale() string
+	// DropDamaged empties a sink that has found itself damaged, which is then not Loaded.
+	// No Update may be open.
+	DropDamaged() error
 	// CheckDiskSpace fails if the sink has too little space for an Update.
 	CheckDiskSpace() error
 

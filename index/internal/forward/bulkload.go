@@ -26,6 +26,7 @@ type bulkLoad struct {
 	out     *bufio.Writer
 	size    int64
 	entries []spilled
+	buffer  []byte
 }
 
 // spilled says where a record is in the temporary file. A length of -1 is a deletion.
@@ -44,6 +45,8 @@ func (s *Store) BulkLoad(version uint64) Batch {
 }
 
 func (f *bulkLoad) Put(key uint64, value []byte) (err error) {
+	f.buffer = f.store.codec.append(f.buffer[:0], value)
+	value = f.buffer
 	// The tables will need as much space again, while the file is still there.
 	f.reserve += int64(entryBytes + len(value))
 	if err := f.spend(2*len(value) + entryBytes); err != nil {

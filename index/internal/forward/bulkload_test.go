@@ -12,7 +12,7 @@ import (
 
 func TestAFilledStoreHoldsTheLastValueOfEachKey(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "records")
-	s, err := Open(dir)
+	s, err := Open(dir, SmallBlocks)
 	require.NoError(t, err)
 	random, want := rand.New(rand.NewPCG(1, 2)), map[uint64][]byte{}
 	for version, batches := uint64(1), 2; batches > 0; version, batches = version+1, batches-1 {
@@ -33,7 +33,7 @@ func TestAFilledStoreHoldsTheLastValueOfEachKey(t *testing.T) {
 		require.NoError(t, batch.Flush())
 		require.NoError(t, s.Close())
 		got := map[uint64][]byte{}
-		s, err = Reopen(dir, version, version+1, func(key uint64, value []byte) { got[key] = bytes.Clone(value) })
+		s, err = Reopen(dir, SmallBlocks, version, version+1, func(key uint64, value []byte) { got[key] = bytes.Clone(value) })
 		require.NoError(t, err)
 		require.Equal(t, want, got)
 	}
@@ -41,7 +41,7 @@ func TestAFilledStoreHoldsTheLastValueOfEachKey(t *testing.T) {
 }
 
 func TestFillingStopsBeforeTheDiskIsFull(t *testing.T) {
-	s, err := Open(filepath.Join(t.TempDir(), "records"))
+	s, err := Open(filepath.Join(t.TempDir(), "records"), SmallBlocks)
 	require.NoError(t, err)
 	defer s.Close()
 	s.KeepFree(math.MaxInt64 / 2)

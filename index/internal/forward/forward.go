@@ -17,22 +17,31 @@ import (
 // Badger in managed mode, where a snapshot's version is the transaction's
 // timestamp: a read then sees the record that the postings describe.
 type Store struct {
-	db  *badger.DB
-	dir string
+	db    *badger.DB
+	dir   string
+	codec *codec
 	// reserve is the free space that batches leave.
 	reserve int64
 }
 
-const blockSize = 1 << 10
+// BlockSize is that of the blocks that Badger writes. A read goes through a block's keys, and each block has an index entry.
+type BlockSize int
 
-func settings(dir string) badger.Options {
+const (
+	// SmallBlocks are the quickest to read for short records, such as profiles.
+	SmallBlocks BlockSize = 1 << 10
+	// LargeBlocks take less room for records of prose, each of which would fill a small one.
+	LargeBlocks BlockSize = 4 << 10
+)
+
+func settings(dir string, blocks BlockSize) badger.Options {
 	base := badger.DefaultOptions(dir)
 	// A table is built in memory, and those of a BulkLoad would otherwise have 512 MB each.
 	base.TableSizeMultiplier = 1
 	return base.
 		WithLogger(logger{}).WithMetricsEnabled(false).WithDetectConflicts(false).
 		// Reads are of single small records, straight from the mapped file.
-		WithCompression(options.None).WithBlockCacheSize(0).WithBlockSize(blockSize).
+		WithCompression(options.None).WithBlockCacheSize(0).WithBlockSize(int(blocks)).
 		WithMemTableSize(16 << 20).WithNumMemtables(2).WithNumCompactors(2).
 		WithNumLevelZeroTables(2).WithCompactL0OnClose(true).WithBaseLevelSize(64 << 20).WithBaseTableSize(16 << 20).
 		// Only a record above 1 MB goes to the value log.
@@ -40,18 +49,18 @@ func settings(dir string) badger.Options {
 }
 
 // Open opens the store in dir, or makes an empty one.
-func Open(dir string) (*Store, error) {
+func Open(dir string, blocks BlockSize) (*Store, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
 	if err := checkDiskSpace(dir, 0); err != nil {
 		return nil, err
 	}
-	db, err := badger.OpenManaged(settings(dir))
+	db, err := badger.OpenManaged(settings(dir, blocks))
 	if err != nil {
 		return nil, fmt.Errorf("open the record store: %w", err)
 	}
-	return &Store{db: db, dir: dir}, nil
+	return &Store{db: db, dir: dir, codec: newCodec()}, nil
 }
 
 // Settle moves what was written from Badger's memory table to its files, where a
@@ -101,23 +110,38 @@ func (s *Store) Forget(version uint64) { s.db.SetDiscardTs(version) }
 // ErrNotFound means that a key had no record at the version that was read.
 var ErrNotFound = badger.ErrKeyNotFound
 
-// Read calls use with the record of each key as of a version. A value is valid
-// only during the call.
+// Read calls use with the record of each key as of a version. use may keep the value.
 func (s *Store) Read(version uint64, keys []uint64, use func(i int, value []byte) error) error {
+	return recovering(func() error { return s.read(version, keys, use) })
+}
+
+func (s *Store) read(version uint64, keys []uint64, use func(i int, value []byte) error) error {
 	txn := s.db.NewTransactionAt(version, false)
 	defer txn.Discard()
 	name := make([]byte, 8)
 	for i, key := range keys {
 		binary.BigEndian.PutUint64(name, key)
 		item, err := txn.Get(name)
+		var value []byte
 		if err == nil {
-			err = item.Value(func(value []byte) error { return use(i, value) })
+			value, err = s.valueOf(item)
+		}
+		if err == nil {
+			err = use(i, value)
 		}
 		if err != nil {
 			return fmt.Errorf("record %d: %w", key, err)
 		}
 	}
 	return nil
+}
+
+func (s *Store) valueOf(item *badger.Item) (value []byte, _ error) {
+	err := item.Value(func(stored []byte) (err error) {
+		value, err = s.codec.decode(stored)
+		return err
+	})
+	return value, err
 }
 
 // Batch writes records at one version. It is not atomic, so nothing may read at
@@ -131,13 +155,15 @@ type Batch interface {
 }
 
 type writeBatch struct {
-	batch *badger.WriteBatch
+	batch  *badger.WriteBatch
+	codec  *codec
+	buffer []byte
 	spaceBudget
 }
 
 // Write starts a batch at a version above every one before.
 func (s *Store) Write(version uint64) Batch {
-	return &writeBatch{s.db.NewWriteBatchAt(version), spaceBudget{dir: s.dir, reserve: s.reserve}}
+	return &writeBatch{batch: s.db.NewWriteBatchAt(version), codec: s.codec, spaceBudget: spaceBudget{dir: s.dir, reserve: s.reserve}}
 }
 
 // entryBytes is more than Badger writes for an entry beside its value.
@@ -147,7 +173,8 @@ func (b *writeBatch) Put(key uint64, value []byte) error {
 	if err := b.spend(entryBytes + len(value)); err != nil {
 		return err
 	}
-	return b.batch.Set(binary.BigEndian.AppendUint64(nil, key), bytes.Clone(value))
+	b.buffer = b.codec.append(b.buffer[:0], value)
+	return b.batch.Set(binary.BigEndian.AppendUint64(nil, key), bytes.Clone(b.buffer))
 }
 
 func (b *writeBatch) Delete(key uint64) error {

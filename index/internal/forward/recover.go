@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime/debug"
+	"slices"
 
 	"github.com/dgraph-io/badger/v4"
 	"github.com/dgraph-io/badger/v4/options"
@@ -14,68 +15,132 @@ import (
 	"github.com/dgraph-io/ristretto/v2/z"
 )
 
-// Reopen opens a store that an earlier process left, and brings it back to how it
-// was at the version saved, by writing at the version next. It calls check with
-// each record, and fails if the store is damaged.
-func Reopen(dir string, saved, next uint64, check func(key uint64, value []byte)) (s *Store, err error) {
-	// Badger panics on some damage, and reads its files through mapped memory.
+// ErrDamaged is in the chain of an error whose cause is a damaged file.
+var ErrDamaged = errors.New("the record store is damaged")
+
+// recovering runs work, which reads Badger's files. They are mapped, and Badger panics on some damage.
+func recovering(work func() error) (err error) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
-		if cause := recover(); cause != nil {
-			err = errors.New("the record store is damaged")
-		}
-		if err != nil && s != nil {
-			_ = s.Close()
+		if recover() != nil {
+			err = ErrDamaged
 		}
 	}()
-	if err := checkTables(dir); err != nil {
-		return nil, err
-	}
-	s, err = Open(dir)
-	if err != nil {
-		return nil, err
-	}
-	if s.db.MaxVersion() >= next {
-		return s, errors.New("the clock is behind the record store")
-	}
-	err = s.each(saved, badger.IteratorOptions{}, func(item *badger.Item) error {
-		return item.Value(func(value []byte) error {
-			check(binary.BigEndian.Uint64(item.Key()), value)
-			return nil
-		})
-	})
-	if err != nil {
-		return s, err
-	}
-	return s, s.rollBack(saved, next)
+	return work()
 }
 
-// checkTables verifies each table on this goroutine, where a panic can be recovered.
+// Reopen opens a store that an earlier process left, and brings it back to how it was at the
+// version saved, by writing at the version next. With check it verifies every checksum
+// and calls check with each record. Without, it reads only the tables' indexes, and Scrub should follow.
+func Reopen(dir string, blocks BlockSize, saved, next uint64, check func(key uint64, value []byte)) (s *Store, _ error) {
+	err := recovering(func() (err error) {
+		if err := checkTables(dir, check != nil); err != nil {
+			return err
+		}
+		s, err = Open(dir, blocks)
+		if err != nil {
+			return err
+		}
+		if s.db.MaxVersion() >= next {
+			return errors.New("the clock is behind the record store")
+		}
+		if check != nil {
+			err = s.each(saved, badger.IteratorOptions{}, func(item *badger.Item) error {
+				value, err := s.valueOf(item)
+				check(binary.BigEndian.Uint64(item.Key()), value)
+				return err
+			})
+		}
+		if err != nil {
+			return err
+		}
+		return s.rollBack(saved, next)
+	})
+	switch {
+	case err == nil || s == nil:
+	case errors.Is(err, ErrFull):
+		_ = s.Close()
+	default:
+		s.Abandon()
+	}
+	return s, err
+}
+
+// checkTables opens each table on this goroutine, where a panic can be recovered.
 // Badger opens them on its own.
-func checkTables(dir string) error {
+func checkTables(dir string, whole bool) error {
 	file, err := os.Open(filepath.Join(dir, badger.ManifestFilename))
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	manifest, _, err := badger.ReplayManifestFile(file, 0, settings(dir))
+	manifest, _, err := badger.ReplayManifestFile(file, 0, settings(dir, SmallBlocks))
 	if err != nil {
 		return err
 	}
 	for id := range manifest.Tables {
-		mapped, err := z.OpenMmapFile(table.NewFilename(id, dir), os.O_RDONLY, 0)
-		if err == nil {
-			_, err = table.OpenTable(mapped, table.Options{BlockSize: blockSize, ChkMode: options.OnTableRead})
-		}
-		if err != nil {
+		if err := checkTable(dir, id, whole); err != nil {
 			return fmt.Errorf("table %d of the record store is missing or damaged", id)
 		}
+	}
+	return nil
+}
+
+// checkTable verifies a table's index and, if whole, its blocks.
+func checkTable(dir string, id uint64, whole bool) error {
+	// A compaction that deletes a table truncates it first, which the mapping then shows as a fault.
+	return recovering(func() error {
+		mapped, err := z.OpenMmapFile(table.NewFilename(id, dir), os.O_RDONLY, 0)
+		if err != nil {
+			return err
+		}
+		how := table.Options{BlockSize: int(SmallBlocks)}
+		if whole {
+			how.ChkMode = options.OnTableRead
+		}
+		if _, err := table.OpenTable(mapped, how); err != nil {
+			return err
+		}
 		// The table's own way to close would delete the file.
-		if err := mapped.Close(-1); err != nil {
+		return mapped.Close(-1)
+	})
+}
+
+// Scrub verifies the checksums of the store's tables, beside its other work. It calls pause
+// after each, and ends with its error.
+func (s *Store) Scrub(pause func() error) error {
+	for _, info := range s.db.Tables() {
+		err := checkTable(s.dir, info.ID, true)
+		if err != nil && slices.ContainsFunc(s.db.Tables(), func(now badger.TableInfo) bool { return now.ID == info.ID }) {
+			return fmt.Errorf("%w in table %d", ErrDamaged, info.ID)
+		}
+		if err := pause(); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// Abandon closes a store that is damaged, whose files are then only fit to be removed.
+func (s *Store) Abandon() {
+	// Emptying it first spares the compaction on closing, which would read the damage.
+	if !s.db.IsClosed() && checkDiskSpace(s.dir, 0) == nil {
+		_ = recovering(s.db.DropAll)
+		_ = recovering(s.db.Close)
+	}
+}
+
+// Clear makes an empty store of a damaged one. Nothing else may use it meanwhile.
+func (s *Store) Clear() error {
+	s.Abandon()
+	if err := os.RemoveAll(s.dir); err != nil {
+		return err
+	}
+	empty, err := Open(s.dir, BlockSize(s.db.Opts().BlockSize))
+	if err == nil {
+		s.db = empty.db
+	}
+	return err
 }
 
 func (s *Store) each(version uint64, how badger.IteratorOptions, use func(*badger.Item) error) error {

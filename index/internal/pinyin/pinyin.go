@@ -1,41 +1,80 @@
-// Package pinyin tells whether Latin letters spell a folded tag in pinyin.
+// Package pinyin tells whether Latin letters spell a folded term in pinyin.
 //
-// A tag is spelled one character at a time: a Chinese one by any of its readings,
+// A term is spelled one character at a time: a Chinese one by any of its readings,
 // a Latin letter or digit by itself, and punctuation by nothing.
 package pinyin
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"sync"
 	"unicode"
-	"unicode/utf8"
 
 	gopinyin "github.com/mozillazg/go-pinyin"
 	"golang.org/x/text/unicode/norm"
 )
 
+// Sound stands for all characters that are typed alike. Sounds are stored in segments, so
+// a change to their numbers is a change of format.
+type Sound = uint16
+
+const (
+	// Silent is the sound of punctuation and spaces.
+	Silent Sound = iota
+	// Foreign is that of a letter of another script, which nothing spells.
+	Foreign
+)
+
 // spellings are the ways to type one character.
 type spellings struct{ whole, initials []string }
 
-// table is made on first use and never written again.
-var table = sync.OnceValue(func() map[rune]*spellings {
-	byRune, byReadings := make(map[rune]*spellings, len(gopinyin.PinyinDict)), map[string]*spellings{}
-	for code, readings := range gopinyin.PinyinDict {
-		if byReadings[readings] == nil {
-			byReadings[readings] = parse(readings)
-		}
-		byRune[rune(code)] = byReadings[readings]
-	}
+// Table has the sound of every character. It is immutable.
+type Table struct {
+	sounds []Sound
+	ways   []spellings
+}
+
+var table = sync.OnceValue(func() *Table {
+	readings := maps.Clone(gopinyin.PinyinDict)
 	for _, r := range "abcdefghijklmnopqrstuvwxyz0123456789" {
-		byRune[r] = &spellings{[]string{string(r)}, []string{string(r)}}
+		readings[int(r)] = string(r)
 	}
-	return byRune
+	codes := slices.Sorted(maps.Keys(readings))
+	t := &Table{make([]Sound, codes[len(codes)-1]+1), make([]spellings, Foreign+1)}
+	byReadings, byWays := map[string]Sound{}, map[string]Sound{}
+	for _, code := range codes {
+		list := readings[code]
+		if byReadings[list] == Silent {
+			ways := parse(list)
+			key := strings.Join(ways.whole, ",")
+			if byWays[key] == Silent {
+				byWays[key], t.ways = Sound(len(t.ways)), append(t.ways, ways)
+			}
+			byReadings[list] = byWays[key]
+		}
+		t.sounds[code] = byReadings[list]
+	}
+	return t
 })
 
+// Load returns the table, which the first call makes.
+func Load() *Table { return table() }
+
+// Sound returns that of a folded character.
+func (t *Table) Sound(r rune) Sound {
+	switch {
+	case int(r) < len(t.sounds) && t.sounds[r] != Silent:
+		return t.sounds[r]
+	case silent(r):
+		return Silent
+	}
+	return Foreign
+}
+
 // parse reads a list such as "lǜ,lù".
-func parse(readings string) *spellings {
-	s := new(spellings)
+func parse(readings string) spellings {
+	var s spellings
 	add := func(list *[]string, text string) {
 		if !slices.Contains(*list, text) {
 			*list = append(*list, text)
@@ -51,6 +90,8 @@ func parse(readings string) *spellings {
 			add(&s.initials, reading[:2])
 		}
 	}
+	slices.Sort(s.whole)
+	slices.Sort(s.initials)
 	return s
 }
 
@@ -66,67 +107,51 @@ func Letters(text string) string {
 	}, text)
 }
 
-// next returns the ways to type the first character of tag that is not silent,
-// and what follows it. At the end of the tag, or at a letter of another script, there are none.
-func next(tag string, initials bool) (ways []string, rest string) {
-	for i, r := range tag {
-		if s := table()[r]; s != nil && initials {
-			return s.initials, tag[i+utf8.RuneLen(r):]
-		} else if s != nil {
-			return s.whole, tag[i+utf8.RuneLen(r):]
-		} else if !silent(r) {
-			break
-		}
-	}
-	return nil, tag
+// Speller is an automaton over sounds. Readings overlap (xi, xian), so its state is every
+// offset into Letters that is still possible. It starts at offset 0.
+type Speller struct {
+	Table   *Table
+	Letters string
+	// Initials spells each character by the start of a reading.
+	Initials bool
 }
 
-// Spells reports whether letters spell all of the tag or, as a prefix, its start.
-func Spells(tag, letters string, initials, prefix bool) bool {
-	// Readings overlap (xi, xian), so every offset into letters that is still possible is tracked, as in an NFA.
-	var first, second [8]int
-	offsets, following := append(first[:0], 0), second[:0]
-	for {
-		ways, rest := next(tag, initials)
-		if ways == nil {
-			return slices.Contains(offsets, len(letters)) && Letters(rest) == ""
-		}
-		for _, offset := range offsets {
-			for _, way := range ways {
-				if prefix && strings.HasPrefix(way, letters[offset:]) {
-					return true
-				}
-				if strings.HasPrefix(letters[offset:], way) && !slices.Contains(following, offset+len(way)) {
-					following = append(following, offset+len(way))
-				}
-			}
-		}
-		if len(following) == 0 {
-			return false
-		}
-		tag, offsets, following = rest, following, offsets[:0]
+// Step appends to next the offsets that follow a sound. It also reports whether the
+// letters can end at or within that sound.
+func (s *Speller) Step(next, offsets []int, sound Sound) (_ []int, ended bool) {
+	ways := s.Table.ways[sound].whole
+	if s.Initials {
+		ways = s.Table.ways[sound].initials
 	}
-}
-
-// MaxPrefixLength is the length of the longest prefix that Prefixes gives.
-const MaxPrefixLength = 3
-
-// Prefixes calls use with the first one, two and three letters of every spelling
-// of the tag, whole or by initials. It may repeat some.
-func Prefixes(tag string, use func(prefix string)) {
-	var extend func(start, tag string, initials bool)
-	extend = func(start, tag string, initials bool) {
-		ways, rest := next(tag, initials)
+	for _, offset := range offsets {
+		rest := s.Letters[offset:]
 		for _, way := range ways {
-			longer := start + way
-			for length := len(start) + 1; length <= min(len(longer), MaxPrefixLength); length++ {
-				use(longer[:length])
+			if rest == "" || rest[0] != way[0] {
+				continue
 			}
-			if len(longer) < MaxPrefixLength {
-				extend(longer, rest, initials)
+			ended = ended || strings.HasPrefix(way, rest)
+			if strings.HasPrefix(rest, way) && !slices.Contains(next, offset+len(way)) {
+				next = append(next, offset+len(way))
 			}
 		}
 	}
-	extend("", tag, false)
-	extend("", tag, true)
+	return next, ended
+}
+
+// Spells reports whether the letters, of which there must be some, spell all of a term or, as a prefix, its start.
+func (s *Speller) Spells(term string, prefix bool) bool {
+	var first, second [8]int
+	offsets, spare := append(first[:0], 0), second[:0]
+	for _, r := range term {
+		sound := s.Table.Sound(r)
+		if sound == Silent {
+			continue
+		}
+		next, ended := s.Step(spare, offsets, sound)
+		if prefix && ended || len(next) == 0 {
+			return prefix && ended
+		}
+		offsets, spare = next, offsets[:0]
+	}
+	return slices.Contains(offsets, len(s.Letters))
 }

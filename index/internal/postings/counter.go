@@ -88,11 +88,3 @@ func (t *Counter) Count(counts []int, field Field) {
 
 // Release lets go of the space.
 func (t *Counter) Release() { t.space = nil }
-
-func (s *DocSpace) copyAttributes() []uint16 {
-	attributes, shift := make([]uint16, s.Len()), bits.Len64(s.docMask)
-	for docID, posting := range s.Postings {
-		attributes[docID] = uint16(uint32(posting) >> shift)
-	}
-	return attributes
-}

@@ -10,10 +10,12 @@ import (
 	"math/bits"
 	"slices"
 	"sync"
+
+	"bole/index/internal/segfile"
 )
 
-// DocSpace is the records that sets are drawn from. It is read-only once its
-// attributes are packed.
+// DocSpace is the records that sets are drawn from. NewDocSpace makes one that is only for
+// packing and writing, and OpenDocSpace one that is searched and is read-only.
 type DocSpace struct {
 	// Postings has every record's posting, by docID.
 	Postings []uint64
@@ -24,7 +26,7 @@ type DocSpace struct {
 	shift     uint
 	docMask   uint64
 	usedBits  int
-	// attributes is copyAttributes, run on first use.
+	// attributes has each record's attribute bits, if they fit, which is less to read than Postings.
 	attributes func() []uint16
 	// scratches lets Materialize allocate only what it returns.
 	scratches sync.Pool
@@ -59,7 +61,6 @@ func NewDocSpace(keys []uint64) *DocSpace {
 		s.Postings[docID] |= uint64(docID) - uint64(s.directory[posting>>s.shift])
 	}
 	s.docMask = 1<<s.usedBits - 1
-	s.attributes = sync.OnceValue(s.copyAttributes)
 	return s
 }
 
@@ -95,6 +96,48 @@ func (s *DocSpace) Pack(codes []uint32, values int) (Field, bool) {
 		s.Postings[docID] |= uint64(code) << field.Shift
 	}
 	return field, true
+}
+
+const (
+	postingsSection   = "space/postings"
+	keysSection       = "space/keys"
+	directorySection  = "space/directory"
+	layoutSection     = "space/layout"
+	attributesSection = "space/attributes"
+)
+
+// Write must come after the last Pack.
+func (s *DocSpace) Write(w *segfile.Writer) {
+	shift := bits.Len64(s.docMask)
+	segfile.Put(w, layoutSection, []int{int(s.shift), shift, s.usedBits})
+	segfile.Put(w, directorySection, s.directory)
+	segfile.Put(w, postingsSection, s.Postings)
+	if s.keys != nil {
+		segfile.Put(w, keysSection, s.keys)
+	}
+	var attributes []uint16
+	if s.usedBits-shift <= maxJointBits {
+		attributes = make([]uint16, s.Len())
+	}
+	for docID := range attributes {
+		attributes[docID] = uint16(uint32(s.Postings[docID]) >> shift)
+	}
+	segfile.Put(w, attributesSection, attributes)
+}
+
+// OpenDocSpace returns the space that Write wrote. It verifies the postings now, since
+// every kernel reads them.
+func OpenDocSpace(f *segfile.File) *DocSpace {
+	layout := segfile.Array[int](f, layoutSection)
+	s := &DocSpace{
+		Postings: segfile.Array[uint64](f, postingsSection), directory: segfile.Array[uint32](f, directorySection),
+		shift: uint(layout[0]), docMask: 1<<layout[1] - 1, usedBits: layout[2],
+		attributes: segfile.Deferred[uint16](f, attributesSection),
+	}
+	if f.Has(keysSection) {
+		s.keys = segfile.Array[uint64](f, keysSection)
+	}
+	return s
 }
 
 // Len returns the number of records.

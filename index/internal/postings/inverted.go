@@ -1,52 +1,64 @@
 package postings
 
-import "slices"
+import (
+	"slices"
 
-// Inverted has the records of each of some groups, which are numbered from 0. All
-// their sets share one array, so a group of one record costs 20 bytes and no pointer.
+	"bole/index/internal/segfile"
+)
+
+// Inverted has the records of each of some groups, which are numbered from 0. Their
+// sets lie end to end in a file, each as a list or, if it is Dense, a bitmap.
 type Inverted struct {
-	space  *DocSpace
-	data   []uint64
-	starts []int
-	counts []int32
+	space *DocSpace
+	data  segfile.Lazy[uint64]
+	// groups has, for each, where its set starts in data, and then its count.
+	groups segfile.Lazy[int]
 }
 
-// Invert makes the sets of some groups. counts has their sizes, and groupsOf the
-// groups of the record at a docID.
-func (s *DocSpace) Invert(counts []int, groupsOf func(docID int) []uint32) Inverted {
-	in := Inverted{space: s, starts: make([]int, len(counts)), counts: make([]int32, len(counts))}
-	size := 0
-	for group, count := range counts {
-		in.starts[group], in.counts[group] = size, int32(count)
+const setsSection, groupsSection = "/sets", "/groups"
+
+// WriteInverted writes the sets of some groups under a name. counts has their sizes, and
+// groupsOf the groups of the record at a docID.
+func (s *DocSpace) WriteInverted(w *segfile.Writer, name string, counts []int, groupsOf func(docID int) []uint32) {
+	groups, size := make([]int, 0, 2*len(counts)), 0
+	for _, count := range counts {
+		groups = append(groups, size, count)
 		if s.Dense(count) {
 			count = s.words()
 		}
 		size += count
 	}
-	in.data = make([]uint64, size)
-	next := slices.Clone(in.starts)
+	segfile.Put(w, name+groupsSection, groups)
+	// From here on a list's start moves to its end as it is filled.
+	data := make([]uint64, size)
 	for docID, posting := range s.Postings {
 		for _, group := range groupsOf(docID) {
-			if at := next[group]; s.Dense(int(in.counts[group])) {
-				in.data[at+docID>>6] |= 1 << (docID & 63)
+			if at := groups[2*group]; s.Dense(groups[2*group+1]) {
+				data[at+docID>>6] |= 1 << (docID & 63)
 			} else {
-				in.data[at], next[group] = posting, at+1
+				data[at], groups[2*group] = posting, at+1
 			}
 		}
 	}
-	return in
+	segfile.Put(w, name+setsSection, data)
+}
+
+// OpenInverted returns what WriteInverted wrote under a name.
+func (s *DocSpace) OpenInverted(f *segfile.File, name string) Inverted {
+	return Inverted{s, segfile.LazyArray[uint64](f, name+setsSection), segfile.LazyArray[int](f, name+groupsSection)}
 }
 
 // Count returns the number of a group's records.
-func (in *Inverted) Count(group int32) int { return int(in.counts[group]) }
+func (in *Inverted) Count(group int32) int { return in.groups.At(2*int(group) + 1) }
 
 // Set returns a group's records.
 func (in *Inverted) Set(group int32) Set {
-	count, data := in.Count(group), in.data[in.starts[group]:]
+	entry := in.groups.Slice(2*int(group), 2*int(group)+2)
+	start, count := entry[0], entry[1]
 	if in.space.Dense(count) {
-		return Set{bitmap: data[:in.space.words():in.space.words()], count: count}
+		return Set{bitmap: slices.Clip(in.data.Slice(start, start+in.space.words())), count: count}
 	}
-	return ListSet(data[:count:count])
+	return ListSet(slices.Clip(in.data.Slice(start, start+count)))
 }
 
 // mergedSets is the most sets that Union holds at once. Any more are marked in a bitmap as they come.

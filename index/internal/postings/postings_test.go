@@ -6,7 +6,17 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"bole/index/internal/segfile"
 )
+
+func written(t *testing.T, write func(*segfile.Writer)) *segfile.File {
+	w := segfile.Dir{}.NewWriter()
+	write(w)
+	f, err := w.Finish()
+	require.NoError(t, err)
+	return f
+}
 
 // sample is a set beside the plain truth about it.
 type sample struct {
@@ -41,6 +51,7 @@ func TestSetsAgreeWithPlainSlices(t *testing.T) {
 		space := NewDocSpace(keys)
 		field, fits := space.Pack(codes, 5)
 		require.True(t, fits)
+		space = OpenDocSpace(written(t, space.Write))
 		holders := space.NewSet(masked(make([]uint64, len(keys)), space.Postings, field.Mask, 3<<field.Shift))
 		for range 100 {
 			scratch.Reset(space)
@@ -89,7 +100,9 @@ func TestUnionsOfGroupsAgreeWithAScan(t *testing.T) {
 		counts[first+1]++
 	}
 	space := NewDocSpace(keys)
-	inverted := space.Invert(counts, func(docID int) []uint32 { return held[docID] })
+	inverted := space.OpenInverted(written(t, func(w *segfile.Writer) {
+		space.WriteInverted(w, "groups", counts, func(docID int) []uint32 { return held[docID] })
+	}), "groups")
 	for _, first := range []int32{0, 100, 3000} {
 		for _, size := range []int32{0, 1, 2, mergedSets, mergedSets + 1, 2000} {
 			var chosen []int32

@@ -170,11 +170,11 @@ func (s *Scratch) Unsorted(list []uint64) Set {
 }
 
 // Between returns the records of set whose code, by docID, is from first up to, and without, end.
-func (s *Scratch) Between(set Set, codes []uint32, first, end uint32) Set {
+func Between[Code uint16 | uint32](s *Scratch, set Set, codes []Code, first, end uint32) Set {
 	kept := Set{bitmap: s.take(s.words())}
 	clear(kept.bitmap)
 	for docID := range s.Docs(set, 0) {
-		inside := one(codes[docID]-first < end-first)
+		inside := one(uint32(codes[docID])-first < end-first)
 		kept.bitmap[docID>>6] |= uint64(inside) << (docID & 63)
 		kept.count += inside
 	}

@@ -30,7 +30,8 @@ type packedResult struct {
 	Cropped    [][]string               `json:"c,omitempty"`
 	Highlights []sonic.NoCopyRawMessage `json:"h,omitempty"`
 
-	Facets []packedCounts `json:"f,omitempty"`
+	Facets []packedCounts  `json:"f,omitempty"`
+	Stats  *shardapi.Stats `json:"t,omitempty"`
 }
 
 type packedCounts struct {
@@ -89,7 +90,7 @@ func packResult(result *shardapi.Result) *packedResult {
 		fetched++
 	}
 	p := &packedResult{
-		Version: result.Version, Total: result.Total, Keys: make([]uint64, len(hits)),
+		Version: result.Version, Total: result.Total, Stats: result.Stats, Keys: make([]uint64, len(hits)),
 		Rows: make([]int64, fetched), Records: make([]sonic.NoCopyRawMessage, fetched), Facets: make([]packedCounts, len(result.Facets)),
 	}
 	for i, hit := range hits {
@@ -124,7 +125,7 @@ func (p *packedResult) unpack() *shardapi.Result {
 		!fits(len(p.Cropped), fetched) || !fits(len(p.Highlights), fetched) {
 		return nil
 	}
-	result := &shardapi.Result{Version: p.Version, Total: p.Total, Hits: make([]shardapi.Hit, hits), Facets: make([]shardapi.Counts, len(p.Facets))}
+	result := &shardapi.Result{Version: p.Version, Total: p.Total, Stats: p.Stats, Hits: make([]shardapi.Hit, hits), Facets: make([]shardapi.Counts, len(p.Facets))}
 	for i, key := range p.Keys {
 		result.Hits[i] = shardapi.Hit{Key: key, Score: get(p.Scores, i), Sort: get(p.Sorts, i)}
 	}

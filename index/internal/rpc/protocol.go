@@ -36,6 +36,7 @@ type Request struct {
 	Fetch   *shardapi.FetchRequest   `json:"fetch,omitempty"`
 	Scan    *shardapi.ScanRequest    `json:"scan,omitempty"`
 	Suggest *shardapi.SuggestRequest `json:"suggest,omitempty"`
+	Tally   *shardapi.TallyRequest   `json:"tally,omitempty"`
 	Refresh []uint64                 `json:"refresh,omitempty"`
 	Status  bool                     `json:"status,omitempty"`
 	// Timeout is the time that the caller has left, if it has a deadline.
@@ -65,6 +66,7 @@ type Response struct {
 	Worked time.Duration `json:"worked,omitempty"`
 
 	Stats   *shardapi.Stats `json:"stats,omitempty"`
+	Tally   *shardapi.Tally `json:"tally,omitempty"`
 	Records []search.Stored `json:"records,omitempty"`
 	Status  *status.Shard   `json:"status,omitempty"`
 	// Result and Suggestions travel in packed form.
@@ -85,10 +87,11 @@ func (r *Response) Err(to *Request) error {
 	case r.Error != "":
 		return errors.New(r.Error)
 	case to.Stats != nil && r.Stats == nil,
-		to.Search != nil && (r.Result == nil || len(r.Result.Facets) != len(to.Search.Facets)),
+		to.Search != nil && (r.Result == nil || len(r.Result.Facets) != len(to.Search.Facets) || to.Search.Recount && r.Result.Stats == nil),
 		to.Fetch != nil && (len(r.Records) == 0 || len(r.Records) > len(to.Fetch.Keys) || r.Records[0].JSON == nil),
 		to.Scan != nil && r.Result == nil,
 		to.Suggest != nil && r.Suggestions == nil,
+		to.Tally != nil && r.Tally == nil,
 		(to.Status || to.Refresh != nil) && r.Status == nil:
 		return errors.New("the peer's answer is incomplete")
 	}

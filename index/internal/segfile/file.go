@@ -4,9 +4,11 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"unsafe"
@@ -28,50 +30,55 @@ type File struct {
 	sums []uint32
 	// verified has a bit for each chunk.
 	verified []atomic.Uint64
+	// checked is when Guard last found the file unchanged, in Unix nanoseconds.
+	checked atomic.Int64
 }
 
 // mapping is what must be given back when a File is no longer used.
 type mapping struct {
 	data []byte
-	// file is nil if data is on the heap. opened is how it was when it was mapped.
-	file   *os.File
-	opened os.FileInfo
-	// temporary says that the file's first name is to be removed.
-	temporary bool
-	once      sync.Once
+	// file is nil if data is on the heap. modified is its time of modification when it was mapped.
+	file     *os.File
+	modified unix.Timespec
+
+	// mu guards the rest. path is empty for a file that is only on the heap.
+	mu            sync.Mutex
+	path          string
+	saved, closed bool
 }
 
 // Close frees the file at once. Nothing may read its arrays any more.
 func (m *mapping) Close() {
-	m.once.Do(func() {
-		if m.file == nil {
-			return
-		}
-		// None of these can lose data, and a file that is left over goes at the next start.
-		_, _ = unix.Munmap(m.data), m.file.Close()
-		if m.temporary {
-			_ = os.Remove(m.file.Name())
-		}
-	})
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.file == nil || m.closed {
+		return
+	}
+	m.closed = true
+	// None of these can lose data, and a file that is left over goes at the next start.
+	_, _ = unix.Munmap(m.data), m.file.Close()
+	if !m.saved {
+		_ = os.Remove(m.path)
+	}
 }
 
-// Open maps a saved file, and reads only its table of sections.
-func Open(path string) (*File, error) { return open(path, false) }
+// Open maps a saved file, and reads only its table of sections. A small one is copied to the heap.
+func Open(path string) (*File, error) { return open(path, true) }
 
-func open(path string, temporary bool) (*File, error) {
-	file, err := os.Open(path)
+func open(path string, saved bool) (f *File, err error) {
+	m := &mapping{path: path, saved: saved}
+	m.file, err = os.Open(path)
 	if err != nil {
 		return nil, err
 	}
-	m := &mapping{file: file, temporary: temporary}
-	m.opened, err = file.Stat()
-	if err == nil && m.opened.Size() > 0 {
-		m.data, err = unix.Mmap(int(file.Fd()), 0, int(m.opened.Size()), unix.PROT_READ, unix.MAP_SHARED)
-	}
-	var f *File
-	if err == nil {
-		f, err = parse(m, false)
-	}
+	err = Recover(nil, func() (err error) {
+		if err := m.load(); err != nil {
+			return err
+		}
+		// The checksums of a file that was just written were made from the same bytes.
+		f, err = parse(m, !saved)
+		return err
+	})
 	if err != nil {
 		m.Close()
 		return nil, fmt.Errorf("%s: %w", filepath.Base(path), err)
@@ -79,6 +86,25 @@ func open(path string, temporary bool) (*File, error) {
 	runtime.AddCleanup(f, (*mapping).Close, m)
 	return f, nil
 }
+
+func (m *mapping) load() (err error) {
+	var info unix.Stat_t
+	if err := unix.Fstat(int(m.file.Fd()), &info); err != nil {
+		return err
+	}
+	if info.Size > memoryBytes {
+		m.modified = info.Mtim
+		m.data, err = unix.Mmap(int(m.file.Fd()), 0, int(info.Size), unix.PROT_READ, unix.MAP_SHARED)
+		return err
+	}
+	file := m.file
+	m.file, m.data = nil, alignedBytes(int(info.Size))
+	_, err = io.ReadFull(file, m.data)
+	return errors.Join(err, file.Close())
+}
+
+// alignedBytes returns memory in which any Number may lie.
+func alignedBytes(size int) []byte { return bytesOf(make([]uint64, (size+7)/8))[:size] }
 
 func parse(m *mapping, trusted bool) (*File, error) {
 	end := len(m.data) - trailerBytes
@@ -91,7 +117,7 @@ func parse(m *mapping, trusted bool) (*File, error) {
 	}
 	chunks := int(size+chunkBytes-1) / chunkBytes
 	f := &File{mapping: m, body: m.data[:size], sections: map[string][2]int{}, verified: make([]atomic.Uint64, (chunks+63)/64)}
-	f.sums = cast[uint32](m.data[size:][:4*chunks])
+	f.sums = slices.Clone(cast[uint32](m.data[size:][:4*chunks]))
 	table := m.data[int(size)+4*chunks : end]
 	next := func() int {
 		number, n := binary.Uvarint(table)
@@ -126,14 +152,18 @@ func (f *File) Has(name string) bool {
 
 // verify checks the chunks of a range of the body that have not been checked yet.
 func (f *File) verify(from, to int) {
-	for chunk := from / chunkBytes; chunk*chunkBytes < to; chunk++ {
-		word, bit := &f.verified[chunk/64], uint64(1)<<(chunk%64)
-		if word.Load()&bit != 0 {
-			continue
+	for chunk := uint(from) / chunkBytes; chunk*chunkBytes < uint(to); chunk++ {
+		if f.verified[chunk/64].Load()>>(chunk%64)&1 == 0 {
+			f.verifyChunk(int(chunk))
 		}
-		if checksum(0, f.body[chunk*chunkBytes:min((chunk+1)*chunkBytes, len(f.body))]) != f.sums[chunk] {
-			panic(fmt.Errorf("%w at byte %d", ErrDamaged, chunk*chunkBytes))
-		}
+	}
+}
+
+func (f *File) verifyChunk(chunk int) {
+	if checksum(0, f.body[chunk*chunkBytes:min((chunk+1)*chunkBytes, len(f.body))]) != f.sums[chunk] {
+		panic(fmt.Errorf("%w at byte %d", ErrDamaged, chunk*chunkBytes))
+	}
+	if word, bit := &f.verified[chunk/64], uint64(1)<<(chunk%64); word.Load()&bit == 0 {
 		word.Or(bit)
 	}
 }
@@ -164,8 +194,20 @@ func (l *Lazy[T]) Slice(from, to int) []T {
 	return l.values[from:to]
 }
 
+// At verifies and returns one value.
+func (l *Lazy[T]) At(i int) T { return l.Slice(i, i+1)[0] }
+
+// All verifies and returns all values.
+func (l *Lazy[T]) All() []T { return l.Slice(0, l.Len()) }
+
 // Array verifies and returns a whole section. It is read-only, and its capacity includes Padding.
 func Array[T Number](f *File, name string) []T {
 	lazy := LazyArray[T](f, name)
-	return lazy.Slice(0, lazy.Len())
+	return lazy.All()
+}
+
+// Deferred returns a function that gives a whole section, and verifies it on the first call.
+func Deferred[T Number](f *File, name string) func() []T {
+	lazy := LazyArray[T](f, name)
+	return sync.OnceValue(lazy.All)
 }

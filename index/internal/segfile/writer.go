@@ -14,6 +14,8 @@ import (
 	"hash/crc32"
 	"io"
 	"os"
+	"slices"
+	"time"
 	"unsafe"
 )
 
@@ -26,6 +28,8 @@ const (
 	// memoryBytes is the largest file that stays on the heap. A busy table makes many
 	// segments that are merged away before they would be saved.
 	memoryBytes = 1 << 20
+	// TemporarySuffix ends the name of a file that is not saved yet.
+	TemporarySuffix = ".tmp"
 	// The trailer has the sections' length in 8 bytes, the CRC-32C of what lies between them and it, and magic.
 	trailerBytes = 16
 	magic        = 0x32656c62
@@ -37,7 +41,7 @@ func checksum(sum uint32, data []byte) uint32 {
 
 // Number is what an array may hold.
 type Number interface {
-	~byte | ~uint16 | ~int32 | ~uint32 | ~int64 | ~uint64
+	~byte | ~uint16 | ~int32 | ~uint32 | ~int | ~int64 | ~uint64
 }
 
 // Dir is where large files are written. With the zero Dir all stay on the heap.
@@ -120,6 +124,10 @@ func (w *Writer) write(data []byte) {
 	switch {
 	case w.err != nil:
 	case w.file == nil:
+		if len(data) > cap(w.memory)-len(w.memory) {
+			// append alone would grow it by a quarter at a time.
+			w.memory = slices.Grow(w.memory, max(len(data), len(w.memory), 4<<10))
+		}
 		w.memory = append(w.memory, data...)
 	default:
 		_, w.err = w.buffered.Write(data)
@@ -127,7 +135,7 @@ func (w *Writer) write(data []byte) {
 }
 
 func (w *Writer) spill() (err error) {
-	w.file, err = os.CreateTemp(w.dir.Path, "*.tmp")
+	w.file, err = os.CreateTemp(w.dir.Path, "*"+TemporarySuffix)
 	if err != nil {
 		return err
 	}
@@ -148,12 +156,14 @@ func (w *Writer) Finish() (*File, error) {
 		if w.err != nil {
 			return nil, w.err
 		}
-		// This frees the spare room, and aligns the sections.
-		exact := bytesOf(make([]uint64, (len(w.memory)+7)/8))
-		return parse(&mapping{data: exact[:copy(exact, w.memory)]}, true)
+		exact := alignedBytes(len(w.memory))
+		copy(exact, w.memory)
+		return parse(&mapping{data: exact}, true)
 	}
-	if err := cmp.Or(w.err, w.buffered.Flush(), w.file.Close()); err != nil {
+	// File times are coarse. Set back, this one differs from that of any later write.
+	past := time.Now().Add(-2 * time.Second)
+	if err := cmp.Or(w.err, w.buffered.Flush(), w.file.Close(), os.Chtimes(w.file.Name(), past, past)); err != nil {
 		return nil, errors.Join(err, os.Remove(w.file.Name()))
 	}
-	return open(w.file.Name(), true)
+	return open(w.file.Name(), false)
 }

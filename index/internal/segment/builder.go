@@ -1,13 +1,13 @@
 package segment
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
 	"bole/common/fold"
 	"bole/common/schema"
 	"bole/index/internal/docvalues"
+	"bole/index/internal/segfile"
 	"bole/index/internal/textindex"
 )
 
@@ -15,9 +15,10 @@ import (
 // key the later counts.
 type Builder struct {
 	collection    *schema.Collection
+	dir           segfile.Dir
 	keys, digests []uint64
 	rows          []int64
-	columns       []docvalues.Column
+	columns       []docvalues.Builder
 	coders        []coder
 }
 
@@ -33,12 +34,12 @@ type coder struct {
 	text textindex.Builder
 }
 
-// NewBuilder returns an empty builder.
-func NewBuilder(collection *schema.Collection) *Builder {
-	b := &Builder{collection: collection, coders: make([]coder, len(collection.Fields))}
-	b.columns = make([]docvalues.Column, len(collection.Fields))
+// NewBuilder returns an empty builder, which writes its files in dir.
+func NewBuilder(collection *schema.Collection, dir segfile.Dir) *Builder {
+	b := &Builder{collection: collection, dir: dir, coders: make([]coder, len(collection.Fields))}
+	b.columns = make([]docvalues.Builder, len(collection.Fields))
 	for i := range b.coders {
-		b.coders[i] = coder{codes: map[string]uint32{}, folded: map[string]uint32{}}
+		b.coders[i] = coder{codes: map[string]uint32{}, folded: map[string]uint32{}, text: textindex.Builder{Dir: dir}}
 	}
 	return b
 }
@@ -106,11 +107,11 @@ func (b *Builder) Add(record schema.Record, digest uint64) {
 	}
 }
 
-// AddSegment adds the live records of a segment.
+// AddSegment adds the live records of a segment, whose file must stay open until Build returns.
 func (b *Builder) AddSegment(from *LiveSegment) {
 	docIDs := slices.AppendSeq(make([]int, 0, from.Len()), from.Space.Docs(from.Live, 0))
 	for _, docID := range docIDs {
-		b.keys, b.rows, b.digests = append(b.keys, from.Space.Key(docID)), append(b.rows, from.rows.At(docID)), append(b.digests, from.Digests[docID])
+		b.keys, b.rows, b.digests = append(b.keys, from.Space.Key(docID)), append(b.rows, from.rows.At(docID)), append(b.digests, from.Digests.At(docID))
 	}
 	for i := range b.columns {
 		field, column := &from.Fields[i], &b.columns[i]
@@ -123,37 +124,6 @@ func (b *Builder) AddSegment(from *LiveSegment) {
 			room := field.Column.Distinct() * 5 / 4
 			b.coders[i].codes, column.Values = make(map[string]uint32, room), make([]string, 0, room)
 		}
-		column.Append(&field.Column, docIDs, func(value string) uint32 { return b.code(i, value, false) })
+		column.AppendColumn(&field.Column, docIDs, func(value string) uint32 { return b.code(i, value, false) })
 	}
-}
-
-// Build returns the segment. The builder must not be used again.
-func (b *Builder) Build() *Segment {
-	// order has, by docID, the index at which the record was added.
-	order := numbers[int](b.Len())
-	slices.SortFunc(order, func(i, j int) int { return cmp.Or(cmp.Compare(b.keys[i], b.keys[j]), j-i) })
-	order = slices.CompactFunc(order, func(i, j int) bool { return b.keys[i] == b.keys[j] })
-
-	n := len(order)
-	sorted := content{Keys: make([]uint64, n), Rows: make([]int64, n), Hashes: make([]uint64, n), Columns: make([]storedColumn, len(b.columns))}
-	for docID, i := range order {
-		sorted.Keys[docID], sorted.Rows[docID], sorted.Hashes[docID] = b.keys[i], b.rows[i], b.digests[i]
-	}
-	for i := range b.columns {
-		field := &b.collection.Fields[i]
-		if field.Type == schema.Text {
-			sorted.Columns[i].Text = b.coders[i].text.Build(order)
-			continue
-		}
-		column := docvalues.Column{Values: make([]string, 0, len(b.columns[i].Values))}
-		column.Append(&b.columns[i], order, func(value string) uint32 {
-			column.Values = append(column.Values, value)
-			return uint32(len(column.Values) - 1)
-		})
-		if field.Type.Ranged() {
-			column.SortValues(field)
-		}
-		sorted.Columns[i] = storedColumn{Values: column.Values, Codes: column.Codes, Ends: column.Ends}
-	}
-	return newSegment(b.collection, sorted)
 }

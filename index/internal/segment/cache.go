@@ -4,9 +4,6 @@ import (
 	"container/heap"
 	"sync"
 	"sync/atomic"
-
-	"bole/index/internal/postings"
-	"bole/index/internal/textindex"
 )
 
 // postingCache holds the lists that were computed on demand. Past its budget it evicts by
@@ -67,8 +64,8 @@ func (c *postingCache) use(e *entry) {
 }
 
 // put enters a list, given its size and how many bytes were read to compute it.
-func (c *postingCache) put(key any, set postings.Set, hits []textindex.Hit, bytes, read int) *List {
-	e := &entry{List: List{Set: set, Hits: hits}, key: key, bytes: entryBytes + bytes}
+func (c *postingCache) put(key any, e *entry, bytes, read int) *List {
+	e.key, e.bytes = key, entryBytes+bytes
 	e.worth = int64(min(max(evenWorth*read/e.bytes, evenWorth), mostWorth))
 	c.use(e)
 	if _, raced := c.byTerm.LoadOrStore(key, e); raced {

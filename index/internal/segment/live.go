@@ -15,14 +15,11 @@ type LiveSegment struct {
 	*Segment
 	Live postings.Set
 
-	// counts maps a field to its LiveCounts. It and lengths are filled on first use.
-	counts      sync.Map
-	lengths     []TextLength
-	lengthsOnce sync.Once
+	// counts maps a field to its LiveCounts. It and text are filled on first use.
+	counts   sync.Map
+	text     LiveText
+	textOnce sync.Once
 }
-
-// TextLength counts the records that have some text in a field, and their tokens.
-type TextLength struct{ Records, Tokens int }
 
 // AllLive returns the segment with all its records live.
 func (s *Segment) AllLive() *LiveSegment { return &LiveSegment{Segment: s, Live: s.Space.All()} }
@@ -51,7 +48,7 @@ func (l *LiveSegment) MergeCost() int {
 	const profileBytes = 30
 	bytes := 0
 	for _, field := range l.Texts {
-		bytes += len(l.Fields[field].Text.Lists())
+		bytes += l.Fields[field].Text.Bytes()
 	}
 	return l.Len() + bytes/profileBytes
 }
@@ -64,7 +61,7 @@ func (l *LiveSegment) find(key uint64) (docID int, live bool) {
 // Digest returns that of the live record with a key, if there is one.
 func (l *LiveSegment) Digest(key uint64) (uint64, bool) {
 	if docID, live := l.find(key); live {
-		return l.Digests[docID], true
+		return l.Digests.At(docID), true
 	}
 	return 0, false
 }
@@ -88,7 +85,7 @@ func (l *LiveSegment) Without(keys []uint64) *LiveSegment {
 func (l *LiveSegment) Records() iter.Seq2[uint64, uint64] {
 	return func(yield func(uint64, uint64) bool) {
 		for docID := range l.Space.Docs(l.Live, 0) {
-			if !yield(l.Space.Key(docID), l.Digests[docID]) {
+			if !yield(l.Space.Key(docID), l.Digests.At(docID)) {
 				return
 			}
 		}
@@ -119,10 +116,10 @@ func (s *Segment) sortByRow() []int32 {
 // CountCodes returns how many records of set hold each code of a field.
 func (s *Segment) CountCodes(set postings.Set, field int) []int {
 	column := &s.Fields[field].Column
-	counts := make([]int, column.Distinct())
+	counts, codes := make([]int, column.Distinct()), column.Codes()
 	for docID := range s.Space.Docs(set, 0) {
-		for i, end := column.Span(docID); i < end; i++ {
-			counts[column.Code(i)]++
+		for i, end := codes.Span(docID); i < end; i++ {
+			counts[codes.At(i)]++
 		}
 	}
 	return counts
@@ -132,7 +129,7 @@ func (s *Segment) CountCodes(set postings.Set, field int) []int {
 // must not change them.
 func (l *LiveSegment) LiveCounts(field int) []int {
 	if l.Len() == l.Size() {
-		return l.Fields[field].Counts
+		return l.Fields[field].Counts()
 	}
 	if counts, found := l.counts.Load(field); found {
 		return counts.([]int)
@@ -142,25 +139,10 @@ func (l *LiveSegment) LiveCounts(field int) []int {
 		counts = l.CountCodes(l.Live, field)
 	} else {
 		counts = l.CountCodes(l.deleted(), field)
-		for code, deleted := range counts {
-			counts[code] = l.Fields[field].Counts[code] - deleted
+		for code, all := range l.Fields[field].Counts() {
+			counts[code] = all - counts[code]
 		}
 	}
 	l.counts.Store(field, counts)
 	return counts
-}
-
-// TextLengths returns the live records' sums for each of Texts. The caller must not change them.
-func (l *LiveSegment) TextLengths() []TextLength {
-	l.lengthsOnce.Do(func() {
-		l.lengths = make([]TextLength, len(l.Texts))
-		for i, field := range l.Texts {
-			lengths := l.Fields[field].Text.Lengths
-			for docID := range l.Space.Docs(l.Live, 0) {
-				l.lengths[i].Records += int(min(lengths[docID], 1))
-				l.lengths[i].Tokens += int(lengths[docID])
-			}
-		}
-	})
-	return l.lengths
 }

@@ -1,15 +1,20 @@
-// Package segment puts the index of a fixed set of records together from its parts,
-// and looks up the postings of a term. Package exec searches it.
+// Package segment puts the index of a fixed set of records together in one file, and
+// looks up the postings of a term. Package exec searches it.
+//
+// A segment is read as it lies in its file. So its methods can panic on damage, and belong
+// inside segfile.Guard; and a string or slice that they return must be copied to be kept.
 package segment
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
 	"bole/common/schema"
 	"bole/index/internal/docvalues"
 	"bole/index/internal/postings"
+	"bole/index/internal/segfile"
 	"bole/index/internal/shardapi"
 	"bole/index/internal/termdict"
 	"bole/index/internal/textindex"
@@ -18,9 +23,10 @@ import (
 // Segment is immutable, and safe for concurrent use.
 type Segment struct {
 	Collection *schema.Collection
+	File       *segfile.File
 	Space      *postings.DocSpace
 	// Digests has a hash of each stored record, to tell whether a row has changed.
-	Digests []uint64
+	Digests segfile.Lazy[uint64]
 	// Fields is parallel to the collection's.
 	Fields []Field
 	// Texts has the indexes of the text fields.
@@ -34,108 +40,89 @@ type Segment struct {
 
 // Field is the index of one field. Of Enum, Tags, Numeric and Text, the one for its type is set.
 type Field struct {
-	// Column is empty for a text.
+	// Column is empty for a text. Its codes are in the order of their values.
 	Column docvalues.Column
-	// Counts has, for an enum or tags, how many records hold each code.
-	Counts  []int
+	// Counts returns how many records hold each code. It and Groups are set for an enum or tags.
+	Counts  func() []int
+	Groups  func() Groups
 	Enum    *Enum
 	Tags    *Tags
 	Numeric *docvalues.NumericIndex
 	Text    *textindex.Index
-	// SortOrders has the ascending and the descending order, each built on first use.
-	SortOrders [2]func() docvalues.SortOrder
+	// SortOrders has the ascending and the descending order, each made on first use.
+	SortOrders [2]func() *docvalues.SortOrder
+}
+
+// Groups has a field's codes in the order of their shardapi.GroupHash, and those hashes.
+type Groups struct {
+	Codes  []uint32
+	Hashes []uint64
 }
 
 // Enum is the index of an enum field.
 type Enum struct {
-	Codes    map[string]uint32
 	Postings postings.Inverted
 	// Bits is where a posting holds the code, if Packed. The column always has it.
 	Bits   postings.Field
 	Packed bool
-	// ByValue returns the codes in the order of their values, in which counts merge quickest.
-	ByValue func() []uint32
 }
 
-// Tags is the inverted index of a tags field.
-type Tags struct {
-	Dict     *termdict.Dict
-	Postings postings.Inverted
-	// byTerm maps each folded tag but the rarest to its *List.
-	byTerm sync.Map
-}
+// A field's sections are named by its index in the collection and one of these.
+const (
+	digestsSection     = "digests"
+	countsSection      = "/counts"
+	bitsSection        = "/bits"
+	groupCodesSection  = "/group-codes"
+	groupHashesSection = "/group-hashes"
+)
 
-func newSegment(collection *schema.Collection, c content) *Segment {
-	s := &Segment{
-		Collection: collection, Space: postings.NewDocSpace(c.Keys), Digests: c.Hashes, Fields: make([]Field, len(c.Columns)),
-		rows: docvalues.NewRowIDs(c.Rows), cache: new(postingCache),
-	}
-	// Lists copy the postings, so every attribute is packed before the first is made.
-	for i, column := range c.Columns {
-		field := &s.Fields[i]
-		field.Column, field.Text = docvalues.Column{Values: column.Values, Codes: column.Codes, Ends: column.Ends}, column.Text
-		if collection.Fields[i].Type == schema.Enum {
-			field.Enum = &Enum{Codes: make(map[string]uint32, len(column.Values))}
-			field.Enum.Bits, field.Enum.Packed = s.Space.Pack(column.Codes, len(column.Values))
+// Open returns the segment that a Builder of the same collection wrote. It reads little of the file.
+func Open(file *segfile.File, collection *schema.Collection) (s *Segment, _ error) {
+	err := segfile.Recover(nil, func() error {
+		s = &Segment{
+			Collection: collection, File: file, Space: postings.OpenDocSpace(file), Digests: segfile.LazyArray[uint64](file, digestsSection),
+			Fields: make([]Field, len(collection.Fields)), rows: docvalues.OpenRowIDs(file), cache: new(postingCache),
 		}
-	}
-	clear(c.Columns)
-	for i := range s.Fields {
-		s.index(i)
-	}
-	s.cache.budget = s.cacheBudget()
-	s.byRow = sync.OnceValue(s.sortByRow)
-	return s
-}
-
-// index derives a field's inverted index from its column.
-func (s *Segment) index(i int) {
-	field, column := &s.Fields[i], &s.Fields[i].Column
-	switch s.Collection.Fields[i].Type {
-	case schema.Text:
-		s.Texts = append(s.Texts, i)
-		return
-	case schema.Tags:
-		field.Counts = column.Counts()
-		dict, docFreqs := termdict.Build(column.Values, field.Counts)
-		field.Tags = &Tags{Dict: dict, Postings: s.invert(column, dict.TermOf(), docFreqs)}
-		column.Pack()
-		if s.Size() >= shortLivedSize {
-			field.Tags.warm()
+		for i := range s.Fields {
+			s.openField(i)
 		}
-		return
-	case schema.Enum:
-		for code, value := range column.Values {
-			field.Enum.Codes[value] = uint32(code)
-		}
-		field.Counts = column.Counts()
-		field.Enum.Postings = s.invert(column, nil, field.Counts)
-		field.Enum.ByValue = sync.OnceValue(func() []uint32 { return column.SortedCodes(strings.Compare) })
-	default:
-		field.Numeric = docvalues.NewNumericIndex(s.Space, &s.Collection.Fields[i], column)
-	}
-	for direction := range field.SortOrders {
-		step := shardapi.Step{Field: &s.Collection.Fields[i], Descending: direction == 1}
-		field.SortOrders[direction] = sync.OnceValue(func() docvalues.SortOrder { return column.SortOrder(step.Compare) })
-	}
-}
-
-// invert returns the postings of each term, given its document frequency. A nil termOf
-// makes each code a term. Few searches read the column after that, so it is shortened.
-func (s *Segment) invert(c *docvalues.Column, termOf []int32, docFreqs []int) postings.Inverted {
-	defer c.Shorten()
-	var terms []uint32
-	return s.Space.Invert(docFreqs, func(docID int) []uint32 {
-		from, to := c.Span(docID)
-		if termOf == nil {
-			return c.Codes[from:to]
-		}
-		terms = terms[:0]
-		for _, code := range c.Codes[from:to] {
-			terms = append(terms, uint32(termOf[code]))
-		}
-		return terms
+		s.cache.budget = s.cacheBudget()
+		s.byRow = sync.OnceValue(s.sortByRow)
+		return nil
 	})
+	return s, err
+}
+
+func (s *Segment) openField(i int) {
+	field, declared, name := &s.Fields[i], &s.Collection.Fields[i], strconv.Itoa(i)
+	if declared.Type == schema.Text {
+		s.Texts, field.Text = append(s.Texts, i), textindex.Open(s.File, name)
+		return
+	}
+	field.Column = docvalues.OpenColumn(s.File, name)
+	for direction := range field.SortOrders {
+		step := shardapi.Step{Field: declared, Descending: direction == 1}
+		field.SortOrders[direction] = sync.OnceValue(func() *docvalues.SortOrder {
+			if len(declared.Order) > 0 {
+				return field.Column.CustomOrder(step.Compare)
+			}
+			return field.Column.NaturalOrder(step.Descending)
+		})
+	}
+	if declared.Type.Ranged() {
+		field.Numeric = docvalues.OpenNumericIndex(s.File, name, declared, &field.Column)
+		return
+	}
+	codes, hashes := segfile.Deferred[uint32](s.File, name+groupCodesSection), segfile.Deferred[uint64](s.File, name+groupHashesSection)
+	field.Counts, field.Groups = segfile.Deferred[int](s.File, name+countsSection), func() Groups { return Groups{codes(), hashes()} }
+	if declared.Type == schema.Tags {
+		field.Tags = &Tags{Dict: termdict.Open(s.File, name), Postings: s.Space.OpenInverted(s.File, name)}
+		return
+	}
+	field.Enum = &Enum{Postings: s.Space.OpenInverted(s.File, name)}
+	if bits := segfile.Array[uint64](s.File, name+bitsSection); len(bits) > 0 {
+		field.Enum.Bits, field.Enum.Packed = postings.Field{Shift: uint(bits[0]), Mask: bits[1]}, true
+	}
 }
 
 // Size returns the number of records that the segment was built with.
@@ -154,6 +141,12 @@ func (s *Segment) Hiding(hidden []int) *Segment {
 		collection.Fields[field].Name, view.Fields[field] = "", Field{}
 	}
 	return &view
+}
+
+// Code returns that of an enum's value, if a record has it.
+func (f *Field) Code(value string) (code uint32, found bool) {
+	at, found := f.Column.Search(value, strings.Compare)
+	return uint32(at), found
 }
 
 // Postings returns the records of one code of an enum, a number or a time.

@@ -1,22 +1,21 @@
 package segment
 
 import (
-	"bytes"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
 	"bole/common/schema"
-	"bole/index/internal/postings"
+	"bole/index/internal/segfile"
 )
 
 func TestListsThatSpareLittleWorkAreDroppedFirst(t *testing.T) {
 	k := &postingCache{budget: 100_000}
-	k.put("costly", postings.Set{}, nil, 100, 40_000)
-	k.put("used", postings.Set{}, nil, 10_000, 10_000)
+	k.put("costly", new(entry), 100, 40_000)
+	k.put("used", new(entry), 10_000, 10_000)
 	flood := func(from, to int) {
 		for name := from; name < to; name++ {
-			k.put(name, postings.Set{}, nil, 10_000, 10_000)
+			k.put(name, new(entry), 10_000, 10_000)
 			require.NotNil(t, k.get("used"))
 			require.LessOrEqual(t, k.spent, k.budget)
 		}
@@ -30,13 +29,11 @@ func TestListsThatSpareLittleWorkAreDroppedFirst(t *testing.T) {
 
 func TestRowIDsOfAnySizeAreKept(t *testing.T) {
 	for _, ids := range [][]int64{{0, 1<<32 - 1}, {5, 1 << 32}, {-1, 5}} {
-		builder := NewBuilder(schema.Users())
+		builder := NewBuilder(schema.Users(), segfile.Dir{})
 		for key, id := range ids {
 			builder.Add(schema.Record{Key: uint64(key), Row: id, Values: make([]string, 4)}, 0)
 		}
-		var saved bytes.Buffer
-		require.NoError(t, builder.Build().Encode(&saved))
-		s, err := Decode(saved.Bytes(), schema.Users())
+		s, err := builder.Build()
 		require.NoError(t, err)
 		for key, id := range ids {
 			require.Equal(t, []uint64{uint64(key)}, s.AllLive().KeysOfRow(nil, id))

@@ -11,21 +11,27 @@ import (
 // Difference finds the keys in which a scan of the table differs from one
 // snapshot. It may run beside updates.
 type Difference struct {
-	collection    *schema.Collection
+	shard         *Shard
 	base          *snapshot
 	seen, changed []uint64
 	buffer        []byte
+	void          bool
 }
 
 // Difference starts from the current snapshot.
 func (s *Shard) Difference() *Difference {
-	return &Difference{collection: s.collection, base: s.current.Load()}
+	return &Difference{shard: s, base: s.current.Load()}
 }
 
 // See takes one of the table's records.
 func (d *Difference) See(record schema.Record) {
-	d.buffer = appendStored(d.buffer[:0], d.collection, record)
-	hash, live := d.base.hash(record.Key)
+	d.buffer = appendStored(d.buffer[:0], d.shard.collection, record)
+	hash, live, err := d.shard.digest(d.base, record.Key)
+	if err != nil {
+		// The shard will be loaded again, which makes the difference void.
+		d.void = true
+		return
+	}
 	if live {
 		d.seen = append(d.seen, record.Key)
 	}
@@ -35,9 +41,19 @@ func (d *Difference) See(record schema.Record) {
 }
 
 // Keys returns those whose records differ, and those that only one side has.
-func (d *Difference) Keys() []uint64 {
+func (d *Difference) Keys() (keys []uint64) {
+	if d.void {
+		return nil
+	}
 	slices.Sort(d.seen)
-	keys := slices.Clone(d.changed)
+	_ = d.shard.guard(d.base, func() error {
+		keys = d.appendUnseen(slices.Clone(d.changed))
+		return nil
+	})
+	return keys
+}
+
+func (d *Difference) appendUnseen(keys []uint64) []uint64 {
 	for _, seg := range d.base.segments {
 		seen := d.seen
 		for key := range seg.Records() {
@@ -52,10 +68,15 @@ func (d *Difference) Keys() []uint64 {
 	return keys
 }
 
-// KeysOfRow appends the keys of the records that came from an SQL row.
+// KeysOfRow appends the keys of the records that came from an SQL row. It may miss
+// some if it finds damage, but then every record is loaded again.
 func (s *Shard) KeysOfRow(keys []uint64, row int64) []uint64 {
-	for _, seg := range s.current.Load().segments {
-		keys = seg.KeysOfRow(keys, row)
-	}
+	current := s.current.Load()
+	_ = s.peek(current, func() error {
+		for _, seg := range current.segments {
+			keys = seg.KeysOfRow(keys, row)
+		}
+		return nil
+	})
 	return keys
 }

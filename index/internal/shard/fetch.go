@@ -1,7 +1,6 @@
 package shard
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/binary"
@@ -15,14 +14,15 @@ import (
 	"bole/index/internal/shardapi"
 )
 
-// errDamaged means that Badger does not hold the record that the postings describe.
-var errDamaged = errors.New("the stored record is damaged")
+// errWrongRecord means that Badger does not hold the record that the postings describe.
+var errWrongRecord = errors.New("the stored record is damaged")
 
 // Fetch implements shardapi.Shard.
 func (s *Shard) Fetch(ctx context.Context, request *shardapi.FetchRequest) ([]search.Stored, error) {
-	if !s.Loaded() {
-		return nil, ErrLoading
+	if err := s.enter(); err != nil {
+		return nil, err
 	}
+	defer s.leave()
 	version := cmp.Or(request.Version, s.current.Load().version)
 	hashes, err := s.hashes(version, request.Keys)
 	if err != nil {
@@ -104,9 +104,9 @@ func (s *Shard) read(ctx context.Context, version uint64, hits []shardapi.Hit) (
 		size := 0
 		err := s.store.Read(version, unread, func(n int, value []byte) error {
 			if hits[positions[n]].Digest != xxhash.Sum64(value) {
-				return errDamaged
+				return errWrongRecord
 			}
-			records[positions[n]].JSON = bytes.Clone(value)
+			records[positions[n]].JSON = value
 			size += len(value)
 			if size >= batchBytes {
 				records, positions = records[:positions[n]+1], positions[:n+1]
@@ -115,8 +115,9 @@ func (s *Shard) read(ctx context.Context, version uint64, hits []shardapi.Hit) (
 			return nil
 		})
 		if err != nil && !errors.Is(err, errBatchFull) {
-			if version == s.current.Load().version {
-				s.stale.Store(new("a stored record is damaged"))
+			// The records of a stale shard are being written again anyway.
+			if version == s.current.Load().version && s.stale.Load() == nil {
+				s.markDamaged(errors.New("a stored record is damaged"))
 			}
 			return nil, err
 		}

@@ -14,7 +14,7 @@ import (
 )
 
 // Format is the version of a shard's folder. A folder of any other is rebuilt from SQL.
-const Format = 1
+const Format = 2
 
 // A file is magic, Format, its content, and the CRC-32C of all that. The two
 // numbers take four big-endian bytes each.

@@ -74,16 +74,15 @@ func (s sample) check(t *testing.T, saved string) {
 	require.NoError(t, shard.Close())
 }
 
-// Each folder under testdata was written by a release, and must never be changed.
-func TestReleasedFormatsOpenWhole(t *testing.T) {
+// The folder under testdata was written by the first release of its format, and must never be
+// changed. Those of earlier formats are loaded from SQL again, which cmd/bole tests.
+func TestTheReleasedFormatOpensWhole(t *testing.T) {
 	for _, s := range samples() {
 		folder := func(format int) string { return fmt.Sprintf("testdata/format%d/%s", format, s.collection.Name) }
 		if *writeFixture {
 			s.write(t, folder(Format))
 		}
-		for format := 1; format <= Format; format++ {
-			s.check(t, folder(format))
-		}
+		s.check(t, folder(Format))
 		fresh := filepath.Join(t.TempDir(), "shard")
 		s.write(t, fresh)
 		s.check(t, fresh)

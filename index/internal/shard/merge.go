@@ -1,8 +1,13 @@
 package shard
 
 import (
+	"runtime/debug"
 	"slices"
+	"time"
 
+	"github.com/golang/glog"
+
+	"bole/index/internal/segfile"
 	"bole/index/internal/segment"
 )
 
@@ -14,6 +19,9 @@ const (
 	smallSegment = 32
 	// A merge of more than quickMerge, by MergeCost, would hold up the next changes.
 	quickMerge = 2000
+	// mergeRetry is the pause after a long merge has failed, as on a full disk.
+	mergeRetry = time.Minute
+	largeFile  = 32 << 20
 )
 
 // merging is a merge that runs beside the updates.
@@ -53,28 +61,66 @@ func (s *Shard) merge(segments []*segment.LiveSegment) []*segment.LiveSegment {
 		go s.finishMerge(s.merging)
 		return segments
 	}
-	// A new slice, whose spare room keeps none of the merged segments alive.
-	return append(segments[:first:first], s.join(segments[first:]))
-}
-
-func (s *Shard) join(segments []*segment.LiveSegment) *segment.LiveSegment {
-	builder := segment.NewBuilder(s.collection)
-	for _, live := range segments {
-		builder.AddSegment(live)
+	merged, err := s.join(segments[first:])
+	if err != nil {
+		return segments
 	}
-	return builder.Build().AllLive()
+	// A new slice, whose spare room keeps none of the merged segments alive.
+	return append(segments[:first:first], merged)
 }
 
-// finishMerge touches only memory, so Close need not wait for it.
+// join logs its error, which costs only speed: the segments serve as they are.
+func (s *Shard) join(segments []*segment.LiveSegment) (merged *segment.LiveSegment, _ error) {
+	err := s.guard(newSnapshot(0, segments), func() error {
+		builder := segment.NewBuilder(s.collection, s.dir)
+		for _, live := range segments {
+			builder.AddSegment(live)
+		}
+		built, err := builder.Build()
+		if err == nil {
+			merged = built.AllLive()
+		}
+		return err
+	})
+	if err != nil && !s.closed.Load() {
+		glog.Warningf("%s, shard %d: cannot merge segments: %v", s.collection.Name, s.number, err)
+	}
+	return merged, err
+}
+
+// finishMerge writes only a temporary file, so Close need not wait for it.
 func (s *Shard) finishMerge(m *merging) {
-	merged := s.join(m.sources)
+	merged, err := s.join(m.sources)
+	if err != nil {
+		// Meanwhile newer segments are merged without these.
+		time.AfterFunc(mergeRetry, func() { s.installMerged(m, nil) })
+		return
+	}
+	s.installMerged(m, merged)
+	if merged.File.Size() >= largeFile {
+		// Only a garbage collection closes the files that were merged, and frees their disk space.
+		debug.FreeOSMemory()
+	}
+}
+
+// installMerged ends a merge, which failed if merged is nil.
+func (s *Shard) installMerged(m *merging, merged *segment.LiveSegment) {
 	s.writing.Lock()
 	defer s.writing.Unlock()
+	if s.merging != m {
+		return
+	}
 	s.merging = nil
 	current := s.current.Load()
 	at := slices.IndexFunc(current.segments, m.reads)
-	if at >= 0 {
-		segments := slices.Insert(slices.DeleteFunc(slices.Clone(current.segments), m.reads), at, merged.Without(m.gone))
-		s.install(&snapshot{version: nextVersion(current.version), segments: s.merge(segments)}, nil)
+	if at >= 0 && merged != nil && !s.closed.Load() {
+		// If the new file is damaged already, the old ones go on serving.
+		_ = segfile.Recover([]*segfile.File{merged.File}, func() error {
+			segments := slices.Insert(slices.DeleteFunc(slices.Clone(current.segments), m.reads), at, merged.Without(m.gone))
+			// The very next version sees no record that an update wrote and then failed to install.
+			s.install(newSnapshot(current.version+1, s.merge(segments)), nil)
+			return nil
+		})
 	}
+	m.sources = nil
 }

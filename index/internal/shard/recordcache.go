@@ -21,9 +21,9 @@ type recordCache struct {
 }
 
 const (
-	cacheBytes   = 16 << 20
+	cacheBytes   = 48 << 20
 	pageBytes    = 256 << 10
-	cacheBuckets = 1 << 15
+	cacheBuckets = 1 << 17
 	// maxCachedRecord is the largest record that is kept.
 	maxCachedRecord = 2048
 	// maxCachedFetch is the largest fetch that uses the ring. An export would only push out what searches need.

@@ -8,13 +8,24 @@ import (
 	"bole/index/internal/segment"
 )
 
-// scoped returns what a scope leaves of the snapshot that Shard.snapshot picks.
-func (s *Shard) scoped(ctx context.Context, version uint64, hold bool, scope *search.Scope) (*snapshot, error) {
+// withSnapshot admits one call, and runs its work on what a scope leaves of the snapshot that
+// Shard.snapshot picks. What work keeps must not lie in a segment's file.
+func (s *Shard) withSnapshot(ctx context.Context, version uint64, hold bool, scope *search.Scope, work func(*snapshot) error) error {
+	if err := s.enter(); err != nil {
+		return err
+	}
+	defer s.leave()
 	whole, err := s.snapshot(version, hold)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return whole.within(ctx, scope)
+	return s.guard(whole, func() error {
+		narrowed, err := whole.within(ctx, scope)
+		if err != nil {
+			return err
+		}
+		return work(narrowed)
+	})
 }
 
 // within returns what a scope leaves of the snapshot. A nil one leaves all.

@@ -12,16 +12,10 @@ import (
 
 // Stats implements shardapi.Shard.
 func (s *Shard) Stats(ctx context.Context, request *shardapi.StatsRequest) (*shardapi.Stats, error) {
-	snapshot, err := s.scoped(ctx, 0, false, request.Scope)
-	if err != nil {
-		return nil, err
-	}
-	stats, work := shardapi.NewStats(s.collection, &request.Query), s.workspaces.Get().(*exec.Workspace)
-	if err := exec.Stats(ctx, work, snapshot.segments, &request.Query, stats); err != nil {
-		return nil, err
-	}
-	s.recycle(work)
-	return stats, nil
+	stats := shardapi.NewStats(s.collection)
+	return stats, s.withSnapshot(ctx, 0, false, request.Scope, func(from *snapshot) error {
+		return s.withWorkspace(func(work *exec.Workspace) error { return exec.Stats(ctx, work, from.segments, request.Phrases, stats) })
+	})
 }
 
 // Search implements shardapi.Shard.
@@ -54,37 +48,45 @@ func (s *Shard) search(ctx context.Context, request *shardapi.SearchRequest, ver
 	if request.NeedsStats() || request.Stats != nil && !request.Stats.Fits(s.collection, &request.Query) {
 		return nil, errors.New("the statistics do not fit the search")
 	}
-	snapshot, err := s.scoped(ctx, version, request.Hold, request.Scope)
-	if err != nil {
-		return nil, err
-	}
-	result := &shardapi.Result{Version: snapshot.version, Facets: make([]shardapi.Counts, len(facets))}
-	work := s.workspaces.Get().(*exec.Workspace)
-	if err := s.collect(ctx, snapshot, work, request, order, facets, result); err != nil {
-		return nil, err
-	}
-	s.recycle(work)
-	if eager := min(len(result.Hits), request.Eager); eager > 0 {
-		_, err = s.fetch(ctx, snapshot.version, result.Hits[:eager], request.Projection)
-	}
-	return result, err
+	result := &shardapi.Result{Facets: make([]shardapi.Counts, len(facets))}
+	return result, s.withSnapshot(ctx, version, request.Hold, request.Scope, func(from *snapshot) error {
+		result.Version = from.version
+		err := s.withWorkspace(func(work *exec.Workspace) error { return s.collect(ctx, from, work, request, order, facets, result) })
+		if eager := min(len(result.Hits), request.Eager); err == nil && eager > 0 {
+			_, err = s.fetch(ctx, from.version, result.Hits[:eager], request.Projection)
+		}
+		return err
+	})
 }
 
-// recycle must get only a workspace whose work ran to its end, since any other may be dirty.
-func (s *Shard) recycle(work *exec.Workspace) {
+// withWorkspace uses a workspace again only if its work ran to the end, since any other may be dirty.
+func (s *Shard) withWorkspace(use func(*exec.Workspace) error) error {
+	work := s.workspaces.Get().(*exec.Workspace)
+	if err := use(work); err != nil {
+		return err
+	}
 	work.Release()
 	s.workspaces.Put(work)
+	return nil
 }
 
 // collect fills in the result's total, facets and hits.
 func (s *Shard) collect(ctx context.Context, from *snapshot, work *exec.Workspace, request *shardapi.SearchRequest, order shardapi.Order, facets []int, result *shardapi.Result) error {
+	if request.Recount {
+		result.Stats = shardapi.NewStats(s.collection)
+		if err := exec.Stats(ctx, work, from.segments, request.Query.Phrases, result.Stats); err != nil {
+			return err
+		}
+	} else if request.Limit > 0 {
+		exec.Prefetch(work, from.segments, request.Query.Phrases)
+	}
 	count, best := new(exec.Count), &exec.TopK{Request: &request.Selection, Order: order}
 	collectors := append(make([]exec.Collector, 0, len(facets)+2), count)
 	for _, index := range facets {
 		if s.collection.Fields[index].Type.Ranged() {
 			collectors = append(collectors, &exec.Histogram{Field: index, Bars: request.FacetLimit})
 		} else {
-			collectors = append(collectors, &exec.Facet{Field: index})
+			collectors = append(collectors, exec.NewFacet(from.segments, index))
 		}
 	}
 	if err := exec.Search(ctx, work, from.segments, &request.Query.Match, append(collectors, best)...); err != nil {
@@ -96,7 +98,11 @@ func (s *Shard) collect(ctx context.Context, from *snapshot, work *exec.Workspac
 		case *exec.Histogram:
 			result.Facets[i] = collector.Counts
 		case *exec.Facet:
-			result.Facets[i] = collector.Counts.Top(request.FacetLimit)
+			top, err := collector.Top(ctx, request.FacetLimit)
+			if err != nil {
+				return err
+			}
+			result.Facets[i] = top
 		}
 	}
 	return nil
@@ -104,13 +110,39 @@ func (s *Shard) collect(ctx context.Context, from *snapshot, work *exec.Workspac
 
 // Suggest implements shardapi.Shard.
 func (s *Shard) Suggest(ctx context.Context, request *shardapi.SuggestRequest) (*shardapi.Counts, error) {
-	snapshot, err := s.scoped(ctx, 0, false, request.Scope)
-	if err != nil {
-		return nil, err
+	counts := new(shardapi.Counts)
+	return counts, s.withSnapshot(ctx, 0, false, request.Scope, func(from *snapshot) (err error) {
+		*counts, err = exec.Suggest(ctx, from.segments, request)
+		return err
+	})
+}
+
+// Tally implements shardapi.Shard.
+func (s *Shard) Tally(ctx context.Context, request *shardapi.TallyRequest) (answer *shardapi.Tally, _ error) {
+	err := s.withSnapshot(ctx, request.Version, true, request.Scope, func(from *snapshot) error {
+		tally, err := s.tally(ctx, from, request)
+		if err != nil {
+			return err
+		}
+		if request.Pick != nil {
+			answer, err = tally.Pick(ctx, request.Pick)
+			return err
+		}
+		sketch, err := tally.Sketch(ctx)
+		answer = &shardapi.Tally{Version: from.version, Sketch: sketch.Encode()}
+		return err
+	})
+	return answer, err
+}
+
+func (s *Shard) tally(ctx context.Context, from *snapshot, request *shardapi.TallyRequest) (*exec.Tally, error) {
+	if request.Suggest != nil {
+		return exec.TallySuggestions(ctx, from.segments, request.Suggest)
 	}
-	counts, err := exec.Suggest(ctx, snapshot.segments, request)
-	if err != nil {
-		return nil, err
+	field, index, err := s.collection.Find(request.Facet)
+	if err != nil || field.Type != schema.Enum && field.Type != schema.Tags || request.Match == nil {
+		return nil, fmt.Errorf("the field %q cannot be tallied", request.Facet)
 	}
-	return &counts, nil
+	facet := &exec.Facet{Field: index, Tally: new(exec.Tally)}
+	return facet.Tally, s.withWorkspace(func(work *exec.Workspace) error { return exec.Search(ctx, work, from.segments, request.Match, facet) })
 }

@@ -3,7 +3,9 @@
 package shard
 
 import (
+	"cmp"
 	"errors"
+	"io"
 	"os"
 	"runtime/debug"
 	"sync"
@@ -13,7 +15,7 @@ import (
 	"bole/common/schema"
 	"bole/index/internal/exec"
 	"bole/index/internal/forward"
-	"bole/index/internal/segment"
+	"bole/index/internal/segfile"
 )
 
 // ErrLoading means that the shard has not finished its first load.
@@ -23,7 +25,7 @@ var ErrLoading = errors.New("it is still loading")
 type Shard struct {
 	collection *schema.Collection
 	number     int
-	dir        string
+	dir        segfile.Dir
 	identity   Identity
 	store      *forward.Store
 	workspaces sync.Pool
@@ -39,9 +41,16 @@ type Shard struct {
 	// stale is set, to the cause, while the records must be written again.
 	stale atomic.Pointer[string]
 
-	// saved is the version in the manifest. files and checkpoint belong to Save.
+	// damage is set, to the cause, once a file is known to be damaged.
+	damage atomic.Pointer[string]
+	// calls is read-locked by each call that uses the store, and locked to empty it.
+	calls sync.RWMutex
+	// scrub ends the scrub that Open began, if there is one.
+	scrub  func()
+	closed atomic.Bool
+
+	// saved is the version in the manifest. checkpoint belongs to Save.
 	saved      atomic.Uint64
-	files      map[*segment.Segment]string
 	checkpoint []byte
 
 	// mu guards past and pinned, and is held while current is replaced.
@@ -54,7 +63,8 @@ type Shard struct {
 // Open returns the shard that was saved in dir, which it owns. If there is none
 // that fits identity and is undamaged, the shard is empty and not Loaded.
 func Open(dir string, collection *schema.Collection, number int, identity Identity) (*Shard, error) {
-	s := &Shard{collection: collection, number: number, dir: dir, identity: identity, pinned: map[uint64]pin{}}
+	s := &Shard{collection: collection, number: number, identity: identity, pinned: map[uint64]pin{}}
+	s.dir = segfile.Dir{Path: dir, Guard: func(w io.Writer) io.Writer { return closable{s.store.GuardWriter(w), &s.closed} }}
 	s.workspaces.New = func() any { return new(exec.Workspace) }
 	if err := s.restore(); err != nil {
 		return nil, err
@@ -62,12 +72,25 @@ func Open(dir string, collection *schema.Collection, number int, identity Identi
 	return s, nil
 }
 
+// closable stops a merge that outlasts its shard from writing.
+type closable struct {
+	io.Writer
+	closed *atomic.Bool
+}
+
+func (c closable) Write(p []byte) (int, error) {
+	if c.closed.Load() {
+		return 0, os.ErrClosed
+	}
+	return c.Writer.Write(p)
+}
+
 func nextVersion(last uint64) uint64 { return max(last+1, uint64(time.Now().UnixMicro())) }
 
 // Stale says why the records must be written again, with Update.RewriteAll.
 // It is usually empty.
 func (s *Shard) Stale() string {
-	if cause := s.stale.Load(); cause != nil {
+	if cause := cmp.Or(s.damage.Load(), s.stale.Load()); cause != nil {
 		return *cause
 	}
 	return ""
@@ -80,13 +103,17 @@ func (s *Shard) KeepFree(bytes int64) { s.store.KeepFree(bytes) }
 // CheckDiskSpace says why the disk cannot take an update, if it cannot.
 func (s *Shard) CheckDiskSpace() error { return s.store.CheckDiskSpace() }
 
-// Close must come after the last search and update. It removes a shard that was
-// never saved, which the next start could only report as damaged.
+// Close must come after the last search and update. It removes a shard that is
+// damaged or was never saved, which the next start could not use.
 func (s *Shard) Close() error {
-	if err := s.store.Close(); err != nil || s.saved.Load() != 0 {
+	s.closed.Store(true)
+	s.stopScrub()
+	if s.damage.Load() != nil {
+		s.store.Abandon()
+	} else if err := s.store.Close(); err != nil || s.saved.Load() != 0 {
 		return err
 	}
-	return os.RemoveAll(s.dir)
+	return os.RemoveAll(s.dir.Path)
 }
 
 // MarkLoaded lets searches begin, after the first load.

@@ -1,6 +1,7 @@
 package shard
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"io/fs"
@@ -11,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -274,7 +276,7 @@ func TestAfterAChangedDictionaryTheSavedShardServesUntilItIsRebuilt(t *testing.T
 	m.check()
 }
 
-func TestAThoroughUpdateMendsADamagedRecord(t *testing.T) {
+func TestADamagedRecordEmptiesTheShard(t *testing.T) {
 	m := newModel(t, t.TempDir(), 50)
 	defer m.Close()
 	key := slices.Min(slices.Collect(maps.Keys(m.records)))
@@ -282,14 +284,40 @@ func TestAThoroughUpdateMendsADamagedRecord(t *testing.T) {
 	require.NoError(t, batch.Put(key, []byte("rot")))
 	require.NoError(t, batch.Flush())
 	_, err := m.Fetch(t.Context(), &shardapi.FetchRequest{Keys: []uint64{key}})
-	require.ErrorIs(t, err, errDamaged)
+	require.ErrorIs(t, err, errWrongRecord)
 	require.Contains(t, m.Stale(), "damaged")
-	update := m.Update()
-	update.RewriteAll()
-	for _, record := range m.records {
-		require.NoError(t, update.Put(record))
-	}
-	require.NoError(t, update.Commit())
-	require.Empty(t, m.Stale())
+	_, err = m.Search(t.Context(), &shardapi.SearchRequest{Selection: everything()})
+	require.ErrorIs(t, err, errDamaged)
+	m.reload()
+}
+
+// reload drops a damaged shard, and loads other records.
+func (m *model) reload() {
+	require.NoError(m.t, m.DropDamaged())
+	require.False(m.t, m.Loaded())
+	require.Empty(m.t, m.Stale())
+	clear(m.records)
+	m.change(50, 50)
+	require.NoError(m.t, m.MarkLoaded())
 	m.check()
+}
+
+func TestAScrubFindsDamageThatNoSearchReads(t *testing.T) {
+	for _, pattern := range []string{"*.segment", "records/*.sst"} {
+		dir := t.TempDir()
+		m := newModel(t, dir, 30_000)
+		require.NoError(t, m.Save(nil))
+		paths, err := filepath.Glob(filepath.Join(dir, pattern))
+		require.NoError(t, err)
+		info, err := os.Stat(paths[0])
+		require.NoError(t, err)
+		file, err := os.OpenFile(paths[0], os.O_WRONLY, 0)
+		require.NoError(t, err)
+		_, err = file.WriteAt([]byte("rot"), info.Size()/2)
+		require.NoError(t, errors.Join(err, file.Close(), os.Chtimes(paths[0], info.ModTime(), info.ModTime())))
+		require.NoError(t, m.startScrub(m.current.Load()))
+		require.Eventually(t, func() bool { return strings.Contains(m.Stale(), "damaged") }, time.Minute, time.Millisecond, pattern)
+		m.reload()
+		require.NoError(t, m.Close())
+	}
 }

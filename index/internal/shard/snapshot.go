@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"bole/index/internal/segfile"
 	"bole/index/internal/segment"
 	"bole/index/internal/shardapi"
 )
@@ -24,6 +25,11 @@ type snapshot struct {
 	version uint64
 	// segments go from the oldest and largest to the newest.
 	segments []*segment.LiveSegment
+	files    []*segfile.File
+}
+
+func newSnapshot(version uint64, segments []*segment.LiveSegment) *snapshot {
+	return &snapshot{version, segments, files(segments)}
 }
 
 func (s *snapshot) hash(key uint64) (uint64, bool) {
@@ -53,9 +59,6 @@ type pin struct {
 // snapshot returns the one with that version, or the current one for 0. With
 // hold it can be asked for again after it is replaced.
 func (s *Shard) snapshot(version uint64, hold bool) (*snapshot, error) {
-	if !s.Loaded() {
-		return nil, ErrLoading
-	}
 	found := s.current.Load()
 	isCurrent := version == 0 || version == found.version
 	if isCurrent && !hold {
@@ -96,19 +99,21 @@ func (s *Shard) hashes(version uint64, keys []uint64) ([]uint64, error) {
 		}
 	}
 	hashes := make([]uint64, len(keys))
-	for i, key := range keys {
-		var live bool
-		for j := 0; j < len(since) && !live; j++ {
-			hashes[i], live = since[j].gone[key]
+	return hashes, s.guard(base, func() error {
+		for i, key := range keys {
+			var live bool
+			for j := 0; j < len(since) && !live; j++ {
+				hashes[i], live = since[j].gone[key]
+			}
+			if !live {
+				hashes[i], live = base.hash(key)
+			}
+			if !live {
+				return fmt.Errorf("the snapshot has no record %d", key)
+			}
 		}
-		if !live {
-			hashes[i], live = base.hash(key)
-		}
-		if !live {
-			return nil, fmt.Errorf("the snapshot has no record %d", key)
-		}
-	}
-	return hashes, nil
+		return nil
+	})
 }
 
 // install replaces the current snapshot.

@@ -36,7 +36,7 @@ func (s *Shard) Update() *Update {
 	if !s.Loaded() {
 		start = s.store.BulkLoad
 	}
-	return &Update{shard: s, base: base, version: version, batch: start(version), added: segment.NewBuilder(s.collection), gone: map[uint64]uint64{}}
+	return &Update{shard: s, base: base, version: version, batch: start(version), added: segment.NewBuilder(s.collection, s.dir), gone: map[uint64]uint64{}}
 }
 
 // RewriteAll makes Put write even the records that seem to be there, which repairs a
@@ -51,13 +51,25 @@ func appendStored(out []byte, collection *schema.Collection, record schema.Recor
 	return collection.AppendJSON(binary.AppendVarint(out, record.Row), record, nil)
 }
 
+// digest returns that of a snapshot's record, unless the shard is damaged.
+func (s *Shard) digest(of *snapshot, key uint64) (hash uint64, live bool, _ error) {
+	if s.damage.Load() != nil {
+		return 0, false, errDamaged
+	}
+	err := s.peek(of, func() error {
+		hash, live = of.hash(key)
+		return nil
+	})
+	return hash, live, err
+}
+
 // Put adds or replaces a record. One that is already there costs nothing.
 func (u *Update) Put(record schema.Record) error {
 	u.buffer = appendStored(u.buffer[:0], u.shard.collection, record)
 	hash := xxhash.Sum64(u.buffer)
-	old, live := u.base.hash(record.Key)
-	if live && old == hash && !u.rewriteAll {
-		return nil
+	old, live, err := u.shard.digest(u.base, record.Key)
+	if err != nil || live && old == hash && !u.rewriteAll {
+		return err
 	}
 	// The postings take only what Badger has taken.
 	if err := u.batch.Put(record.Key, u.buffer); err != nil {
@@ -72,9 +84,9 @@ func (u *Update) Put(record schema.Record) error {
 
 // Delete removes a record, if it is there.
 func (u *Update) Delete(key uint64) error {
-	old, live := u.base.hash(key)
-	if !live {
-		return nil
+	old, live, err := u.shard.digest(u.base, key)
+	if err != nil || !live {
+		return err
 	}
 	if err := u.batch.Delete(key); err != nil {
 		return err
@@ -86,10 +98,19 @@ func (u *Update) Delete(key uint64) error {
 // Commit installs the next snapshot.
 func (u *Update) Commit() error {
 	defer u.shard.writing.Unlock()
-	if err := u.batch.Flush(); err != nil {
-		u.shard.stale.Store(new("records could not be written"))
-		return err
+	err := u.batch.Flush()
+	if err == nil {
+		err = u.shard.guard(u.base, u.install)
 	}
+	if err != nil {
+		u.shard.stale.Store(new("records could not be written"))
+	} else if u.rewriteAll {
+		u.shard.stale.Store(nil)
+	}
+	return err
+}
+
+func (u *Update) install() error {
 	if u.added.Len() == 0 && len(u.gone) == 0 && !u.rewriteAll && u.base.version != 0 {
 		return nil
 	}
@@ -100,15 +121,16 @@ func (u *Update) Commit() error {
 			segments = append(segments, live)
 		}
 	}
+	if u.added.Len() > 0 {
+		added, err := u.added.Build()
+		if err != nil {
+			return err
+		}
+		segments = append(segments, added.AllLive())
+	}
 	if m := u.shard.merging; m != nil {
 		m.gone = append(m.gone, gone...)
 	}
-	if u.added.Len() > 0 {
-		segments = append(segments, u.added.Build().AllLive())
-	}
-	u.shard.install(&snapshot{version: u.version, segments: u.shard.merge(segments)}, u.gone)
-	if u.rewriteAll {
-		u.shard.stale.Store(nil)
-	}
+	u.shard.install(newSnapshot(u.version, u.shard.merge(segments)), u.gone)
 	return nil
 }

@@ -12,7 +12,7 @@ import (
 
 // Shard is one copy of one shard. No method changes or keeps its request.
 type Shard interface {
-	// Stats counts what BM25 needs. The sum over all shards goes into a Selection.
+	// Stats counts what BM25 needs. The sum over all shards, reduced, goes into a Selection.
 	Stats(ctx context.Context, request *StatsRequest) (*Stats, error)
 	// Search matches, counts and ranks on the current snapshot.
 	Search(ctx context.Context, request *SearchRequest) (*Result, error)
@@ -23,6 +23,8 @@ type Shard interface {
 	Scan(ctx context.Context, request *ScanRequest) (*Result, error)
 	// Suggest counts the records that hold each of the tags near some text.
 	Suggest(ctx context.Context, request *SuggestRequest) (*Counts, error)
+	// Tally counts every value of a facet, or every tag near some text.
+	Tally(ctx context.Context, request *TallyRequest) (*Tally, error)
 }
 
 // Name is one slice of a collection: the keys whose remainder by Of is Shard.
@@ -35,10 +37,10 @@ type Name struct {
 // ErrExpired means that a shard no longer has the snapshot that was asked for.
 var ErrExpired = errors.New("the snapshot that the search began on is gone")
 
-// StatsRequest asks for the Stats of a query, of which only the Phrases count.
+// StatsRequest asks for the Stats of a query's phrases.
 type StatsRequest struct {
-	Query query.Query   `json:"query"`
-	Scope *search.Scope `json:"scope,omitempty"`
+	Phrases []query.Phrase `json:"phrases"`
+	Scope   *search.Scope  `json:"scope,omitempty"`
 }
 
 // Selection asks for the first Limit hits that come after After.
@@ -50,6 +52,8 @@ type Selection struct {
 	Limit int              `json:"limit,omitempty"`
 	// Stats are those of the whole collection, so that all shards score text alike.
 	Stats *Stats `json:"stats,omitempty"`
+	// Recount says that they are a guess, and asks for the shard's own with the result.
+	Recount bool `json:"recount,omitempty"`
 	// Eager is how many of the first hits may come with their records, which usually saves a Fetch.
 	Eager int `json:"eager,omitempty"`
 	// Projection says what is sent of those records.
@@ -85,6 +89,8 @@ type Result struct {
 	Total   int
 	Hits    []Hit
 	Facets  []Counts
+	// Stats are set for a Recount.
+	Stats *Stats
 }
 
 // Hit is a matching record's position in the order.

@@ -2,6 +2,8 @@ package shardapi
 
 import (
 	"math"
+	"math/bits"
+	"slices"
 
 	"bole/common/query"
 	"bole/common/schema"
@@ -16,13 +18,18 @@ type Stats struct {
 	// a zero for each hidden one.
 	Filled []int `json:"f"`
 	Tokens []int `json:"t"`
-	// DocFreq counts the records that hold each of the query's Phrases.
-	DocFreq []int `json:"h"`
+	// DocFreq bounds the records that hold each of the query's Phrases in one field. Reduce sets it.
+	DocFreq []int `json:"h,omitempty"`
+
+	// A shard answers with these in place of DocFreq. Terms has the number of index terms in each
+	// phrase, and TermDocFreqs the records that hold each of those terms in each text field.
+	Terms        []int `json:"p,omitempty"`
+	TermDocFreqs []int `json:"d,omitempty"`
 }
 
 // NewStats returns the Stats of no records.
-func NewStats(collection *schema.Collection, q *query.Query) *Stats {
-	s := &Stats{DocFreq: make([]int, len(q.Phrases))}
+func NewStats(collection *schema.Collection) *Stats {
+	s := new(Stats)
 	for i := range collection.Fields {
 		if collection.Fields[i].Type == schema.Text {
 			s.Filled, s.Tokens = append(s.Filled, 0), append(s.Tokens, 0)
@@ -33,8 +40,8 @@ func NewStats(collection *schema.Collection, q *query.Query) *Stats {
 
 // Fits reports whether s could be the Stats of that query.
 func (s *Stats) Fits(collection *schema.Collection, q *query.Query) bool {
-	empty := NewStats(collection, q)
-	return len(s.DocFreq) == len(empty.DocFreq) && len(s.Filled) == len(empty.Filled) && len(s.Tokens) == len(empty.Tokens)
+	empty := NewStats(collection)
+	return len(s.DocFreq) == len(q.Phrases) && len(s.Filled) == len(empty.Filled) && len(s.Tokens) == len(empty.Tokens)
 }
 
 // Add adds the Stats of other records.
@@ -43,9 +50,46 @@ func (s *Stats) Add(other *Stats) {
 	for i := range s.Filled {
 		s.Filled[i], s.Tokens[i] = s.Filled[i]+other.Filled[i], s.Tokens[i]+other.Tokens[i]
 	}
-	for i := range s.DocFreq {
-		s.DocFreq[i] += other.DocFreq[i]
+	if s.Terms == nil {
+		s.Terms, s.TermDocFreqs = other.Terms, make([]int, len(other.TermDocFreqs))
 	}
+	for i := range s.TermDocFreqs {
+		s.TermDocFreqs[i] += other.TermDocFreqs[i]
+	}
+}
+
+// Reduce turns the sum of all shards into what a Selection takes. A term counts by the field in
+// which it is commonest, a phrase by its rarest term, and two that stand near by the rarer.
+func (s *Stats) Reduce(phrases []query.Phrase) *Stats {
+	s.DocFreq = make([]int, len(phrases))
+	rest, texts := s.TermDocFreqs, len(s.Filled)
+	for i, terms := range s.Terms {
+		s.DocFreq[i] = s.Records
+		for range terms {
+			s.DocFreq[i], rest = min(s.DocFreq[i], slices.Max(rest[:texts])), rest[texts:]
+		}
+		if near := phrases[i].Near; phrases[i].IsNear() {
+			s.DocFreq[i] = min(s.DocFreq[near[0]], s.DocFreq[near[1]])
+		}
+	}
+	s.Records, s.Terms, s.TermDocFreqs = rounded(s.Records), nil, nil
+	for _, counts := range [][]int{s.Filled, s.Tokens, s.DocFreq} {
+		for i, count := range counts {
+			counts[i] = rounded(count)
+		}
+	}
+	return s
+}
+
+// rounded keeps a count's seven highest bits, which errs by under 2%. Few writes then change any score.
+func rounded(count int) int {
+	dropped := max(bits.Len(uint(count))-7, 0)
+	return count >> dropped << dropped
+}
+
+// Equal compares two that were reduced.
+func (s *Stats) Equal(other *Stats) bool {
+	return s.Records == other.Records && slices.Equal(s.Filled, other.Filled) && slices.Equal(s.Tokens, other.Tokens) && slices.Equal(s.DocFreq, other.DocFreq)
 }
 
 // IDF is the inverse document frequency of a phrase. It is above zero.

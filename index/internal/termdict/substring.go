@@ -2,39 +2,35 @@ package termdict
 
 import (
 	"slices"
+	"sort"
 	"strings"
 	"unicode/utf8"
 
-	"github.com/bits-and-blooms/bitset"
-
 	"bole/common/query"
+	"bole/index/internal/segfile"
 )
 
-// substringIndex maps each token, which is a Chinese character or a Latin word, to the tags that hold it.
+// substringIndex maps each token, which is a Chinese character or a Latin word, to the terms that hold it.
 type substringIndex struct {
-	names hashTable
-	tags  multimap
+	// tokens are in ascending order.
+	tokens table
+	terms  multimap
 }
 
-// indexSubstrings returns nil where there are so few tags that all can be tried.
-func (d *Dict) indexSubstrings() *substringIndex {
-	if d.Len() <= fewTerms {
-		return nil
-	}
-	p := &substringIndex{names: newHashTable(fewTerms)}
-	// held has the distinct tokens of each tag in turn, and -1 after each tag's.
-	var held, lastTag []int32
-	for id := range d.All() {
+func writeSubstrings(w *segfile.Writer, name string, terms []string) {
+	tokens := newTableBuilder(len(terms))
+	// held has the distinct tokens of each term in turn, and -1 after each term's.
+	held, lastTerm := make([]int32, 0, 4*len(terms)), make([]int, 0, len(terms))
+	for id, text := range terms {
 		add := func(name string) {
-			token := p.names.add(name)
-			if int(token) == len(lastTag) {
-				lastTag = append(lastTag, -1)
+			token := tokens.add(name)
+			if int(token) == len(lastTerm) {
+				lastTerm = append(lastTerm, -1)
 			}
-			if lastTag[token] != id {
-				held, lastTag[token] = append(held, token), id
+			if lastTerm[token] != id {
+				held, lastTerm[token] = append(held, token), id
 			}
 		}
-		text := d.Term(id)
 		for run := range query.Runs(text) {
 			eachToken(text, run, add)
 			if run.Stem < run.End {
@@ -43,17 +39,21 @@ func (d *Dict) indexSubstrings() *substringIndex {
 		}
 		held = append(held, -1)
 	}
-	p.tags = newMultimap(func(add func(token, tag int32)) {
-		var tag int32
+	renumbered := tokens.write(w, name+".tokens", sortedOrder(tokens.texts))
+	writeMultimap(w, name+".holders", len(renumbered), func(add func(token, term int32)) {
+		var term int32
 		for _, token := range held {
 			if token < 0 {
-				tag++
+				term++
 			} else {
-				add(token, tag)
+				add(renumbered[token], term)
 			}
 		}
 	})
-	return p
+}
+
+func openSubstrings(f *segfile.File, name string) *substringIndex {
+	return &substringIndex{openTable(f, name+".tokens"), openMultimap(f, name+".holders")}
 }
 
 func eachToken(text string, run query.Run, use func(string)) {
@@ -67,31 +67,22 @@ func eachToken(text string, run query.Run, use func(string)) {
 }
 
 func (p *substringIndex) holding(name string) []int32 {
-	if token, found := p.names.find(name); found {
-		return p.tags.of(token)
+	if token, found := p.tokens.find(name); found {
+		return p.terms.between(int(token), int(token)+1)
 	}
 	return nil
 }
 
-// starting returns, in ascending order, the tags that have a word with that start.
+// starting returns, in ascending order, the terms that have a word with that start.
 func (p *substringIndex) starting(start string) []int32 {
-	var tags bitset.BitSet
-	for token := range p.names.Len() {
-		if strings.HasPrefix(p.names.At(token), start) {
-			for _, id := range p.tags.of(int32(token)) {
-				tags.Set(uint(id))
-			}
-		}
-	}
-	ids := make([]int32, 0, tags.Count())
-	for id := range tags.EachSet() {
-		ids = append(ids, int32(id))
-	}
-	return ids
+	count := p.tokens.len()
+	from := sort.Search(count, func(i int) bool { return p.tokens.at(i) >= start })
+	to := from + sort.Search(count-from, func(i int) bool { return !strings.HasPrefix(p.tokens.at(from+i), start) })
+	return ascending(slices.Clone(p.terms.between(from, to)))
 }
 
-// Containing returns, in ascending order, the tags in which query.Find finds the term.
-// The caller must not change them.
+// Containing returns, in ascending order, the terms in which query.Find finds a text.
+// The caller must not change them, and they may lie in the file.
 func (d *Dict) Containing(term string, prefix bool) []int32 {
 	candidates, sure := d.candidates(term, prefix)
 	if sure {
@@ -108,9 +99,9 @@ func (d *Dict) Containing(term string, prefix bool) []int32 {
 
 // candidates returns at least what Containing does, and is sure if it returns no more.
 func (d *Dict) candidates(term string, prefix bool) (_ []int32, sure bool) {
-	p := d.substrings()
+	p := d.substrings
 	if p == nil {
-		return slices.Collect(d.All()), false
+		return d.ids(), false
 	}
 	// The two rarest tokens rule out nearly all that the others would.
 	var fewest, next []int32
@@ -137,7 +128,7 @@ func (d *Dict) candidates(term string, prefix bool) (_ []int32, sure bool) {
 	}
 	switch {
 	case seen == 0:
-		return slices.Collect(d.All()), false
+		return d.ids(), false
 	case seen == 1 || len(next) > idsPerTest*len(fewest):
 		return fewest, sure
 	}

@@ -3,6 +3,8 @@ package textindex
 import (
 	"math/rand/v2"
 	"testing"
+
+	"bole/index/internal/segfile"
 )
 
 // texts are of 500 characters, drawn from 5,000 on a steep curve.
@@ -25,12 +27,12 @@ func BenchmarkBuild(b *testing.B) {
 	all := texts(40_000)
 	numbers := make([]int, len(all))
 	for b.Loop() {
-		var builder Builder
+		builder := Builder{Dir: segfile.Dir{Path: b.TempDir()}}
 		for i, text := range all {
 			builder.Add(text)
 			numbers[i] = i
 		}
-		builder.Build(numbers)
+		build(b, &builder, numbers)
 	}
 	b.ReportMetric(float64(b.Elapsed())/float64(b.N*len(all)*500), "ns/char")
 }

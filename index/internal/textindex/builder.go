@@ -1,22 +1,27 @@
 package textindex
 
-const (
-	// chunkTokens is how many tokens are held uncoded, at 24 bytes each.
-	chunkTokens = 2 << 20
-	// maxLoose sources are merged into one, since each repeats the common tokens.
-	maxLoose = 16
+import (
+	"cmp"
+
+	"bole/index/internal/segfile"
 )
 
-// Builder gathers texts and parts of other indexes, which it numbers from 0 as they
-// come. The zero Builder is empty.
+// chunkTokens is how many tokens are held uncoded, at 24 bytes each.
+const chunkTokens = 2 << 20
+
+// Builder gathers texts and parts of other indexes, which it numbers from 0 as they come.
+// It sorts the texts a chunk at a time into temporary files, which Write merges.
 type Builder struct {
+	// Dir takes the temporary files.
+	Dir segfile.Dir
+
 	lengths []uint32
 	sources []source
-	// The last loose sources are each of one chunk.
-	loose int
-	// chunk has the texts from number first on, which are in no source yet.
-	first int
+	files   []*segfile.File
+	// chunk has the last texts, which are in no source yet.
 	chunk chunk
+	// err is the first failure to write a temporary file.
+	err error
 }
 
 // source is an index with the number of each of its records, plus one; 0 leaves one out.
@@ -27,65 +32,63 @@ type source struct {
 
 // Add adds one record's text.
 func (b *Builder) Add(text string) {
-	if b.lengths = append(b.lengths, b.chunk.add(uint32(len(b.lengths)-b.first), text)); len(b.chunk.spots) >= chunkTokens {
+	b.lengths = append(b.lengths, b.chunk.add(text))
+	if len(b.chunk.occurrences) >= chunkTokens {
 		b.flush()
 	}
 }
 
-// numbered returns a source whose records have the numbers from first on.
-func (b *Builder) numbered(x *Index, first int) source {
-	numbers := make([]uint32, len(b.lengths)-first)
-	for i := range numbers {
-		numbers[i] = uint32(first+i) + 1
-	}
-	return source{x, numbers}
-}
-
-// flush makes sources of the chunk.
+// flush makes a source of the chunk.
 func (b *Builder) flush() {
-	for _, x := range b.chunk.take() {
-		b.sources, b.loose = append(b.sources, b.numbered(x, b.first)), b.loose+1
+	const name = "chunk"
+	numbers := make([]uint32, len(b.chunk.lengths))
+	if len(numbers) == 0 {
+		return
 	}
-	if b.first = len(b.lengths); b.loose >= maxLoose {
-		settled, size := len(b.sources)-b.loose, 0
-		for _, s := range b.sources[settled:] {
-			size += len(s.lists)
-		}
-		merged := b.numbered(merge(b.sources[settled:], size+size/16).index(nil), 0)
-		b.sources, b.loose = append(b.sources[:settled:settled], merged), 0
+	for i := range numbers {
+		numbers[i] = uint32(len(b.lengths)-len(numbers)+i) + 1
+	}
+	w := b.Dir.NewWriter()
+	writeErr := b.chunk.write(w, name)
+	file, err := w.Finish()
+	b.err = cmp.Or(b.err, writeErr, err)
+	if err == nil {
+		b.sources, b.files = append(b.sources, source{Open(file, name), numbers}), append(b.files, file)
 	}
 }
 
-// AddIndex adds the records at places.
-func (b *Builder) AddIndex(x *Index, places []int) {
+// AddIndex adds the records at docIDs. The index's file must stay open until Write returns.
+func (b *Builder) AddIndex(x *Index, docIDs []int) {
 	b.flush()
 	numbers := make([]uint32, len(x.Lengths))
-	for _, place := range places {
-		b.lengths = append(b.lengths, x.Lengths[place])
-		numbers[place] = uint32(len(b.lengths))
+	for _, docID := range docIDs {
+		b.lengths = append(b.lengths, x.Lengths[docID])
+		numbers[docID] = uint32(len(b.lengths))
 	}
-	b.first, b.loose, b.sources = len(b.lengths), 0, append(b.sources, source{x, numbers})
+	b.sources = append(b.sources, source{x, numbers})
 }
 
-// Build returns the index that has the record numbers[place] at each place. The
-// builder must not be used again.
-func (b *Builder) Build(numbers []int) *Index {
+// Write writes the index that has the record numbers[docID] at each docID. The builder must not be used again.
+func (b *Builder) Write(w *segfile.Writer, name string, numbers []int) error {
 	b.flush()
-	sources, lengths := b.sources, make([]uint32, len(numbers))
-	placeOf := make([]uint32, len(b.lengths)+1) // by number plus one, a place plus one
-	for place, number := range numbers {
-		placeOf[number+1], lengths[place] = uint32(place)+1, b.lengths[number]
-	}
-	*b = Builder{}
-	size := 0
-	for _, s := range sources {
-		kept := 0
-		for i, number := range s.numbers {
-			if s.numbers[i] = placeOf[number]; s.numbers[i] != 0 {
-				kept++
-			}
+	b.chunk = chunk{}
+	defer func() {
+		for _, file := range b.files {
+			file.Close()
 		}
-		size += len(s.lists) * kept / max(len(s.numbers), 1)
+	}()
+	if b.err != nil {
+		return b.err
 	}
-	return merge(sources, size+size/16).index(lengths)
+	// docIDs has, by a number plus one, a docID plus one.
+	docIDs, lengths := make([]uint32, len(b.lengths)+1), make([]uint32, len(numbers))
+	for docID, number := range numbers {
+		docIDs[number+1], lengths[docID] = uint32(docID)+1, b.lengths[number]
+	}
+	for _, s := range b.sources {
+		for i, number := range s.numbers {
+			s.numbers[i] = docIDs[number]
+		}
+	}
+	return merge(newIndexWriter(w, name, lengths), b.sources)
 }

@@ -3,150 +3,133 @@
 //
 // Each character of Chinese is posted together with the one that follows it. Most
 // words have two characters and so are one list, which is far shorter than the
-// lists of their characters.
+// lists of their characters. An Index reads a segment's file as it lies.
 package textindex
 
 import (
-	"encoding/binary"
+	"math/bits"
 	"sort"
 	"strings"
-	"unicode/utf8"
+	"unsafe"
 
-	"bole/common/query"
+	"bole/index/internal/segfile"
 )
 
-// Index is immutable. The names of its fields are part of the format on disk.
+// The sections of an index are named by the field's name and one of these.
+const (
+	lengthsSection   = "/lengths"
+	totalsSection    = "/totals"
+	listsSection     = "/lists"
+	leadsSection     = "/leads"
+	leadTermsSection = "/lead-terms"
+	leadListsSection = "/lead-lists"
+	leadEndsSection  = "/lead-ends"
+	secondsSection   = "/seconds"
+	pairEndsSection  = "/pair-ends"
+	wordsSection     = "/words"
+	wordEndsSection  = "/word-ends"
+	wordListsSection = "/word-lists"
+)
+
+// Index is immutable, and valid as long as its file is.
 type Index struct {
 	// Lengths has the number of tokens in each record, spaces aside.
 	Lengths []uint32
-	// Tokens has the distinct tokens in order, and TokenEnds where each ends.
-	Tokens    string
-	TokenEnds []uint32
-	// ListEnds has where each token's list ends in lists.
-	ListEnds []uint64
-	// lists has, for each record of a token, the gap from the place before, and then
-	// for each position twice the gap from the one before, plus one if more follow.
-	// All are varints.
-	lists []byte
+	// Filled counts the records that have a token, and Tokens is the sum of Lengths.
+	Filled, Tokens int
+
+	lists segfile.Lazy[byte]
+
+	// The dictionary of pairs has two levels. leads has the first characters in order. For
+	// each, leadTerms says where its terms start in seconds, and
+	// leadLists where their lists start. pairEnds has where each list ends, counted from there
+	// and after a first 0. Those of a lead are packed from its leadEnds on, as narrow as its lists allow.
+	leads     []uint16
+	leadTerms []uint32
+	leadLists []uint64
+	leadEnds  []uint64
+	seconds   segfile.Lazy[uint16]
+	pairEnds  segfile.Lazy[byte]
+
+	// words has all other terms in order. wordEnds and wordLists begin with where the first starts.
+	words     string
+	wordEnds  []uint64
+	wordLists []uint64
 }
 
-// Lists returns the bulk of the index, which is saved beside its exported fields.
-func (x *Index) Lists() []byte { return x.lists }
-
-// TakeLists keeps the start of data as its Lists, and returns the rest.
-func (x *Index) TakeLists(data []byte) []byte {
-	if len(x.ListEnds) > 0 {
-		x.lists = data[:x.ListEnds[len(x.ListEnds)-1]]
+// Open returns the index that Builder.Write wrote under a name.
+func Open(f *segfile.File, name string) *Index {
+	words, totals := segfile.Array[byte](f, name+wordsSection), segfile.Array[uint64](f, name+totalsSection)
+	return &Index{
+		Lengths: segfile.Array[uint32](f, name+lengthsSection), Filled: int(totals[0]), Tokens: int(totals[1]),
+		lists:     segfile.LazyArray[byte](f, name+listsSection),
+		leads:     segfile.Array[uint16](f, name+leadsSection),
+		leadTerms: segfile.Array[uint32](f, name+leadTermsSection),
+		leadLists: segfile.Array[uint64](f, name+leadListsSection),
+		seconds:   segfile.LazyArray[uint16](f, name+secondsSection),
+		pairEnds:  segfile.LazyArray[byte](f, name+pairEndsSection),
+		leadEnds:  segfile.Array[uint64](f, name+leadEndsSection),
+		words:     unsafe.String(unsafe.SliceData(words), len(words)),
+		wordEnds:  segfile.Array[uint64](f, name+wordEndsSection),
+		wordLists: segfile.Array[uint64](f, name+wordListsSection),
 	}
-	return data[len(x.lists):]
 }
 
-func (x *Index) token(id int) string {
-	if id == 0 {
-		return x.Tokens[:x.TokenEnds[0]]
-	}
-	return x.Tokens[x.TokenEnds[id-1]:x.TokenEnds[id]]
+// Bytes returns the size of the index's lists.
+func (x *Index) Bytes() int { return x.lists.Len() }
+
+func (x *Index) list(from, to uint64) List {
+	return readList(x.lists.Slice(int(from), int(to)), len(x.Lengths))
 }
 
-func (x *Index) list(id int) []byte {
-	if id == 0 {
-		return x.lists[:x.ListEnds[0]]
+// pair returns the list of a pair, which is empty if no record has it.
+func (x *Index) pair(key pairKey) List {
+	lead := lowerBound(x.leads, key.lead())
+	if len(x.leads) == 0 || x.leads[lead] != key.lead() {
+		return List{}
 	}
-	return x.lists[x.ListEnds[id-1]:x.ListEnds[id]]
+	seconds := x.secondsOf(lead)
+	i := lowerBound(seconds, key.second())
+	if seconds[i] != key.second() {
+		return List{}
+	}
+	return x.pairList(lead, i)
 }
 
-// seek returns the first token that is not less than text.
-func (x *Index) seek(text string) int {
-	return sort.Search(len(x.TokenEnds), func(id int) bool { return x.token(id) >= text })
+// secondsOf returns the second characters of the pairs of leads[lead], in order.
+func (x *Index) secondsOf(lead int) []uint16 {
+	return x.seconds.Slice(int(x.leadTerms[lead]), int(x.leadTerms[lead+1]))
 }
 
-// cursor reads a list, record by record.
-type cursor struct {
-	rest  []byte
-	place uint32
-	// positions is the record's, still coded. count is how many they are.
-	positions []byte
-	count     uint32
+// pairList returns the list of leads[lead] with the i-th of its seconds.
+func (x *Index) pairList(lead, i int) List { return x.list(x.pairSpan(lead, i)) }
+
+func (x *Index) pairSpan(lead, i int) (from, to uint64) {
+	base := x.leadLists[lead]
+	width := uint(bits.Len64(x.leadLists[lead+1] - base))
+	bit := uint(i) * width
+	start := int(x.leadEnds[lead]) + int(bit/8)
+	ends := x.pairEnds.Slice(start, start+packedBytes(1, bit%8+2*width))
+	ends = ends[:len(ends)+segfile.Padding]
+	return base + uint64(unpacked(ends, bit%8, width)), base + uint64(unpacked(ends, bit%8+width, width))
 }
 
-func (c *cursor) next() bool {
-	if len(c.rest) == 0 {
-		return false
-	}
-	gap, start := uint64(c.rest[0]), 1
-	if gap >= 0x80 {
-		gap, start = binary.Uvarint(c.rest)
-	}
-	end, count := start, uint32(0)
-	for more := true; more; count++ {
-		// A varint's lowest bit is in its first byte.
-		for more = c.rest[end]&1 != 0; c.rest[end] >= 0x80; {
-			end++
-		}
-		end++
-	}
-	c.place, c.positions, c.count, c.rest = c.place+uint32(gap), c.rest[start:end], count, c.rest[end:]
-	return true
+func (x *Index) wordCount() int { return len(x.wordEnds) - 1 }
+
+func (x *Index) wordAt(id int) string { return x.words[x.wordEnds[id]:x.wordEnds[id+1]] }
+
+func (x *Index) wordList(id int) List { return x.list(x.wordLists[id], x.wordLists[id+1]) }
+
+// seekWord returns the first word that is not less than text, and whether it is text.
+func (x *Index) seekWord(text string) (id int, found bool) {
+	return sort.Find(x.wordCount(), func(id int) int { return strings.Compare(text, x.wordAt(id)) })
 }
 
-// spot is a record's place in the upper half and a position in the lower.
-type spot = uint64
-
-// appendSpots appends the record's spots, less offset positions.
-func (c *cursor) appendSpots(out []spot, offset uint32) []spot {
-	var position uint32
-	for rest := c.positions; len(rest) > 0; {
-		coded, size := binary.Uvarint(rest)
-		if position, rest = position+uint32(coded>>1), rest[size:]; position >= offset {
-			out = append(out, spot(c.place)<<32|spot(position-offset))
-		}
+// word returns the list of a word, which is empty if no record has it.
+func (x *Index) word(text string) List {
+	id, found := x.seekWord(text)
+	if !found {
+		return List{}
 	}
-	return out
+	return x.wordList(id)
 }
-
-type kind int
-
-const (
-	// pair is a Chinese character with the next, and last one that no other follows.
-	pair kind = iota
-	last
-	word
-	// mark is any other character. A stretch of white space is one mark.
-	mark
-)
-
-// stemEnd follows a word that is posted without its version number, at the same position.
-const stemEnd = "\x00"
-
-// tokenize calls use for each position of a folded text. stem is empty unless the
-// token is a word with a version number.
-func tokenize(folded string, use func(k kind, token, stem string)) {
-	text, at := query.Squeeze(folded), 0
-	marks := func(end int) {
-		for at < end {
-			_, size := utf8.DecodeRuneInString(text[at:])
-			use(mark, text[at:at+size], "")
-			at += size
-		}
-	}
-	for run := range query.Runs(text) {
-		switch marks(run.Start); {
-		case run.Chinese:
-			_, size := utf8.DecodeRuneInString(text[at:])
-			for at+size < run.End {
-				_, following := utf8.DecodeRuneInString(text[at+size:])
-				use(pair, text[at:at+size+following], "")
-				at, size = at+size, following
-			}
-			use(last, text[at:run.End], "")
-		case run.Stem < run.End:
-			use(word, text[at:run.End], text[at:run.Stem]+stemEnd)
-		default:
-			use(word, text[at:run.End], "")
-		}
-		at = run.End
-	}
-	marks(len(text))
-}
-
-func isStem(token string) bool { return len(token) > 1 && strings.HasSuffix(token, stemEnd) }

@@ -1,0 +1,119 @@
+package segment
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strconv"
+
+	"bole/common/schema"
+	"bole/index/internal/docvalues"
+	"bole/index/internal/postings"
+	"bole/index/internal/segfile"
+	"bole/index/internal/shardapi"
+	"bole/index/internal/termdict"
+)
+
+// Build writes the segment. The builder must not be used again.
+func (b *Builder) Build() (*Segment, error) {
+	w := b.dir.NewWriter()
+	writeErr := segfile.Recover(nil, func() error { return b.write(w) })
+	file, err := w.Finish()
+	if err != nil {
+		return nil, errors.Join(writeErr, err)
+	}
+	if writeErr != nil {
+		file.Close()
+		return nil, writeErr
+	}
+	return Open(file, b.collection)
+}
+
+func (b *Builder) write(w *segfile.Writer) (err error) {
+	// order has, by docID, the index at which the record was added.
+	order := numbers[int](b.Len())
+	slices.SortFunc(order, func(i, j int) int { return cmp.Or(cmp.Compare(b.keys[i], b.keys[j]), j-i) })
+	order = slices.CompactFunc(order, func(i, j int) bool { return b.keys[i] == b.keys[j] })
+	space := postings.NewDocSpace(pick(b.keys, order))
+	segfile.Put(w, digestsSection, pick(b.digests, order))
+	docvalues.WriteRowIDs(w, pick(b.rows, order))
+	b.keys, b.digests, b.rows = nil, nil, nil
+
+	// Lists copy the postings, so every attribute is packed before the first is made.
+	for i := range b.columns {
+		field, name := &b.collection.Fields[i], strconv.Itoa(i)
+		if field.Type == schema.Text {
+			err = cmp.Or(err, b.coders[i].text.Write(w, name, order))
+			continue
+		}
+		b.coders[i], b.columns[i] = coder{}, *b.columns[i].Select(order)
+		b.columns[i].SortValues(field)
+		if field.Type != schema.Enum {
+			continue
+		}
+		w.Begin(name + bitsSection)
+		if bits, packed := space.Pack(b.columns[i].Codes, len(b.columns[i].Values)); packed {
+			segfile.Append(w, []uint64{uint64(bits.Shift), bits.Mask})
+		}
+	}
+	space.Write(w)
+	for i := range b.columns {
+		if kind := b.collection.Fields[i].Type; kind != schema.Text {
+			writeField(w, strconv.Itoa(i), kind, space, &b.columns[i])
+		}
+		b.columns[i] = docvalues.Builder{}
+	}
+	return err
+}
+
+func pick[T any](values []T, indexes []int) []T {
+	picked := make([]T, len(indexes))
+	for i, index := range indexes {
+		picked[i] = values[index]
+	}
+	return picked
+}
+
+// writeField writes a column and the inverted index that follows from it.
+func writeField(w *segfile.Writer, name string, kind schema.Type, space *postings.DocSpace, column *docvalues.Builder) {
+	column.Write(w, name)
+	if kind.Ranged() {
+		docvalues.WriteNumericIndex(w, name, space, column)
+		return
+	}
+	counts := column.Counts()
+	segfile.Put(w, name+countsSection, counts)
+	if kind == schema.Enum {
+		space.WriteInverted(w, name, counts, column.Of)
+		writeGroups(w, name, len(counts), func(code int) string { return column.Values[code] })
+		return
+	}
+	terms := termdict.Write(w, name, column.Values, counts)
+	var ids []uint32
+	space.WriteInverted(w, name, terms.DocFreqs, func(docID int) []uint32 {
+		ids = ids[:0]
+		for _, code := range column.Of(docID) {
+			ids = append(ids, uint32(terms.ByCode[code]))
+		}
+		return ids
+	})
+	writeGroups(w, name, len(counts), func(code int) string { return terms.Texts[terms.ByCode[code]] })
+}
+
+func writeGroups(w *segfile.Writer, name string, count int, groupOf func(code int) string) {
+	type entry struct {
+		hash uint64
+		code uint32
+	}
+	entries := make([]entry, count)
+	for code := range entries {
+		entries[code] = entry{shardapi.GroupHash(groupOf(code)), uint32(code)}
+	}
+	slices.SortFunc(entries, func(a, b entry) int { return cmp.Compare(a.hash, b.hash) })
+	groups := Groups{make([]uint32, count), make([]uint64, count)}
+	for i, e := range entries {
+		groups.Codes[i], groups.Hashes[i] = e.code, e.hash
+	}
+	segfile.Put(w, name+groupCodesSection, groups.Codes)
+	segfile.Put(w, name+groupHashesSection, groups.Hashes)
+}

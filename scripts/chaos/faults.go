@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
 	"time"
 )
@@ -65,6 +66,7 @@ func kinds() []kind {
 		{"kill", gone, kill},
 		{"SIGTERM", gone, terminate},
 		{"damaged file", gone, damage},
+		{"damaged in use", allowances{}, damageInUse},
 		// A call that was open when its caller froze has timed out by the time the caller wakes.
 		{"freeze", allowances{searches: onVictim, writes: onVictim}, func(ctx context.Context, f fault) error { return f.freeze(ctx, f.node) }},
 		{"peers cut", alone, sever(cut, peers)},
@@ -127,6 +129,22 @@ func damage(_ context.Context, f fault) error {
 		err = spoil(files[f.random.IntN(len(files))], f.random)
 	}
 	return errors.Join(err, f.start(f.node))
+}
+
+// damageInUse spoils a segment that a running node has saved.
+func damageInUse(ctx context.Context, f fault) error {
+	files, err := filepath.Glob(filepath.Join(f.dir, fmt.Sprint("index", f.node), "users", "*", "*.segment"))
+	// The oldest segment of each shard is its largest, which is mapped.
+	files = slices.CompactFunc(files, func(a, b string) bool { return filepath.Dir(a) == filepath.Dir(b) })
+	if err == nil && files != nil {
+		err = spoil(files[f.random.IntN(len(files))], f.random)
+	}
+	sleep(ctx, f.length)
+	if errors.Is(err, fs.ErrNotExist) {
+		// It was merged away meanwhile.
+		return nil
+	}
+	return err
 }
 
 func spoil(path string, random *rand.Rand) error {

@@ -16,6 +16,8 @@ const (
 	lagBound = 5 * time.Second
 	// everyone is a tag of each record.
 	everyone = "人才"
+	// ballast is the length of a tag that makes a shard's segment large enough to be mapped.
+	ballast = 800
 )
 
 // record is a row of users, as the API shows it.
@@ -35,7 +37,7 @@ func recordOf(key, serial int) *record {
 	random := rand.New(rand.NewPCG(uint64(key), uint64(serial)))
 	pick := func(values ...string) string { return values[random.IntN(len(values))] }
 	return &record{
-		UID: key, Keywords: []string{everyone, pick(trades()...), fmt.Sprint("v", serial)},
+		UID: key, Keywords: []string{everyone, pick(trades()...), fmt.Sprint("v", serial), fmt.Sprintf("%0*d", ballast, key)},
 		Gender: pick("男", "女"), Degree: pick("大专", "本科", "硕士"), City: pick("北京", "北京", "北京", "上海", "厦门"),
 	}
 }
@@ -52,7 +54,7 @@ func (r *record) String() string {
 	if r == nil {
 		return "no record"
 	}
-	return fmt.Sprint(*r)
+	return fmt.Sprintf("{%d %.20s %s %s %s}", r.UID, r.Keywords, r.Gender, r.Degree, r.City)
 }
 
 // write is one change of one key.

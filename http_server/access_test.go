@@ -103,7 +103,7 @@ func TestEveryRouteNeedsAKey(t *testing.T) {
 			require.NotContains(t, body, "users")
 		}
 		write := strings.Contains(path, "/records") && route.Method != http.MethodGet
-		records := path == "/search" || strings.HasPrefix(path, "/v1/collections")
+		records := strings.HasSuffix(path, "/search") || strings.HasPrefix(path, "/v1/collections")
 		require.Equal(t, write || !records, d.status(token, route.Method, path) == http.StatusForbidden, route)
 		require.Equal(t, write, d.status(readKey, route.Method, path) == http.StatusForbidden, route)
 		require.NotContains(t, []int{http.StatusUnauthorized, http.StatusForbidden}, d.status(writeKey, route.Method, path), route)

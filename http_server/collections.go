@@ -28,6 +28,10 @@ type fieldReply struct {
 	Label    string  `json:"label,omitempty"`
 	Weight   float64 `json:"weight,omitempty"`
 	TimeZone string  `json:"time_zone,omitempty"`
+	Unit     string  `json:"unit,omitempty"`
+	Format   string  `json:"format,omitempty"`
+	// Search is false or absent.
+	Search *bool `json:"search,omitempty"`
 }
 
 // listCollections answers while shards are missing, since the page is built from it.
@@ -52,7 +56,13 @@ func (s *server) listCollections(c *gin.Context) error {
 		}
 		reply := collectionReply{Name: known.Name, Key: known.Key.Name, Records: all.Total, MissingShards: append([]int{}, all.Missing...), BehindShards: all.Behind}
 		for _, field := range append([]schema.Field{known.Key}, known.Fields...) {
-			shown := fieldReply{Name: field.Name, Type: field.Type, Order: field.Order, Weight: field.Weight}
+			shown := fieldReply{Name: field.Name, Type: field.Type, Order: field.Order, Weight: field.Weight, Unit: field.Unit}
+			if field.HTML {
+				shown.Format = "html"
+			}
+			if field.NoSearch {
+				shown.Search = new(false)
+			}
 			if len(field.Headers) > 0 && !known.BuiltIn {
 				shown.Label = field.Headers[0]
 			}

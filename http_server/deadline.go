@@ -14,8 +14,11 @@ import (
 
 // timed runs all the work of one search, or of one page of a stream, under one deadline.
 func timed(c *gin.Context, work func(context.Context) error) error {
-	limit := stateOf(c).traffic.SearchTimeout
-	ctx, cancel := context.WithTimeout(timeslice.WithAccount(c.Request.Context()), limit)
+	return timedWithin(c.Request.Context(), stateOf(c).traffic.SearchTimeout, work)
+}
+
+func timedWithin(ctx context.Context, limit time.Duration, work func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(timeslice.WithAccount(ctx), limit)
 	defer cancel()
 	err := work(ctx)
 	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {

@@ -40,7 +40,7 @@ func classify(err error) *apiError {
 	case errors.Is(err, search.ErrMalformedCursor):
 		return &apiError{http.StatusBadRequest, "bad_cursor", err.Error() + "; pass a reply's next_cursor unchanged"}
 	case errors.Is(err, search.ErrForeignCursor):
-		return &apiError{http.StatusBadRequest, "bad_cursor", err.Error() + "; repeat its q, match, filter and sort, or start without a cursor"}
+		return &apiError{http.StatusBadRequest, "bad_cursor", err.Error() + "; repeat its q, match, filter, sort and boost, or start without a cursor"}
 	case errors.As(err, &missing):
 		return &apiError{http.StatusServiceUnavailable, "missing_shards",
 			err.Error() + "; try again once it is back. A search can do without it, with allow_partial=true"}

@@ -17,7 +17,7 @@ import (
 )
 
 func (s *server) export(c *gin.Context, target collection) error {
-	p := readParams(c, "q", "match", "filter", "sort", "fields", "format")
+	p := readParams(c, "q", "match", "filter", "sort", "boost", "ignore", "fields", "format")
 	format := p.choice("format", "csv", "jsonl")
 	var sel *selection
 	err := timed(c, func(ctx context.Context) (err error) {

@@ -13,6 +13,7 @@ import (
 
 const (
 	collectionRoutes = "/v1/collections/:name/"
+	batchRoute       = "/v1/search"
 	// maxFormBody holds a token with the longest filter.
 	maxFormBody = 128 << 10
 )
@@ -24,12 +25,12 @@ func isPublic(route string) bool {
 
 // takesTokens reports whether a route reaches records only through server.collection.
 func takesTokens(route string) bool {
-	return route == "/search" || route == "/v1/collections" || strings.HasPrefix(route, collectionRoutes)
+	return route == "/search" || route == batchRoute || route == "/v1/collections" || strings.HasPrefix(route, collectionRoutes)
 }
 
 // isWrite takes any method but GET and HEAD for a write, except on the routes that are known to read.
 func isWrite(method, route string) bool {
-	return method != http.MethodGet && method != http.MethodHead && route != "" && route != collectionRoutes+"search" && route != collectionRoutes+"export"
+	return method != http.MethodGet && method != http.MethodHead && route != "" && route != batchRoute && route != collectionRoutes+"search" && route != collectionRoutes+"export"
 }
 
 func forbidden(message string) error { return &apiError{http.StatusForbidden, "forbidden", message} }

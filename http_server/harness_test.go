@@ -116,6 +116,8 @@ type reply struct {
 	Total int
 	Hits  []struct {
 		ID         uint64
+		IDText     string `json:"id_text"`
+		GroupSize  int    `json:"group_size"`
 		Score      float64
 		Record     json.RawMessage
 		Highlights json.RawMessage
@@ -123,7 +125,10 @@ type reply struct {
 	Facets        map[string][]count
 	NextCursor    string `json:"next_cursor"`
 	CorrectedQ    string `json:"corrected_q"`
-	MissingShards []int  `json:"missing_shards"`
+	Understood    []struct{ Term, Filter string }
+	Excluded      []string
+	RankedBy      []string `json:"ranked_by"`
+	MissingShards []int    `json:"missing_shards"`
 }
 
 func (r reply) ids() []uint64 {

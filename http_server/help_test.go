@@ -29,7 +29,7 @@ func TestCorrections(t *testing.T) {
 	s := withTags(t, nil, "重庆|Python", "曾用名|Kubernetes", "律师|上海", "律师|Spring Boot", "历史|Java开发", "西安", "go")
 	for q, want := range map[string]string{
 		"chongqing": "重庆", "zhongqing": "重庆", "zengyongming": "曾用名", "cym": "曾用名", "lvshi": "律师", "ls": "律师", "xi'an": "西安",
-		"javakaifa": "Java开发", "pyhton 重庆": "Python 重庆", "kuberntis": "Kubernetes", "springboot lvshi": `"Spring Boot" 律师`,
+		"javakaifa": "Java开发", "pyhton 重庆": "Python 重庆", "kuberntis": "Kubernetes", "springbot lvshi": `"Spring Boot" 律师`,
 		"伤害": "", "python go": "", `"pyhton"`: "", "zzzzzz": "", "go OR pyhton": "",
 	} {
 		got := s.search(1, "q", q)
@@ -51,7 +51,7 @@ func TestSuggestions(t *testing.T) {
 	for _, s := range []*site{withTags(t, nil, tags[:5]...), withTags(t, nil, tags...)} {
 		for q, want := range map[string][]count{
 			"jiqi": {{"机器学习", 2}, {"机器人", 1}}, "jiq": {{"机器学习", 2}, {"机器人", 1}}, "jqx": {{"机器学习", 2}},
-			"學習": {{"机器学习", 2}, {"深度学习", 1}}, "jav": {{"Java", 3}, {"JavaScript", 1}, {"高级Java开发", 1}},
+			"學習": {{"机器学习", 2}, {"深度学习", 1}}, "jav": {{"Java", 4}, {"JavaScript", 1}, {"高级Java开发", 1}},
 			"kaif": {{"高级Java开发", 1}}, "chongq": {{"重庆", 1}}, "ava": {}, "？": {},
 		} {
 			require.Equal(t, want, s.suggestions(q, 10), q)

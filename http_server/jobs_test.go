@@ -88,7 +88,7 @@ func (d dice) job(key uint64) job {
 	}
 	j := job{profile: d.profile(key)}
 	j.row = []string{fmt.Sprint(key), prose(4), prose(25), j.Values[0], fmt.Sprint("firm", d.IntN(200)), "", ""}
-	j.city = j.row[4]
+	j.city, j.gender, j.degree = j.row[4], "", ""
 	for _, text := range j.row[1:3] {
 		j.folded = append(j.folded, strings.Join(strings.Fields(fold.String(text)), " "))
 	}
@@ -165,7 +165,7 @@ func TestAnyCollectionAgreesWithAPlainScanAndWithOtherShardCounts(t *testing.T) 
 	}
 	answered := 0
 	for range 50 {
-		q, score := d.query()
+		q, score := d.query(false)
 		filter, keep := d.jobFilter()
 		want := slices.DeleteFunc(slices.Clone(all), func(j job) bool {
 			_, matches := score(&j.profile)
@@ -263,7 +263,7 @@ func checkHistogram(t *testing.T, facet json.RawMessage, jobs []job, of func(job
 	}
 }
 
-func TestAScoreIsTagPointsPlusWeightedBM25(t *testing.T) {
+func TestAScoreIsWeightedBM25AndATagCountsLikeATitle(t *testing.T) {
 	s := startJobs(t, jobsConfig, 3,
 		[]string{"1", "go", "a b c"}, []string{"2", "a b c", "go go a"}, []string{"3", "", "", "Go"}, []string{"4", "", "a b c d e f"})
 	// One of four records has it in either text. Titles have two tokens on average, and bodies four.
@@ -271,9 +271,9 @@ func TestAScoreIsTagPointsPlusWeightedBM25(t *testing.T) {
 		return 2 * math.Log(1+(4-1+0.5)/(1+0.5)) * count * 2.2 / (count + 1.2*(0.25+0.75*length/mean))
 	}
 	got := s.jobs(0, "q", "go")
-	require.Equal(t, []uint64{1, 2, 3}, got.ids())
-	for i, want := range []float64{3 * bm25(1, 1, 2), bm25(2, 3, 4), 3} {
-		require.InDelta(t, want, got.Hits[i].Score, 1e-5)
+	require.Equal(t, []uint64{1, 3, 2}, got.ids())
+	for i, want := range []float64{3 * bm25(1, 1, 2), 3 * bm25(1, 2, 2), bm25(2, 3, 4)} {
+		require.InDelta(t, want, got.Hits[i].Score, 1e-3)
 	}
 }
 

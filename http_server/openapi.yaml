@@ -52,10 +52,13 @@ paths:
         - $ref: "#/components/parameters/match"
         - $ref: "#/components/parameters/filter"
         - $ref: "#/components/parameters/sort"
+        - $ref: "#/components/parameters/boost"
+        - $ref: "#/components/parameters/ignore"
         - $ref: "#/components/parameters/fields"
         - $ref: "#/components/parameters/allow_partial"
         - {name: limit, in: query, schema: {$ref: "#/components/schemas/Limit"}}
         - {name: offset, in: query, schema: {$ref: "#/components/schemas/Offset"}}
+        - {name: distinct, in: query, description: An enum of whose every value only the first hit is kept., schema: {type: string}}
         - {name: cursor, in: query, description: A reply's next_cursor., schema: {type: string}}
         - {name: facets, in: query, explode: false, schema: {$ref: "#/components/schemas/Names"}}
         - {name: facet_limit, in: query, schema: {$ref: "#/components/schemas/Limit"}}
@@ -70,38 +73,47 @@ paths:
       requestBody:
         content:
           application/json:
-            schema:
-              type: object
-              additionalProperties: false
-              properties:
-                q: {type: string}
-                match: {$ref: "#/components/schemas/Match"}
-                filter: {type: string}
-                sort: {$ref: "#/components/schemas/Names"}
-                fields: {$ref: "#/components/schemas/Names"}
-                allow_partial: {type: boolean}
-                limit: {$ref: "#/components/schemas/Limit"}
-                offset: {$ref: "#/components/schemas/Offset"}
-                cursor: {type: string}
-                facets: {$ref: "#/components/schemas/Names"}
-                facet_limit: {$ref: "#/components/schemas/Limit"}
-                crop: {$ref: "#/components/schemas/Crop"}
-                highlight: {$ref: "#/components/schemas/Highlight"}
+            schema: {$ref: "#/components/schemas/Search"}
       responses:
         "200": {$ref: "#/components/responses/Search"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/search:
+    post:
+      operationId: searchMany
+      summary: Several searches, each with its own reply or error.
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [searches]
+              properties:
+                searches: {type: array, maxItems: 20, items: {$ref: "#/components/schemas/Search"}}
+      responses:
+        "200":
+          description: One result for each search, in order.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [results]
+                properties:
+                  results: {type: array, items: {oneOf: [{$ref: "#/components/schemas/Page"}, {$ref: "#/components/schemas/Failure"}]}}
         default: {$ref: "#/components/responses/Error"}
   /v1/collections/{name}/suggest:
     parameters: [{$ref: "#/components/parameters/name"}]
     get:
       operationId: suggest
-      summary: The most used tags that complete some text.
+      summary: Ways to finish the last term of a query.
       parameters:
-        - {name: q, in: query, description: "The start of a tag or of a word in it, its pinyin, or its initials.", schema: {type: string}}
+        - {name: q, in: query, description: "A query whose last term starts a word, in writing, pinyin or initials.", schema: {type: string}}
+        - $ref: "#/components/parameters/match"
+        - $ref: "#/components/parameters/filter"
         - {name: limit, in: query, schema: {type: integer, minimum: 0, maximum: 1000, default: 10}}
         - $ref: "#/components/parameters/allow_partial"
       responses:
         "200":
-          description: The tags, each with the number of records that hold it.
+          description: Whole queries, each with the total that it finds.
           content:
             application/json:
               schema:
@@ -122,6 +134,8 @@ paths:
         - $ref: "#/components/parameters/match"
         - $ref: "#/components/parameters/filter"
         - $ref: "#/components/parameters/sort"
+        - $ref: "#/components/parameters/boost"
+        - $ref: "#/components/parameters/ignore"
         - $ref: "#/components/parameters/fields"
         - {name: format, in: query, schema: {type: string, enum: [csv, jsonl], default: csv}}
       responses:
@@ -141,6 +155,8 @@ paths:
         - $ref: "#/components/parameters/match"
         - $ref: "#/components/parameters/filter"
         - $ref: "#/components/parameters/sort"
+        - $ref: "#/components/parameters/boost"
+        - $ref: "#/components/parameters/ignore"
         - $ref: "#/components/parameters/fields"
         - {name: format, in: query, schema: {type: string, enum: [csv, jsonl], default: csv}}
       requestBody:
@@ -172,7 +188,7 @@ paths:
   /v1/collections/{name}/records/{id}:
     parameters:
       - $ref: "#/components/parameters/name"
-      - {name: id, in: path, required: true, description: The record's key., schema: {type: integer, minimum: 0}}
+      - {name: id, in: path, required: true, description: The record's key in digits., schema: {type: string}}
     get:
       operationId: getRecord
       summary: One record, as the table has it.
@@ -246,7 +262,9 @@ components:
     q: {name: q, in: query, description: What a person types. Empty matches everything., schema: {type: string, example: java开发}}
     match: {name: match, in: query, schema: {$ref: "#/components/schemas/Match"}}
     filter: {name: filter, in: query, schema: {type: string, example: "city in ('北京','上海') and degree >= '本科'"}}
-    sort: {name: sort, in: query, explode: false, description: "Steps such as degree:desc.", schema: {$ref: "#/components/schemas/Names"}}
+    sort: {name: sort, in: query, explode: false, description: "Steps such as _score:desc or degree:desc.", schema: {$ref: "#/components/schemas/Names"}}
+    boost: {name: boost, in: query, description: "Each is a factor, a colon and a filter.", schema: {type: array, maxItems: 8, items: {type: string}}}
+    ignore: {name: ignore, in: query, explode: false, description: Words that a vacancy is not ranked by., schema: {$ref: "#/components/schemas/Names"}}
     fields: {name: fields, in: query, explode: false, description: The fields that records carry beside the key., schema: {$ref: "#/components/schemas/Names"}}
     allow_partial: {name: allow_partial, in: query, description: Accepts an answer without the shards that have no live copy., schema: {type: boolean}}
   headers:
@@ -264,14 +282,7 @@ components:
         Retry-After: {description: "With 429, the seconds to wait.", schema: {type: integer}}
       content:
         application/json:
-          schema:
-            type: object
-            required: [error]
-            properties:
-              error:
-                type: object
-                required: [code, message]
-                properties: {code: {type: string}, message: {type: string}}
+          schema: {$ref: "#/components/schemas/Failure"}
     Written:
       description: The write is committed. With 200 every search sees it; with 202 some shard has yet to read it.
       content:
@@ -291,21 +302,57 @@ components:
       description: A page of matches.
       content:
         application/json:
-          schema:
-            type: object
-            required: [total, hits, facets, missing_shards, took_ms]
-            properties:
-              total: {type: integer}
-              hits: {type: array, items: {$ref: "#/components/schemas/Hit"}}
-              facets:
-                type: object
-                additionalProperties: {oneOf: [{$ref: "#/components/schemas/Counts"}, {$ref: "#/components/schemas/Spread"}]}
-              next_cursor: {type: string, description: Absent on the last page.}
-              corrected_q: {type: string, description: What was searched because q found nothing.}
-              missing_shards: {$ref: "#/components/schemas/MissingShards"}
-              behind_shards: {$ref: "#/components/schemas/BehindShards"}
-              took_ms: {type: number}
+          schema: {$ref: "#/components/schemas/Page"}
   schemas:
+    Search:
+      type: object
+      additionalProperties: false
+      properties:
+        collection: {type: string, description: "Required in /v1/search, and refused elsewhere."}
+        q: {type: string}
+        match: {$ref: "#/components/schemas/Match"}
+        filter: {type: string}
+        sort: {$ref: "#/components/schemas/Names"}
+        fields: {$ref: "#/components/schemas/Names"}
+        allow_partial: {type: boolean}
+        limit: {$ref: "#/components/schemas/Limit"}
+        offset: {$ref: "#/components/schemas/Offset"}
+        cursor: {type: string}
+        facets: {$ref: "#/components/schemas/Names"}
+        facet_limit: {$ref: "#/components/schemas/Limit"}
+        crop: {$ref: "#/components/schemas/Crop"}
+        highlight: {$ref: "#/components/schemas/Highlight"}
+        boost: {$ref: "#/components/schemas/Names"}
+        ignore: {$ref: "#/components/schemas/Names"}
+        distinct: {type: string}
+    Page:
+      type: object
+      required: [total, hits, facets, missing_shards, took_ms]
+      properties:
+        total: {type: integer}
+        hits: {type: array, items: {$ref: "#/components/schemas/Hit"}}
+        facets:
+          type: object
+          additionalProperties: {oneOf: [{$ref: "#/components/schemas/Counts"}, {$ref: "#/components/schemas/Spread"}]}
+        next_cursor: {type: string, description: Absent on the last page.}
+        corrected_q: {type: string, description: What was searched because q found nothing.}
+        missing_shards: {$ref: "#/components/schemas/MissingShards"}
+        behind_shards: {$ref: "#/components/schemas/BehindShards"}
+        took_ms: {type: number}
+        understood:
+          type: array
+          description: The terms that stand for a field's value, each with the filter that means the same.
+          items: {type: object, required: [term, filter], properties: {term: {type: string}, filter: {type: string}}}
+        excluded: {type: array, items: {type: string}, description: "The exclusions in q, as they were typed."}
+        ranked_by: {type: array, items: {type: string}, description: "The words that a vacancy was ranked by, those that count most first."}
+    Failure:
+      type: object
+      required: [error]
+      properties:
+        error:
+          type: object
+          required: [code, message]
+          properties: {code: {type: string}, message: {type: string}}
     Match: {type: string, enum: [all, any], default: all}
     Names: {type: array, items: {type: string}}
     Limit: {type: integer, minimum: 0, maximum: 1000, default: 20}
@@ -353,12 +400,14 @@ components:
       required: [id, score, record]
       properties:
         id: {type: integer, minimum: 0}
+        id_text: {type: string, description: "The key in digits, where the collection's keys can pass 2^53."}
+        group_size: {type: integer, description: "With distinct, the matches that have this hit's value."}
         score: {type: number}
         record: {$ref: "#/components/schemas/Record"}
         cropped: {type: array, items: {type: string}, description: The texts that crop has cut. Absent if there are none.}
         highlights:
           type: object
-          description: By field, the tags or the best passages that matched, each in pieces of its stored text.
+          description: By field, the tags, the value or the best passages that matched, each in pieces of its stored text.
           additionalProperties:
             type: array
             items:
@@ -397,6 +446,9 @@ components:
               label: {type: string, description: The field's first header in the config.}
               weight: {type: number}
               time_zone: {type: string}
+              unit: {type: string}
+              format: {type: string, enum: [html]}
+              search: {type: boolean, description: "False for a field that q leaves out, and otherwise absent."}
               order: {type: array, items: {type: string}, description: "The values that can be compared, least first."}
     Cluster:
       type: object

@@ -34,9 +34,9 @@ func (d dice) skewed(choices []string) string {
 
 var (
 	tagParts = strings.Fields("Java 开发 工程师 Go 前端 数据 C++ ＪＡＶＡ 分析 C JavaScript 机器 学习 HTML5 html 大 C# 後端 后端 云 原生 " +
-		"Vue.js ASP.NET 外包 上海 海上 Python3 py 工程師 𠮷田 A轮 人工智能 数据库 岗 S3 🚀 o'neil 50%")
+		"Vue.js ASP.NET 外包 上海 海上 Python3 py 工程師 𠮷田 A轮 人工智能 数据库 岗 S3 🚀 o'neil 50% Script VueJS Nestlé 西安 本科 138-0000-5678")
 	cities  = strings.Fields("北京 上海 深圳 乌鲁木齐 西安 芒市 O'Fallon 厦门 拉萨 大理")
-	degrees = []string{"大专", "本科", "硕士", "博士"}
+	degrees = []string{"高中", "大专", "本科", "硕士", "博士"}
 )
 
 func (d dice) tag() string {
@@ -116,10 +116,66 @@ func tagContains(tag, term string, prefix bool) bool {
 
 type test func(p *profile) bool
 
-func has(term string, prefix bool) test {
-	return func(p *profile) bool {
-		return slices.ContainsFunc(p.folded, func(tag string) bool { return tagContains(tag, term, prefix) })
+// joins reports whether two Latin words may be written as one.
+func joins(first, second string) bool {
+	digit := func(b byte) bool { return '0' <= b && b <= '9' }
+	return first != "" && second != "" && !strings.ContainsAny(first, "+#") && (!digit(first[len(first)-1]) || !digit(second[0]))
+}
+
+// neighbours returns each two Latin words of a text that may be written as one, as the index of the second.
+func neighbours(text string) (seconds []int) {
+	words := latinWords(text)
+	for i := 1; i < len(words); i++ {
+		a, b := words[i-1], words[i]
+		if b[0] == a[1]+1 && strings.Contains(" -./'", text[a[1]:b[0]]) && joins(text[a[0]:a[1]], text[b[0]:b[1]]) {
+			seconds = append(seconds, i)
+		}
 	}
+	return seconds
+}
+
+// tagSpells is tagContains, but also takes two words for one.
+func tagSpells(tag, term string) bool {
+	return tagContains(tag, term, false) || slices.ContainsFunc(neighbours(tag), func(i int) bool {
+		a, b := latinWords(tag)[i-1], latinWords(tag)[i]
+		return term == tag[a[0]:a[1]]+tag[b[0]:b[1]] || term == tag[a[0]:a[1]]+tag[b[0]:b[2]]
+	})
+}
+
+func inTags(holds func(tag string) bool) test {
+	return func(p *profile) bool { return slices.ContainsFunc(p.folded, holds) }
+}
+
+func inEnums(holds func(value string) bool) test {
+	return func(p *profile) bool { return holds(p.gender) || holds(p.degree) || holds(strings.ToLower(p.city)) }
+}
+
+func has(term string, prefix bool) test {
+	return inTags(func(tag string) bool {
+		return prefix && tagContains(tag, term, true) || !prefix && tagSpells(tag, term)
+	})
+}
+
+// phone is the one in tagParts. It is a number only where no letter or digit touches it.
+const phone = "138-0000-5678"
+
+var hasPhone = inTags(func(tag string) bool { return tagContains(tag, phone, false) })
+
+// spellings returns a term, and the one word of a term that is two.
+func spellings(term string) []string {
+	if words := latinWords(term); len(words) == 2 && words[0][0] == 0 && words[1][1] == len(term) && neighbours(term) != nil {
+		return []string{term, term[:words[0][1]] + term[words[1][0]:]}
+	}
+	return []string{term}
+}
+
+// whole finds a term in one piece, in a tag or an enum.
+func whole(term string) test {
+	var ways []test
+	for _, text := range spellings(term) {
+		ways = append(ways, has(text, false), inEnums(func(value string) bool { return value == text || len([]rune(text)) > 1 && tagSpells(value, text) }))
+	}
+	return either(ways...)
 }
 
 func either(tests ...test) test {
@@ -148,9 +204,28 @@ func chineseWord(word string, whole bool) test {
 	return either(ways...)
 }
 
-func wordsOf(term string) (words []test) {
-	for _, word := range latinWord.FindAllString(term, -1) {
-		words = append(words, has(word, false))
+// wordsOf takes the Latin words that stand before and after the term in its query.
+func wordsOf(term, before, after string) (words []test) {
+	bounds, joined := latinWords(term), neighbours(term)
+	text := func(i int) string { return term[bounds[i][0]:bounds[i][1]] }
+	for i, word := range bounds {
+		ways := []test{has(text(i), false)}
+		join := func(first, second string) {
+			if joins(first, second) {
+				ways = append(ways, inTags(func(tag string) bool { return tagContains(tag, first+second, false) }))
+			}
+		}
+		if word[0] == 0 {
+			join(before, text(i))
+		} else if slices.Contains(joined, i) {
+			join(text(i-1), text(i))
+		}
+		if word[1] == len(term) {
+			join(text(i), after)
+		} else if slices.Contains(joined, i+1) {
+			join(text(i), text(i+1))
+		}
+		words = append(words, either(ways...))
 	}
 	for _, run := range hanRun.FindAllString(term, -1) {
 		var pieces []string
@@ -182,51 +257,111 @@ func wordsOf(term string) (words []test) {
 	return words
 }
 
-// scorer gives a profile's score, and whether it matches at all.
+// scorer gives a profile's rank, and whether it matches at all. A rank is the score, plus tier for each term that a field's value is.
 type scorer func(p *profile) (int, bool)
 
-func (d dice) term() (string, scorer) {
-	text := strings.ReplaceAll(d.tag(), " ", "")
-	term := fold.String(text)
-	match := every(wordsOf(term)...)
-	switch d.IntN(8) {
-	case 0:
-		text = d.tag()
-		term = fold.String(text)
-		text, match = d.pick(`"`, "“")+text+d.pick(`"`, "”"), has(term, false)
-	case 1:
-		return "-" + text, func(p *profile) (int, bool) { return 0, !has(term, false)(p) }
-	case 2:
-		term = d.pick("j", "ja", "java", "py", "c", "h", "工程", "x")
-		text, match = term+"*", has(term, true)
-	}
-	return text, func(p *profile) (int, bool) {
+const tier = 1000
+
+// term is one of a query. Its scorer depends on the Latin words that stand beside it.
+type term struct {
+	typed string
+	// plain is the folded term, if it has no operator.
+	plain string
+	score func(before, after string) scorer
+}
+
+// points ranks a term that some profiles match, and that those which are valued have as a field's value.
+func points(text string, match, valued test) scorer {
+	return func(p *profile) (int, bool) {
+		equal := func(value string) bool { return slices.Contains(spellings(text), value) }
 		switch {
-		case slices.Contains(p.folded, term):
+		case valued(p):
+			return tier + 3, true
+		case inTags(equal)(p), inEnums(equal)(p):
 			return 3, true
-		case has(term, false)(p):
+		case whole(text)(p):
 			return 2, true
-		case match(p):
-			return 1, true
 		}
-		return 0, false
+		return 1, match(p)
 	}
 }
 
-func (d dice) query() (string, scorer) {
+// term draws one. With users it may depend on the fields of that collection.
+func (d dice) term(users bool) term {
+	draw := func() string {
+		for {
+			// Phone numbers have terms of their own.
+			if tag := d.tag(); !strings.Contains(tag, phone) {
+				return tag
+			}
+		}
+	}
+	fixed := func(typed string, score scorer) term {
+		return term{typed: typed, score: func(_, _ string) scorer { return score }}
+	}
+	text := strings.ReplaceAll(draw(), " ", "")
+	folded, valued := fold.String(text), either()
+	switch kind := d.IntN(16); {
+	case kind < 2:
+		text = draw()
+		folded = fold.String(text)
+		return fixed(d.pick(`"`, "“")+text+d.pick(`"`, "”"), points(folded, either(), inEnums(func(value string) bool { return slices.Contains(spellings(folded), value) })))
+	case kind < 4:
+		return fixed(d.pick("-", "NOT ")+text, func(p *profile) (int, bool) { return 0, !whole(folded)(p) })
+	case kind < 6:
+		folded = d.pick("j", "ja", "java", "py", "c", "h", "工程", "x", "乌鲁")
+		return fixed(folded+"*", points(folded, either(has(folded, true), inEnums(func(value string) bool { return len(folded) > 1 && tagContains(value, folded, true) })), either()))
+	case kind == 6:
+		return fixed(d.pick(`"13800005678"`, `"+86 138 0000 5678"`), func(p *profile) (int, bool) { return 2, hasPhone(p) })
+	case kind == 7 && users:
+		city := d.skewed(cities[:5])
+		return fixed(d.pick("city:", "城市：")+city, func(p *profile) (int, bool) { return 3, p.city == city })
+	case kind == 8 && users:
+		least := d.IntN(len(degrees))
+		folded, valued = degrees[least]+d.pick("以上", "及以上"), func(p *profile) bool { return slices.Index(degrees, p.degree) >= least }
+		text = folded
+	case kind == 9:
+		text = d.pick("上海", "西安", "本科", "女", "乌鲁", "fallon", "javascript", "vuejs")
+		folded = text
+	}
+	valued = either(valued, inEnums(func(value string) bool { return slices.Contains(spellings(folded), value) }))
+	return term{text, folded, func(before, after string) scorer {
+		return points(folded, every(wordsOf(folded, before, after)...), valued)
+	}}
+}
+
+func (d dice) query(users bool) (string, scorer) {
 	var q string
+	terms, alternative := make([]term, d.IntN(4)), map[int]bool{}
+	for i := range terms {
+		terms[i], alternative[i] = d.term(users), i > 0 && d.IntN(3) == 0
+		if alternative[i] {
+			q += " OR "
+		} else if i > 0 {
+			q += d.pick(" ", "，", "　", "、", ";", " AND ")
+		}
+		q += terms[i].typed
+	}
 	var clauses [][]scorer
-	for i := range d.IntN(4) {
-		text, score := d.term()
-		if i > 0 && d.IntN(3) == 0 {
-			q, clauses[len(clauses)-1] = q+" OR "+text, append(clauses[len(clauses)-1], score)
-			continue
+	for i, t := range terms {
+		var before, after string
+		if i > 0 && !alternative[i] {
+			if words := latinWords(terms[i-1].plain); len(words) > 0 && words[len(words)-1][1] == len(terms[i-1].plain) {
+				before = terms[i-1].plain[words[len(words)-1][0]:]
+			}
 		}
-		clauses = append(clauses, []scorer{score})
-		if i > 0 {
-			q += d.pick(" ", "，", "　", "、", ";")
+		if i+1 < len(terms) && !alternative[i+1] {
+			if words := latinWords(terms[i+1].plain); len(words) > 0 && words[0][0] == 0 {
+				after = terms[i+1].plain[:words[0][1]]
+			}
 		}
-		q += text
+		if !alternative[i] {
+			clauses = append(clauses, nil)
+		}
+		clauses[len(clauses)-1] = append(clauses[len(clauses)-1], t.score(before, after))
+	}
+	if len(terms) > 0 && d.IntN(5) == 0 {
+		q = "(" + q + ")"
 	}
 	return q, func(p *profile) (sum int, _ bool) {
 		for _, alternatives := range clauses {
@@ -248,7 +383,7 @@ func (d dice) query() (string, scorer) {
 func quoted(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
 
 func (d dice) filter(depth int) (string, test) {
-	city, other, tag, rank := d.skewed(cities), d.pick(cities...), d.tag(), d.IntN(4)
+	city, other, tag, rank := d.skewed(cities), d.pick(cities...), d.tag(), d.IntN(len(degrees))
 	low := uint64(d.Uint32()) >> d.IntN(32)
 	kinds := 15
 	if depth == 0 {

@@ -69,6 +69,7 @@ func (p *params) addJSON(body []byte) {
 		case sonic.ConfigStd.Unmarshal(value, &text) == nil:
 			p.values.Add(name, text)
 		case sonic.ConfigStd.Unmarshal(value, &list) == nil:
+			// An empty list still says that the parameter was given.
 			p.values[name] = append(p.values[name], list...)
 		case value[0] == '{' || value[0] == '[':
 			p.refuse("%.60s must be a string, a number, a boolean or an array of strings", name)
@@ -95,6 +96,14 @@ func (p *params) text(name string) string {
 		p.refuse("%s is not UTF-8; encode it as UTF-8", name)
 	}
 	return values[0]
+}
+
+// texts reads a parameter that is repeated, and whose values may hold commas. It leaves out blank ones.
+func (p *params) texts(name string) []string {
+	if !utf8.ValidString(strings.Join(p.values[name], ",")) {
+		p.refuse("%s is not UTF-8; encode it as UTF-8", name)
+	}
+	return slices.DeleteFunc(slices.Clone(p.values[name]), func(value string) bool { return strings.TrimSpace(value) == "" })
 }
 
 // list reads a parameter that is comma-separated or repeated.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"strconv"
@@ -30,7 +31,7 @@ func TestSearchAgreesWithAPlainScan(t *testing.T) {
 func (s *site) compareWithScan(d dice, all []profile, rounds int) {
 	t, answered := s.t, 0
 	for range rounds {
-		q, score := d.query()
+		q, score := d.query(true)
 		filter, keep := "", every()
 		if d.IntN(3) > 0 {
 			filter, keep = d.filter(2)
@@ -47,7 +48,7 @@ func (s *site) compareWithScan(d dice, all []profile, rounds int) {
 		page := want[min(offset, len(want)):min(offset+limit, len(want))]
 		require.Equal(t, keysOf(page), got.ids(), asked)
 		for i, hit := range got.Hits {
-			require.InDelta(t, page[i].score, hit.Score, 0, asked)
+			require.InDelta(t, page[i].score%tier, hit.Score, 0, asked)
 			record, err := schema.Users().DecodeJSON(hit.Record)
 			require.NoError(t, err)
 			require.Equal(t, page[i].Record, record)
@@ -57,6 +58,7 @@ func (s *site) compareWithScan(d dice, all []profile, rounds int) {
 		}
 		s.compareFacets(d, want, "q", q, "filter", filter)
 		s.compareCursors(d, want, "q", q, "filter", filter)
+		s.compareBoostsAndGroups(d, want, "q", q, "filter", filter)
 		s.compareAny(d, all)
 		s.compareSuggestions(d, all)
 		if city := d.skewed(cities); q != "" {
@@ -106,16 +108,20 @@ func (s *site) compareFacets(d dice, want []scored, params ...string) {
 
 func (s *site) compareCursors(d dice, want []scored, params ...string) {
 	place := func(degrees, degree string) int { return slices.Index(strings.Split(degrees, " "), degree) }
-	unknownLast := func(city string) string { return cmp.Or(city, "\U0010ffff") }
+	const byPinyin = "O'Fallon 北京 大理 拉萨 芒市 上海 深圳 乌鲁木齐 西安 厦门 "
 	orders := map[string]func(a, b scored) int{
 		"":         func(a, b scored) int { return b.score - a.score },
 		"uid:desc": func(a, b scored) int { return cmp.Compare(b.Key, a.Key) },
 		"degree:desc,city": func(a, b scored) int {
 			const order = "博士 硕士 本科 大专 高中 学历不限 "
-			return cmp.Or(place(order, a.degree)-place(order, b.degree), cmp.Compare(unknownLast(a.city), unknownLast(b.city)))
+			return cmp.Or(place(order, a.degree)-place(order, b.degree), place(byPinyin, a.city)-place(byPinyin, b.city))
+		},
+		"_score,city:asc": func(a, b scored) int { return cmp.Or(b.score-a.score, place(byPinyin, a.city)-place(byPinyin, b.city)) },
+		"city,_score:asc,uid:desc": func(a, b scored) int {
+			return cmp.Or(place(byPinyin, a.city)-place(byPinyin, b.city), a.score-b.score, cmp.Compare(b.Key, a.Key))
 		},
 		"degree:asc,uid:desc": func(a, b scored) int {
-			const order = "大专 本科 硕士 博士 学历不限 高中 "
+			const order = "高中 大专 本科 硕士 博士 学历不限 "
 			return cmp.Or(place(order, a.degree)-place(order, b.degree), cmp.Compare(b.Key, a.Key))
 		},
 	}
@@ -127,30 +133,85 @@ func (s *site) compareCursors(d dice, want []scored, params ...string) {
 		require.Equal(s.t, len(want), page.Total)
 		require.True(s.t, len(page.Hits) > 0 || len(want) == 0)
 		for i, hit := range page.Hits {
-			require.InDelta(s.t, want[len(got)+i].score, hit.Score, 0)
+			require.InDelta(s.t, want[len(got)+i].score%tier, hit.Score, 0)
 		}
 		got, cursor = append(got, page.ids()...), page.NextCursor
 	}
 	require.Equal(s.t, keysOf(want), got, "%v sort=%s", params, sort)
 }
 
+func (s *site) compareBoostsAndGroups(d dice, matches []scored, params ...string) {
+	filter, boosted := d.filter(1)
+	want, sizes := slices.Clone(matches), map[string]int{}
+	unscored := !slices.ContainsFunc(want, func(match scored) bool { return match.score > 0 })
+	for i := range want {
+		sizes[want[i].city]++
+		if unscored {
+			return
+		}
+		if boosted(want[i].profile) {
+			want[i].score += 2 * (want[i].score % tier)
+		}
+	}
+	slices.SortFunc(want, func(a, b scored) int { return cmp.Or(b.score-a.score, cmp.Compare(a.Key, b.Key)) })
+	params = append(params, "boost", "3:"+filter)
+	first := s.search(0, append(params, "limit", "7")...)
+	if first.NextCursor != "" {
+		first.Hits = append(first.Hits, s.search(0, append(params, "limit", "50", "cursor", first.NextCursor)...).Hits...)
+	}
+	require.Equal(s.t, keysOf(want[:min(57, len(want))]), first.ids(), params)
+
+	seen := map[string]bool{}
+	leaders := slices.DeleteFunc(want, func(match scored) bool {
+		repeated := seen[match.city]
+		seen[match.city] = match.city != ""
+		return repeated
+	})
+	offset, limit := min(d.IntN(4), len(leaders)), 1+d.IntN(14)
+	leaders = leaders[offset:min(offset+limit, len(leaders))]
+	got := s.search(0, append(params, "distinct", "city", "offset", strconv.Itoa(offset), "limit", strconv.Itoa(limit))...)
+	require.Equal(s.t, []any{len(matches), keysOf(leaders), ""}, []any{got.Total, got.ids(), got.NextCursor}, params)
+	sizes[""] = 1
+	for i, hit := range got.Hits {
+		require.Equal(s.t, sizes[leaders[i].city], hit.GroupSize, params)
+		require.InDelta(s.t, leaders[i].score%tier, hit.Score, 0, params)
+	}
+}
+
+// compareAny holds each score against the rarity of the words, and the order against the scores.
 func (s *site) compareAny(d dice, all []profile) {
-	words := strings.Fields("java go 开发 c++ 学习 html 工程师 岗")
+	words := strings.Fields("java 开发 学习 html 工程师 岗 上海")
 	d.Shuffle(len(words), func(i, j int) { words[i], words[j] = words[j], words[i] })
 	words = words[:1+d.IntN(4)]
-	want := scan(all, func(p *profile) (score int, _ bool) {
-		for _, word := range words {
-			if slices.Contains(p.folded, word) {
-				score += 101
-			} else if has(word, false)(p) {
-				score += 100
+	scores := map[uint64]float64{}
+	for _, word := range words {
+		holders := scan(all, func(p *profile) (int, bool) { return 0, whole(word)(p) }, every())
+		rarity := math.Log(1 + (float64(len(all)-len(holders))+0.5)/(float64(len(holders))+0.5))
+		for _, p := range holders {
+			share := 0.0
+			if has(word, false)(p.profile) {
+				share = 0.5
+			}
+			switch {
+			case p.city == word:
+				share++
+			case slices.Contains(p.folded, word):
+				share = 1
+			default:
+				share = 0.7
+			}
+			if !has("外包", false)(p.profile) {
+				scores[p.Key] += share * rarity
 			}
 		}
-		return score, score > 0
-	}, not(has("外包", false)))
-	got := s.search(0, "q", strings.Join(words, "，")+" -外包", "match", "any", "limit", "100")
-	require.Equal(s.t, len(want), got.Total, words)
-	require.Equal(s.t, keysOf(want[:min(100, len(want))]), got.ids(), words)
+	}
+	got := s.search(0, "q", strings.Join(words, " OR ")+" -外包", "match", "any", "limit", "100")
+	require.Equal(s.t, len(scores), got.Total, words)
+	best := slices.SortedFunc(maps.Values(scores), func(a, b float64) int { return cmp.Compare(b, a) })
+	for i, hit := range got.Hits {
+		require.InEpsilon(s.t, scores[hit.ID], hit.Score, 0.03, words)
+		require.InEpsilon(s.t, best[i], hit.Score, 0.03, words)
+	}
 }
 
 func (s *site) suggestions(q string, limit int) []count {
@@ -167,5 +228,16 @@ func (s *site) compareSuggestions(d dice, all []profile) {
 			return !tagContains(fold.String(tag), fold.String(q), true)
 		})
 	})
-	require.Equal(s.t, want, s.suggestions(q, limit), q)
+	got := s.suggestions(q, limit)
+	require.Len(s.t, got, len(want), q)
+	require.True(s.t, slices.IsSortedFunc(got, func(a, b count) int { return b.Count - a.Count }), q)
+	for _, one := range got {
+		require.True(s.t, slices.ContainsFunc(want, func(tag count) bool { return tag.Value == strings.Trim(one.Value, `"`) }), "%s: %s", q, one.Value)
+	}
+	filter, _ := d.filter(1)
+	var reply struct{ Suggestions []count }
+	s.get(0, "/v1/collections/users/suggest"+encode("q", d.pick("", "java ", "北京 -", "go OR ")+q, "filter", filter, "limit", "3"), &reply)
+	for _, one := range reply.Suggestions {
+		require.Equal(s.t, s.search(0, "q", one.Value, "filter", filter, "limit", "0").Total, one.Count, one.Value)
+	}
 }

@@ -31,6 +31,7 @@ type collection struct {
 	*schema.Collection
 	search.Backend
 	queries *query.Parser
+	clock   *query.Clock
 }
 
 // collectionNames returns those that the request may know of.
@@ -60,8 +61,8 @@ func (s *server) collection(c *gin.Context, name string) (collection, error) {
 			return collection{}, forbidden("the token's filter or fields do not fit the collection; bole token, given the same, says why")
 		}
 	}
-	known := scope.Visible(all[at])
-	return collection{known, s.Node.Backend(name, scope), s.Queries.For(known)}, nil
+	known, clock := scope.Visible(all[at]), query.NewClock()
+	return collection{known, s.Node.Backend(name, scope), s.Queries.For(known, clock), clock}, nil
 }
 
 // getIndexed serves a record to a token. It asks the index, for only that can apply the token's filter.

@@ -5,14 +5,14 @@ import (
 	"context"
 	"encoding/json"
 	"math"
-	"net/http"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
-	"github.com/bytedance/sonic/encoder"
 	"github.com/gin-gonic/gin"
 
+	"bole/common/query"
 	"bole/common/schema"
 	"bole/common/search"
 )
@@ -25,28 +25,51 @@ const (
 )
 
 type searchReply struct {
-	Total         int            `json:"total"`
-	Hits          []hitReply     `json:"hits"`
-	Facets        map[string]any `json:"facets"`
-	NextCursor    string         `json:"next_cursor,omitempty"`
-	CorrectedQ    string         `json:"corrected_q,omitempty"`
-	MissingShards []int          `json:"missing_shards"`
-	BehindShards  []int          `json:"behind_shards,omitempty"`
-	TookMS        float64        `json:"took_ms"`
+	Total      int            `json:"total"`
+	Hits       []hitReply     `json:"hits"`
+	Facets     map[string]any `json:"facets"`
+	NextCursor string         `json:"next_cursor,omitempty"`
+	CorrectedQ string         `json:"corrected_q,omitempty"`
+	explanation
+	MissingShards []int   `json:"missing_shards"`
+	BehindShards  []int   `json:"behind_shards,omitempty"`
+	TookMS        float64 `json:"took_ms"`
 }
 
 type hitReply struct {
-	ID         uint64          `json:"id"`
+	ID uint64 `json:"id"`
+	// IDText is set where a key can be too large for JavaScript.
+	IDText     string          `json:"id_text,omitempty"`
+	GroupSize  int             `json:"group_size,omitempty"`
 	Score      float32         `json:"score"`
 	Record     json.RawMessage `json:"record"`
 	Cropped    []string        `json:"cropped,omitempty"`
 	Highlights json.RawMessage `json:"highlights,omitempty"`
 }
 
+// maxSafeKey is the greatest whole number that JavaScript holds exactly.
+const maxSafeKey = 1<<53 - 1
+
+func searchParameters() []string {
+	return []string{
+		"q", "match", "filter", "limit", "offset", "cursor", "sort", "boost", "distinct", "ignore",
+		"facets", "facet_limit", "fields", "crop", "highlight", "allow_partial",
+	}
+}
+
 func (s *server) search(ctx context.Context, c *gin.Context, target collection) error {
+	reply, err := s.answer(ctx, readParams(c, searchParameters()...), target, stateOf(c).reserveRecords)
+	if err != nil {
+		return err
+	}
+	return sendJSON(c, reply)
+}
+
+// answer runs one search. meter is that of search.Request.
+func (s *server) answer(ctx context.Context, p *params, target collection, meter func(bytes int) error) (*searchReply, error) {
 	began := time.Now()
-	p := readParams(c, "q", "match", "filter", "limit", "offset", "cursor", "sort", "facets", "facet_limit", "fields", "crop", "highlight", "allow_partial")
-	limit, offset, cursor := p.number("limit", defaultLimit, maxLimit), p.number("offset", 0, maxWindow), p.text("cursor")
+	limit, offset, cursor := p.number("limit", defaultLimit, maxLimit), p.number("offset", 0, maxWindow), readCursor(p, target.clock)
+	distinct := readDistinct(p, target, cursor)
 	if offset+limit > maxWindow {
 		p.refuse("offset + limit is %d, and at most %d; follow next_cursor to go deeper", offset+limit, maxWindow)
 	} else if offset > 0 && cursor != "" {
@@ -57,7 +80,7 @@ func (s *server) search(ctx context.Context, c *gin.Context, target collection) 
 	crop, partial := p.number("crop", -1, math.MaxInt32), p.flag("allow_partial")
 	sel, err := s.readSelection(ctx, p, target)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	sel.highlighted, sel.shown.Whole = highlighted, whole
 	if crop >= 0 && target.Has(schema.Text) {
@@ -65,11 +88,11 @@ func (s *server) search(ctx context.Context, c *gin.Context, target collection) 
 	}
 	request := search.Request{
 		Order: sel.order, Offset: offset, Limit: limit, Cursor: cursor, Fingerprint: sel.fingerprint(),
-		Facets: facets, FacetLimit: facetLimit, Partial: partial, Meter: stateOf(c).reserveRecords,
+		Facets: facets, FacetLimit: facetLimit, Distinct: distinct, Partial: partial, Meter: meter,
 	}
 	var reply searchReply
 	read := func() (*search.Result, error) {
-		request.Query, request.Projection = sel.query(), sel.projection()
+		request.Query, request.Projection, request.Values = sel.query(), sel.projection(), valuesOf(sel.typed.Readings)
 		page, err := target.Search(ctx, &request)
 		if err == nil && page.Behind != nil {
 			// A correction rests on the first search too.
@@ -89,11 +112,15 @@ func (s *server) search(ctx context.Context, c *gin.Context, target collection) 
 		}
 	}
 	if err != nil {
-		return err
+		return nil, err
 	}
+	reply.explanation = explain(&sel.typed, page)
 	reply.Hits = make([]hitReply, len(page.Hits))
 	for i, hit := range page.Hits {
-		reply.Hits[i] = hitReply{hit.Key, hit.Score, hit.Record.JSON, hit.Record.Cropped, hit.Record.Highlights}
+		reply.Hits[i] = hitReply{ID: hit.Key, GroupSize: hit.GroupSize, Score: hit.Score, Record: hit.Record.JSON, Cropped: hit.Record.Cropped, Highlights: hit.Record.Highlights}
+		if target.MaxKey > maxSafeKey {
+			reply.Hits[i].IDText = strconv.FormatUint(hit.Key, 10)
+		}
 	}
 	reply.Total, reply.MissingShards, reply.Facets = page.Total, append([]int{}, page.Missing...), map[string]any{}
 	for i, name := range facets {
@@ -101,22 +128,58 @@ func (s *server) search(ctx context.Context, c *gin.Context, target collection) 
 		reply.Facets[name] = facetReply(field, page.Facets[i])
 	}
 	reply.NextCursor = page.NextCursor
+	if page.NextCursor != "" && target.clock.Read {
+		reply.NextCursor += nowMark + strconv.FormatInt(target.clock.Now.UnixMicro(), 36)
+	}
 	reply.TookMS = float64(time.Since(began).Microseconds()) / 1000
-	return sendJSON(c, &reply)
+	return &reply, nil
+}
+
+// nowMark follows a Backend's cursor, which has none, where the time of the first page comes after it.
+const nowMark = "."
+
+// readCursor returns the Backend's cursor, and sets the clock back to that of the first page.
+func readCursor(p *params, clock *query.Clock) string {
+	cursor, stamp, _ := strings.Cut(p.text("cursor"), nowMark)
+	if micros, err := strconv.ParseInt(stamp, 36, 64); err == nil {
+		clock.Now = time.UnixMicro(micros)
+	} else if stamp != "" {
+		// The Backend refuses it.
+		return p.text("cursor")
+	}
+	return cursor
+}
+
+func readDistinct(p *params, target collection, cursor string) string {
+	name := p.text("distinct")
+	if name == "" {
+		return ""
+	}
+	switch field, _, err := target.Find(name); {
+	case err != nil:
+		p.refuse("distinct: %v", err)
+	case field.Type != schema.Enum:
+		p.refuse("distinct: %s is no enum; name a field whose values are shared by many records", field.Name)
+	case cursor != "":
+		p.refuse("distinct has no cursor; page by offset")
+	default:
+		return field.Name
+	}
+	return ""
 }
 
 // correct follows a search that found nothing. If q is to blame and has a
 // correction, it returns that and puts it in sel.typed.
 func (s *server) correct(ctx context.Context, target collection, sel *selection) (string, error) {
-	if sel.q == "" {
+	if sel.typed.Plain == nil {
 		return "", nil
 	}
 	if sel.filterText != "" {
-		if unfiltered, err := target.Search(ctx, &search.Request{Query: sel.typed}); err != nil || unfiltered.Total > 0 {
+		if unfiltered, err := target.Search(ctx, &search.Request{Query: sel.typed.Query}); err != nil || unfiltered.Total > 0 {
 			return "", err
 		}
 	}
-	corrected, err := search.Correct(ctx, target, target.queries, sel.q)
+	corrected, err := search.Correct(ctx, target, target.queries, &sel.typed)
 	if corrected == "" {
 		return "", err
 	}
@@ -138,48 +201,4 @@ func readHighlight(p *params) (on, whole bool) {
 		p.refuse("highlight is %.40q; it must be true or false, or whole for whole texts", text)
 	}
 	return on, false
-}
-
-const jsonType = "application/json; charset=utf-8"
-
-// sendJSON answers 200. Records pass through as the shards sent them, unparsed.
-func sendJSON(c *gin.Context, reply any) error {
-	buffers := &stateOf(c).traffic.buffers
-	body, pooled := buffers.Get().(*[]byte)
-	if !pooled {
-		body = new(make([]byte, 0, smallBody))
-	}
-	// The size of a large page is known from its budget, so the buffer grows once.
-	if held := int(stateOf(c).replyBytes); held > 0 {
-		*body = slices.Grow(*body, held+held/64+smallReply)
-	}
-	if err := encoder.EncodeInto(body, reply, encoder.NoValidateJSONMarshaler|encoder.SortMapKeys); err != nil {
-		return err
-	}
-	err := sendEncoded(c, *body)
-	*body = (*body)[:0]
-	if cap(*body) <= smallReply {
-		buffers.Put(body)
-	}
-	return err
-}
-
-func sendEncoded(c *gin.Context, body []byte) error {
-	state := stateOf(c)
-	if err := state.reserveReply(len(body)); err != nil {
-		return err
-	}
-	if state.conn == nil || len(body) > smallReply || c.Request.ProtoMajor != 1 {
-		c.Data(http.StatusOK, jsonType, body)
-		return nil
-	}
-	err := state.conn.Together(func() {
-		c.Data(http.StatusOK, jsonType, body)
-		c.Writer.Flush()
-	})
-	if err != nil {
-		// net/http takes the reply for sent, and would go on to the next request.
-		_ = state.conn.Close()
-	}
-	return nil
 }

@@ -88,6 +88,7 @@ func New(o Options) http.Handler {
 	router.GET("/search", t.searches.admit(0), s.shortSearch)
 
 	router.GET("/v1/collections", t.searches.admit(0), route(s.listCollections))
+	router.POST(batchRoute, t.searches.admit(maxBatchSearchBody), route(s.searchMany))
 	router.GET("/v1/cluster", t.states.admit(0), route(s.cluster))
 	one := router.Group("/v1/collections/:name")
 	one.GET("/search", t.searches.admit(0), s.on(timedRoute(s.search)))
@@ -109,11 +110,22 @@ func protect(c *gin.Context) {
 		if cause := recover(); cause == http.ErrAbortHandler { //nolint:errorlint // net/http compares it so too.
 			panic(cause)
 		} else if cause != nil {
-			glog.Errorf("panic in %s: %s\n%s", c.FullPath(), redact.Panic(cause), debug.Stack())
-			fail(c, fmt.Errorf("internal error: %s", redact.Panic(cause)))
+			fail(c, logPanic(c.FullPath(), cause))
 		}
 	}()
 	c.Next()
+}
+
+// recoverInto does the same, when deferred, for a goroutine that a route has started.
+func recoverInto(route string, err *error) {
+	if cause := recover(); cause != nil {
+		*err = logPanic(route, cause)
+	}
+}
+
+func logPanic(route string, cause any) error {
+	glog.Errorf("panic in %s: %s\n%s", route, redact.Panic(cause), debug.Stack())
+	return fmt.Errorf("internal error: %s", redact.Panic(cause))
 }
 
 // route answers with the handler's error, if it returns one.

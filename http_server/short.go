@@ -65,10 +65,10 @@ func (s *server) streamUsers(c *gin.Context) error {
 	if schema.Trim(q) == "" || schema.Trim(city) == "" {
 		return &apiError{status: http.StatusBadRequest, Message: "请输入搜索词并选择城市"}
 	}
-	var typed query.Query
+	var typed query.Parsed
 	err = timed(c, func(ctx context.Context) error {
 		return s.scheduled(ctx, parseCost(q, ""), func() (err error) {
-			typed, err = s.Queries.Parse(q, query.MatchAll)
+			typed, err = users.queries.Parse(q, query.MatchAll)
 			if err != nil {
 				return badRequest("bad_query", "%v", err)
 			}

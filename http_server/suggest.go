@@ -2,29 +2,44 @@ package httpserver
 
 import (
 	"context"
+	"time"
 
 	"github.com/gin-gonic/gin"
 
-	"bole/common/fold"
 	"bole/common/query"
-	"bole/common/schema"
 	"bole/common/search"
 )
 
-const defaultSuggestions = 10
+const (
+	defaultSuggestions = 10
+	// maxSuggestedBytes bounds the queries that one request has parsed and counted.
+	maxSuggestedBytes = defaultSuggestions * query.MaxBytes
+)
 
 func (s *server) suggest(ctx context.Context, c *gin.Context, target collection) error {
-	p := readParams(c, "q", "limit", "allow_partial")
-	q := p.text("q")
-	request := search.SuggestRequest{Mode: search.Complete, Limit: p.number("limit", defaultSuggestions, maxLimit), Partial: p.flag("allow_partial")}
+	p := readParams(c, "q", "match", "filter", "limit", "allow_partial")
+	wanted := search.Completion{Q: p.text("q"), Mode: readMode(p), Limit: p.number("limit", defaultSuggestions, maxLimit), Partial: p.flag("allow_partial")}
+	filter := p.text("filter")
 	if p.err != nil {
 		return p.err
 	}
-	if err := query.CheckLength(q); err != nil {
+	if err := query.CheckLength(wanted.Q, query.MatchAll); err != nil {
 		return badRequest("bad_query", "%v", err)
 	}
-	request.Text = fold.String(schema.Trim(q))
-	found, err := target.Suggest(ctx, &request)
+	if len(wanted.Q)*wanted.Limit > maxSuggestedBytes {
+		return badRequest("bad_query", "q has %d bytes, and each of %d suggestions would repeat them; the limit is %d in all, so lower limit", len(wanted.Q), wanted.Limit, maxSuggestedBytes)
+	}
+	err := s.scheduled(ctx, parseCost(wanted.Q, filter)*time.Duration(min(wanted.Limit, defaultSuggestions)), func() (err error) {
+		wanted.Filter, err = query.ParseFilter(target.Collection, filter, target.clock)
+		if err != nil {
+			return badRequest("bad_filter", "%v", err)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	found, err := search.Completions(ctx, target, target.queries, &wanted)
 	if err != nil {
 		return err
 	}

@@ -97,20 +97,22 @@ func TestATokenSeesWhatAClusterOfOnlyItsRecordsAndFieldsWould(t *testing.T) {
 			same("/v1/collections/other/search")
 			for field := range staffFields {
 				name := staffName(field)
-				for _, parameter := range []string{"facets", "sort", "fields"} {
+				for _, parameter := range []string{"facets", "sort", "fields", "distinct"} {
 					same(jobsPath + "search" + encode(parameter, name))
 				}
 				same(jobsPath + "search" + encode("filter", name+" is null or id >= 0"))
+				same(jobsPath + "search" + encode("q", "java", "boost", "2:"+name+" is null"))
 			}
-			for _, q := range []string{"", "机密", "jimi", "jm", "clasified", "kotlni", "-机密", "pyhton", "jaav", "j", "k"} {
+			for _, q := range []string{"", "机密", "jimi", "jm", "clasified", "kotlni", "-机密", "firm7", "frim12", "机mi", "java j", "notes:", "notes:k", "pyhton", "jaav", "j", "k"} {
 				same(jobsPath + "search" + encode("q", q))
 				same(jobsPath + "suggest" + encode("q", q, "limit", "3"))
 			}
 			facets := strings.Join(slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == "title" || name == "body" }), ",")
 			paged := 0
 			for range 40 {
-				q, _ := d.query()
-				asked := []string{"q", q, "match", d.pick("all", "any"), "sort", d.pick("", "", "id:desc")}
+				q, _ := d.query(false)
+				q += d.pick("", "", "", " firm7", " OR firm:firm12", " -notes:机密", " title:java", " pay:>=30", "\n机密 classified firm7")
+				asked := []string{"q", q, "match", d.pick("all", "any"), "sort", d.pick("", "", "id:desc", "_score,id:desc")}
 				same(jobsPath + "export" + encode(append(asked, "format", d.pick("csv", "jsonl"))...))
 				same(jobsPath + "search" + encode(append(asked, "highlight", "whole", "crop", "3", "offset", d.pick("0", "2"), "fields", d.pick("", "id", names[0]))...))
 				asked = append(asked, "limit", "4", "highlight", "true", "facets", facets, "facet_limit", "5")

@@ -88,7 +88,7 @@ func readClaims(given jwt.MapClaims) (*Claims, error) {
 
 // Scope binds the claims to their collection. An error may name hidden fields.
 func (c *Claims) Scope(collection *schema.Collection) (*search.Scope, error) {
-	only, err := query.ParseFilter(collection, c.Filter)
+	only, err := query.ParseFilter(collection, c.Filter, query.NewClock())
 	if err != nil {
 		return nil, fmt.Errorf("filter: %w", err)
 	}

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"go.yaml.in/yaml/v3"
 
@@ -46,7 +47,7 @@ func (r *reader) collection(e entry, zone schema.Zone) *schema.Collection {
 	if !collectionName.MatchString(e.name.Value) {
 		r.refuse(e.name, "%q cannot name a collection; use up to 64 letters, digits, _ and -", e.name.Value)
 	}
-	set := r.settings(e.value, "table: job", "table", "key", "key_header", "key_from", "fields")
+	set := r.settings(e.value, "table: job", "table", "key", "key_header", "key_from", "fields", "boosts")
 	key := r.text(set["key"], "id")
 	c := &schema.Collection{
 		Name: e.name.Value, Table: r.text(set["table"], e.name.Value), RowColumn: key, MaxKey: math.MaxUint64,
@@ -71,7 +72,35 @@ func (r *reader) collection(e entry, zone schema.Zone) *schema.Collection {
 	if len(c.Fields) == 0 {
 		r.refuse(e.name, "the collection %s has no fields; add some under fields, such as title: {type: text}", c.Name)
 	}
+	c.Boosts = r.boosts(c, set["boosts"])
 	return c
+}
+
+// boosts reads a list of factor:filter. With a space after the colon, YAML makes a mapping of one.
+func (r *reader) boosts(c *schema.Collection, node *yaml.Node) (boosts []string) {
+	if absent(node) {
+		return nil
+	}
+	items := []*yaml.Node{node}
+	if node.Kind == yaml.SequenceNode {
+		items = node.Content
+	}
+	for _, item := range items {
+		if item.Kind != yaml.MappingNode {
+			boosts = append(boosts, r.text(item, ""))
+			continue
+		}
+		for pair := range slices.Chunk(item.Content, 2) {
+			boosts = append(boosts, r.text(pair[0], "")+":"+r.text(pair[1], ""))
+		}
+	}
+	if r.err != nil {
+		return nil
+	}
+	if _, err := query.ParseBoosts(c, boosts, query.NewClock()); err != nil {
+		r.refuse(node, "boosts: %v", err)
+	}
+	return boosts
 }
 
 func (r *reader) field(e entry, zone schema.Zone) schema.Field {
@@ -79,17 +108,13 @@ func (r *reader) field(e entry, zone schema.Zone) schema.Field {
 		r.refuse(e.name, "%q cannot stand in a filter, so it cannot name a field; use letters, digits and _, start with no digit, "+
 			"and give the SQL name as column", e.name.Value)
 	}
-	set := r.settings(e.value, "{type: text}", "type", "column", "header", "weight", "separator", "order", "aliases", "suffix")
+	set := r.settings(e.value, "{type: text}", "type", "column", "header", "weight", "separator", "order", "aliases", "suffix", "search", "format", "unit")
 	f := schema.Field{
 		Name: e.name.Value, Type: schema.Type(r.text(set["type"], "")), Column: r.text(set["column"], e.name.Value), Headers: r.list(set["header"]),
 	}
 	switch f.Type {
 	case schema.Text:
-		var err error
-		f.Weight, err = strconv.ParseFloat(r.text(set["weight"], "1"), 64)
-		if err != nil || !(f.Weight > 0 && f.Weight <= maxWeight) {
-			r.refuse(set["weight"], "weight must be a number above 0 and at most %d", maxWeight)
-		}
+		f.Weight, f.HTML = 1, r.choice(set["format"], "format", "plain", "html") == "html"
 	case schema.Tags:
 		f.Separator = r.text(set["separator"], "|")
 	case schema.Enum:
@@ -97,6 +122,10 @@ func (r *reader) field(e entry, zone schema.Zone) schema.Field {
 	case schema.Time:
 		f.Zone = zone
 	case schema.Number:
+		f.Unit = fold.String(schema.Trim(r.text(set["unit"], "")))
+		if strings.ContainsFunc(f.Unit, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsDigit(r) }) {
+			r.refuse(set["unit"], "a unit has no space and no digit, such as 年 or k")
+		}
 	default:
 		at := e.name
 		if set["type"] != nil {
@@ -104,8 +133,18 @@ func (r *reader) field(e entry, zone schema.Zone) schema.Field {
 		}
 		r.refuse(at, "the type of %s is %q; it must be text, tags, enum, number or time", f.Name, f.Type)
 	}
-	for _, only := range [][2]string{{"weight", "text"}, {"separator", "tags"}, {"order", "enum"}, {"aliases", "enum"}, {"suffix", "enum"}} {
-		if node := set[only[0]]; node != nil && string(f.Type) != only[1] {
+	f.NoSearch = r.choice(set["search"], "search", "true", "false") == "false"
+	if node := set["weight"]; !absent(node) {
+		var err error
+		f.Weight, err = strconv.ParseFloat(r.text(node, ""), 64)
+		if err != nil || !(f.Weight > 0 && f.Weight <= maxWeight) {
+			r.refuse(node, "weight must be a number above 0 and at most %d", maxWeight)
+		}
+	}
+	for _, only := range [][2]string{
+		{"weight", "text, tags and enum"}, {"format", "text"}, {"unit", "number"}, {"separator", "tags"}, {"order", "enum"}, {"aliases", "enum"}, {"suffix", "enum"},
+	} {
+		if node := set[only[0]]; node != nil && !strings.Contains(only[1], string(f.Type)) {
 			r.refuse(node, "%s is for %s fields, and the type of %s is %s", only[0], only[1], f.Name, f.Type)
 		}
 	}
@@ -120,10 +159,10 @@ func (r *reader) enum(f *schema.Field, set map[string]*yaml.Node) {
 			r.refuse(node, "a group of aliases is a list of two or more, such as [本科, 学士]")
 		}
 		for _, spelling := range group {
-			if shown, taken := f.Aliases[fold.String(spelling)]; taken && shown != group[0] {
+			if shown, taken := f.Aliases[fold.Value(spelling)]; taken && shown != group[0] {
 				r.refuse(node, "%s is an alias of %s already", spelling, shown)
 			}
-			f.Aliases[fold.String(spelling)] = group[0]
+			f.Aliases[fold.Value(spelling)] = group[0]
 		}
 	}
 	f.Aliases = map[string]string{}

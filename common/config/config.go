@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -22,8 +23,7 @@ import (
 type Config struct {
 	// Collections has those of the file, in its order, and then the built-in ones that they do not replace.
 	Collections []*schema.Collection
-	// Synonyms are groups of terms that find each other's records.
-	Synonyms [][]string
+	Synonyms    []query.SynonymGroup
 	// Words are folded, and are added to jieba's dictionary.
 	Words []string
 }
@@ -72,11 +72,11 @@ func Parse(text []byte) (*Config, error) {
 	}
 	config := &Config{Collections: collections}
 	for _, node := range written.Synonyms {
-		group, err := synonyms(&node)
+		groups, err := synonyms(&node)
 		if err != nil {
 			return nil, err
 		}
-		config.Synonyms = append(config.Synonyms, group)
+		config.Synonyms = append(config.Synonyms, groups...)
 	}
 	for _, node := range written.Words {
 		word := fold.String(schema.Trim(node.Value))
@@ -88,21 +88,40 @@ func Parse(text []byte) (*Config, error) {
 	return config, nil
 }
 
-func synonyms(node *yaml.Node) ([]string, error) {
-	var group []string
-	for _, member := range node.Content {
+// synonyms reads a list of terms that find each other, or a mapping of terms to those that they widen to.
+func synonyms(node *yaml.Node) (groups []query.SynonymGroup, _ error) {
+	if node.Kind != yaml.MappingNode {
+		terms, err := synonymTerms(node.Content)
+		if err == nil && (node.Kind != yaml.SequenceNode || len(terms) < 2) {
+			err = fmt.Errorf("line %d: a group of synonyms is a list of two or more, such as [k8s, kubernetes], or one way, such as {java: [j2ee]}", node.Line)
+		}
+		return []query.SynonymGroup{{Terms: terms}}, err
+	}
+	for pair := range slices.Chunk(node.Content, 2) {
+		members := pair
+		if pair[1].Kind == yaml.SequenceNode && len(pair[1].Content) > 0 {
+			members = append(pair[:1:1], pair[1].Content...)
+		}
+		terms, err := synonymTerms(members)
+		if err != nil {
+			return nil, err
+		}
+		groups = append(groups, query.SynonymGroup{Terms: terms, OneWay: true})
+	}
+	return groups, nil
+}
+
+func synonymTerms(members []*yaml.Node) (terms []string, _ error) {
+	for _, member := range members {
 		switch {
 		case strings.ContainsAny(member.Value, "，、；"):
 			return nil, fmt.Errorf("line %d: %q holds a full-width comma; part synonyms with a plain one", member.Line, member.Value)
 		case len(query.Split(member.Value).Terms) == 0:
 			return nil, fmt.Errorf("line %d: the synonym %q has no word", member.Line, member.Value)
 		}
-		group = append(group, member.Value)
+		terms = append(terms, member.Value)
 	}
-	if node.Kind != yaml.SequenceNode || len(group) < 2 {
-		return nil, fmt.Errorf("line %d: a group of synonyms is a list of two or more, such as [k8s, kubernetes]", node.Line)
-	}
-	return group, nil
+	return terms, nil
 }
 
 // reword puts the library's message on one line, without its Go types.

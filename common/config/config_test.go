@@ -4,25 +4,33 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"bole/common/query"
 )
 
 func TestParse(t *testing.T) {
-	config, err := Parse([]byte("\ufeffsynonyms:\r\n  - [k8s, kubernetes]\r\n  - [360, 奇虎]\r\nwords: [雲原生]\r\n"))
+	config, err := Parse([]byte("\ufeffsynonyms:\r\n  - [k8s, kubernetes]\r\n  - [360, 奇虎]\r\n  - {java: [j2ee, ssm]}\r\nwords: [雲原生]\r\n"))
 	require.NoError(t, err)
-	require.Equal(t, [][]string{{"k8s", "kubernetes"}, {"360", "奇虎"}}, config.Synonyms)
+	require.Equal(t, []query.SynonymGroup{
+		{Terms: []string{"k8s", "kubernetes"}}, {Terms: []string{"360", "奇虎"}}, {Terms: []string{"java", "j2ee", "ssm"}, OneWay: true},
+	}, config.Synonyms)
 	require.Equal(t, []string{"云原生"}, config.Words)
 }
 
 func TestAMistakeIsNamedWithItsLine(t *testing.T) {
 	for text, want := range map[string]string{
-		"\nsynonym: []":             "line 2: unknown setting synonym",
-		"synonyms: [go, golang]":    "line 1: a group of synonyms is a list",
-		"synonyms:\n- [go，golang]":  "line 2: \"go，golang\" holds a full-width comma",
-		"synonyms:\n- [go, '...']":  "line 2: the synonym",
-		"words:\n- 云原生\n- java":     "line 3: \"java\" is not a word",
-		"words: 云原生":                "line 1: cannot unmarshal",
-		"words: []\n---\nwords: []": "second document",
-		"words: [\xd4\xc6\xd4\xad]": "not UTF-8",
+		"\nsynonym: []":                                                        "line 2: unknown setting synonym",
+		"synonyms: [go, golang]":                                               "line 1: a group of synonyms is a list",
+		"synonyms:\n- [go，golang]":                                             "line 2: \"go，golang\" holds a full-width comma",
+		"synonyms:\n- [go, '...']":                                             "line 2: the synonym",
+		"words:\n- 云原生\n- java":                                                "line 3: \"java\" is not a word",
+		"synonyms:\n- {java: []}":                                              "line 2: the synonym",
+		"collections: {a: {fields: {b: {type: text, unit: 年}}}}":               "unit is for number fields",
+		"collections: {a: {fields: {b: {type: text, search: never}}}}":         "must be true or false",
+		"collections: {a: {fields: {b: {type: text}},\n boosts: ['2:c = 1']}}": `line 2: boosts: in the filter of "2:c = 1", at character 1: unknown field`,
+		"words: 云原生":                                                           "line 1: cannot unmarshal",
+		"words: []\n---\nwords: []":                                            "second document",
+		"words: [\xd4\xc6\xd4\xad]":                                            "not UTF-8",
 	} {
 		_, err := Parse([]byte(text))
 		require.ErrorContains(t, err, want)
@@ -70,7 +78,7 @@ func TestAMistakeInACollectionIsNamedWithItsLine(t *testing.T) {
 		"      in: {type: enum}":                           "line 5: \"in\" cannot stand in a filter",
 		"      b: {type: text, weigth: 2}":                 "line 5: unknown setting weigth",
 		"      b: {type: text, weight: .nan}":              "line 5: weight must be",
-		"      b: {type: tags, weight: 2}":                 "line 5: weight is for text fields",
+		"      b: {type: time, weight: 2}":                 "line 5: weight is for text, tags and enum fields",
 		"      b: {type: enum, order: [低，高]}":              "line 5: \"低，高\" holds a full-width comma",
 		"      b: {type: enum, aliases: [[x, y], [z, Y]]}": "line 5: Y is an alias of x already",
 		"    key_from: hash":                               "line 5: key_from is",

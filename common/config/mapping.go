@@ -78,6 +78,15 @@ func (r *reader) text(node *yaml.Node, fallback string) string {
 	return node.Value
 }
 
+// choice returns one of a setting's choices, in any letter case, and by default the first.
+func (r *reader) choice(node *yaml.Node, setting string, choices ...string) string {
+	chosen := strings.ToLower(r.text(node, choices[0]))
+	if !slices.Contains(choices, chosen) {
+		r.refuse(node, "%s is %q; it must be %s", setting, chosen, strings.Join(choices, " or "))
+	}
+	return chosen
+}
+
 // list returns a sequence of texts. It reads a single value as a list of one.
 func (r *reader) list(node *yaml.Node) (items []string) {
 	node = resolve(node)

@@ -1,5 +1,5 @@
 // Package fold normalizes stored text and queries for
-// comparison: Unicode NFKC, lower case, simplified Chinese.
+// comparison: Unicode NFKC, lower case, simplified Chinese, and no accents.
 package fold
 
 import (
@@ -28,9 +28,15 @@ var simplified = func() (table []rune) {
 	return table
 }()
 
-// String folds text. It works character by character, so that a part of a text
+// String folds text for searching. It works character by character, so that a part of a text
 // folds as it does in the whole.
-func String(text string) string {
+func String(text string) string { return apply(text, true) }
+
+// Value folds a cell or a heading on its way into a table. It keeps the accents, invisible characters
+// and radicals that String drops: content keys depend on it, so it must never change.
+func Value(text string) string { return apply(text, false) }
+
+func apply(text string, loose bool) string {
 	var out strings.Builder
 	// text is folded up to at, and out has that up to copied. before is where the last character starts.
 	copied, before := 0, 0
@@ -57,8 +63,10 @@ func String(text string) string {
 		out.WriteString(text[copied:start])
 		if plain(r) && end == at+size {
 			out.WriteRune(character(r))
+		} else if folded := strings.Map(character, norm.NFKC.String(text[start:end])); loose {
+			out.WriteString(loosen(folded))
 		} else {
-			out.WriteString(strings.Map(character, norm.NFKC.String(text[start:end])))
+			out.WriteString(folded)
 		}
 		copied, before, at = end, end, end
 	}

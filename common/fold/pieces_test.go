@@ -17,6 +17,6 @@ func TestFoldingInPiecesEqualsFoldingTheWhole(t *testing.T) {
 		for range random.IntN(7) {
 			text.WriteString(parts[random.IntN(len(parts))])
 		}
-		require.Equal(t, strings.Map(character, norm.NFKC.String(text.String())), String(text.String()), "%+q", text.String())
+		require.Equal(t, loosen(strings.Map(character, norm.NFKC.String(text.String()))), String(text.String()), "%+q", text.String())
 	}
 }

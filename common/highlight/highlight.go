@@ -2,12 +2,8 @@
 package highlight
 
 import (
-	"bytes"
 	"context"
 	"slices"
-	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"bole/common/fold"
 	"bole/common/query"
@@ -23,79 +19,6 @@ type Piece struct {
 // Fragment is a tag or a passage of a text, in pieces.
 type Fragment []Piece
 
-// value is a tag or a whole text.
-type value struct {
-	field          *schema.Field
-	stored, folded string
-	// origin has the stored characters behind each folded byte.
-	origin []fold.Span
-	// bounds has, for each offset in folded, whether it lies inside a Latin word.
-	bounds []bound
-}
-
-type bound uint8
-
-const (
-	outsideWord bound = iota
-	insideWord
-	beforeVersion
-)
-
-func newValue(field *schema.Field, stored string) value {
-	folded, origin := fold.Mapped(stored)
-	if field.Type == schema.Text && strings.ContainsFunc(folded, unicode.IsSpace) {
-		// This is query.Squeeze, with the origins kept in step.
-		squeezed, kept := make([]byte, 0, len(folded)), origin[:0]
-		for at, r := range folded {
-			if !unicode.IsSpace(r) {
-				squeezed = utf8.AppendRune(squeezed, r)
-			} else if !bytes.HasSuffix(squeezed, []byte(" ")) {
-				squeezed = append(squeezed, ' ')
-			}
-			kept = append(kept, origin[at:][:len(squeezed)-len(kept)]...)
-		}
-		folded, origin = string(squeezed), kept
-	}
-	bounds := make([]bound, len(folded)+1)
-	for run := range query.Runs(folded) {
-		if run.Chinese {
-			continue
-		}
-		for at := run.Start + 1; at < run.End; at++ {
-			bounds[at] = insideWord
-		}
-		if run.Stem < run.End {
-			bounds[run.Stem] = beforeVersion
-		}
-	}
-	return value{field, stored, folded, origin, bounds}
-}
-
-// matchKind is a bit set of how a word occurs in a record, by the rules of query.Find.
-type matchKind uint8
-
-const (
-	wordInTag matchKind = 1 << iota
-	prefixInTag
-	wordInText
-	prefixInText
-)
-
-// kinds returns how the folded bytes from start to end occur in the value.
-func (v *value) kinds(start, end int) matchKind {
-	word, prefix := wordInTag, prefixInTag
-	if v.field.Type == schema.Text {
-		word, prefix = wordInText, prefixInText
-	}
-	switch {
-	case v.bounds[start] != outsideWord:
-		return 0
-	case v.bounds[end] == insideWord:
-		return prefix
-	}
-	return word | prefix
-}
-
 // mark is where a word of the query stands in the stored text of one value.
 type mark struct {
 	fold.Span
@@ -110,77 +33,93 @@ type Highlighter struct {
 	// adds the dot of node.js to its words.
 	conditions []condition
 	words      []string
+	numbers    map[string]int32
 	automaton  *automaton
+	// needs has every test of the conditions once, and needsOf the indexes of each word's.
+	needs   []need
+	needsOf [][]int32
 }
 
-// condition is a query.Node whose words have been numbered.
+// condition is a query.Node whose tests have been numbered.
 type condition struct {
 	op   query.Op
 	args []condition
-	// needs has what a test looks for in tags, and in texts. Either will do.
-	needs []need
+	// needs has indexes of the Highlighter's. Any will do.
+	needs []int32
 }
 
+// need is a test for a word.
 type need struct {
-	word int32
-	kind matchKind
+	op    query.Op
+	field string
+	in    query.Kinds
 }
 
 // New takes a typed query. With whole a text is one fragment, and not its best passages.
 func New(q *query.Query, whole bool) *Highlighter {
-	h, numbers := &Highlighter{whole: whole}, map[string]int32{}
-	h.conditions = append(h.conditions, h.compile(&q.Match, numbers))
+	h := &Highlighter{whole: whole, numbers: map[string]int32{}}
+	h.conditions = append(h.conditions, h.compile(&q.Match, false))
 	for i := range q.Bonuses {
-		h.conditions = append(h.conditions, h.compile(&q.Bonuses[i].When, numbers))
+		h.conditions = append(h.conditions, h.compile(&q.Bonuses[i].When, true))
 	}
 	h.automaton = newAutomaton(h.words)
 	return h
 }
 
-func (h *Highlighter) compile(node *query.Node, numbers map[string]int32) condition {
-	number := func(word string) int32 {
-		if _, known := numbers[word]; !known {
-			numbers[word], h.words = int32(len(h.words)), append(h.words, word)
-		}
-		return numbers[word]
+// number returns the index of a need for a word.
+func (h *Highlighter) number(text string, n need) int32 {
+	word, known := h.numbers[text]
+	if !known {
+		word = int32(len(h.words))
+		h.numbers[text], h.words, h.needsOf = word, append(h.words, text), append(h.needsOf, nil)
 	}
+	if at := slices.IndexFunc(h.needsOf[word], func(i int32) bool { return h.needs[i] == n }); at >= 0 {
+		return h.needsOf[word][at]
+	}
+	h.needs, h.needsOf[word] = append(h.needs, n), append(h.needsOf[word], int32(len(h.needs)))
+	return int32(len(h.needs) - 1)
+}
+
+// compile takes a bonus on tags for one on texts too.
+func (h *Highlighter) compile(node *query.Node, bonus bool) condition {
 	c := condition{op: node.Op}
-	switch node.Op {
-	case query.OpContains:
-		c.needs = []need{{number(node.Text), wordInTag}, {number(query.Squeeze(node.Text)), wordInText}}
-	case query.OpPrefix:
-		c.needs = []need{{number(node.Text), prefixInTag}, {number(query.Squeeze(node.Text)), prefixInText}}
-	}
-	for i := range node.Args {
-		c.args = append(c.args, h.compile(&node.Args[i], numbers))
+	switch {
+	case node.Op == query.OpNot:
+	case node.Op.LooksForWords():
+		n := need{node.Op, node.Field, node.In}
+		if bonus && n.in&query.InTags != 0 {
+			n.in |= query.InTexts
+		}
+		c.needs = []int32{h.number(node.Text, n), h.number(query.Squeeze(node.Text), n)}
+	default:
+		for i := range node.Args {
+			c.args = append(c.args, h.compile(&node.Args[i], bonus))
+		}
 	}
 	return c
 }
 
-// meet reports whether a record with the words in found meets the condition, and appends
-// the needs by which. An alternative that fails adds none, even if some of its words are there.
-func (c *condition) meet(found []matchKind, met []need) (_ []need, meets bool) {
+// meet reports whether a record with the needs in found meets the condition, and appends the needs by which. An
+// alternative that fails adds none, even if some of its words are there. Exclusions and comparisons are taken as met.
+func (c *condition) meet(found []bool, met []int32) (_ []int32, meets bool) {
 	before := len(met)
 	for _, n := range c.needs {
-		if found[n.word]&n.kind != 0 {
+		if found[n] {
 			met, meets = append(met, n), true
 		}
 	}
 	for i := range c.args {
 		var ok bool
 		met, ok = c.args[i].meet(found, met)
-		if c.op == query.OpNot {
-			return met[:before], !ok
-		}
 		if !ok && c.op == query.OpAnd {
 			return met[:before], false
 		}
 		meets = meets || ok
 	}
-	return met, meets || c.op == query.OpAnd
+	return met, meets || c.op != query.OpOr && c.needs == nil
 }
 
-// Record returns the tags and passages that make a record match, by field. stored has
+// Record returns the tags, values and passages that make a record match, by field. stored has
 // the value of each of the collection's Fields.
 func (h *Highlighter) Record(ctx context.Context, collection *schema.Collection, stored []string) (map[string][]Fragment, error) {
 	fragments := map[string][]Fragment{}
@@ -189,13 +128,14 @@ func (h *Highlighter) Record(ctx context.Context, collection *schema.Collection,
 	}
 	var values []value
 	for i := range collection.Fields {
-		switch field := &collection.Fields[i]; field.Type {
-		case schema.Tags:
+		switch field := &collection.Fields[i]; {
+		case !field.Searched() || stored[i] == "":
+		case field.Type == schema.Tags:
 			for _, tag := range field.Split(stored[i]) {
 				values = append(values, newValue(field, tag))
 			}
-		case schema.Text:
-			values = append(values, newValue(field, stored[i]))
+		default:
+			values = append(values, newValue(field, field.Readable(stored[i])))
 		}
 	}
 	wanted, err := h.wanted(ctx, values)
@@ -218,25 +158,49 @@ func (h *Highlighter) Record(ctx context.Context, collection *schema.Collection,
 	return fragments, nil
 }
 
-// wanted returns, for each word, the kinds of occurrence by which it makes the values match.
-func (h *Highlighter) wanted(ctx context.Context, values []value) ([]matchKind, error) {
-	found := make([]matchKind, len(h.words))
+// scan calls found for each occurrence of a word. At one start it goes from the longest word down, for as long as found returns true.
+func (h *Highlighter) scan(ctx context.Context, v *value, found func(occurrence) bool) error {
+	spelled := func(text string, start, end int, how spelling) {
+		if word, known := h.numbers[text]; known {
+			found(occurrence{word, start, end, how})
+		}
+	}
+	for first, second := range query.Neighbours(v.folded) {
+		spelled(v.folded[first.Start:first.End]+v.folded[second.Start:second.End], first.Start, second.End, asNeighbours)
+		if second.Stem < second.End {
+			spelled(v.folded[first.Start:first.End]+v.folded[second.Start:second.Stem], first.Start, second.Stem, asNeighbours)
+		}
+	}
+	for phone := range query.Phones(v.folded) {
+		spelled(phone.Number, phone.Start, phone.End, asPhone)
+		spelled(phone.LastFour(), phone.End-len(phone.LastFour()), phone.End, asPhone)
+	}
+	return h.automaton.scan(ctx, v.folded, func(word int32, start int) bool {
+		return found(occurrence{word, start, start + len(h.words[word]), asWritten})
+	})
+}
+
+// wanted returns, for each need, whether it makes the values match.
+func (h *Highlighter) wanted(ctx context.Context, values []value) ([]bool, error) {
+	found := make([]bool, len(h.needs))
 	for i := range values {
-		err := h.automaton.scan(ctx, values[i].folded, func(word int32, start int) bool {
-			found[word] |= values[i].kinds(start, start+len(h.words[word]))
+		err := h.scan(ctx, &values[i], func(o occurrence) bool {
+			for _, n := range h.needsOf[o.word] {
+				found[n] = found[n] || values[i].meets(&h.needs[n], o)
+			}
 			return true
 		})
 		if err != nil {
 			return nil, err
 		}
 	}
-	var met []need
+	var met []int32
 	for i := range h.conditions {
 		met, _ = h.conditions[i].meet(found, met)
 	}
-	wanted := make([]matchKind, len(h.words))
+	wanted := make([]bool, len(h.needs))
 	for _, n := range met {
-		wanted[n.word] |= n.kind
+		wanted[n] = true
 	}
 	return wanted, nil
 }
@@ -246,19 +210,22 @@ func (h *Highlighter) wanted(ctx context.Context, values []value) ([]matchKind, 
 const maxNested = 4
 
 // marks returns where the wanted words stand in a value, by their starts.
-func (h *Highlighter) marks(ctx context.Context, v *value, wanted []matchKind) (marks []mark, _ error) {
-	last, nested := -1, 0
-	err := h.automaton.scan(ctx, v.folded, func(word int32, start int) bool {
-		if start != last {
-			last, nested = start, 0
+func (h *Highlighter) marks(ctx context.Context, v *value, wanted []bool) (marks []mark, _ error) {
+	last, nested, ordered := -1, 0, true
+	err := h.scan(ctx, v, func(o occurrence) bool {
+		if o.start != last {
+			last, nested = o.start, 0
 		}
-		if end := start + len(h.words[word]); wanted[word]&v.kinds(start, end) != 0 {
-			marks = append(marks, mark{fold.Span{Start: v.origin[start].Start, End: v.origin[end-1].End}, word})
-			nested++
+		if slices.ContainsFunc(h.needsOf[o.word], func(n int32) bool { return wanted[n] && v.meets(&h.needs[n], o) }) {
+			marks = append(marks, mark{fold.Span{Start: v.origin[o.start].Start, End: v.origin[o.end-1].End}, o.word})
+			nested, ordered = nested+1, ordered && o.spelling == asWritten
 		}
 		return nested < maxNested
 	})
 	slices.Reverse(marks)
+	if !ordered {
+		slices.SortStableFunc(marks, func(a, b mark) int { return a.Start - b.Start })
+	}
 	return marks, err
 }
 

@@ -17,7 +17,7 @@ func oneText() *schema.Collection {
 }
 
 func TestEveryPlaceThatFindFindsIsMarked(t *testing.T) {
-	random, parts := rand.New(rand.NewPCG(1, 2)), []string{"数", "据", "数据", "a", "ab", "abc", "5", "+", "++", "#", ".", " ", "é"}
+	random, parts := rand.New(rand.NewPCG(1, 2)), []string{"数", "据", "数据", "a", "ab", "abc", "5", "+", "++", "#", ".", " ", "й"}
 	some := func(most int) (text string) {
 		for range 1 + random.IntN(most) {
 			text += parts[random.IntN(len(parts))]
@@ -28,7 +28,7 @@ func TestEveryPlaceThatFindFindsIsMarked(t *testing.T) {
 		text := some(40)
 		want, words := []byte(strings.Repeat("-", len(text))), query.Node{Op: query.OpOr}
 		for range 8 {
-			word := query.Node{Op: []query.Op{query.OpContains, query.OpPrefix}[random.IntN(2)], Text: some(3)}
+			word := query.Node{Op: []query.Op{query.OpWord, query.OpPrefix}[random.IntN(2)], Text: some(3)}
 			words.Args = append(words.Args, word)
 			for at := 0; word.Text != ""; at++ {
 				at = query.Find(text, word.Text, word.Op == query.OpPrefix, at)

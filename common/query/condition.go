@@ -14,14 +14,14 @@ import (
 // condition is a filter's test of one field, as it was written.
 type condition struct {
 	field string
-	// op is one of = < <= > >= in between like null.
+	// op is one of = < <= > >= in between like contains null.
 	op      string
 	values  []string
 	negated bool
 }
 
 // compile checks the condition against the collection, and returns its node without the negation.
-func (c *condition) compile(collection *schema.Collection) (Node, error) {
+func (c *condition) compile(collection *schema.Collection, clock *Clock) (Node, error) {
 	field, _, err := collection.Find(c.field)
 	if err != nil {
 		return Node{}, err
@@ -31,8 +31,12 @@ func (c *condition) compile(collection *schema.Collection) (Node, error) {
 		return Or(), nil
 	case c.op == "null":
 		return Node{Op: OpNull, Field: field.Name}, nil
+	case c.op == "contains" && field.Type != schema.Text && field.Type != schema.Tags:
+		return Node{}, fmt.Errorf("%s is no text and no tags, so contains does not apply; use = or like", field.Name)
+	case c.op == "contains":
+		return Containing(field, c.values[0]), nil
 	case field.Type == schema.Text:
-		return Node{}, fmt.Errorf("%s is text, so a filter can only ask whether it is null; search it with q, or make it an enum or tags", field.Name)
+		return Node{}, fmt.Errorf("%s is text, so a filter can only ask whether it is null or contains '…'; search it with q, or make it an enum or tags", field.Name)
 	case c.op == "like" && (field.Type == schema.Key || field.Type.Ranged()):
 		return Node{}, fmt.Errorf("%s is a number or a time, so like does not apply; use =, in or between", field.Name)
 	case c.op == "like":
@@ -40,21 +44,30 @@ func (c *condition) compile(collection *schema.Collection) (Node, error) {
 	case c.op == "in":
 		args := make([]Node, len(c.values))
 		for i, value := range c.values {
-			args[i], err = compare(field, "=", value)
+			args[i], err = compare(field, "=", value, clock)
 			if err != nil {
 				return Node{}, err
 			}
 		}
 		return Or(args...), nil
 	case c.op == "between":
-		from, err := compare(field, ">=", c.values[0])
+		from, err := compare(field, ">=", c.values[0], clock)
 		if err != nil {
 			return Node{}, err
 		}
-		to, err := compare(field, "<=", c.values[1])
+		to, err := compare(field, "<=", c.values[1], clock)
 		return And(from, to), err
 	}
-	return compare(field, c.op, c.values[0])
+	return compare(field, c.op, c.values[0], clock)
+}
+
+// Containing returns the condition that a text or a tag holds what a quoted term would find.
+func Containing(field *schema.Field, text string) Node {
+	text = fold.String(strings.TrimSpace(text))
+	if !searchable(text) {
+		return Or()
+	}
+	return Or(append(otherSpellings(text), contains(text))...).in(fields{name: field.Name})
 }
 
 // Equal returns the condition field = value, for a tags or an enum field.
@@ -71,12 +84,12 @@ func Equal(field *schema.Field, value string) Node {
 	return node
 }
 
-func compare(field *schema.Field, op, value string) (Node, error) {
+func compare(field *schema.Field, op, value string, clock *Clock) (Node, error) {
 	switch {
 	case field.Type == schema.Key:
 		return compareKey(field, op, value)
 	case field.Type.Ranged():
-		return compareRanged(field, op, value)
+		return compareRanged(field, op, value, clock)
 	case op == "=":
 		return Equal(field, value), nil
 	case len(field.Order) == 0:
@@ -96,7 +109,14 @@ func compare(field *schema.Field, op, value string) (Node, error) {
 	return Or(values...), nil
 }
 
-func compareRanged(field *schema.Field, op, text string) (Node, error) {
+func compareRanged(field *schema.Field, op, text string, clock *Clock) (Node, error) {
+	if field.Type == schema.Time {
+		var err error
+		text, err = clock.resolve(text)
+		if err != nil {
+			return Node{}, err
+		}
+	}
 	value, err := field.Parse(text)
 	if err == nil && value == "" {
 		err = fmt.Errorf("%s is compared with an empty value; to test for an unknown one, write is null", field.Name)

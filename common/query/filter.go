@@ -19,7 +19,7 @@ const (
 
 // ParseFilter returns the condition that text puts on the collection's records. An
 // empty text puts none. An error gives the position, the cause and the fix.
-func ParseFilter(collection *schema.Collection, text string) (Node, error) {
+func ParseFilter(collection *schema.Collection, text string, clock *Clock) (Node, error) {
 	switch {
 	case len(text) > MaxFilterBytes:
 		return Node{}, fmt.Errorf("the filter has %d bytes; the limit is %d, so shorten it", len(text), MaxFilterBytes)
@@ -32,7 +32,7 @@ func ParseFilter(collection *schema.Collection, text string) (Node, error) {
 	if err != nil {
 		return Node{}, err
 	}
-	p := filterParser{collection: collection, text: text, tokens: tokens}
+	p := filterParser{collection: collection, clock: clock, text: text, tokens: tokens}
 	node, ok := p.disjunction()
 	switch {
 	case !ok || p.tokens[p.at].kind != endToken:
@@ -49,12 +49,13 @@ func ParseFilter(collection *schema.Collection, text string) (Node, error) {
 //	conjunction = negation { "and" negation }
 //	negation    = { "not" } ( condition | "(" disjunction ")" )
 //	condition   = name ( comparison value | "is" [ "not" ] "null" | [ "not" ] test )
-//	test        = "in" "(" value { "," value } ")" | "between" value "and" value | "like" string
-//	value       = string | number
+//	test        = "in" "(" value { "," value } ")" | "between" value "and" value | ( "like" | "contains" ) string
+//	value       = string | number | "now" [ ( "+" | "-" ) duration ]
 //
 // A rule that reports false leaves at on the token that does not fit.
 type filterParser struct {
 	collection *schema.Collection
+	clock      *Clock
 	text       string
 	// tokens ends with an endToken, which is never consumed.
 	tokens     []token
@@ -77,7 +78,7 @@ func (p *filterParser) accept(text string) bool {
 // value consumes a string or a number, and adds it to c.
 func (p *filterParser) value(c *condition) bool {
 	next := p.tokens[p.at]
-	if next.kind != stringToken && next.kind != numberToken {
+	if next.kind != stringToken && next.kind != numberToken && !next.isNow() {
 		return false
 	}
 	p.at++
@@ -138,7 +139,7 @@ func (p *filterParser) condition() (Node, bool) {
 	if p.invalid != nil {
 		return Node{}, true
 	}
-	node, err := c.compile(p.collection)
+	node, err := c.compile(p.collection, p.clock)
 	if err != nil {
 		p.invalid = errorAt(p.text, name.offset, "%v", err)
 	}
@@ -177,6 +178,10 @@ func (p *filterParser) predicate(c *condition) bool {
 		return p.value(c) && p.accept("and") && p.value(c)
 	case p.accept("like"):
 		return p.tokens[p.at].kind == stringToken && p.value(c)
+	case strings.EqualFold(c.op, "contains"):
+		// It is no keyword, so a field may have that name.
+		p.at, c.op = p.at+1, "contains"
+		return p.tokens[p.at].kind == stringToken && p.value(c)
 	}
 	return false
 }
@@ -192,15 +197,15 @@ func (p *filterParser) syntaxError() error {
 	switch {
 	case before.kind == comparisonToken && unexpected.text == "null":
 		expected = "a value; to test for an unknown one, write is null or is not null"
-	case before.kind == comparisonToken, before.text == ",", before.text == "between", before.text == "like":
+	case before.kind == comparisonToken, before.text == ",", before.text == "between", before.text == "like", strings.EqualFold(before.text, "contains"):
 		expected = "a value, with quotes around text, such as '北京'"
 	case before.text == "in":
 		expected = "a list in brackets, such as ('北京', '上海')"
 	case before.text == "is":
 		expected = "null or not null"
 	case before.kind == nameToken:
-		expected = "one of = != < <= > >= in between like is"
-	case before.kind == stringToken, before.kind == numberToken, before.text == ")", before.text == "null":
+		expected = "one of = != < <= > >= in between like contains is"
+	case before.kind == stringToken, before.kind == nowToken, before.kind == numberToken, before.text == ")", before.text == "null":
 		expected = "and, or, a comma in a list, or as many ) as there are ("
 	case before.text == "(":
 		expected += ", or after in a value in quotes"

@@ -14,6 +14,8 @@ const (
 	nameToken
 	stringToken
 	numberToken
+	// nowToken is now with an offset. Alone it is a nameToken, as a field may have that name.
+	nowToken
 	comparisonToken
 	punctuationToken
 )
@@ -25,6 +27,10 @@ type token struct {
 	text string
 	// offset and end count bytes from the start of the filter.
 	offset, end int
+}
+
+func (t token) isNow() bool {
+	return t.kind == nowToken || t.kind == nameToken && strings.EqualFold(t.text, "now")
 }
 
 // lex returns a filter's tokens, of which the last is an endToken. It refuses
@@ -67,6 +73,8 @@ func readToken(filter string, start int) (token, error) {
 		t.kind, t.end = stringToken, start+length
 	case '0' <= first && first <= '9' || first == '-':
 		t.kind, t.end = numberToken, skip(filter, start+1, func(r rune) bool { return '0' <= r && r <= '9' || r == '.' })
+	case (first == 'n' || first == 'N') && shiftedNow.MatchString(filter[start:]):
+		t.kind, t.end = nowToken, start+len(shiftedNow.FindString(filter[start:]))
 	case isNamePart(first):
 		t.kind, t.end = nameToken, skip(filter, start, isNamePart)
 	case isComparisonPart(first):

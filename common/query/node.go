@@ -3,7 +3,12 @@
 // types, and ParseFilter for the filter language.
 package query
 
-import "fmt"
+import (
+	"cmp"
+	"fmt"
+
+	"bole/common/schema"
+)
 
 // Op is the kind of a Node.
 type Op string
@@ -16,15 +21,54 @@ const (
 	OpNot Op = "not"
 )
 
-// The ops that test one field. For the first three, Text is folded, and an empty
-// Field means any tags or text field; in a Bonus, any tags field.
+// The ops that look for words. Text is folded. They test the Field, or without one every searched
+// field of the kinds In. An enum's value counts as a tag, but must equal a Text of one character.
 const (
 	// OpEqual needs a tag equal to Text.
 	OpEqual Op = "equal"
-	// OpContains needs a tag or a text in which Find finds Text.
+	// OpContains needs a tag or a text in which Find finds Text or, for one Latin word, two neighbours that spell it.
 	OpContains Op = "contains"
-	// OpPrefix is OpContains for a Text whose last word may go on.
+	// OpWord is OpContains for one Latin word that must be written as one.
+	OpWord Op = "word"
+	// OpPrefix needs Find to find a Text whose last word may go on.
 	OpPrefix Op = "prefix"
+	// OpPhone needs one of Phones whose Number is Text, or ends in those four digits.
+	OpPhone Op = "phone"
+)
+
+// LooksForWords reports whether the op is one of those.
+func (op Op) LooksForWords() bool {
+	return op == OpContains || op == OpEqual || op == OpWord || op == OpPrefix || op == OpPhone
+}
+
+// Kinds is a set of the types of field that hold words. Zero stands for InTags and InTexts.
+type Kinds uint8
+
+// The members of Kinds.
+const (
+	InTags Kinds = 1 << iota
+	InTexts
+	InEnums
+	InAll = InTags | InTexts | InEnums
+)
+
+// Has reports whether a type of field is in the set.
+func (k Kinds) Has(t schema.Type) bool { return cmp.Or(k, InTags|InTexts)&kindOf(t) != 0 }
+
+func kindOf(t schema.Type) Kinds {
+	switch t {
+	case schema.Tags:
+		return InTags
+	case schema.Text:
+		return InTexts
+	case schema.Enum:
+		return InEnums
+	}
+	return 0
+}
+
+// The other ops that test one field.
+const (
 	// OpLike needs a tag or an enum value that fits the SQL pattern in Text.
 	OpLike Op = "like"
 	// OpIs needs the enum value, number or time in Text.
@@ -45,33 +89,13 @@ const (
 type Node struct {
 	Op    Op     `json:"op"`
 	Field string `json:"field,omitempty"`
+	In    Kinds  `json:"in,omitempty"`
 	// Text is what a test looks for. On OpAnd and OpOr it is the typed term that was
 	// cut into the Args, and does not affect matching.
 	Text string `json:"text,omitempty"`
 	Min  uint64 `json:"min,omitempty"`
 	Max  uint64 `json:"max,omitempty"`
 	Args []Node `json:"args,omitempty"`
-}
-
-// Bonus adds Points to the score of each record that When matches.
-type Bonus struct {
-	When   Node `json:"when"`
-	Points int  `json:"points"`
-}
-
-// Query matches the records of Match. A record's score is Base plus its Bonuses
-// and what its Phrases add.
-type Query struct {
-	Match   Node     `json:"match"`
-	Base    int      `json:"base,omitempty"`
-	Bonuses []Bonus  `json:"bonuses,omitempty"`
-	Phrases []Phrase `json:"phrases,omitempty"`
-}
-
-// Where returns the query narrowed by a filter, which changes no score.
-func (q Query) Where(filter Node) Query {
-	q.Match = And(q.Match, filter)
-	return q
 }
 
 // And matches the records that all of args match.
@@ -107,7 +131,8 @@ func Not(arg Node) Node {
 	return Node{Op: OpNot, Args: []Node{arg}}
 }
 
-// String prints the tree, as in (and contains:java (not city:is:北京)).
+// String prints the tree, as in (and contains/gte:java (not city:is:北京)). The letters after a
+// slash are the Kinds: g for tags, t for texts and e for enums.
 func (n Node) String() string {
 	var buffer [256]byte
 	return string(n.appendTo(buffer[:0]))
@@ -128,6 +153,14 @@ func (n *Node) appendTo(out []byte) []byte {
 		out = append(append(out, n.Field...), ':')
 	}
 	out = append(out, n.Op...)
+	if n.In != 0 {
+		out = append(out, '/')
+		for i, letter := range "gte" {
+			if n.In>>i&1 != 0 {
+				out = append(out, byte(letter))
+			}
+		}
+	}
 	if n.Text != "" {
 		out = append(append(out, ':'), n.Text...)
 	}

@@ -1,18 +1,21 @@
 package query
 
 import (
+	"cmp"
 	"fmt"
-	"slices"
+	"hash/maphash"
 	"strings"
 
 	"bole/common/schema"
 )
 
-// Limits on a typed query. A pasted job description fits; they bound the work
-// that one request can ask of every shard.
+// Limits on a typed query. They bound the work that one request can ask of every shard.
 const (
 	MaxBytes = 8192
 	MaxTerms = 256
+	MaxDepth = 16
+	// MaxVacancyBytes takes the place of the first two under MatchAny.
+	MaxVacancyBytes = 32 << 10
 )
 
 // Mode says how many of a query's words a record must hold.
@@ -21,182 +24,102 @@ type Mode int
 const (
 	// MatchAll needs every term.
 	MatchAll Mode = iota
-	// MatchAny needs one word, and where there are only tags ranks first by the number held.
+	// MatchAny needs one word.
 	MatchAny
 )
 
-// Parser turns typed text into a Query. It is safe for concurrent use.
+// Parser turns typed text into a Query.
 type Parser struct {
-	cutter   Cutter
-	synonyms synonyms
-	// text says that a word may be found in a text field, where it earns no tag's points,
-	// and noTags that it can be found nowhere else.
-	text, noTags bool
+	cutter     Cutter
+	cuts       *memo
+	synonyms   synonyms
+	collection *schema.Collection
+	clock      *Clock
+	everywhere reach
+	// title is the greatest weight of a searched text, or 0 if there is none.
+	title float32
 }
 
-// NewParser returns a parser that cuts Chinese with cutter, and widens each term
-// of a group of synonyms to the others.
-func NewParser(cutter Cutter, groups [][]string) *Parser {
-	return &Parser{cutter: cutter, synonyms: newSynonyms(groups)}
+// NewParser returns a parser that cuts Chinese with cutter, for a collection of tags alone. It is safe for concurrent use.
+func NewParser(cutter Cutter, groups []SynonymGroup) *Parser {
+	p := &Parser{cutter: cutter, cuts: &memo{seed: maphash.MakeSeed()}, synonyms: newSynonyms(groups)}
+	return p.For(&schema.Collection{Fields: []schema.Field{{Type: schema.Tags}}}, nil)
 }
 
-// For returns the parser for a collection.
-func (p *Parser) For(collection *schema.Collection) *Parser {
-	text := collection.Has(schema.Text)
-	noTags := text && !collection.Has(schema.Tags)
-	if text == p.text && noTags == p.noTags {
-		return p
+// For returns the parser of one request to a collection, which must have only the fields that the request may see.
+func (p *Parser) For(collection *schema.Collection, clock *Clock) *Parser {
+	own := &Parser{cutter: p.cutter, cuts: p.cuts, synonyms: p.synonyms, collection: collection, clock: clock, everywhere: reachOf(collection)}
+	for i := range collection.Fields {
+		if field := &collection.Fields[i]; field.Type == schema.Text && field.Searched() {
+			own.title = max(own.title, fieldsOf(field).weight)
+		}
 	}
-	return &Parser{cutter: p.cutter, synonyms: p.synonyms, text: text, noTags: noTags}
+	return own
 }
 
-// CheckLength refuses a query past MaxBytes.
-func CheckLength(q string) error {
-	if len(q) > MaxBytes {
-		return fmt.Errorf("the query has %d bytes; the limit is %d, so shorten it", len(q), MaxBytes)
+// CheckLength refuses a query that is too long for a mode.
+func CheckLength(q string, mode Mode) error {
+	limit := MaxBytes
+	if mode == MatchAny {
+		limit = MaxVacancyBytes
+	}
+	if len(q) > limit {
+		return fmt.Errorf("the query has %d bytes; the limit is %d, so shorten it", len(q), limit)
 	}
 	return nil
 }
 
-// clause is a term with its alternatives. A record earns one point for each of three
-// levels: it has the term's words (match), a tag contains the term (contains), and
-// a tag equals it (equal). Each level implies the one before.
-type clause struct {
-	match, contains, equal []Node
-	// words are the conditions of its single words, of which MatchAny needs one.
-	words []Node
-	// excludes has the alternatives that are exclusions, which score nothing.
-	excludes []Node
+// Parsed is a typed query with what a reply says of it.
+type Parsed struct {
+	Query
+	// Readings are those of the terms that name no field and are not excluded.
+	Readings []Reading
+	// Excluded has each exclusion as it was typed, with its operator.
+	Excluded []string
+	// Vacancy says that the text was read as prose. Its Phrases are then the words that it is ranked by.
+	Vacancy bool
+	// Typed has the terms, and Plain those of them that could be corrected.
+	Typed Typed
+	Plain []PlainTerm
 }
 
-// Parse fails only on text past a limit.
-func (p *Parser) Parse(q string, mode Mode) (Query, error) {
-	if err := CheckLength(q); err != nil {
-		return Query{}, err
+// PlainTerm is a term with the condition that it puts on a record.
+type PlainTerm struct {
+	*Term
+	Match Node
+}
+
+// Parse fails only on text past a limit. A vacancy is not ranked by the ignored words.
+func (p *Parser) Parse(q string, mode Mode, ignored ...string) (Parsed, error) {
+	if err := CheckLength(q, mode); err != nil {
+		return Parsed{}, err
 	}
-	terms := Split(q).Terms
+	c := &compiler{Parser: p, ranking: phrases{Parser: p, sentence: mode == MatchAny, long: len(q) > longQuery}}
+	if mode == MatchAny && (len(q) > MaxBytes || hasSeveralLines(q)) {
+		return c.vacancy(Typed{Text: normalize(q)}, ignored), nil
+	}
+	typed := p.Split(q)
 	switch {
-	case len(terms) > MaxTerms:
-		return Query{}, fmt.Errorf("the query has %d terms; the limit is %d, so shorten it", len(terms), MaxTerms)
-	case len(terms) == 0 && strings.TrimSpace(q) != "":
-		return Query{Match: Or()}, nil
+	case mode == MatchAny && (typed.count > MaxTerms || typed.depth > MaxDepth):
+		return c.vacancy(Typed{Text: typed.Text}, ignored), nil
+	case mode == MatchAny && readsAsVacancy(typed.Text, p.title > 0):
+		return c.vacancy(typed, ignored), nil
+	case typed.count > MaxTerms:
+		return Parsed{}, fmt.Errorf("the query has %d terms; the limit is %d, so shorten it", typed.count, MaxTerms)
+	case typed.depth > MaxDepth:
+		return Parsed{}, fmt.Errorf("the query has brackets nested deeper than the limit of %d; flatten it", MaxDepth)
+	case len(typed.Terms) == 0 && strings.TrimSpace(q) != "":
+		return Parsed{Query: Query{Match: Or()}}, nil
 	}
-	clauses := make([]clause, 0, len(terms))
-	synonyms := p.synonyms.of(terms)
-	ranking := phrases{cutter: p.cutter, sentence: mode == MatchAny, long: len(q) > longQuery}
-	for i, term := range terms {
-		if !term.Alternative {
-			clauses = append(clauses, clause{})
-		}
-		p.add(&clauses[len(clauses)-1], &ranking, term, synonyms[i])
-	}
-	parsed := p.allOf
+	c.begin(typed)
 	if mode == MatchAny {
-		parsed = p.anyOf
-	}
-	result := parsed(clauses)
-	result.Phrases = ranking.list
-	if p.noTags {
-		result.Bonuses = nil
-	}
-	return result, nil
-}
-
-// add makes a term and its synonyms further alternatives of c.
-func (p *Parser) add(c *clause, ranking *phrases, term Term, synonyms []string) {
-	found := contains(term.Text)
-	if term.Prefix {
-		found.Op = OpPrefix
-	}
-	var words []Node
-	switch {
-	case term.Excluded:
-		c.excludes = append(c.excludes, Not(found))
-		return
-	case term.Quoted:
-		words = []Node{found}
-	case term.Prefix:
-		// The words of c+* do not find c++, though it starts so.
-		words = p.words(term.Text, true)
-		if len(words) > 1 || words[0].Text != term.Text {
-			words = orAny(words, []Node{found})
-		}
-	default:
-		// A tag that contains the term holds each of its words too.
-		words = p.widenedWords(term.Text)
-	}
-	others := p.matchEach(synonyms)
-	if p.text {
-		ranking.addTerm(term, words, others)
-	}
-	if len(c.match) > 0 {
-		// Alternatives count as their best one, not as their sum.
-		c.words = []Node{Or(slices.Concat(c.words, words, others)...)}
+		c.Match = c.anyOf(typed.Terms)
 	} else {
-		c.words = orAny(words, others)
+		c.Match = c.allOf(typed.Terms, true)
 	}
-	all := And(words...)
-	if term.Plain() && len(all.Args) > 0 {
-		all.Text = term.Text
-	}
-	c.match = append(append(c.match, all), others...)
-	for _, text := range append(synonyms, term.Text) {
-		c.contains = append(c.contains, contains(text))
-		c.equal = append(c.equal, Node{Op: OpEqual, Text: text})
-	}
+	c.Phrases = c.ranking.list
+	return c.Parsed, nil
 }
 
-func (c *clause) tiers() []Bonus {
-	if len(c.match) == 0 {
-		return nil
-	}
-	return []Bonus{{Or(c.contains...), 1}, {Or(c.equal...), 1}}
-}
-
-func (p *Parser) allOf(clauses []clause) Query {
-	var q Query
-	match := make([]Node, 0, len(clauses))
-	for _, c := range clauses {
-		match = append(match, Or(append(c.excludes, c.match...)...))
-		if len(c.excludes) == 0 && !p.text {
-			q.Base++
-		} else if len(c.match) > 0 {
-			q.Bonuses = append(q.Bonuses, Bonus{Or(c.match...), 1})
-		}
-		q.Bonuses = append(q.Bonuses, c.tiers()...)
-	}
-	q.Match = And(match...)
-	return q
-}
-
-func (p *Parser) anyOf(clauses []clause) Query {
-	var q Query
-	var required, enough []Node
-	seen := map[string]bool{}
-	// With tags only, matching one more word outweighs all the tiers' points.
-	// With a text field it must not, since BM25 ranks better than a count of words.
-	perWord := 2*len(clauses) + 1
-	if p.text {
-		perWord = 1
-	}
-	for _, c := range clauses {
-		if len(c.match) == 0 {
-			required = append(required, Or(c.excludes...))
-			continue
-		}
-		enough = append(enough, c.excludes...)
-		for _, word := range c.words {
-			if name := word.String(); !seen[name] {
-				seen[name] = true
-				enough = append(enough, word)
-				q.Bonuses = append(q.Bonuses, Bonus{word, perWord})
-			}
-		}
-		q.Bonuses = append(q.Bonuses, c.tiers()...)
-	}
-	if len(enough) > 0 {
-		required = append(required, Or(enough...))
-	}
-	q.Match = And(required...)
-	return q
-}
+// titleWeight is the weight of the text that tags and enums are measured against.
+func (p *Parser) titleWeight() float32 { return cmp.Or(p.title, 1) }

@@ -1,6 +1,7 @@
 package query
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -16,25 +17,111 @@ type Cutter interface {
 
 func contains(text string) Node { return Node{Op: OpContains, Text: text} }
 
-// words returns one condition for each word of a folded term. If the term is a
-// prefix, a Latin word at its end may go on.
-func (p *Parser) words(term string, prefix bool) []Node {
+// surroundings is what stands around a term in its query.
+type surroundings struct {
+	// before and after are the Latin words that the neighbouring terms end and start with.
+	before, after string
+	// phone is the number of which the term is a part.
+	phone string
+	// prefix says that a Latin word at the term's end may go on.
+	prefix bool
+}
+
+// words returns one condition for each word of a folded term.
+func (p *Parser) words(term string, around surroundings) []Node {
+	runs, phones := slices.Collect(Runs(term)), slices.Collect(Phones(term))
 	var words []Node
-	for run := range Runs(term) {
+	for i, run := range runs {
 		text := term[run.Start:run.End]
 		switch {
 		case run.Chinese:
 			words = append(words, p.chineseWords(text)...)
-		case prefix && run.End == len(term):
+			continue
+		case around.prefix && run.End == len(term):
 			words = append(words, Node{Op: OpPrefix, Text: text})
-		default:
-			words = append(words, contains(text))
+			continue
 		}
+		ways := []Node{contains(text)}
+		join := func(first, second string) {
+			if Joinable(first, second) {
+				ways = append(ways, Node{Op: OpWord, Text: first + second})
+			}
+		}
+		if run.Start == 0 {
+			join(around.before, text)
+		} else if i > 0 && areNeighbours(term, runs[i-1], run) {
+			join(term[runs[i-1].Start:runs[i-1].End], text)
+		}
+		if run.End == len(term) {
+			join(text, around.after)
+		} else if i+1 < len(runs) && areNeighbours(term, run, runs[i+1]) {
+			join(text, term[runs[i+1].Start:runs[i+1].End])
+		}
+		number := around.phone
+		for _, phone := range phones {
+			if phone.Start <= run.Start && run.End <= phone.End {
+				number = cmp.Or(number, phone.Number)
+			}
+		}
+		if number == "" && text == term && len(text) == lastDigits && skipDigits(text, 0) == lastDigits {
+			number = text
+		}
+		if number != "" {
+			ways = append(ways, Node{Op: OpPhone, Text: number})
+		}
+		words = append(words, Or(ways...))
 	}
 	if words == nil {
 		return []Node{contains(term)}
 	}
 	return words
+}
+
+// firstText returns the word that a condition from words stands for.
+func firstText(word Node) string {
+	for len(word.Args) > 0 {
+		word = word.Args[0]
+	}
+	return word.Text
+}
+
+// WordAround returns the word of a folded tag that completes some Chinese text, or nothing.
+func (p *Parser) WordAround(tag, text string) string {
+	at := strings.Index(tag, text)
+	if at < 0 || skipChinese(text, 0) < len(text) {
+		return ""
+	}
+	word := ""
+	for _, piece := range p.cutter.Cut(tag[at:skipChinese(tag, at)]) {
+		word += piece
+		if len(word) > len(text) {
+			return word
+		}
+	}
+	return ""
+}
+
+// Spaced returns a folded term with spaces between its words, which may then each stand in an enum.
+func (p *Parser) Spaced(term string) string {
+	var spaced strings.Builder
+	copied, before := 0, ""
+	for run := range Runs(term) {
+		pieces, at := []string{term[run.Start:run.End]}, run.Start
+		if run.Chinese {
+			pieces = p.cutter.Cut(pieces[0])
+		}
+		for _, piece := range pieces {
+			// A lone character, a unit and a word such as 以上 belong to what stands before them.
+			belongs := run.Chinese && (isSingle(piece) || skipDigits(before, 0) == len(before) || boundWords.MatchString(piece))
+			if at == copied && before != "" && !belongs && (!isSingle(before) || copied > len(before)) {
+				spaced.WriteByte(' ')
+			}
+			spaced.WriteString(term[copied : at+len(piece)])
+			at += len(piece)
+			copied, before = at, piece
+		}
+	}
+	return spaced.String() + term[copied:]
 }
 
 // minSplit is the length, in characters, of the shortest run that holds two
@@ -45,6 +132,10 @@ func (p *Parser) chineseWords(run string) []Node {
 	if utf8.RuneCountInString(run) < minSplit {
 		return []Node{contains(run)}
 	}
+	return p.cuts.get(run, p.cutWords)
+}
+
+func (p *Parser) cutWords(run string) []Node {
 	pieces := joinSingles(p.cutter.Cut(run))
 	words := make([]Node, 0, len(pieces))
 	for i, piece := range pieces {

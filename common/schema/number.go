@@ -29,7 +29,7 @@ func parseNumber(text string) (string, error) {
 	if len(text) <= maxDigits && canonicalNumber.MatchString(text) {
 		return text, nil
 	}
-	text = strings.ReplaceAll(fold.String(text), "−", "-")
+	text = strings.ReplaceAll(fold.Value(text), "−", "-")
 	text, percent := strings.CutSuffix(money.ReplaceAllString(text, "$1$2$3"), "%")
 	text = strings.TrimSpace(text)
 	if groupedNumber.MatchString(text) {

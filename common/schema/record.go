@@ -32,7 +32,7 @@ type Record struct {
 func (c *Collection) ParseKey(text string) (uint64, error) {
 	key, err := strconv.ParseUint(text, 10, 64)
 	if err != nil {
-		digits := fold.String(Trim(text))
+		digits := fold.Value(Trim(text))
 		if whole, fraction, _ := strings.Cut(digits, "."); strings.Trim(fraction, "0") == "" {
 			key, err = strconv.ParseUint(whole, 10, 64)
 		}

@@ -7,6 +7,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"bole/common/markup"
 )
 
 // Type says how a field is stored and searched.
@@ -47,10 +49,29 @@ type Field struct {
 	Aliases map[string]string `json:",omitempty"`
 	// Suffix is an optional ending of an Enum's values, which is left off.
 	Suffix string `json:",omitempty"`
-	// Weight multiplies what a Text field adds to a score.
+	// Weight multiplies what a text, tags or an enum add to a score. 0 stands for 1.
 	Weight float64 `json:",omitempty"`
+	// NoSearch keeps the field out of typed queries, suggestions and highlights.
+	NoSearch bool `json:",omitempty"`
+	// HTML says that a Text field holds markup.
+	HTML bool `json:",omitempty"`
+	// Unit is what a typed query may write after a Number, as in 3年.
+	Unit string `json:",omitempty"`
 	// Zone is where a Time field's values are shown, and where those that name no zone are.
 	Zone Zone `json:",omitzero"`
+}
+
+// Searched reports whether a typed query's words are looked for in the field.
+func (f *Field) Searched() bool {
+	return !f.NoSearch && (f.Type == Text || f.Type == Tags || f.Type == Enum)
+}
+
+// Readable returns a value as it is searched, which for HTML is what a reader sees.
+func (f *Field) Readable(value string) string {
+	if f.HTML {
+		return markup.Text(value)
+	}
+	return value
 }
 
 // Collection is one searchable table.
@@ -67,6 +88,8 @@ type Collection struct {
 	BuiltIn bool `json:"-"`
 	// ContentKeys says that an imported row without a key gets one made from its values.
 	ContentKeys bool `json:"-"`
+	// Boosts are those of a search that gives none, as query.ParseBoost takes them.
+	Boosts []string `json:"-"`
 }
 
 // Has reports whether some field is of that type.
@@ -86,7 +109,7 @@ func Users() *Collection {
 			{Name: "gender", Type: Enum, Column: "gender", Headers: []string{"sex", "性别"},
 				Aliases: aliases("男 男性 m male", "女 女性 f female")},
 			{Name: "degree", Type: Enum, Column: "degree", Headers: []string{"education", "学历", "最高学历", "学位", "教育程度"},
-				Order:   []string{"大专", "本科", "硕士", "博士"},
+				Order:   []string{"初中", "中专", "高中", "大专", "本科", "硕士", "博士"},
 				Aliases: aliases("大专 专科 大学专科", "本科 学士 大学本科", "硕士 研究生 硕士研究生", "博士 博士研究生")},
 			{Name: "city", Type: Enum, Column: "city", Suffix: "市", Headers: []string{
 				"location", "城市", "所在城市", "工作城市", "现居城市", "所在地", "地区"}},

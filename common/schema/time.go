@@ -57,7 +57,7 @@ func parseTime(text string, zone *time.Location) (string, error) {
 		t, err = time.ParseInLocation(time.DateTime, text, zone)
 	}
 	if err != nil {
-		t, err = parseWrittenTime(fold.String(text), zone)
+		t, err = parseWrittenTime(fold.Value(text), zone)
 	}
 	if year := t.UTC().Year(); err == nil && (year < 0 || year > 9999) {
 		err = errors.New("is outside the years 0 to 9999")

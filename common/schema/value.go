@@ -57,7 +57,7 @@ func (f *Field) Normalize(text string) string {
 		if f.Aliases[text] == text {
 			return text
 		}
-		if shown, ok := f.Aliases[fold.String(text)]; ok {
+		if shown, ok := f.Aliases[fold.Value(text)]; ok {
 			return shown
 		}
 	}

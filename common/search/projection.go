@@ -95,7 +95,7 @@ func (p *Projector) Project(ctx context.Context, stored Stored) (Stored, error) 
 		field := &p.collection.Fields[i]
 		value := members[i].value
 		cropping := p.sent[i] && p.Crop != nil && field.Type == schema.Text
-		if cropping || p.highlighter != nil && (field.Type == schema.Text || field.Type == schema.Tags) {
+		if cropping || p.highlighter != nil && field.Searched() {
 			values[i], err = field.FromJSON(value)
 			if err != nil {
 				return Stored{}, withheld{err}

@@ -6,6 +6,7 @@ package search
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -20,7 +21,9 @@ type Backend interface {
 	Search(ctx context.Context, request *Request) (*Result, error)
 	// Scan prepares to read every hit of a search.
 	Scan(request *ScanRequest) Scanner
-	// Suggest returns the most used of the tags that are near some text.
+	// Count returns how many records meet each of some conditions.
+	Count(ctx context.Context, request *CountRequest) (*CountResult, error)
+	// Suggest returns the most used of the tags, enum values and short texts that are near some text.
 	Suggest(ctx context.Context, request *SuggestRequest) (*SuggestResult, error)
 }
 
@@ -39,6 +42,10 @@ type Request struct {
 	Facets     []string
 	FacetLimit int
 	Projection *Projection
+	// Distinct, if set, names an enum of whose every value only the first hit is kept. There is then no cursor.
+	Distinct string
+	// Values has folded texts, to be looked up among the values of the searched enums.
+	Values []string
 	// Partial accepts an answer without the shards that have no live copy.
 	Partial bool
 	// Meter, if set, is told how many bytes the page's records take, each time that
@@ -55,6 +62,31 @@ type Result struct {
 	// NextCursor is set if there are More. It is opaque and safe in a URL, works on
 	// every node, and never expires.
 	NextCursor string
+	// Values has each spelling that some record of the collection has of the request's, in order.
+	Values []Value
+	// Worth has, for each of the query's Phrases, its weight times its rarity, or 0 if no record
+	// holds it. It is nil if no hits were asked for.
+	Worth []float64
+}
+
+// Value is one of an enum's.
+type Value struct {
+	Field  string `json:"f"`
+	Folded string `json:"k"`
+	Value  string `json:"v"`
+}
+
+// CountRequest asks how many of the records Within meet Each condition.
+type CountRequest struct {
+	Within  query.Node
+	Each    []query.Node
+	Partial bool
+}
+
+// CountResult has a count for each condition.
+type CountResult struct {
+	Coverage
+	Counts []int
 }
 
 // Page is a run of consecutive hits.
@@ -84,6 +116,8 @@ type Hit struct {
 	Key    uint64
 	Score  float32
 	Record *Stored
+	// GroupSize is set under Distinct, to the number of matches that have the hit's value.
+	GroupSize int
 }
 
 // Stored is a record as it is indexed, or what a Projection leaves of it.
@@ -136,12 +170,20 @@ type Scanner interface {
 type SortKey struct {
 	Field      string `json:"field"`
 	Descending bool   `json:"desc,omitempty"`
+	// Score is set in place of Field to sort by tier and score.
+	Score bool `json:"score,omitempty"`
 }
 
 // CheckOrder says why a collection cannot be sorted by keys, if it cannot.
 func CheckOrder(collection *schema.Collection, keys []SortKey) error {
 	seen := make([]int, 0, 8)
-	for _, key := range keys {
+	for i, key := range keys {
+		if key.Score {
+			if slices.ContainsFunc(keys[:i], func(earlier SortKey) bool { return earlier.Score }) {
+				return errors.New("the score is named twice; name it once")
+			}
+			continue
+		}
 		field, index, err := collection.Find(key.Field)
 		switch {
 		case err != nil:

@@ -218,7 +218,7 @@ func (s board) fiftyFields(t *testing.T) {
 	p.click(".chip")
 	p.write("厨")
 	p.total(1)
-	require.EqualValues(t, 2, searches.Load())
+	require.EqualValues(t, 1, searches.Load())
 }
 
 func (s board) phone(t *testing.T) {

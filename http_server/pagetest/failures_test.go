@@ -58,7 +58,8 @@ func errorCodes(t *testing.T) map[string]bool {
 
 func (s site) everyCodeHasWords(t *testing.T) {
 	p := s.openBehind(t, "lang=zh-CN", func(w http.ResponseWriter, r *http.Request, node http.Handler) {
-		code, refused := strings.CutPrefix(r.URL.Query().Get("q"), "code:")
+		search, _ := firstSearch(r)
+		code, refused := strings.CutPrefix(search.Q, "code:")
 		if !refused {
 			node.ServeHTTP(w, r)
 			return
@@ -85,7 +86,7 @@ func (s site) everyCodeHasWords(t *testing.T) {
 func (s site) failedMore(t *testing.T) {
 	var failed atomic.Bool
 	p := s.openBehind(t, "lang=en", func(w http.ResponseWriter, r *http.Request, node http.Handler) {
-		if r.URL.Query().Has("cursor") && !failed.Swap(true) {
+		if search, _ := firstSearch(r); search.Cursor != "" && !failed.Swap(true) {
 			http.Error(w, `{"error": {"code": "timed_out", "message": "too slow"}}`, http.StatusGatewayTimeout)
 			return
 		}

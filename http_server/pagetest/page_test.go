@@ -42,6 +42,8 @@ func TestPage(t *testing.T) {
 	t.Run("phone", s.phone)
 	t.Run("controls have names", s.controlsHaveNames)
 	t.Run("suggestions", s.suggestions)
+	t.Run("understood terms", s.understoodTerms)
+	t.Run("pasted vacancy", s.pastedVacancy)
 	t.Run("input method", s.inputMethod)
 	t.Run("slow reply", s.slowReply)
 	t.Run("correction", s.correction)
@@ -79,7 +81,7 @@ func (s site) narrowShareExport(t *testing.T) {
 	p.click(box("city", "上海"))
 	p.click(mastersOrMore)
 	p.total(len(want))
-	p.shows(".chip span", "北京", "上海", "硕士 or more")
+	p.shows(".chip span", "北京", "上海", "硕士 or more", "外包")
 	p.shows(box("city", "深圳")+" ~ .count", strconv.Itoa(len(where(anywhere, func(p person) bool { return p.city == "深圳" }))))
 
 	colleague := open(s.browser, t, s.cluster.URL(2, "/"+eval[string](p, "location.search")))
@@ -95,7 +97,7 @@ func (s site) narrowShareExport(t *testing.T) {
 	colleague.click(`.chip[value="city 北京"]`)
 	colleague.total(len(where(want, func(p person) bool { return p.city == "上海" })))
 	colleague.click("#chips .link")
-	colleague.shows(".chip")
+	colleague.shows("#chips .chip")
 }
 
 func (s site) filtersBeforeTyping(t *testing.T) {

@@ -1,7 +1,10 @@
 package pagetest
 
 import (
+	"bytes"
+	"encoding/json"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -27,11 +30,22 @@ func (s site) openBehind(t *testing.T, query string, handle func(w http.Response
 	return open(s.browser, t, proxy.URL+"/?"+query)
 }
 
+// firstSearch returns the first of a request's searches, and leaves its body to be read again.
+func firstSearch(r *http.Request) (search struct{ Q, Cursor string }, is bool) {
+	var batch struct{ Searches []struct{ Q, Cursor string } }
+	body, _ := io.ReadAll(r.Body)
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	if json.Unmarshal(body, &batch) != nil {
+		return search, false
+	}
+	return batch.Searches[0], true
+}
+
 // openThrough shows the page through a proxy that calls before ahead of each search.
 func (s site) openThrough(t *testing.T, before func(q string)) *tab {
 	return s.openBehind(t, "lang=en", func(w http.ResponseWriter, r *http.Request, node http.Handler) {
-		if strings.HasSuffix(r.URL.Path, "/search") {
-			before(r.URL.Query().Get("q"))
+		if search, is := firstSearch(r); is {
+			before(search.Q)
 		}
 		node.ServeHTTP(w, r)
 	})
@@ -46,11 +60,11 @@ func (s site) suggestions(t *testing.T) {
 	p.press("/")
 	expect(p, "q", "document.activeElement.id")
 	p.write("java jiqi")
-	p.shows("#suggestions li", fmt.Sprint("机器学习 ", len(learning)))
+	p.shows("#suggestions li", fmt.Sprint("java 机器学习 ", len(having(learning, "Java"))))
 	p.press(kb.Escape)
 	p.shows("#suggestions li")
 	p.press(kb.ArrowDown)
-	p.shows("#suggestions span", "机器学习")
+	p.shows("#suggestions span", "java 机器学习")
 	p.press(kb.ArrowDown)
 	expect(p, "suggestion-0", "q.getAttribute('aria-activedescendant')")
 	p.press(kb.Enter)
@@ -59,7 +73,7 @@ func (s site) suggestions(t *testing.T) {
 	p.total(len(having(learning, "Java")))
 
 	p.write("-spri")
-	p.shows("#suggestions span", "Spring Boot")
+	p.shows("#suggestions span", `-"Spring Boot"`)
 	p.click("#suggestions li")
 	expect(p, `-"Spring Boot" `, "q.value")
 	p.total(len(s.people) - len(having(s.people, "Spring Boot")))

@@ -1,8 +1,8 @@
 // Turns a state into searches, and their replies into one answer.
 
-/** @import { Collection, Count, Field, Hit, Question, Reply, Spread } from './api.js' */
+/** @import { Collection, Count, Field, Hit, Question, Reading, Reply, Spread } from './api.js' */
 /** @import { State } from './state.js' */
-import { MAX_LIMIT, search } from './api.js';
+import { MAX_LIMIT, search, searchAll } from './api.js';
 import { isRanged } from './fields.js';
 import { filterOf, questionOf, strictRanges, withValueless } from './filter.js';
 import { respell } from './spelling.js';
@@ -13,6 +13,9 @@ import { PAGE_SIZE } from './state.js';
  * @property {Collection} collection
  * @property {Question} question
  * @property {string} [corrected] What was searched in place of the question's q.
+ * @property {Reading[]} understood
+ * @property {string[]} excluded
+ * @property {string[]} rankedBy
  * @property {State['chosen']} chosen The question's choices, spelled as the counts spell them.
  * @property {number} total
  * @property {number} valueless How many more records would match, but have no value for a range.
@@ -54,38 +57,40 @@ function marksOf(replies, earlier) {
  * @returns {Promise<Answer>}
  */
 export async function ask(collection, state, fields, signal) {
-  const { q, match, chosen } = state;
+  const { chosen } = state;
   const question = questionOf(collection, state);
   // A filtered enum or range is counted without its own condition, or its other values could not be added.
   const apart = fields.filter((field) => field.type !== 'tags' && chosen.has(field.name));
   const together = fields.filter((field) => !apart.includes(field));
-  // A request has one facet_limit, so lists and histograms cannot share one.
+  // A search has one facet_limit, so lists and histograms cannot share one.
   const [lists, ranges] = [together.filter((field) => !isRanged(field)), together.filter(isRanged)];
   const counting = (/** @type {Field[]} */ group) =>
     ({ facets: group.map(({ name }) => name).join(','), facet_limit: group.some(isRanged) ? BARS : MAX_LIMIT });
-  const count = (/** @type {Field[]} */ group, /** @type {string} */ filter) => search(collection, { q, match, filter, limit: 0, ...counting(group) }, signal);
+  const count = (/** @type {Field[]} */ group, /** @type {string} */ filter) => ({ ...question, sort: '', filter, limit: 0, ...counting(group) });
   const lacking = strictRanges(collection, chosen).map((name) => `${name} is null`).join(' or ');
-  const [replies, valueless] = await Promise.all([
-    Promise.all([
-      search(collection, { ...question, limit: Math.min(state.shown, MAX_LIMIT), ...FOR_CARDS, ...counting(lists) }, signal),
-      ...(ranges.length ? [count(ranges, question.filter)] : []),
-      ...apart.map((field) => count([field], filterOf(collection, chosen, field.name))),
-    ]),
-    lacking ? count([], `${filterOf(collection, withValueless(collection, chosen))} and (${lacking})`) : undefined,
-  ]);
+  const replies = await searchAll(collection, [
+    { ...question, limit: Math.min(state.shown, MAX_LIMIT), ...FOR_CARDS, ...counting(lists) },
+    ...(ranges.length ? [count(ranges, question.filter)] : []),
+    ...apart.map((field) => count([field], filterOf(collection, chosen, field.name))),
+    ...(lacking ? [count([], `${filterOf(collection, withValueless(collection, chosen))} and (${lacking})`)] : []),
+  ], signal);
+  const valueless = lacking ? replies.at(-1) : undefined;
   const [reply] = replies;
   const counts = new Map(replies.flatMap((each) => Object.entries(each.facets ?? {})));
   return {
     collection,
     question,
     corrected: reply.corrected_q,
+    understood: reply.understood ?? [],
+    excluded: reply.excluded ?? [],
+    rankedBy: reply.ranked_by ?? [],
     chosen: await respell(collection, chosen, counts, reply.total, signal),
     total: reply.total,
     valueless: valueless?.total ?? 0,
     hits: reply.hits,
     cursor: reply.next_cursor,
     counts,
-    ...marksOf(valueless ? [...replies, valueless] : replies),
+    ...marksOf(replies),
     tookMs: Number(reply.took_ms),
   };
 }

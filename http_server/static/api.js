@@ -4,7 +4,7 @@ import { isDocuments } from './fields.js';
 import { keyHeaders } from './key.js';
 
 /**
- * @typedef {{name: string, type: string, order?: string[], label?: string, weight?: number, time_zone?: string, ofDocuments?: boolean}} Field
+ * @typedef {{name: string, type: string, order?: string[], label?: string, weight?: number, time_zone?: string, format?: string, search?: boolean, ofDocuments?: boolean}} Field
  * @typedef {{name: string, key: string, records: number, fields: Field[]}} Collection
  * @typedef {{value: string, count: number}} Count
  * @typedef {number | string} Exact A number or a time, whose String is just what the server wrote.
@@ -13,7 +13,9 @@ import { keyHeaders } from './key.js';
  * @typedef {{text: string, match?: boolean}[]} Fragment
  * @typedef {{id: Exact, record: Record<string, unknown>, cropped?: string[], highlights?: Record<string, Fragment[]>}} Hit
  * @typedef {{collection: string, shard: number, state: string, lag_ms: number, detail?: string}} Shard
- * @typedef {{q: string, filter: string, match: string, sort: string}} Question
+ * @typedef {{q: string, filter: string, match: string, sort: string, ignore: string}} Question
+ * @typedef {{term: string, filter: string}} Reading
+ * @typedef {Record<string, string | number | boolean>} Parameters Empty ones are left out.
  *
  * @typedef {object} Reply
  * @property {number} total
@@ -21,6 +23,9 @@ import { keyHeaders } from './key.js';
  * @property {Record<string, Count[] | Spread>} [facets]
  * @property {string} [next_cursor]
  * @property {string} [corrected_q]
+ * @property {Reading[]} [understood]
+ * @property {string[]} [excluded]
+ * @property {string[]} [ranked_by]
  * @property {number[]} missing_shards
  * @property {number[]} [behind_shards]
  * @property {number} took_ms
@@ -28,6 +33,14 @@ import { keyHeaders } from './key.js';
 
 /** The most records, and the most values of a facet, that one reply may hold. */
 export const MAX_LIMIT = 1000;
+
+/** The most searches in one request. */
+const MAX_SEARCHES = 20;
+
+/** @type {Record<string, number>} One of several searches has a code, but no status of its own. */
+const STATUS = {
+  unauthorized: 401, forbidden: 403, unknown_collection: 404, too_large: 413, overloaded: 429, internal: 500, missing_shards: 503, timed_out: 504,
+};
 
 /** An answer other than 200. Any other failure means that the node was not reached. */
 export class Refusal extends Error {
@@ -61,9 +74,11 @@ function parseExactly(json) {
 /**
  * @param {string} url
  * @param {AbortSignal} signal
+ * @param {object} [sent] Is posted as JSON.
  */
-async function request(url, signal) {
-  const response = await fetch(url, { signal, cache: 'no-store', headers: keyHeaders() });
+async function request(url, signal, sent) {
+  const posted = sent && { method: 'POST', body: JSON.stringify(sent) };
+  const response = await fetch(url, { signal, cache: 'no-store', headers: keyHeaders(), ...posted });
   if (response.ok) return response;
   // A proxy's error is not JSON.
   const body = await response.json().catch(() => null);
@@ -75,21 +90,26 @@ async function request(url, signal) {
  * caller ever sees the answer to a question that it has withdrawn.
  * @param {string} url
  * @param {AbortSignal} signal
+ * @param {object} [sent]
  */
-async function get(url, signal) {
-  const body = parseExactly(await (await request(url, signal)).text());
+async function get(url, signal, sent) {
+  const body = parseExactly(await (await request(url, signal, sent)).text());
   signal.throwIfAborted();
   return body;
+}
+
+/** @param {Parameters} parameters */
+function given(parameters) {
+  return Object.entries(parameters).filter(([, value]) => value !== '');
 }
 
 /**
  * @param {Collection} collection
  * @param {string} route
- * @param {Record<string, string | number | boolean>} parameters Empty ones are left out.
+ * @param {Parameters} parameters
  */
 function address(collection, route, parameters) {
-  const given = Object.entries(parameters).filter(([, value]) => value !== '');
-  const query = new URLSearchParams(given.map(([name, value]) => [name, String(value)]));
+  const query = new URLSearchParams(given(parameters).map(([name, value]) => [name, String(value)]));
   return `/v1/collections/${encodeURIComponent(collection.name)}/${route}?${query}`;
 }
 
@@ -113,13 +133,29 @@ export async function shards(signal) {
 }
 
 /**
+ * Rejects if any of the searches fails.
  * @param {Collection} collection
- * @param {Record<string, string | number | boolean>} parameters
+ * @param {Parameters[]} searches
  * @param {AbortSignal} signal
- * @returns {Promise<Reply>} It may lack shards, which the caller must say.
+ * @returns {Promise<Reply[]>} They may lack shards, which the caller must say.
  */
-export function search(collection, parameters, signal) {
-  return get(address(collection, 'search', { ...parameters, allow_partial: true }), signal);
+export async function searchAll(collection, searches, signal) {
+  const all = searches.map((parameters) => ({ ...Object.fromEntries(given(parameters)), collection: collection.name, allow_partial: true }));
+  const batches = [];
+  while (all.length) batches.push(get('/v1/search', signal, { searches: all.splice(0, MAX_SEARCHES) }));
+  const results = (await Promise.all(batches)).flatMap((batch) => batch.results);
+  const error = results.find((result) => result.error)?.error;
+  if (error) throw new Refusal(STATUS[error.code] ?? 400, error.code, error.message);
+  return results;
+}
+
+/**
+ * @param {Collection} collection
+ * @param {Parameters} parameters
+ * @param {AbortSignal} signal
+ */
+export async function search(collection, parameters, signal) {
+  return (await searchAll(collection, [parameters], signal))[0];
 }
 
 /** @param {string} value */
@@ -129,13 +165,12 @@ export function quote(value) {
 
 /**
  * @param {Collection} collection
- * @param {string} q
- * @param {number} limit
+ * @param {{q: string, limit: number, match?: string, filter?: string}} parameters
  * @param {AbortSignal} signal
  * @returns {Promise<{suggestions: Count[], missing_shards: number[]}>}
  */
-export function suggest(collection, q, limit, signal) {
-  return get(address(collection, 'suggest', { q, limit, allow_partial: true }), signal);
+export function suggest(collection, parameters, signal) {
+  return get(address(collection, 'suggest', { ...parameters, allow_partial: true }), signal);
 }
 
 /**

@@ -3,7 +3,8 @@
 /** @import { Count } from './api.js' */
 /** @import { Term } from './terms.js' */
 import { byId, el, fill } from './dom.js';
-import { complete, termAt } from './terms.js';
+import { hasSeveralLines } from './state.js';
+import { completion, termAt } from './terms.js';
 import { figure } from './words.js';
 
 /** Long enough to skip the keys of a quick burst, too short to feel. */
@@ -12,7 +13,8 @@ const PAUSE_MS = 80;
 /**
  * @typedef {object} Listener
  * @property {(q: string, done: boolean) => void} search Done means that the person has finished this query.
- * @property {(text: string, signal: AbortSignal) => Promise<{suggestions: Count[], missing_shards: number[]}>} suggest
+ * @property {(text: string) => void} paste Is given a paste of several lines, which the box would flatten.
+ * @property {(q: string, signal: AbortSignal) => Promise<{suggestions: Count[], missing_shards: number[]}>} suggest
  */
 
 export class Box {
@@ -40,6 +42,14 @@ export class Box {
       this.#typed();
     });
     input.addEventListener('input', () => this.#typed());
+    input.addEventListener('paste', (event) => {
+      const text = event.clipboardData?.getData('text/plain') ?? '';
+      if (!hasSeveralLines(text)) return;
+      event.preventDefault();
+      this.#stopTimer();
+      this.#close();
+      listener.paste(text.trim());
+    });
     input.addEventListener('keydown', (event) => this.#pressed(event));
     input.addEventListener('blur', () => {
       if (this.#timer) this.#finish();
@@ -130,20 +140,21 @@ export class Box {
     if (!term) return this.#close();
     this.#asking.abort();
     const { signal } = this.#asking = new AbortController();
+    const asked = completion(this.#input.value, term);
     // The search for the same text reports any failure.
-    const reply = await this.#listener.suggest(term.text, signal).catch(() => undefined);
+    const reply = asked && await this.#listener.suggest(asked.q, signal).catch(() => undefined);
     if (signal.aborted) return;
-    this.#offer(reply?.suggestions ?? [], reply?.missing_shards.length ? '+' : '');
+    this.#offer(reply?.suggestions.map(({ value, count }) => ({ ...asked?.place(value), count })) ?? [], reply?.missing_shards.length ? '+' : '');
   }
 
   /**
-   * @param {Count[]} suggestions
+   * @param {{query?: string, caret?: number, count: number}[]} suggestions
    * @param {string} suffix Follows each count.
    */
   #offer(suggestions, suffix = '') {
-    fill(this.#list, ...suggestions.map(({ value, count }, i) =>
-      el('li', { id: `suggestion-${i}`, role: 'option', onclick: () => this.#accept(value) },
-        el('span', {}, value), ' ', el('small', {}, figure(count) + suffix))));
+    fill(this.#list, ...suggestions.map(({ query = '', caret = 0, count }, i) =>
+      el('li', { id: `suggestion-${i}`, role: 'option', onclick: () => this.#accept(query, caret) },
+        el('span', {}, query.trim()), ' ', el('small', {}, figure(count) + suffix))));
     this.#list.hidden = !suggestions.length;
     this.#input.ariaExpanded = String(suggestions.length > 0);
     this.#activate(-1);
@@ -162,11 +173,11 @@ export class Box {
     else this.#input.setAttribute('aria-activedescendant', this.#list.children[active].id);
   }
 
-  /** @param {string} tag */
-  #accept(tag) {
-    const term = this.#term();
-    if (!term) return this.#close();
-    const { query, caret } = complete(this.#input.value, term, tag);
+  /**
+   * @param {string} query
+   * @param {number} caret
+   */
+  #accept(query, caret) {
     this.#input.value = query;
     this.#input.setSelectionRange(caret, caret);
     this.#finish();

@@ -39,13 +39,13 @@ function entry(hit, field) {
  * query is asked for by any of its words, so that those are marked, and then by its key alone.
  * @param {Collection} collection
  * @param {string} key
- * @param {{q: string, match: string}} query
+ * @param {{q: string, match: string, ignore: string}} query
  * @param {AbortSignal} signal
  * @returns {Promise<Reply>}
  */
-async function lookUp(collection, key, { q, match }, signal) {
+async function lookUp(collection, key, { q, match, ignore }, signal) {
   const only = { filter: `${collection.key} = ${quote(key)}`, limit: 1 };
-  for (const query of [{ q, match }, { q: withoutExclusions(q), match: 'any' }].filter((each) => each.q.trim())) {
+  for (const query of [{ q, match, ignore }, { q: withoutExclusions(q), match: 'any', ignore }].filter((each) => each.q.trim())) {
     try {
       const reply = await search(collection, { ...only, ...query, highlight: 'whole' }, signal);
       if (reply.hits.length) return reply;

@@ -38,8 +38,8 @@ export function filterOf(collection, chosen, except) {
  * @param {State} state
  * @returns {Question}
  */
-export function questionOf(collection, { q, match, sort, chosen }) {
-  return { q, match, sort, filter: filterOf(collection, chosen) };
+export function questionOf(collection, { q, match, sort, ignore, chosen }) {
+  return { q, match, sort, ignore, filter: filterOf(collection, chosen) };
 }
 
 /**

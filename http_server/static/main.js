@@ -13,16 +13,18 @@ import { Detail } from './detail.js';
 import { wireDialogs } from './dialogs.js';
 import { byId, isPlainClick } from './dom.js';
 import { Export } from './export.js';
-import { fieldNamed, fieldsOf, isProfiles, isRanged } from './fields.js';
-import { questionOf } from './filter.js';
+import { fieldNamed, isProfiles, isRanged } from './fields.js';
+import { filterOf, questionOf } from './filter.js';
 import { clearHits, setBusy, showHits, showMoreFailure } from './hits.js';
 import { keepKey } from './key.js';
 import * as navigation from './navigation.js';
 import { clearNotices, failurePanel, showError, showNotices } from './notices.js';
+import { showReadings } from './readings.js';
 import { Sidebar } from './sidebar.js';
 import { withOwnNames } from './spelling.js';
-import { PAGE_SIZE, chosenWith, linkTo, readState } from './state.js';
+import { PAGE_SIZE, chosenWith, isPasted, linkTo, readState } from './state.js';
 import { clearSummary, showChoices, showSummary, wireToolbar } from './toolbar.js';
+import { showVacancy } from './vacancy.js';
 import { speak, words } from './words.js';
 
 const TIMEOUT_MS = 15000;
@@ -80,17 +82,22 @@ const behind = new Behind(() => answer, searchQuietly, noticeCollections);
 const exporter = new Export(controls, collection, () => loading !== undefined);
 const box = new Box({
   search(q, done) {
-    if (q !== state.q) {
-      go({ q });
+    if (q !== inBox()) {
+      // What is typed after a vacancy is a query of its own.
+      go({ q, ignore: '', match: isPasted(state) ? '' : state.match });
       typing = true;
     } else if (done) {
       refresh();
     }
     if (done) typing = false;
   },
-  suggest: async (text, signal) =>
-    (fieldsOf(collection(), 'tags').length ? api.suggest(collection(), text, SUGGESTIONS, signal) : { suggestions: [], missing_shards: [] }),
+  paste: (q) => controls.change({ q, match: 'any', ignore: '' }),
+  suggest: (q, signal) => api.suggest(collection(), { q, match: state.match, filter: filterOf(collection(), state.chosen), limit: SUGGESTIONS }, signal),
 });
+
+function inBox() {
+  return isPasted(state) ? '' : state.q;
+}
 
 /** One that a link names but the node lacks is still asked for, so that the node says what it has. */
 function collection(name = state.collection) {
@@ -141,8 +148,9 @@ function showDetail() {
 
 function showControls() {
   const values = [...state.chosen].flatMap(([name, chosen]) => (isRanged(fieldNamed(collection(), name)) ? [] : chosen));
-  document.title = [state.q.trim(), ...values, '伯乐 Bole'].filter(Boolean).join(' · ');
-  box.hint(isProfiles(collection()) ? words().placeholder : words().searchIn(collection().name));
+  document.title = [state.q.trim().split(/[\n\r]/)[0], ...values, '伯乐 Bole'].filter(Boolean).join(' · ');
+  if (isPasted(state)) box.hint(words().afterVacancy);
+  else box.hint(isProfiles(collection()) ? words().placeholder : words().searchIn(collection().name));
   showChoices(state, collections, collection());
   showChips(collection(), controls);
   showAccess();
@@ -151,7 +159,7 @@ function showControls() {
 
 function refresh() {
   speak(state.lang);
-  box.show(state.q);
+  box.show(inBox());
   showControls();
   exporter.dismiss();
   if (!state.record) detail.close();
@@ -224,6 +232,8 @@ function showAnswer(next, kept) {
   }
   showSummary(answer);
   showNotices(answer, controls);
+  showReadings(answer, controls);
+  showVacancy(answer, controls);
   behind.show();
   showHits(answer, kept, controls);
   sidebar.show(answer);
@@ -235,6 +245,8 @@ function clearAnswer() {
   answer = undefined;
   clearSummary('');
   behind.show();
+  showReadings(undefined, controls);
+  showVacancy(undefined, controls);
   clearHits();
   sidebar.clear();
 }

@@ -36,7 +36,7 @@ export function panel(kind, title, body, actions) {
  * @param {string} collection
  */
 function startOver(controls, collection = controls.state().collection) {
-  return button(words().startOver, () => controls.change({ collection, q: '', match: '', sort: '', chosen: new Map() }));
+  return button(words().startOver, () => controls.change({ collection, q: '', match: '', sort: '', ignore: '', chosen: new Map() }));
 }
 
 /**

@@ -2,15 +2,18 @@
 
 /** @import { Collection, Count, Field, Spread } from './api.js' */
 /** @import { State } from './state.js' */
-import { MAX_LIMIT, quote, search, suggest } from './api.js';
+import { quote, search, suggest } from './api.js';
 import { fieldNamed } from './fields.js';
 import { NO_VALUE } from './state.js';
+
+/** So many of the longest tag are still a request that the node takes. */
+const MAX_SUGGESTIONS = 100;
 
 /**
  * Folds as the node does, but for traditional characters, whose table only the node has.
  * @param {string} text
  */
-export const plain = (text) => text.normalize('NFKC').toLowerCase().trim();
+export const plain = (text) => text.normalize('NFKD').replace(/(?<=\p{Script=Latin})\p{Mn}+|\p{Default_Ignorable_Code_Point}/gu, '').normalize().toLowerCase().trim();
 
 /** @param {string} text Is the same for any two spellings of a tag. */
 const outline = (text) => plain(text).replace(/\p{Script=Han}/gu, '字');
@@ -53,7 +56,7 @@ async function tagSpelling(collection, shared, tag, signal) {
   const same = alike.find((other) => plain(other) === plain(tag));
   if (same !== undefined || alike.length < 2) return same ?? alike[0] ?? tag;
   // Each suggestion contains the folded tag, so one of the same length is that tag.
-  const { suggestions } = await suggest(collection, tag, MAX_LIMIT, signal);
+  const { suggestions } = await suggest(collection, { q: tag, limit: MAX_SUGGESTIONS }, signal);
   return alike.find((other) => suggestions.some(({ value }) => plain(value) === plain(other))) ?? tag;
 }
 

@@ -7,6 +7,7 @@
  * @property {string} q
  * @property {string} match
  * @property {string} sort
+ * @property {string} ignore The words that were struck out of a vacancy, with commas between.
  * @property {string} lang
  * @property {string} record The key of the record whose detail is open.
  * @property {Map<string, string[]>} chosen Each filtered field's values, at least one. A number's or a time's are a range and NO_VALUE.
@@ -28,7 +29,7 @@ export const PAGE_SIZE = 20;
 /** Among a field's chosen values, it stands for the records that have none. */
 export const NO_VALUE = '';
 
-const TEXTS = /** @type {const} */ (['collection', 'q', 'match', 'sort', 'lang', 'record']);
+const TEXTS = /** @type {const} */ (['collection', 'q', 'match', 'sort', 'ignore', 'lang', 'record']);
 
 /** Keeps a field named `sort` apart from the parameter: `f.city=北京&f.city=上海`. */
 const FIELD_PREFIX = 'f.';
@@ -40,7 +41,7 @@ const FIELD_PREFIX = 'f.';
 export function readState(search) {
   const parameters = new URLSearchParams(search);
   const shown = Math.max(PAGE_SIZE, parseInt(parameters.get('shown') ?? '') || 0);
-  const state = { collection: '', q: '', match: '', sort: '', lang: '', record: '', chosen: new Map(), shown };
+  const state = { collection: '', q: '', match: '', sort: '', ignore: '', lang: '', record: '', chosen: new Map(), shown };
   for (const name of TEXTS) state[name] = parameters.get(name) ?? '';
   for (const name of parameters.keys()) {
     if (name.startsWith(FIELD_PREFIX)) state.chosen.set(name.slice(FIELD_PREFIX.length), [...new Set(parameters.getAll(name))]);
@@ -77,6 +78,16 @@ export function chosenWith(state, field, values) {
 export function floorOf(values, order = []) {
   const top = order.slice(-values.length);
   return values.length > 1 && top.length === values.length && top.every((value) => values.includes(value)) ? top[0] : undefined;
+}
+
+/** @param {string} text */
+export function hasSeveralLines(text) {
+  return /[\n\r\u2028\u2029]/.test(text.trim());
+}
+
+/** @param {State} state Whether its query was pasted, and so does not fit the box. */
+export function isPasted({ q, match }) {
+  return match === 'any' && hasSeveralLines(q);
 }
 
 /** @param {State} state */

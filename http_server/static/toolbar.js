@@ -6,6 +6,7 @@
 import { byId, el, fill } from './dom.js';
 import { offerExport } from './export.js';
 import { fieldNamed, isSortable, labelOf } from './fields.js';
+import { isPasted } from './state.js';
 import { figure, words } from './words.js';
 
 const summary = byId('summary', HTMLElement);
@@ -87,6 +88,7 @@ export function showChoices(state, collections, collection) {
   offer(picker, collections.map(({ name }) => [name, name]), collection.name);
   picker.hidden = picker.length < 2;
   match.value = state.match === 'any' ? 'any' : '';
+  match.disabled = isPasted(state);
   language.textContent = words().other.name;
   language.lang = words().other.code;
 }

@@ -3,6 +3,7 @@
 /** @import { Field, Fragment, Hit } from './api.js' */
 /** @import { Child } from './dom.js' */
 import { el } from './dom.js';
+import { readable } from './markup.js';
 
 /**
  * Works on the text alone, so the time stays in the field's zone whatever the browser's.
@@ -24,6 +25,7 @@ export function timeText(field, time) {
  */
 export function valuesOf({ record }, field) {
   const values = [record[field.name] ?? ''].flat().map(String).filter(Boolean);
+  if (field.format === 'html') return values.map(readable).filter(Boolean);
   return field.type === 'time' ? values.map((time) => timeText(field, time)) : values;
 }
 

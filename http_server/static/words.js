@@ -8,7 +8,7 @@ const zh = {
   other: { code: 'en', name: 'English' },
   /** Texts that home.html names in data-text and data-label. */
   fixed: {
-    skip: '跳到搜索结果', search: '搜索', suggestions: '搜索建议', collection: '数据集', filters: '筛选', chosen: '已选条件',
+    skip: '跳到搜索结果', search: '搜索', suggestions: '搜索建议', collection: '数据集', filters: '筛选', chosen: '已选条件', readings: '对搜索词的理解',
     match: '匹配方式', matchAll: '包含全部词', matchAny: '包含任一词', sort: '排序', share: '复制链接', export: '导出 CSV',
     results: '搜索结果', close: '关闭', behind: '结果可能不是最新的',
     behindHelp: '最近的改动可能还搜不到。可以继续搜索，同步后结果会自动更新；若一直如此，请联系管理员。',
@@ -17,9 +17,23 @@ const zh = {
   /** For fields without a label. Others go by their own names. */
   fields: new Map([['id', '编号'], ['uid', '编号'], ['keywords', '标签'], ['city', '城市'], ['degree', '学历'], ['gender', '性别']]),
   documentFields: new Map([['address', '来源'], ['title', '标题'], ['text', '正文'], ['type', '类型'], ['size', '字节数'], ['modified', '修改时间']]),
-  placeholder: '搜索职位、技能或拼音，如 java 后端 -外包',
+  placeholder: '如 北京 java 本科 -外包，或粘贴职位描述',
   /** @type {(collection: string) => string} */
   searchIn: (collection) => `搜索 ${collection}`,
+  afterVacancy: '输入新的搜索词，或粘贴另一份职位描述',
+  /** @type {(label: string) => string} */
+  asFilter: (label) => `只看 ${label}`,
+  without: '排除',
+  /** @type {(term: string) => string} */
+  stopExcluding: (term) => `不再排除 ${term}`,
+  vacancy: '按职位描述搜索',
+  vacancyHelp: '结果按这些词排序，越靠前的越重要。点击一个词可将其划掉。',
+  vacancyText: '查看原文',
+  clearVacancy: '清除职位描述',
+  /** @type {(word: string) => string} */
+  strike: (word) => `划掉 ${word}`,
+  /** @type {(word: string) => string} */
+  restore: (word) => `恢复 ${word}`,
   loading: '正在搜索，请稍候…',
   loadingRecord: '正在读取…',
   /** @type {(count: number) => string} */
@@ -134,7 +148,7 @@ const en = {
   other: { code: 'zh-CN', name: '中文' },
   fixed: {
     skip: 'Skip to results', search: 'Search', suggestions: 'Suggestions', collection: 'Collection', filters: 'Filters',
-    chosen: 'Chosen filters', match: 'Words to match', matchAll: 'All words', matchAny: 'Any word', sort: 'Sort',
+    chosen: 'Chosen filters', readings: 'How the words were read', match: 'Words to match', matchAll: 'All words', matchAny: 'Any word', sort: 'Sort',
     share: 'Copy link', export: 'Export CSV', results: 'Results', close: 'Close', behind: 'These results may be out of date',
     behindHelp: 'Recent changes may not show yet. You can keep searching, and the results will update by themselves. ' +
       'If this lasts, tell your administrator.',
@@ -142,8 +156,18 @@ const en = {
   },
   fields: new Map([['id', 'ID'], ['uid', 'ID'], ['keywords', 'Tags'], ['city', 'City'], ['degree', 'Degree'], ['gender', 'Gender']]),
   documentFields: new Map([['address', 'Source'], ['title', 'Title'], ['text', 'Text'], ['type', 'Type'], ['size', 'Bytes'], ['modified', 'Changed']]),
-  placeholder: 'Role, skill or pinyin: java 后端 -外包',
+  placeholder: 'Try 北京 java 本科 -外包, or paste a vacancy',
   searchIn: (collection) => `Search ${collection}`,
+  afterVacancy: 'Type a new search, or paste another vacancy',
+  asFilter: (label) => `Only ${label}`,
+  without: 'Without',
+  stopExcluding: (term) => `Stop leaving out ${term}`,
+  vacancy: 'Searching by a vacancy',
+  vacancyHelp: 'Results are ranked by these words, and the first count most. Click one to strike it out.',
+  vacancyText: 'Show the text',
+  clearVacancy: 'Clear the vacancy',
+  strike: (word) => `Strike out ${word}`,
+  restore: (word) => `Restore ${word}`,
   loading: 'Searching, one moment…',
   loadingRecord: 'Loading…',
   found: (count) => (count === 1 ? ' result' : ' results'),

@@ -40,7 +40,7 @@ func IsPlaceholder(text string) bool {
 	if text == "" || len(text) > 20 || '1' <= text[0] && text[0] <= '9' {
 		return false
 	}
-	return IsNull(text) || placeholder.MatchString(fold.String(text))
+	return IsNull(text) || placeholder.MatchString(fold.Value(text))
 }
 
 // listItem is a quoted string, a number or a missing item. NumPy puts no commas between them.

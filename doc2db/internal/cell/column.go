@@ -40,7 +40,7 @@ var (
 
 // NewColumn returns a column for a number or time field.
 func NewColumn(field *schema.Field) *Column {
-	names := fold.String(field.Name + " " + field.Column + " " + strings.Join(field.Headers, " "))
+	names := fold.Value(field.Name + " " + field.Column + " " + strings.Join(field.Headers, " "))
 	c := &Column{field: field, scaled: scaledHeading.MatchString(names), pay: payHeading.MatchString(names)}
 	if unit := unitHeading.FindStringSubmatch(names); unit != nil {
 		c.unit = unit[1]

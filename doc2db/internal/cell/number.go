@@ -32,7 +32,7 @@ func splitAmount(text string) []string {
 	if len(text) > 100 || allDigits(text) {
 		return nil
 	}
-	return amount.FindStringSubmatch(strings.ReplaceAll(fold.String(text), "−", "-"))
+	return amount.FindStringSubmatch(strings.ReplaceAll(fold.Value(text), "−", "-"))
 }
 
 func (c *Column) observeNumber(v Value) (ambiguous bool) {

@@ -42,7 +42,7 @@ func (c *Column) observeTime(v Value) (ambiguous bool) {
 	if len(v.Text) > 100 {
 		return false
 	}
-	text := fold.String(v.Text)
+	text := fold.Value(v.Text)
 	if date := yearLast.FindStringSubmatch(text); date != nil {
 		first, second := atoi(date[1]), atoi(date[2])
 		c.dayFirst = c.dayFirst || first > 12 && first <= 31 && second <= 12
@@ -62,7 +62,7 @@ func (c *Column) parseTime(v Value) (string, error) {
 	if err == nil || len(v.Text) > 100 {
 		return value, err
 	}
-	text := fold.String(v.Text)
+	text := fold.Value(v.Text)
 	if date := yearLast.FindStringSubmatch(text); date != nil {
 		return c.parseYearLast(v, date)
 	}

@@ -42,7 +42,7 @@ func newHeadings(coll *schema.Collection) headings {
 
 // ExactHeading is equal for headings that no config can tell apart.
 func ExactHeading(name string) string {
-	return strings.Join(strings.Fields(fold.String(schema.Trim(name))), " ")
+	return strings.Join(strings.Fields(fold.Value(schema.Trim(name))), " ")
 }
 
 func plainHeading(name string) string {
@@ -51,7 +51,7 @@ func plainHeading(name string) string {
 			return r
 		}
 		return -1
-	}, fold.String(name))
+	}, fold.Value(name))
 }
 
 // find also knows a name with a remark, as in 城市（必填）, but prefers one without.
@@ -65,7 +65,7 @@ func (h headings) find(name string) (heading, bool) {
 	if found, ok := h.plain[plainHeading(name)]; ok {
 		return found, true
 	}
-	bare, _, _ := strings.Cut(fold.String(name), "(")
+	bare, _, _ := strings.Cut(fold.Value(name), "(")
 	found, ok := h.plain[plainHeading(bare)]
 	found.rank += 2*len(h.exact) + 2
 	return found, ok

@@ -147,7 +147,7 @@ func (r row) countsUp(column int) bool {
 // isCaption reports whether a row has a cell such as "Date: 2026-03-01", or a bare figure.
 func (r row) isCaption() bool {
 	return slices.ContainsFunc(r.cells, func(cell string) bool {
-		before, _, found := strings.Cut(fold.String(cell), ":")
+		before, _, found := strings.Cut(fold.Value(cell), ":")
 		return isFigure(cell) || found && chars(before) <= labelChars && before != "unnamed"
 	})
 }

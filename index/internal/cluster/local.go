@@ -71,6 +71,8 @@ func (local Local) Handle(ctx context.Context, call *rpc.Request) (reply *rpc.Re
 		reply.Records, err = shard.Fetch(task, call.Fetch)
 	case call.Scan != nil:
 		reply.Result, err = shard.Scan(task, call.Scan)
+	case call.Count != nil:
+		reply.Counts, err = shard.Count(task, call.Count)
 	case call.Suggest != nil:
 		reply.Suggestions, err = shard.Suggest(task, call.Suggest)
 	case call.Tally != nil:

@@ -1,7 +1,9 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
+	"slices"
 
 	"bole/common/search"
 	"bole/index/internal/rpc"
@@ -18,6 +20,7 @@ type merged struct {
 	total  int
 	hits   []shardapi.Hit
 	facets []search.Facet
+	values []search.Value
 	// at has, by shard, where the hits' records can be fetched.
 	at []snapshot
 	// stats are those by which text was scored, or nil.
@@ -27,12 +30,12 @@ type merged struct {
 }
 
 // searchShards asks every shard, and has them tally any facet whose leaders are then in doubt.
-func (f *Fanout) searchShards(ctx context.Context, asked *shardapi.SearchRequest, partial bool) (*merged, error) {
+func (f *Fanout) searchShards(ctx context.Context, asked *shardapi.SearchRequest, wanted *search.Request) (*merged, error) {
 	limit := asked.FacetLimit
 	asked.FacetLimit = firstDepth(limit)
 	for tries := 1; ; tries++ {
 		outcomes := f.askAll(ctx, rpc.Request{Search: asked})
-		m, err := f.mergeHits(ctx, outcomes, &asked.Selection, partial)
+		m, err := f.mergeHits(ctx, outcomes, &asked.Selection, wanted.Partial)
 		if err != nil {
 			return nil, err
 		}
@@ -50,6 +53,9 @@ func (f *Fanout) searchShards(ctx context.Context, asked *shardapi.SearchRequest
 				facet.Values, err = f.leaders(ctx, shardapi.TallyRequest{Scope: f.scope, Facet: asked.Facets[i], Match: &asked.Query.Match}, m.at, limit)
 			}
 			m.facets = append(m.facets, facet)
+		}
+		if err == nil && asked.Distinct != "" {
+			err = f.sizeGroups(ctx, m, &asked.Selection, wanted.Offset)
 		}
 		if err == nil || tries >= maxTries || ctx.Err() != nil {
 			return m, err
@@ -75,9 +81,13 @@ func (f *Fanout) mergeHits(ctx context.Context, outcomes []outcome, selection *s
 		if o.reply != nil {
 			m.total += o.reply.Result.Total
 			m.at[shard] = snapshot{answered: true, rank: o.rank, version: o.reply.Result.Version}
-			hits[shard] = o.reply.Result.Hits
+			hits[shard], m.values = o.reply.Result.Hits, append(m.values, o.reply.Result.Values...)
 		}
 	}
+	slices.SortFunc(m.values, func(a, b search.Value) int {
+		return cmp.Or(cmp.Compare(a.Field, b.Field), cmp.Compare(a.Value, b.Value))
+	})
+	m.values = slices.Compact(m.values)
 	m.hits = order.Merge(hits, selection.Limit)
 	return m, nil
 }
@@ -105,7 +115,7 @@ func (f *Fanout) mergeFacet(name string, index int, outcomes []outcome, limit in
 
 // Suggest implements search.Backend.
 func (f *Fanout) Suggest(ctx context.Context, wanted *search.SuggestRequest) (*search.SuggestResult, error) {
-	asked := shardapi.SuggestRequest{Mode: wanted.Mode, Text: wanted.Text, Limit: firstDepth(wanted.Limit), Scope: f.scope}
+	asked := shardapi.SuggestRequest{Mode: wanted.Mode, Text: wanted.Text, Limit: firstDepth(wanted.Limit), Scope: f.scope, Among: wanted.Among, Field: wanted.Field}
 	for tries := 1; ; tries++ {
 		outcomes := f.askAll(ctx, rpc.Request{Suggest: &asked})
 		covered, err := f.coverage(ctx, outcomes, wanted.Partial)

@@ -13,7 +13,7 @@ import (
 
 // Search implements search.Backend.
 func (f *Fanout) Search(ctx context.Context, wanted *search.Request) (*search.Result, error) {
-	selection := shardapi.Selection{Query: wanted.Query, Order: wanted.Order, Limit: wanted.Limit, Projection: wanted.Projection}
+	selection := shardapi.Selection{Query: wanted.Query, Order: wanted.Order, Limit: wanted.Limit, Distinct: wanted.Distinct, Projection: wanted.Projection}
 	if err := f.resume(&selection, wanted); err != nil {
 		return nil, err
 	}
@@ -22,13 +22,21 @@ func (f *Fanout) Search(ctx context.Context, wanted *search.Request) (*search.Re
 		selection.Recount = selection.Stats != nil
 	}
 	m, err := f.readPage(ctx, selection, pageOptions{wanted.Offset, wanted.Partial, wanted.Meter}, func(asked shardapi.Selection, hold bool) (*merged, error) {
-		return f.searchShards(ctx, &shardapi.SearchRequest{Selection: asked, Facets: wanted.Facets, FacetLimit: wanted.FacetLimit, Hold: hold}, wanted.Partial)
+		return f.searchShards(ctx, &shardapi.SearchRequest{Selection: asked, Facets: wanted.Facets, FacetLimit: wanted.FacetLimit, Values: wanted.Values, Hold: hold}, wanted)
 	})
 	if err != nil {
 		return nil, err
 	}
-	result := &search.Result{Page: m.page(), Total: m.total, Facets: m.facets}
-	if m.more {
+	result := &search.Result{Page: m.page(), Total: m.total, Facets: m.facets, Values: m.values}
+	if m.stats != nil {
+		result.Worth = make([]float64, len(wanted.Query.Phrases))
+		for i := range result.Worth {
+			if m.stats.DocFreq[i] > 0 {
+				result.Worth[i] = float64(wanted.Query.Phrases[i].Weight) * m.stats.IDF(i)
+			}
+		}
+	}
+	if m.more && wanted.Distinct == "" {
 		result.NextCursor = f.cursorAfter(m, wanted.Fingerprint)
 	}
 	return result, nil
@@ -146,7 +154,7 @@ func (f *Fanout) fetch(ctx context.Context, m *merged, lacking []uint64, project
 func (m *merged) page() search.Page {
 	hits := make([]search.Hit, len(m.hits))
 	for i, hit := range m.hits {
-		hits[i] = search.Hit{Key: hit.Key, Score: hit.Score, Record: hit.Record}
+		hits[i] = search.Hit{Key: hit.Key, Score: hit.Score, Record: hit.Record, GroupSize: hit.GroupSize}
 	}
 	return search.Page{Coverage: m.Coverage, Hits: hits, More: m.more}
 }

@@ -51,7 +51,10 @@ func newSeenStats() *seenStats {
 // slot returns the one that has a phrase, or else one to put it in.
 func (s *seenStats) slot(phrase *query.Phrase) (_ *atomic.Uint64, tag uint64, found bool) {
 	hash := xxhash.Sum64String(phrase.Text)
-	if phrase.Prefix {
+	if phrase.Op != "" || phrase.Synonyms != "" {
+		hash ^= xxhash.Sum64String(string(phrase.Op) + "\n" + phrase.Synonyms)
+	}
+	if phrase.Tags {
 		hash = ^hash
 	}
 	bucket, tag := &s.slots()[hash%seenBuckets], hash>>32<<32

@@ -1,8 +1,12 @@
 package docvalues
 
 import (
+	"cmp"
 	"slices"
 	"sort"
+	"strings"
+
+	"bole/index/internal/segfile"
 )
 
 // Search returns the first code whose value is not less than value, and whether it is value.
@@ -26,8 +30,9 @@ func (c *Column) FirstKnown() int {
 
 // SortOrder ranks a column's codes for a sort.
 type SortOrder struct {
-	// codes is by rank, and ranks by code. They are nil where the codes are in order themselves.
-	codes, ranks      []uint32
+	// codes is by position, and positions by code. They are nil where the codes are in order themselves.
+	codes, positions []uint32
+	// A rank is a position, reversed if descending. The first firstKnown positions rank last.
 	count, firstKnown uint32
 	descending        bool
 }
@@ -37,10 +42,30 @@ func (c *Column) NaturalOrder(descending bool) *SortOrder {
 	return &SortOrder{count: uint32(c.Distinct()), firstKnown: uint32(c.FirstKnown()), descending: descending}
 }
 
+const orderSection, positionsSection = "/order", "/order-positions"
+
+// WriteOrder writes the order of a sorted column's values by a key, which is empty only for the empty value.
+func (b *Builder) WriteOrder(w *segfile.Writer, name string, key func(value string) string) {
+	keys := make([]string, len(b.Values))
+	for code, value := range b.Values {
+		keys[code] = key(value)
+	}
+	codes, positions := sortCodes(len(keys), func(i, j uint32) int { return cmp.Or(strings.Compare(keys[i], keys[j]), cmp.Compare(i, j)) })
+	segfile.Put(w, name+orderSection, codes)
+	segfile.Put(w, name+positionsSection, positions)
+}
+
+// StoredOrder ranks the codes as WriteOrder did, with the empty value last.
+func (c *Column) StoredOrder(f *segfile.File, name string, descending bool) *SortOrder {
+	order := c.NaturalOrder(descending)
+	order.codes, order.positions = segfile.Array[uint32](f, name+orderSection), segfile.Array[uint32](f, name+positionsSection)
+	return order
+}
+
 // CustomOrder ranks the codes by a comparison of their values.
 func (c *Column) CustomOrder(compare func(a, b string) int) *SortOrder {
 	codes, ranks := sortCodes(c.Distinct(), func(a, b uint32) int { return compare(c.Value(int(a)), c.Value(int(b))) })
-	return &SortOrder{codes: codes, ranks: ranks, count: uint32(len(codes))}
+	return &SortOrder{codes: codes, positions: ranks, count: uint32(len(codes))}
 }
 
 // Len returns the number of codes.
@@ -48,24 +73,26 @@ func (o *SortOrder) Len() int { return int(o.count) }
 
 // Code returns the code of a rank.
 func (o *SortOrder) Code(rank uint32) uint32 {
-	switch {
-	case o.codes != nil:
-		return o.codes[rank]
-	case o.descending:
-		return o.count - 1 - rank
+	position := (rank + o.firstKnown) % o.count
+	if o.descending {
+		position = o.count - 1 - rank
 	}
-	return (rank + o.firstKnown) % o.count
+	if o.codes != nil {
+		return o.codes[position]
+	}
+	return position
 }
 
 // Rank returns the rank of a code.
 func (o *SortOrder) Rank(code uint32) uint32 {
-	switch {
-	case o.ranks != nil:
-		return o.ranks[code]
-	case o.descending || code < o.firstKnown:
-		return o.count - 1 - code
+	position := code
+	if o.positions != nil {
+		position = o.positions[code]
 	}
-	return code - o.firstKnown
+	if o.descending || position < o.firstKnown {
+		return o.count - 1 - position
+	}
+	return position - o.firstKnown
 }
 
 // sortCodes returns the codes below count in order, and each one's rank in that.

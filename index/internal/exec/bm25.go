@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"math"
 	"slices"
 
 	"bole/common/query"
@@ -12,11 +11,6 @@ import (
 	"bole/index/internal/shardapi"
 	"bole/index/internal/textindex"
 )
-
-// A score with text is summed in whole points, so it is the same in whatever order its parts are
-// added, and so in every segment and shard. All points together stay below maxPoints, up to
-// which a float32 holds every whole number.
-const maxPoints = 1 << 24
 
 // clause is one part of a score in one segment: a phrase in one field, or a bonus.
 type clause struct {
@@ -32,9 +26,7 @@ type clause struct {
 
 // relevance is how the matches of one segment are scored by a query with phrases.
 type relevance struct {
-	// scale is the points of a score of 1, a power of two. base is the points that every match has.
-	scale float64
-	base  uint32
+	*scoring
 	// direct is the clauses that read no positions, with those first that can add most for their length.
 	direct []clause
 	// positional is the others. The Reserve of the direct clause of each one's rarest list covers it.
@@ -50,9 +42,8 @@ func (r *relevance) release() {
 	clear(r.phrases)
 	clear(r.byList)
 	r.direct, r.positional, r.phrases = r.direct[:0], r.positional[:0], r.phrases[:0]
+	r.scoring = nil
 }
-
-func (r *relevance) score(points uint32) float32 { return float32(float64(r.base+points) / r.scale) }
 
 // longest returns the most records that any direct clause has.
 func (r *relevance) longest() (docFreq int) {
@@ -66,18 +57,16 @@ func (r *relevance) longest() (docFreq int) {
 func (m *Matches) relevance(ctx context.Context, q *query.Query, stats *shardapi.Stats, s *scoring) (*relevance, error) {
 	r := &m.work.relevance
 	r.release()
-	weights := m.work.phraseWeights(q.Phrases, stats)
-	r.scale = m.scale(q, weights)
-	r.base = uint32(float64(s.base) * r.scale)
+	r.scoring = s
 	for text, field := range m.segment.Texts {
-		if err := m.addClauses(ctx, q.Phrases, weights, field, stats.MeanLength(text)); err != nil {
+		if err := m.addClauses(ctx, q.Phrases, s.weights, field, stats.MeanLength(text)); err != nil {
 			return nil, err
 		}
 	}
 	r.reserve()
 	for i := range s.bonuses {
 		b := &s.bonuses[i]
-		r.direct = append(r.direct, clause{earners: &b.set, limit: uint32(float64(b.points) * r.scale), docFreq: b.set.Len()})
+		r.direct = append(r.direct, clause{earners: &b.set, limit: b.points, docFreq: b.set.Len()})
 	}
 	slices.SortFunc(r.direct, func(a, b clause) int {
 		return cmp.Compare(uint64(b.limit)*uint64(a.docFreq), uint64(a.limit)*uint64(b.docFreq))
@@ -93,23 +82,6 @@ func (w *Workspace) phraseWeights(phrases []query.Phrase, stats *shardapi.Stats)
 	return w.weights
 }
 
-// scale depends on nothing of the segment but the weights of its fields.
-func (m *Matches) scale(q *query.Query, weights []float64) float64 {
-	var phrases, fields float64
-	for _, weight := range weights {
-		phrases += weight
-	}
-	for _, field := range m.segment.Texts {
-		fields += m.segment.Collection.Fields[field].Weight
-	}
-	most := float64(q.Base) + float64(phrases*fields)
-	for i := range q.Bonuses {
-		most += float64(q.Bonuses[i].Points)
-	}
-	_, exponent := math.Frexp(most * textindex.Margin)
-	return math.Ldexp(maxPoints, -exponent)
-}
-
 var errBadNear = errors.New("a phrase must be near an earlier one that has positions")
 
 // addClauses adds those of one text field.
@@ -118,6 +90,10 @@ func (m *Matches) addClauses(ctx context.Context, phrases []query.Phrase, weight
 	patterns, scale := work.compile(phrases), r.scale*m.segment.Collection.Fields[field].Weight
 	r.phrases = r.phrases[:0]
 	for i := range phrases {
+		if only := phrases[i].Field; only != "" && only != m.segment.Collection.Fields[field].Name {
+			r.phrases = append(r.phrases, textindex.Phrase{})
+			continue
+		}
 		phrase, err := work.resolver.Phrase(ctx, index, m.segment.Segment, &patterns[i])
 		if err != nil {
 			return err

@@ -8,15 +8,15 @@ import (
 	"bole/index/internal/segment"
 )
 
-// soleField returns the tags field that is all that a node without a Field tests, if there is one.
+// soleField returns the tags field that is all that a term's words are looked for in, if there is one.
 func (p planner) soleField() (field int, sole bool) {
 	fields := 0
-	for i := range p.Fields {
+	for _, i := range p.Searched {
 		if p.Fields[i].Tags != nil {
 			field, fields = i, fields+1
 		}
 	}
-	return field, fields == 1 && (p.text == nil || len(p.Texts) == 0)
+	return field, fields == 1 && len(p.Texts) == 0
 }
 
 // compound returns the list of a term of several words, such as 软件测试工程师. It is
@@ -27,7 +27,7 @@ func (p planner) compound(ctx context.Context, node *query.Node, field int) (*se
 	if cached := p.Cached(key); cached != nil {
 		return cached, nil
 	}
-	words, err := planner{Segment: p.Segment}.group(ctx, node)
+	words, err := p.group(ctx, node)
 	if err != nil {
 		return nil, err
 	}

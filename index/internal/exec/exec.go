@@ -42,12 +42,32 @@ func (c *Count) Collect(_ context.Context, m *Matches) error {
 	return nil
 }
 
+// CountEach is the Collector of how many matches meet each of some conditions.
+type CountEach struct {
+	Conditions []query.Node
+	Counts     []int
+}
+
+// Collect implements Collector.
+func (c *CountEach) Collect(ctx context.Context, m *Matches) error {
+	for i := range c.Conditions {
+		mark := m.work.scratch.Mark()
+		met, err := m.meeting(ctx, m.set, &c.Conditions[i])
+		if err != nil {
+			return err
+		}
+		c.Counts[i] += met.Len()
+		m.work.scratch.Rewind(mark)
+	}
+	return nil
+}
+
 // Workspace is the reusable memory of one search at a time.
 type Workspace struct {
 	scratch postings.Scratch
 	matches Matches
 	// scores is what points returns. It is all zero between searches.
-	scores  []int32
+	scores  []uint32
 	counter postings.Counter
 	counts  []int
 
@@ -97,12 +117,24 @@ func match(ctx context.Context, work *Workspace, s *segment.LiveSegment, node *q
 	return &work.matches, ctx.Err()
 }
 
-// meeting returns those of some matches that also meet a condition on their tags.
+func (m *Matches) plan(ctx context.Context, condition *query.Node) (plan, error) {
+	return planner{m.segment.Segment, &m.work.text}.plan(ctx, condition)
+}
+
+// meeting returns those of some matches that also meet a condition.
 func (m *Matches) meeting(ctx context.Context, some postings.Set, condition *query.Node) (postings.Set, error) {
-	p, err := planner{Segment: m.segment.Segment}.plan(ctx, condition)
-	// A term of one word earns its first point by the very list that found the matches.
-	if err != nil || p.list != nil && (p.list == m.loneTerm || slices.ContainsFunc(m.required, func(r plan) bool { return r.list == p.list })) {
+	p, err := m.plan(ctx, condition)
+	if err != nil {
 		return some, err
 	}
-	return p.intersect(ctx, m.work, some), ctx.Err()
+	return m.narrow(ctx, some, &p), ctx.Err()
+}
+
+// narrow is meeting for a plan. The caller must check ctx before it trusts the set.
+func (m *Matches) narrow(ctx context.Context, some postings.Set, p *plan) postings.Set {
+	// A term of one word earns its first point by the very list that found the matches.
+	if p.list != nil && (p.list == m.loneTerm || slices.ContainsFunc(m.required, func(r plan) bool { return r.list == p.list })) {
+		return some
+	}
+	return p.intersect(ctx, m.work, some)
 }

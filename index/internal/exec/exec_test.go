@@ -64,7 +64,7 @@ func (p *plain) scan(node query.Node) []bool {
 		}
 	default:
 		for tag, holders := range p.holders {
-			if tag == node.Text || node.Op != query.OpEqual && query.Find(tag, node.Text, node.Op == query.OpPrefix, 0) >= 0 {
+			if query.Holds(tag, node.Op, node.Text) {
 				for _, i := range holders {
 					found[i] = true
 				}
@@ -103,12 +103,13 @@ func TestRareTagsAgreeWithAScanWhileListsAreDropped(t *testing.T) {
 	var searches sync.WaitGroup
 	for round := range 96 {
 		typed := []string{tag(), tag(), start(2) + " " + tag(), tag() + " OR " + tag(), start(1), start(1) + "*", start(4) + "*", start(1) + " -" + tag()}[round%8]
-		q, err := query.NewParser(pairs{}, nil).Parse(typed, query.MatchAll)
+		parsed, err := query.NewParser(pairs{}, nil).Parse(typed, query.MatchAll)
 		require.NoError(t, err)
+		q := parsed.Query
 		if round%3 == 0 {
 			q = q.Where(query.Node{Op: query.OpIs, Field: "city", Text: p.cities[random.IntN(len(p.cities))]})
 		}
-		scores := make([]int, len(p.keys))
+		scores := make([]float32, len(p.keys))
 		for _, bonus := range q.Bonuses {
 			for i, has := range p.scan(bonus.When) {
 				if has {
@@ -120,7 +121,7 @@ func TestRareTagsAgreeWithAScanWhileListsAreDropped(t *testing.T) {
 		cities := map[string]int{}
 		for i, has := range p.scan(q.Match) {
 			if has && i >= len(dead) {
-				want = append(want, shardapi.Hit{Key: p.keys[i], Score: float32(q.Base + scores[i])})
+				want = append(want, shardapi.Hit{Key: p.keys[i], Score: q.Base + scores[i]})
 				cities[p.cities[i]]++
 			}
 		}

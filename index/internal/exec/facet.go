@@ -41,7 +41,7 @@ func (f *Facet) Collect(ctx context.Context, m *Matches) error {
 		if field.Enum != nil && field.Enum.Packed {
 			counts = slices.Clone(counts)
 		}
-		f.Tally.sources = append(f.Tally.sources, tallied{field, counts})
+		f.Tally.sources = append(f.Tally.sources, tallied{field, counts, field.Tags != nil})
 		return nil
 	}
 	for _, count := range counts {
@@ -49,7 +49,7 @@ func (f *Facet) Collect(ctx context.Context, m *Matches) error {
 	}
 	f.list = slices.Grow(f.list, held)
 	for code, count := range counts {
-		f.list = appendCount(f.list, field, code, count)
+		f.list = appendCount(f.list, field, code, count, field.Tags != nil)
 	}
 	return nil
 }
@@ -138,7 +138,8 @@ func (m *Matches) loneTermCounts() [][]int32 {
 	return byField
 }
 
-func appendCount(out []shardapi.Count, field *segment.Field, code, count int) []shardapi.Count {
+// appendCount appends that of a code. With folded, the spellings of one term are a group.
+func appendCount(out []shardapi.Count, field *segment.Field, code, count int, folded bool) []shardapi.Count {
 	if count == 0 {
 		return out
 	}
@@ -146,9 +147,9 @@ func appendCount(out []shardapi.Count, field *segment.Field, code, count int) []
 	if entry.Value == "" {
 		return out
 	}
-	if field.Tags != nil {
-		if folded := field.Tags.Dict.Term(field.Tags.Dict.TermOf(code)); folded != entry.Value {
-			entry.Group = strings.Clone(folded)
+	if folded {
+		if term := field.Dict.Term(field.Dict.TermOf(code)); term != entry.Value {
+			entry.Group = strings.Clone(term)
 		}
 	}
 	return append(out, entry)

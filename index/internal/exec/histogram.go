@@ -50,7 +50,7 @@ func (h *Histogram) bars(m *Matches) shardapi.Counts {
 	}
 	bars := shardapi.Counts{Greatest: field.Column.CopyValue(greatest)}
 	for bar, count := range counts {
-		bars.List = appendCount(bars.List, field, leasts[bar], count)
+		bars.List = appendCount(bars.List, field, leasts[bar], count, false)
 	}
 	return bars
 }

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"slices"
+	"unicode/utf8"
 
 	"bole/common/query"
 	"bole/common/schema"
@@ -55,7 +57,6 @@ func termLeaf(list *segment.List) plan {
 // planner makes the plans of one segment.
 type planner struct {
 	*segment.Segment
-	// text is nil if a node without a Field tests no text field.
 	text *textWork
 }
 
@@ -101,7 +102,7 @@ func (p planner) plan(ctx context.Context, node *query.Node) (plan, error) {
 		}
 		return value, nil
 	}
-	if p.Fields[field].Text != nil && p.text != nil && node.Op != query.OpNull {
+	if p.Fields[field].Text != nil && node.Op != query.OpNull {
 		return p.inTexts(ctx, node, []int{field}, nil)
 	}
 	list, err := p.Postings(ctx, segment.Term{Op: node.Op, Field: field, Text: node.Text})
@@ -139,9 +140,15 @@ func (p planner) numericRange(node *query.Node, field int) (plan, error) {
 }
 
 func (p planner) everyField(ctx context.Context, node *query.Node) (plan, error) {
+	if !node.Op.LooksForWords() {
+		return plan{}, fmt.Errorf("%q needs a field", node.Op)
+	}
+	// One letter would be the start of too many values.
+	_, size := utf8.DecodeRuneInString(node.Text)
+	skipEnums := node.Op == query.OpPrefix && size == len(node.Text)
 	var union plan
-	for i := range p.Fields {
-		if p.Fields[i].Tags == nil {
+	for _, i := range p.Searched {
+		if kind := p.Collection.Fields[i].Type; kind == schema.Text || !node.In.Has(kind) || kind == schema.Enum && skipEnums {
 			continue
 		}
 		list, err := p.Postings(ctx, segment.Term{Op: node.Op, Field: i, Text: node.Text})
@@ -150,12 +157,12 @@ func (p planner) everyField(ctx context.Context, node *query.Node) (plan, error)
 		}
 		if next := termLeaf(list); union.cost == 0 {
 			union = next
-		} else {
+		} else if next.cost > 0 {
 			union = plan{op: query.OpOr, args: []plan{union, next}, cost: union.cost + next.cost}
 		}
 	}
 	switch {
-	case p.text == nil || len(p.Texts) == 0 || node.Op == query.OpEqual:
+	case !node.In.Has(schema.Text) || len(p.Texts) == 0 || node.Op == query.OpEqual:
 		return union, nil
 	case union.cost == 0:
 		return p.inTexts(ctx, node, p.Texts, nil)
@@ -165,10 +172,10 @@ func (p planner) everyField(ctx context.Context, node *query.Node) (plan, error)
 
 // inTexts returns the union of some plans and of a node in some text fields.
 func (p planner) inTexts(ctx context.Context, node *query.Node, fields []int, args []plan) (plan, error) {
-	if node.Op != query.OpContains && node.Op != query.OpPrefix {
+	if !node.Op.LooksForWords() || node.Op == query.OpEqual {
 		return plan{}, p.Inapplicable(node.Op, fields[0])
 	}
-	pattern := p.text.compiler.Compile(node.Text, node.Op == query.OpPrefix)
+	pattern := p.text.compiler.Compile(node.Op, node.Text)
 	args = slices.Grow(args, len(fields))
 	for _, field := range fields {
 		leaf, err := p.text.textLeaf(ctx, p.Segment, field, &pattern)
@@ -204,16 +211,33 @@ func (p planner) group(ctx context.Context, node *query.Node) (plan, error) {
 	if node.Op == query.OpNot && len(node.Args) != 1 {
 		return plan{}, errors.New("not takes one argument")
 	}
-	group := plan{op: node.Op, args: make([]plan, len(node.Args)), cost: p.Size()}
+	group := plan{op: node.Op, cost: p.Size()}
+	var first plan
 	sum := 0
 	for i := range node.Args {
 		arg, err := p.plan(ctx, &node.Args[i])
 		if err != nil || node.Op == query.OpAnd && arg.cost == 0 {
 			return plan{}, err
 		}
-		group.args[i], group.text, sum = arg, group.text || arg.text, sum+arg.cost
+		if node.Op == query.OpOr && arg.cost == 0 {
+			continue
+		}
+		if node.Op == query.OpOr && sum == 0 {
+			// An or of a term's spellings and fields mostly has one argument left, and then needs no list.
+			first, sum = arg, arg.cost
+			continue
+		}
+		if group.args == nil {
+			group.args = make([]plan, 0, len(node.Args))
+			if node.Op == query.OpOr {
+				group.args, group.text = append(group.args, first), first.text
+			}
+		}
+		group.args, group.text, sum = append(group.args, arg), group.text || arg.text, sum+arg.cost
 	}
 	switch {
+	case node.Op == query.OpOr && group.args == nil:
+		return first, nil
 	case node.Op == query.OpOr && group.text:
 		return p.textUnion(group.args), nil
 	case node.Op == query.OpOr:

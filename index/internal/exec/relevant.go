@@ -85,20 +85,18 @@ func (p *page) takeWindow(ctx context.Context, docs []uint32) {
 	}
 }
 
-// scores returns those of some matches.
-func (m *Matches) scores(ctx context.Context, r *relevance, docIDs []int) ([]float32, error) {
+// addRelevance adds what the clauses give to some matches, whose docIDs ascend.
+func (m *Matches) addRelevance(ctx context.Context, r *relevance, docIDs []int, points []uint32) error {
 	k, bitmap := &m.work.ranker, m.work.scratch.NewBitmap(postings.Set{})
 	for _, doc := range docIDs {
 		bitmap[doc>>6] |= 1 << (doc & 63)
 	}
-	scores := make([]float32, len(docIDs))
+	next := 0
 	k.eachWindow(ctx, m.work, r, postings.BitmapSet(bitmap, len(docIDs)), 0, func(docs []uint32) {
 		k.addPositional(ctx, m.work, r, docs)
-		for i, doc := range docIDs {
-			if int(k.candidates.From) <= doc && doc < int(k.candidates.To) {
-				scores[i] = r.score(lowerBound(*k.sum(uint32(doc))))
-			}
+		for ; next < len(docIDs) && docIDs[next] < int(k.candidates.To); next++ {
+			points[next] += lowerBound(*k.sum(uint32(docIDs[next])))
 		}
 	})
-	return scores, ctx.Err()
+	return ctx.Err()
 }

@@ -29,6 +29,19 @@ func (m *Matches) leading(set postings.Set, field int, r *docvalues.SortOrder, f
 	return leading
 }
 
+func (m *Matches) sortOrder(step shardapi.Step) *docvalues.SortOrder {
+	if step.Descending {
+		return m.segment.Fields[step.Index].SortOrders[1]()
+	}
+	return m.segment.Fields[step.Index].SortOrders[0]()
+}
+
+// seekRank returns the first rank of a step's field whose value does not come before another, and whether it is that.
+func (m *Matches) seekRank(step shardapi.Step, value string) (rank int, found bool) {
+	r, column := m.sortOrder(step), &m.segment.Fields[step.Index].Column
+	return sort.Find(r.Len(), func(rank int) int { return step.Compare(value, column.Value(int(r.Code(uint32(rank))))) })
+}
+
 // sorted returns the docIDs of the first limit matches in an order of fields.
 // It takes the records of one value after another, so it stops early. It also stops if ctx ends.
 func (m *Matches) sorted(ctx context.Context, order shardapi.Order, after *shardapi.Hit, limit int) []int {
@@ -41,16 +54,11 @@ func (m *Matches) sorted(ctx context.Context, order shardapi.Order, after *shard
 			docIDs = m.byKey(docIDs, set, depth < len(order) && order[depth].Descending, after)
 			return
 		}
-		step, direction := order[depth], 0
-		if step.Descending {
-			direction = 1
-		}
-		r, column, first := m.segment.Fields[step.Index].SortOrders[direction](), &m.segment.Fields[step.Index].Column, 0
+		step := order[depth]
+		r, column, first := m.sortOrder(step), &m.segment.Fields[step.Index].Column, 0
 		set = m.work.scratch.Compact(set)
 		if after != nil {
-			first = sort.Search(r.Len(), func(rank int) bool {
-				return step.Compare(column.Value(int(r.Code(uint32(rank)))), after.Sort[depth]) >= 0
-			})
+			first, _ = m.seekRank(step, after.Sort[depth])
 		}
 		var codes []uint32
 		if r.Len()-first <= fewCodes {

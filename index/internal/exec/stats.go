@@ -3,6 +3,7 @@ package exec
 import (
 	"context"
 	"math/bits"
+	"slices"
 
 	"bole/common/query"
 	"bole/index/internal/segment"
@@ -19,8 +20,14 @@ func Stats(ctx context.Context, work *Workspace, segments []*segment.LiveSegment
 		terms += stats.Terms[i]
 	}
 	stats.TermDocFreqs = make([]int, terms*texts)
+	if slices.ContainsFunc(phrases, func(p query.Phrase) bool { return p.Tags }) {
+		stats.TagDocFreqs = make([]int, len(phrases))
+	}
 	for _, s := range segments {
 		stats.Records += s.Len()
+		if err := countInTags(ctx, work, s, phrases, stats.TagDocFreqs); err != nil {
+			return err
+		}
 		for text, field := range s.Texts {
 			stats.Filled[text] += s.Text().Filled[text]
 			stats.Tokens[text] += s.Text().Tokens[text]
@@ -40,6 +47,20 @@ func Stats(ctx context.Context, work *Workspace, segments []*segment.LiveSegment
 		}
 	}
 	return ctx.Err()
+}
+
+// countInTags adds the live records of a segment whose tags or enums hold each phrase that asks for it.
+func countInTags(ctx context.Context, work *Workspace, s *segment.LiveSegment, phrases []query.Phrase, counts []int) error {
+	for i := range counts {
+		if phrases[i].Tags {
+			holders, err := match(ctx, work, s, new(phrases[i].InTags()))
+			if err != nil {
+				return err
+			}
+			counts[i] += holders.Len()
+		}
+	}
+	return nil
 }
 
 // Prefetch readies the look-ups of a search that does not follow Stats at once.

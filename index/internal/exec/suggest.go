@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 
 	"bole/common/search"
 	"bole/common/timeslice"
@@ -12,48 +14,108 @@ import (
 	"bole/index/internal/termdict"
 )
 
-// suggestion is a folded tag. dict and id spare the segment that found it a second lookup.
-type suggestion struct {
-	folded string
-	dict   *termdict.Dict
-	id     int32
+// source is a field of one segment that suggestions are drawn from.
+type source struct {
+	*segment.Field
+	segment *segment.LiveSegment
+	index   int
+}
+
+// sources returns the fields that a request draws on, in segments that have only the records that it is Among.
+func sources(ctx context.Context, segments []*segment.LiveSegment, request *shardapi.SuggestRequest) (all []source, err error) {
+	for _, s := range segments {
+		if request.Among != nil {
+			s, err = Within(ctx, s, &search.Scope{Filter: *request.Among})
+			if err != nil {
+				return nil, err
+			}
+		}
+		for _, i := range s.Searched {
+			// With nothing typed, the commonest values of an enum would be all that is suggested.
+			wanted := request.Field == s.Collection.Fields[i].Name || request.Field == "" && (request.Text != "" || s.Fields[i].Tags != nil)
+			if wanted && s.Len() > 0 {
+				all = append(all, source{&s.Fields[i], s, i})
+			}
+		}
+	}
+	return all, nil
+}
+
+// holders sums some counts by code over the spellings of a term.
+func (s source) holders(counts []int, id int32) (sum int) {
+	for _, code := range s.Dict.Spellings(id) {
+		sum += counts[code]
+	}
+	return sum
 }
 
 // Suggest counts the live records of each spelling of the tags that a request finds. It takes
 // the most used of each segment, and bounds the count of any other in Rest.
 func Suggest(ctx context.Context, segments []*segment.LiveSegment, request *shardapi.SuggestRequest) (counts shardapi.Counts, _ error) {
-	var suggestions []suggestion
-	for _, s := range segments {
-		for i := range s.Fields {
-			tags := s.Fields[i].Tags
-			if tags == nil {
-				continue
+	if request.Among != nil && !request.Mode.FindsParts() {
+		// What is most used in a whole segment says little about a few of its records.
+		tally, err := TallySuggestions(ctx, segments, request)
+		if err != nil {
+			return counts, err
+		}
+		return tally.Top(ctx, request.Limit)
+	}
+	fields, err := sources(ctx, segments, request)
+	if err != nil {
+		return counts, err
+	}
+	if request.Mode.FindsParts() {
+		return countParts(ctx, fields, request)
+	}
+	var terms []string
+	for _, field := range fields {
+		lookup, err := lookUp(field.Dict, request)
+		if err != nil {
+			return counts, err
+		}
+		found := 0
+		for id := range lookup.Terms(ctx) {
+			if found == request.Limit {
+				counts.Rest += field.holders(field.Counts(), id)
+				break
 			}
-			lookup, err := lookUp(tags.Dict, request)
-			if err != nil {
-				return counts, err
-			}
-			found := 0
-			for id := range lookup.Terms(ctx) {
-				if found == request.Limit {
-					counts.Rest += tags.Postings.Count(id)
-					break
-				}
-				suggestions, found = append(suggestions, suggestion{tags.Dict.Term(id), tags.Dict, id}), found+1
-			}
+			terms, found = append(terms, field.Dict.Term(id)), found+1
 		}
 	}
-	counted := make(map[string]bool, len(suggestions))
-	for _, tag := range suggestions {
-		if counted[tag.folded] {
-			continue
-		}
-		counted[tag.folded] = true
+	slices.Sort(terms)
+	for _, term := range slices.Compact(terms) {
 		if err := timeslice.Yield(ctx); err != nil {
 			return counts, err
 		}
-		for _, s := range segments {
-			counts.List = tag.count(counts.List, s)
+		for _, field := range fields {
+			if id, found := field.Dict.Find(term); found {
+				for _, code := range field.Dict.Spellings(id) {
+					counts.List = appendCount(counts.List, field.Field, int(code), field.segment.LiveCounts(field.index)[code], true)
+				}
+			}
+		}
+	}
+	return counts, ctx.Err()
+}
+
+// countParts counts every part that a request finds. They are few, as all sound or are spelled nearly alike.
+func countParts(ctx context.Context, fields []source, request *shardapi.SuggestRequest) (counts shardapi.Counts, _ error) {
+	sums := map[string]int{}
+	for _, field := range fields {
+		parts := field.Dict.PinyinParts
+		switch request.Mode {
+		case search.HomophonePart:
+			parts = field.Dict.Homophones
+		case search.OneEditPart:
+			parts = field.Dict.WordsWithinEdit
+		}
+		for id, part := range parts(ctx, request.Text) {
+			sums[part] += field.holders(field.segment.LiveCounts(field.index), id)
+		}
+	}
+	for part, sum := range sums {
+		if sum > 0 {
+			counts.List = append(counts.List, shardapi.Count{Value: strings.Clone(part), Count: sum})
 		}
 	}
 	return counts, ctx.Err()
@@ -61,24 +123,27 @@ func Suggest(ctx context.Context, segments []*segment.LiveSegment, request *shar
 
 // TallySuggestions counts every tag that a request finds.
 func TallySuggestions(ctx context.Context, segments []*segment.LiveSegment, request *shardapi.SuggestRequest) (*Tally, error) {
+	fields, err := sources(ctx, segments, request)
+	if err != nil {
+		return nil, err
+	}
 	tally := new(Tally)
-	for _, s := range segments {
-		for i := range s.Fields {
-			field := &s.Fields[i]
-			if field.Tags == nil {
-				continue
+	for _, field := range fields {
+		lookup, err := lookUp(field.Dict, request)
+		if err := cmp.Or(err, before(ctx, field.Column.Distinct(), perRecord)); err != nil {
+			return nil, err
+		}
+		var live, counts []int
+		for id := range lookup.Terms(ctx) {
+			if live == nil {
+				live, counts = field.segment.LiveCounts(field.index), make([]int, field.Column.Distinct())
 			}
-			lookup, err := lookUp(field.Tags.Dict, request)
-			if err := cmp.Or(err, before(ctx, field.Column.Distinct(), perRecord)); err != nil {
-				return nil, err
+			for _, code := range field.Dict.Spellings(id) {
+				counts[code] = live[code]
 			}
-			live, counts := s.LiveCounts(i), make([]int, field.Column.Distinct())
-			for id := range lookup.Terms(ctx) {
-				for _, code := range field.Tags.Dict.Spellings(id) {
-					counts[code] = live[code]
-				}
-			}
-			tally.sources = append(tally.sources, tallied{field, counts})
+		}
+		if counts != nil {
+			tally.sources = append(tally.sources, tallied{field.Field, counts, true})
 		}
 	}
 	return tally, ctx.Err()
@@ -96,25 +161,4 @@ func lookUp(dict *termdict.Dict, request *shardapi.SuggestRequest) (termdict.Loo
 		return dict.Completing(request.Text), nil
 	}
 	return termdict.Lookup{}, fmt.Errorf("unknown mode %q of suggesting tags", request.Mode)
-}
-
-// count appends how many live records of a segment hold each spelling of the tag.
-func (tag suggestion) count(out []shardapi.Count, s *segment.LiveSegment) []shardapi.Count {
-	for i := range s.Fields {
-		field := &s.Fields[i]
-		if field.Tags == nil {
-			continue
-		}
-		id, found := tag.id, true
-		if field.Tags.Dict != tag.dict {
-			id, found = field.Tags.Dict.Find(tag.folded)
-		}
-		if !found {
-			continue
-		}
-		for _, code := range field.Tags.Dict.Spellings(id) {
-			out = appendCount(out, field, int(code), s.LiveCounts(i)[code])
-		}
-	}
-	return out
 }

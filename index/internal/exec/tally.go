@@ -19,6 +19,15 @@ type Tally struct{ sources []tallied }
 type tallied struct {
 	field  *segment.Field
 	counts []int
+	// folded says that the spellings of one term are a group.
+	folded bool
+}
+
+func (s tallied) groups() segment.Groups {
+	if s.folded {
+		return s.field.TermGroups()
+	}
+	return s.field.Groups()
 }
 
 // Sketch returns the totals of all groups but the unknown value.
@@ -34,7 +43,7 @@ func (t *Tally) Sketch(ctx context.Context) (sum shardapi.Sketch, _ error) {
 }
 
 func (s tallied) sketch() shardapi.Sketch {
-	groups, unknown := s.field.Groups(), s.unknown()
+	groups, unknown := s.groups(), s.unknown()
 	// In a loop of their own, these random reads wait for memory together.
 	counts, held := make([]int, len(groups.Codes)), 0
 	for i, code := range groups.Codes {
@@ -64,10 +73,10 @@ func (s tallied) unknown() int { return s.field.Column.FirstKnown() - 1 }
 // appendGroup appends the count of each spelling with a hash.
 func (t *Tally) appendGroup(out []shardapi.Count, hash uint64) []shardapi.Count {
 	for _, source := range t.sources {
-		groups := source.field.Groups()
+		groups := source.groups()
 		at, _ := slices.BinarySearch(groups.Hashes, hash)
 		for ; at < len(groups.Hashes) && groups.Hashes[at] == hash; at++ {
-			out = appendCount(out, source.field, int(groups.Codes[at]), source.counts[groups.Codes[at]])
+			out = appendCount(out, source.field, int(groups.Codes[at]), source.counts[groups.Codes[at]], source.folded)
 		}
 	}
 	return out
@@ -129,7 +138,7 @@ type spelling struct {
 
 // firstTied returns one more of the tied groups' first spellings than the pick's Limit.
 func (s tallied) firstTied(sketch shardapi.Sketch, pick *shardapi.Pick) (first []spelling) {
-	groups, unknown, lowest, at := s.field.Groups(), s.unknown(), newTopK(min(pick.Limit, len(s.counts))+1), 0
+	groups, unknown, lowest, at := s.groups(), s.unknown(), newTopK(min(pick.Limit, len(s.counts))+1), 0
 	for i, code := range groups.Codes {
 		if uint64(code)<<32 > lowest.bound || s.counts[code] == 0 || int(code) == unknown {
 			continue

@@ -32,8 +32,8 @@ func (w *textWork) release() {
 
 // compile makes the patterns of a query's phrases, once for all segments. That of a Near is empty.
 func (w *textWork) compile(phrases []query.Phrase) []textindex.Pattern {
-	for _, phrase := range phrases[len(w.patterns):] {
-		w.patterns = append(w.patterns, w.compiler.Compile(phrase.Text, phrase.Prefix))
+	for i := len(w.patterns); i < len(phrases); i++ {
+		w.patterns = append(w.patterns, w.compiler.CompilePhrase(&phrases[i]))
 	}
 	return w.patterns
 }

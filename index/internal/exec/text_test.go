@@ -69,7 +69,8 @@ func (a author) query(records []schema.Record) string {
 		body := []rune(records[a.IntN(len(records))].Values[bodyField] + "一亚")
 		start := a.IntN(len(body))
 		part := string(body[start:min(start+1+a.IntN(7), len(body))])
-		terms = append(terms, []string{a.word(), a.word(), part, part, `"` + part + `"`, "w*", "word", "OR " + a.word(), "-" + a.word()}[a.IntN(9)])
+		terms = append(terms, []string{a.word(), a.word(), part, part, `"` + part + `"`, "w*", "word", "OR " + a.word(), "-" + a.word(),
+			"body:" + part, fmt.Sprint("OR c", a.IntN(4))}[a.IntN(11)])
 	}
 	return strings.Join(terms, " ")
 }
@@ -85,16 +86,26 @@ func holds(node *query.Node, values []string, visible []int) bool {
 		return !test(node.Args[0])
 	case query.OpIs:
 		return values[cityField] == node.Text
-	case query.OpEqual:
-		return values[tagsField] == node.Text
 	}
-	return slices.ContainsFunc(visible, func(field int) bool { return query.Find(values[field], node.Text, node.Op == query.OpPrefix, 0) >= 0 })
+	return slices.ContainsFunc(visible, func(field int) bool {
+		declared := &articles().Fields[field]
+		if node.Field != declared.Name && (node.Field != "" || !node.In.Has(declared.Type)) || declared.Type == schema.Text && node.Op == query.OpEqual {
+			return false
+		}
+		return query.Holds(values[field], node.Op, node.Text) && (declared.Type != schema.Enum || len(node.Text) > 1)
+	})
 }
 
 // starts returns the positions at which a phrase stands in a text.
 func starts(text string, phrase query.Phrase) (found []int) {
-	for at := query.Find(text, phrase.Text, phrase.Prefix, 0); at >= 0; at = query.Find(text, phrase.Text, phrase.Prefix, at+1) {
-		found = append(found, tokens(text[:at])+strings.Count(text[:at], " "))
+	if phrase.Op == query.OpPhone {
+		return nil
+	}
+	prefix := phrase.Op == query.OpPrefix
+	for word := range strings.FieldsFuncSeq(phrase.Text+"\n"+phrase.Synonyms, func(r rune) bool { return r == '\n' }) {
+		for at := query.Find(text, word, prefix, 0); at >= 0; at = query.Find(text, word, prefix, at+1) {
+			found = append(found, tokens(text[:at])+strings.Count(text[:at], " "))
+		}
 	}
 	return found
 }
@@ -113,14 +124,22 @@ func tokens(text string) (n int) {
 // plainScore is BM25 and the bonuses, in float64 and from the record's own words.
 func plainScore(q *query.Query, stats *shardapi.Stats, values []string, texts []int) (score float64) {
 	for _, bonus := range q.Bonuses {
-		if holds(&bonus.When, values, []int{tagsField}) {
-			score += float64(bonus.Points)
+		if holds(&bonus.When, values, []int{tagsField, cityField}) {
+			for _, i := range bonus.Of {
+				score += float64(bonus.Points*q.Phrases[i].Weight) * stats.IDF(i)
+			}
 		}
 	}
 	for number, field := range texts {
 		text := values[field]
 		for i, phrase := range q.Phrases {
 			var freq int
+			if slices.ContainsFunc([]int{i, phrase.Near[0], phrase.Near[1]}, func(j int) bool {
+				only := q.Phrases[j].Field
+				return (j == i || phrase.IsNear()) && only != "" && only != articles().Fields[field].Name
+			}) {
+				continue
+			}
 			if phrase.IsNear() {
 				others := starts(text, q.Phrases[phrase.Near[1]])
 				near := slices.DeleteFunc(starts(text, q.Phrases[phrase.Near[0]]), func(at int) bool {
@@ -132,6 +151,11 @@ func plainScore(q *query.Query, stats *shardapi.Stats, values []string, texts []
 			}
 			norm := 1.2 * (0.25 + 0.75*float64(tokens(text))/stats.MeanLength(number))
 			score += float64(phrase.Weight) * articles().Fields[field].Weight * stats.IDF(i) * 2.2 * float64(freq) / (float64(freq) + norm)
+		}
+	}
+	for _, boost := range q.Boosts {
+		if holds(&boost.When, values, []int{tagsField}) {
+			score *= float64(boost.Factor)
 		}
 	}
 	return score
@@ -193,13 +217,20 @@ func TestPrunedHitsEqualScoringEveryMatch(t *testing.T) {
 		records[i] = a.record(uint64(2 * i))
 	}
 	layouts := [][]*segment.LiveSegment{a.layOut(t, records, 0), a.layOut(t, records, 1, 30, 100)}
-	parser, work, ranked := query.NewParser(pairs{}, nil).For(articles()), new(Workspace), 0
+	parser, work, ranked := query.NewParser(pairs{}, []query.SynonymGroup{{Terms: []string{"一亚", "wa", "丁亚"}}}).For(articles(), nil), new(Workspace), 0
 	for round := range 240 {
 		typed := a.query(records)
 		work.ranker.window = []int{0, 100, 1000}[a.IntN(3)]
-		q, err := parser.Parse(typed, query.Mode(min(round%3, 1)))
+		if round%6 == 5 {
+			typed += "\n" + a.text(9)
+		}
+		parsed, err := parser.Parse(typed, query.Mode(min(round%3, 1)))
 		require.NoError(t, err)
+		q := parsed.Query
 		city := func() query.Node { return query.Node{Op: query.OpIs, Field: "city", Text: fmt.Sprint("c", a.IntN(4))} }
+		if round%4 == 0 {
+			q = q.Boosted([]query.Boost{{When: city(), Factor: 1.3}, {When: query.Containing(&articles().Fields[tagsField], a.word()), Factor: 0.7}})
+		}
 		selection, texts, filter := shardapi.Selection{Query: q}, []int{titleField, bodyField}, query.And()
 		switch a.IntN(5) {
 		case 0:
@@ -215,7 +246,7 @@ func TestPrunedHitsEqualScoringEveryMatch(t *testing.T) {
 		_, all := searchText(t, work, layouts[0], &whole)
 		slices.SortFunc(all, func(a, b shardapi.Hit) int { return cmp.Compare(a.Key, b.Key) })
 		matches := slices.DeleteFunc(slices.Clone(records), func(r schema.Record) bool {
-			return !holds(&filter, r.Values, nil) || !holds(&selection.Query.Match, r.Values, append(texts, tagsField))
+			return !holds(&filter, r.Values, nil) || !holds(&selection.Query.Match, r.Values, append(texts, tagsField, cityField))
 		})
 		require.Len(t, all, len(matches), typed)
 		for i := range all {
@@ -224,9 +255,16 @@ func TestPrunedHitsEqualScoringEveryMatch(t *testing.T) {
 			if i < 10 {
 				want := plainScore(&q, whole.Stats, matches[i].Values, texts)
 				require.InDelta(t, want, all[i].Score, 0.01+want/1000, typed)
+				tier := 0
+				for _, step := range q.Tiers {
+					if holds(&step.When, matches[i].Values, append(texts, tagsField, cityField)) {
+						tier += step.By
+					}
+				}
+				require.EqualValues(t, tier, all[i].Tier, typed)
 			}
 		}
-		slices.SortStableFunc(all, func(a, b shardapi.Hit) int { return cmp.Compare(b.Score, a.Score) })
+		slices.SortStableFunc(all, func(a, b shardapi.Hit) int { return cmp.Or(int(b.Tier-a.Tier), cmp.Compare(b.Score, a.Score)) })
 
 		for _, segments := range layouts {
 			for _, from := range []int{0, 0, a.IntN(len(all) + 1), min(3, len(all))} {

@@ -5,23 +5,9 @@ import (
 	"math"
 
 	"bole/common/query"
-	"bole/common/schema"
 	"bole/index/internal/postings"
 	"bole/index/internal/shardapi"
 )
-
-// bonus is the matches that get some points which the others do not.
-type bonus struct {
-	set    postings.Set
-	points int32
-}
-
-// scoring is what the matches earn beside their text.
-type scoring struct {
-	// base is the points that every match has.
-	base    int32
-	bonuses []bonus
-}
 
 // TopK is the Collector of a request's best hits.
 type TopK struct {
@@ -37,7 +23,18 @@ func (t *TopK) Collect(ctx context.Context, m *Matches) error {
 	if err := before(ctx, min(t.Request.Limit, m.Len()), perHit); err != nil {
 		return err
 	}
-	hits, err := m.top(ctx, t.Request, t.Order)
+	var hits []shardapi.Hit
+	var err error
+	switch limit := min(t.Request.Limit, m.Len()); {
+	case limit == 0:
+		return nil
+	case t.Request.Distinct != "" || len(t.Order) > 0 && t.Order.ByScore():
+		hits, err = m.compareAll(ctx, t.Request, t.Order, limit)
+	case len(t.Order) > 0:
+		hits, err = m.hitsOf(ctx, t.Request, t.Order, m.sorted(ctx, t.Order, t.Request.After, limit))
+	default:
+		hits, err = m.best(ctx, t.Request, limit)
+	}
 	t.lists = append(t.lists, hits)
 	return err
 }
@@ -45,24 +42,20 @@ func (t *TopK) Collect(ctx context.Context, m *Matches) error {
 // Hits returns the best of all segments. It may be called once.
 func (t *TopK) Hits() []shardapi.Hit { return t.Order.Merge(t.lists, t.Request.Limit) }
 
-func (m *Matches) top(ctx context.Context, request *shardapi.Selection, order shardapi.Order) ([]shardapi.Hit, error) {
-	after, limit := request.After, min(request.Limit, m.Len())
-	if limit == 0 {
-		return nil, nil
-	}
-	if len(order) == 0 && len(request.Query.Phrases) == 0 {
-		if hits, err := m.firstPerfect(ctx, &request.Query, after, limit); hits != nil || err != nil {
+// top returns the best of matches that all have one tier and one boost.
+func (m *Matches) top(ctx context.Context, request *shardapi.Selection, factor float32, after *shardapi.Hit, limit int) ([]shardapi.Hit, error) {
+	q := &request.Query
+	s := m.newScoring(q, request.Stats, factor)
+	if len(q.Phrases) == 0 {
+		if hits, err := m.firstPerfect(ctx, q, s, after, limit); hits != nil || err != nil {
 			return hits, err
 		}
 	}
-	s, err := m.scoring(ctx, request)
-	switch {
-	case err != nil:
+	if err := m.findEarners(ctx, q, s); err != nil {
 		return nil, err
-	case len(order) > 0:
-		return m.sortedHits(ctx, request, &s, order, limit)
-	case len(request.Query.Phrases) > 0:
-		r, err := m.relevance(ctx, &request.Query, request.Stats, &s)
+	}
+	if len(q.Phrases) > 0 {
+		r, err := m.relevance(ctx, q, request.Stats, s)
 		if err != nil {
 			return nil, err
 		}
@@ -70,16 +63,16 @@ func (m *Matches) top(ctx context.Context, request *shardapi.Selection, order sh
 	}
 	// Matches with every bonus tie for the best score, so they stand in key
 	// order. Often they fill the page, and no other match needs a score.
-	perfect, best := m.set, s.base
+	perfect, best := m.set, uint32(0)
 	for _, b := range s.bonuses {
 		perfect, best = m.work.scratch.And(perfect, b.set), best+b.points
 	}
-	if after == nil || after.Score == float32(best) {
-		if hits := m.firstHits(perfect, after, limit, float32(best)); len(hits) == limit || len(s.bonuses) == 0 {
+	if after == nil || after.Score == s.score(best) {
+		if hits := m.firstHits(perfect, after, limit, s.score(best)); len(hits) == limit || len(s.bonuses) == 0 {
 			return hits, nil
 		}
 	}
-	return m.byScore(ctx, &s, after, limit)
+	return m.byScore(ctx, s, after, limit)
 }
 
 // glance is how many matches firstPerfect tests for each hit that is wanted.
@@ -87,12 +80,12 @@ const glance = 16
 
 // firstPerfect ends the search early if the first few matches by key hold a page of records
 // with the highest possible score. Otherwise it returns nil.
-func (m *Matches) firstPerfect(ctx context.Context, q *query.Query, after *shardapi.Hit, limit int) ([]shardapi.Hit, error) {
-	best := q.Base
+func (m *Matches) firstPerfect(ctx context.Context, q *query.Query, s *scoring, after *shardapi.Hit, limit int) ([]shardapi.Hit, error) {
+	var best uint32
 	for i := range q.Bonuses {
-		best += q.Bonuses[i].Points
+		best += s.pointsOf(&q.Bonuses[i])
 	}
-	if len(q.Bonuses) == 0 || m.Len() < 4*glance*limit || after != nil && after.Score != float32(best) {
+	if len(q.Bonuses) == 0 || m.Len() < 4*glance*limit || after != nil && after.Score != s.score(best) {
 		return nil, nil
 	}
 	perfect := m.work.scratch.First(m.set, m.docAfter(after), glance*limit)
@@ -104,7 +97,7 @@ func (m *Matches) firstPerfect(ctx context.Context, q *query.Query, after *shard
 			return nil, err
 		}
 	}
-	return m.firstHits(perfect, after, limit, float32(best)), nil
+	return m.firstHits(perfect, after, limit, s.score(best)), nil
 }
 
 // firstHits returns records that all have one score, in key order.
@@ -117,28 +110,6 @@ func (m *Matches) firstHits(set postings.Set, after *shardapi.Hit, limit int, sc
 		}
 	}
 	return hits
-}
-
-func (m *Matches) scoring(ctx context.Context, request *shardapi.Selection) (s scoring, err error) {
-	q := &request.Query
-	s.base = int32(q.Base)
-	if len(q.Bonuses) > 0 {
-		m.set = m.work.scratch.Compact(m.set)
-	}
-	for i := range q.Bonuses {
-		earning, err := m.meeting(ctx, m.set, &q.Bonuses[i].When)
-		if err != nil {
-			return s, err
-		}
-		switch b := (bonus{earning, int32(q.Bonuses[i].Points)}); b.set.Len() {
-		case 0:
-		case m.Len():
-			s.base += b.points
-		default:
-			s.bonuses = append(s.bonuses, b)
-		}
-	}
-	return s, nil
 }
 
 // docAfter returns the first docID whose key is greater than the hit's.
@@ -167,7 +138,7 @@ func (m *Matches) byScore(ctx context.Context, s *scoring, after *shardapi.Hit, 
 		if byDocID {
 			at = docID
 		}
-		score := float32(s.base + scores[at])
+		score := s.score(scores[at])
 		scores[at] = 0
 		if after == nil || score < after.Score || score == after.Score && docID >= next {
 			best.offer(uint64(^math.Float32bits(score))<<32 | uint64(docID))
@@ -183,14 +154,14 @@ func (m *Matches) byScore(ctx context.Context, s *scoring, after *shardapi.Hit, 
 
 // points sums the bonuses in the workspace's scores, by docID or, for few matches, by their
 // index among the matches, which stays in the processor's cache. It stops if ctx ends.
-func (m *Matches) points(ctx context.Context, bonuses []bonus) (scores []int32, byDocID bool) {
+func (m *Matches) points(ctx context.Context, bonuses []bonus) (scores []uint32, byDocID bool) {
 	space, size := m.segment.Space, m.Len()
 	byDocID = space.Dense(size)
 	if byDocID {
 		size = space.Len()
 	}
 	if len(m.work.scores) < size {
-		m.work.scores = make([]int32, size+size/8)
+		m.work.scores = make([]uint32, size+size/8)
 	}
 	scores = m.work.scores
 	for _, b := range bonuses {
@@ -216,49 +187,4 @@ func (m *Matches) points(ctx context.Context, bonuses []bonus) (scores []int32, 
 
 func (m *Matches) hit(docID int, score float32) shardapi.Hit {
 	return shardapi.Hit{Key: m.segment.Space.Key(docID), Score: score, Digest: m.segment.Digests.At(docID)}
-}
-
-// sortedHits returns the first matches in an order of fields.
-func (m *Matches) sortedHits(ctx context.Context, request *shardapi.Selection, s *scoring, order shardapi.Order, limit int) ([]shardapi.Hit, error) {
-	docIDs := m.sorted(ctx, order, request.After, limit)
-	if err := before(ctx, len(docIDs)*(len(s.bonuses)+len(order)), perRecord); err != nil {
-		return nil, err
-	}
-	scores, err := m.scoresOf(ctx, request, s, docIDs)
-	if err != nil {
-		return nil, err
-	}
-	hits := make([]shardapi.Hit, len(docIDs))
-	for i, docID := range docIDs {
-		hits[i] = m.hit(docID, scores[i])
-		hits[i].Sort = make([]string, len(order))
-		for j, step := range order {
-			if step.Index != schema.KeyIndex {
-				column := &m.segment.Fields[step.Index].Column
-				hits[i].Sort[j] = column.CopyValue(int(column.Code(docID)))
-			}
-		}
-	}
-	return hits, nil
-}
-
-func (m *Matches) scoresOf(ctx context.Context, request *shardapi.Selection, s *scoring, docIDs []int) ([]float32, error) {
-	if len(request.Query.Phrases) > 0 {
-		r, err := m.relevance(ctx, &request.Query, request.Stats, s)
-		if err != nil {
-			return nil, err
-		}
-		return m.scores(ctx, r, docIDs)
-	}
-	scores := make([]float32, len(docIDs))
-	for i, docID := range docIDs {
-		points := s.base
-		for _, b := range s.bonuses {
-			if m.segment.Space.Has(b.set, docID) {
-				points += b.points
-			}
-		}
-		scores[i] = float32(points)
-	}
-	return scores, nil
 }

@@ -72,6 +72,14 @@ func (t *Table) Sound(r rune) Sound {
 	return Foreign
 }
 
+// Syllables returns the ways to type a folded character whole. The caller must not change them.
+func (t *Table) Syllables(r rune) []string { return t.ways[t.Sound(r)].whole }
+
+// SoundAlike reports whether two characters have a reading in common, tones aside.
+func (t *Table) SoundAlike(a, b rune) bool {
+	return slices.ContainsFunc(t.Syllables(a), func(way string) bool { return slices.Contains(t.Syllables(b), way) })
+}
+
 // parse reads a list such as "lǜ,lù".
 func parse(readings string) spellings {
 	var s spellings

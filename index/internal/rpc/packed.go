@@ -24,6 +24,8 @@ type packedResult struct {
 	Keys    []uint64   `json:"k,omitempty"`
 	Scores  []float32  `json:"s,omitempty"`
 	Sorts   [][]string `json:"o,omitempty"`
+	Tiers   []int32    `json:"q,omitempty"`
+	Groups  []string   `json:"g,omitempty"`
 	// These four describe the records of the first hits.
 	Rows       []int64                  `json:"i,omitempty"`
 	Records    []sonic.NoCopyRawMessage `json:"r,omitempty"`
@@ -31,6 +33,7 @@ type packedResult struct {
 	Highlights []sonic.NoCopyRawMessage `json:"h,omitempty"`
 
 	Facets []packedCounts  `json:"f,omitempty"`
+	Values []search.Value  `json:"v,omitempty"`
 	Stats  *shardapi.Stats `json:"t,omitempty"`
 }
 
@@ -90,13 +93,19 @@ func packResult(result *shardapi.Result) *packedResult {
 		fetched++
 	}
 	p := &packedResult{
-		Version: result.Version, Total: result.Total, Stats: result.Stats, Keys: make([]uint64, len(hits)),
+		Version: result.Version, Total: result.Total, Stats: result.Stats, Values: result.Values, Keys: make([]uint64, len(hits)),
 		Rows: make([]int64, fetched), Records: make([]sonic.NoCopyRawMessage, fetched), Facets: make([]packedCounts, len(result.Facets)),
 	}
 	for i, hit := range hits {
 		p.Keys[i] = hit.Key
 		if hit.Score != 0 {
 			set(&p.Scores, len(hits), i, hit.Score)
+		}
+		if hit.Tier != 0 {
+			set(&p.Tiers, len(hits), i, hit.Tier)
+		}
+		if hit.Group != "" {
+			set(&p.Groups, len(hits), i, hit.Group)
 		}
 		if hit.Sort != nil {
 			set(&p.Sorts, len(hits), i, hit.Sort)
@@ -122,12 +131,12 @@ func (p *packedResult) unpack() *shardapi.Result {
 	fits := func(optional, length int) bool { return optional == 0 || optional == length }
 	hits, fetched := len(p.Keys), len(p.Records)
 	if fetched > hits || len(p.Rows) != fetched || !fits(len(p.Scores), hits) || !fits(len(p.Sorts), hits) ||
-		!fits(len(p.Cropped), fetched) || !fits(len(p.Highlights), fetched) {
+		!fits(len(p.Tiers), hits) || !fits(len(p.Groups), hits) || !fits(len(p.Cropped), fetched) || !fits(len(p.Highlights), fetched) {
 		return nil
 	}
-	result := &shardapi.Result{Version: p.Version, Total: p.Total, Stats: p.Stats, Hits: make([]shardapi.Hit, hits), Facets: make([]shardapi.Counts, len(p.Facets))}
+	result := &shardapi.Result{Version: p.Version, Total: p.Total, Stats: p.Stats, Values: p.Values, Hits: make([]shardapi.Hit, hits), Facets: make([]shardapi.Counts, len(p.Facets))}
 	for i, key := range p.Keys {
-		result.Hits[i] = shardapi.Hit{Key: key, Score: get(p.Scores, i), Sort: get(p.Sorts, i)}
+		result.Hits[i] = shardapi.Hit{Key: key, Score: get(p.Scores, i), Tier: get(p.Tiers, i), Sort: get(p.Sorts, i), Group: get(p.Groups, i)}
 	}
 	records := make([]search.Stored, fetched)
 	for i := range records {

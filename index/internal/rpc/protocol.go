@@ -35,6 +35,7 @@ type Request struct {
 	Search  *shardapi.SearchRequest  `json:"search,omitempty"`
 	Fetch   *shardapi.FetchRequest   `json:"fetch,omitempty"`
 	Scan    *shardapi.ScanRequest    `json:"scan,omitempty"`
+	Count   *shardapi.CountRequest   `json:"count,omitempty"`
 	Suggest *shardapi.SuggestRequest `json:"suggest,omitempty"`
 	Tally   *shardapi.TallyRequest   `json:"tally,omitempty"`
 	Refresh []uint64                 `json:"refresh,omitempty"`
@@ -67,6 +68,7 @@ type Response struct {
 
 	Stats   *shardapi.Stats `json:"stats,omitempty"`
 	Tally   *shardapi.Tally `json:"tally,omitempty"`
+	Counts  []int           `json:"counts,omitempty"`
 	Records []search.Stored `json:"records,omitempty"`
 	Status  *status.Shard   `json:"status,omitempty"`
 	// Result and Suggestions travel in packed form.
@@ -90,6 +92,7 @@ func (r *Response) Err(to *Request) error {
 		to.Search != nil && (r.Result == nil || len(r.Result.Facets) != len(to.Search.Facets) || to.Search.Recount && r.Result.Stats == nil),
 		to.Fetch != nil && (len(r.Records) == 0 || len(r.Records) > len(to.Fetch.Keys) || r.Records[0].JSON == nil),
 		to.Scan != nil && r.Result == nil,
+		to.Count != nil && len(r.Counts) != len(to.Count.Each),
 		to.Suggest != nil && r.Suggestions == nil,
 		to.Tally != nil && r.Tally == nil,
 		(to.Status || to.Refresh != nil) && r.Status == nil:

@@ -3,6 +3,7 @@ package segment
 import (
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"bole/common/fold"
 	"bole/common/schema"
@@ -30,7 +31,7 @@ type coder struct {
 	folded map[string]uint32
 	// lastRecord has, for each group, the last record that held it, plus one.
 	lastRecord []int
-	// text is all that a text field uses.
+	// text is used by a text field.
 	text textindex.Builder
 }
 
@@ -88,8 +89,11 @@ func (b *Builder) Add(record schema.Record, digest uint64) {
 	for i, value := range record.Values {
 		field, column := &b.collection.Fields[i], &b.columns[i]
 		if field.Type == schema.Text {
+			value = field.Readable(value)
 			b.coders[i].text.Add(value)
-			continue
+			if !field.Searched() || !isShort(value) {
+				value = ""
+			}
 		}
 		if field.Type != schema.Tags {
 			column.Codes = append(column.Codes, b.code(i, value, true))
@@ -107,6 +111,13 @@ func (b *Builder) Add(record schema.Record, digest uint64) {
 	}
 }
 
+// maxShort is the most characters in a text that could be a title or a name, and so is suggested.
+const maxShort = 32
+
+func isShort(text string) bool {
+	return len(text) <= utf8.UTFMax*maxShort && utf8.RuneCountInString(text) <= maxShort && !strings.ContainsAny(text, "\n\r。")
+}
+
 // AddSegment adds the live records of a segment, whose file must stay open until Build returns.
 func (b *Builder) AddSegment(from *LiveSegment) {
 	docIDs := slices.AppendSeq(make([]int, 0, from.Len()), from.Space.Docs(from.Live, 0))
@@ -117,7 +128,6 @@ func (b *Builder) AddSegment(from *LiveSegment) {
 		field, column := &from.Fields[i], &b.columns[i]
 		if field.Text != nil {
 			b.coders[i].text.AddIndex(field.Text, docIDs)
-			continue
 		}
 		if len(column.Values) == 0 {
 			// The first segment is the largest, and the others add few values.

@@ -29,8 +29,8 @@ type Segment struct {
 	Digests segfile.Lazy[uint64]
 	// Fields is parallel to the collection's.
 	Fields []Field
-	// Texts has the indexes of the text fields.
-	Texts []int
+	// Searched has the indexes of the fields that typed words are looked for in, and Texts those of them that are texts.
+	Searched, Texts []int
 
 	rows  docvalues.RowIDs
 	cache *postingCache
@@ -40,15 +40,18 @@ type Segment struct {
 
 // Field is the index of one field. Of Enum, Tags, Numeric and Text, the one for its type is set.
 type Field struct {
-	// Column is empty for a text. Its codes are in the order of their values.
+	// Column has its codes in the order of their values. That of a text has only the short ones.
 	Column docvalues.Column
-	// Counts returns how many records hold each code. It and Groups are set for an enum or tags.
-	Counts  func() []int
-	Groups  func() Groups
-	Enum    *Enum
-	Tags    *Tags
-	Numeric *docvalues.NumericIndex
-	Text    *textindex.Index
+	// Counts returns how many records hold each code. It is not set for a number or a time.
+	Counts func() []int
+	// Dict has the column's folded values. It is set for tags, and for an enum or a text that is searched.
+	Dict *termdict.Dict
+	// Groups is set for an enum or tags, as a facet groups them. TermGroups goes by the terms of Dict.
+	Groups, TermGroups func() Groups
+	Enum               *Enum
+	Tags               *Tags
+	Numeric            *docvalues.NumericIndex
+	Text               *textindex.Index
 	// SortOrders has the ascending and the descending order, each made on first use.
 	SortOrders [2]func() *docvalues.SortOrder
 }
@@ -74,6 +77,7 @@ const (
 	bitsSection        = "/bits"
 	groupCodesSection  = "/group-codes"
 	groupHashesSection = "/group-hashes"
+	termsName          = "/terms"
 )
 
 // Open returns the segment that a Builder of the same collection wrote. It reads little of the file.
@@ -95,16 +99,15 @@ func Open(file *segfile.File, collection *schema.Collection) (s *Segment, _ erro
 
 func (s *Segment) openField(i int) {
 	field, declared, name := &s.Fields[i], &s.Collection.Fields[i], strconv.Itoa(i)
-	if declared.Type == schema.Text {
-		s.Texts, field.Text = append(s.Texts, i), textindex.Open(s.File, name)
-		return
-	}
 	field.Column = docvalues.OpenColumn(s.File, name)
 	for direction := range field.SortOrders {
 		step := shardapi.Step{Field: declared, Descending: direction == 1}
 		field.SortOrders[direction] = sync.OnceValue(func() *docvalues.SortOrder {
-			if len(declared.Order) > 0 {
+			switch {
+			case len(declared.Order) > 0:
 				return field.Column.CustomOrder(step.Compare)
+			case declared.Type == schema.Enum:
+				return field.Column.StoredOrder(s.File, name, step.Descending)
 			}
 			return field.Column.NaturalOrder(step.Descending)
 		})
@@ -113,16 +116,36 @@ func (s *Segment) openField(i int) {
 		field.Numeric = docvalues.OpenNumericIndex(s.File, name, declared, &field.Column)
 		return
 	}
-	codes, hashes := segfile.Deferred[uint32](s.File, name+groupCodesSection), segfile.Deferred[uint64](s.File, name+groupHashesSection)
-	field.Counts, field.Groups = segfile.Deferred[int](s.File, name+countsSection), func() Groups { return Groups{codes(), hashes()} }
-	if declared.Type == schema.Tags {
-		field.Tags = &Tags{Dict: termdict.Open(s.File, name), Postings: s.Space.OpenInverted(s.File, name)}
+	field.Counts = segfile.Deferred[int](s.File, name+countsSection)
+	if hasDict(declared) {
+		field.Dict, field.TermGroups = termdict.Open(s.File, name), s.openGroups(name+termsName)
+	}
+	if declared.Searched() {
+		s.Searched = append(s.Searched, i)
+	}
+	switch declared.Type {
+	case schema.Text:
+		field.Text = textindex.Open(s.File, name)
+		if declared.Searched() {
+			s.Texts = append(s.Texts, i)
+		}
+		return
+	case schema.Tags:
+		field.Tags, field.Groups = &Tags{Postings: s.Space.OpenInverted(s.File, name)}, field.TermGroups
 		return
 	}
+	field.Groups = s.openGroups(name)
 	field.Enum = &Enum{Postings: s.Space.OpenInverted(s.File, name)}
 	if bits := segfile.Array[uint64](s.File, name+bitsSection); len(bits) > 0 {
 		field.Enum.Bits, field.Enum.Packed = postings.Field{Shift: uint(bits[0]), Mask: bits[1]}, true
 	}
+}
+
+func hasDict(field *schema.Field) bool { return field.Type == schema.Tags || field.Searched() }
+
+func (s *Segment) openGroups(name string) func() Groups {
+	codes, hashes := segfile.Deferred[uint32](s.File, name+groupCodesSection), segfile.Deferred[uint64](s.File, name+groupHashesSection)
+	return func() Groups { return Groups{codes(), hashes()} }
 }
 
 // Size returns the number of records that the segment was built with.
@@ -136,7 +159,8 @@ func (s *Segment) Hiding(hidden []int) *Segment {
 	}
 	view, collection := *s, *s.Collection
 	view.Collection, collection.Fields, view.Fields = &collection, slices.Clone(collection.Fields), slices.Clone(s.Fields)
-	view.Texts = slices.DeleteFunc(slices.Clone(s.Texts), func(field int) bool { return slices.Contains(hidden, field) })
+	isHidden := func(field int) bool { return slices.Contains(hidden, field) }
+	view.Searched, view.Texts = slices.DeleteFunc(slices.Clone(s.Searched), isHidden), slices.DeleteFunc(slices.Clone(s.Texts), isHidden)
 	for _, field := range hidden {
 		collection.Fields[field].Name, view.Fields[field] = "", Field{}
 	}

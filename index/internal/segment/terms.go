@@ -8,18 +8,17 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"unicode/utf8"
 
 	"bole/common/fold"
 	"bole/common/query"
 	"bole/common/timeslice"
 	"bole/index/internal/postings"
-	"bole/index/internal/termdict"
 	"bole/index/internal/textindex"
 )
 
 // Tags is the inverted index of a tags field.
 type Tags struct {
-	Dict     *termdict.Dict
 	Postings postings.Inverted
 	// byTerm maps a folded tag to its *List. It is filled from the file as tags are used.
 	byTerm sync.Map
@@ -51,6 +50,8 @@ const (
 	// budgetPerRecord holds the words and terms that are most asked of usual profiles. Half
 	// as much again makes typed queries a tenth quicker, but ten million pass 2.5 GB.
 	budgetPerRecord = 32
+	// The first records count double: up to there, entries take more room than their lists do.
+	doubledRecords = 500_000
 	// Text adds a share of its own lists' size to the budget, for the lists of prefixes.
 	textShare = 64
 	minBudget = 4 << 20
@@ -60,7 +61,7 @@ const (
 )
 
 func (s *Segment) cacheBudget() int {
-	budget := minBudget + budgetPerRecord*s.Size()
+	budget := minBudget + budgetPerRecord*(s.Size()+min(s.Size(), doubledRecords))
 	for _, field := range s.Texts {
 		budget += s.Fields[field].Text.Bytes() / textShare
 	}
@@ -79,7 +80,7 @@ func (s *Segment) Tag(field int, folded string) *List {
 	if list, found := tags.byTerm.Load(folded); found {
 		return list.(*List)
 	}
-	id, found := tags.Dict.Find(folded)
+	id, found := s.Fields[field].Dict.Find(folded)
 	if !found {
 		return nil
 	}
@@ -94,8 +95,15 @@ func (s *Segment) Tag(field int, folded string) *List {
 // Postings returns the list of a term, which may be nil if it is empty. A word's list is
 // the union of its tags', and is then cached.
 func (s *Segment) Postings(ctx context.Context, t Term) (*List, error) {
-	if t.Op == query.OpEqual {
+	field := &s.Fields[t.Field]
+	switch {
+	case field.Enum != nil && field.Dict != nil && t.Op.LooksForWords():
+		return s.enumPostings(t), ctx.Err()
+	case t.Op == query.OpEqual:
 		return s.Tag(t.Field, t.Text), nil
+	// Most two words are never written as one, and to cache that would only crowd out lists.
+	case field.Tags != nil && (t.Op == query.OpWord || t.Op == query.OpPhone) && len(field.Dict.Containing(t.Op, t.Text)) == 0:
+		return nil, nil
 	}
 	if cached := s.Cached(t); cached != nil {
 		return cached, nil
@@ -108,6 +116,34 @@ func (s *Segment) Postings(ctx context.Context, t Term) (*List, error) {
 		return nil, cmp.Or(err, ctx.Err())
 	}
 	return s.Cache(t, union), nil
+}
+
+// fewValues is the most in an enum whose dictionary is asked sooner than the cache.
+const fewValues = 1024
+
+// enumPostings returns the records whose value holds some words, or nil. Most terms stand in no value, which is not cached.
+func (s *Segment) enumPostings(t Term) *List {
+	field := &s.Fields[t.Field]
+	if _, size := utf8.DecodeRuneInString(t.Text); size == len(t.Text) && t.Op == query.OpContains {
+		t.Op = query.OpEqual
+	}
+	if field.Dict.Len() > fewValues {
+		if cached := s.Cached(t); cached != nil {
+			return cached
+		}
+	}
+	terms := field.Dict.Containing(t.Op, t.Text)
+	if len(terms) == 0 {
+		return nil
+	}
+	if cached := s.Cached(t); cached != nil {
+		return cached
+	}
+	var codes []int32
+	for _, id := range terms {
+		codes = append(codes, field.Dict.Spellings(id)...)
+	}
+	return s.Cache(t, field.Enum.Postings.Union(codes))
 }
 
 // Cached returns nil for a term that is not in the posting cache.
@@ -128,7 +164,7 @@ func (s *Segment) union(ctx context.Context, t Term) (none postings.Union, _ err
 			return none, err
 		}
 		if tags := field.Tags; tags != nil {
-			return tags.Postings.Union(slices.Collect(tags.Dict.Filter(timeslice.Paced(ctx, tags.Dict.All()), pattern.MatchString))), nil
+			return tags.Postings.Union(slices.Collect(field.Dict.Filter(timeslice.Paced(ctx, field.Dict.All()), pattern.MatchString))), nil
 		}
 		var codes []int32
 		for code := range timeslice.Paced(ctx, slices.Values(numbers[int32](field.Column.Distinct()))) {
@@ -146,8 +182,8 @@ func (s *Segment) union(ctx context.Context, t Term) (none postings.Union, _ err
 		}
 		set := s.Space.NewSet(empty)
 		return postings.Union{Set: set, Added: set.Bytes(), Read: s.Space.All().Bytes()}, nil
-	case field.Tags != nil && (t.Op == query.OpContains || t.Op == query.OpPrefix):
-		return field.Tags.Postings.Union(field.Tags.Dict.Containing(t.Text, t.Op == query.OpPrefix)), nil
+	case field.Tags != nil && t.Op.LooksForWords():
+		return field.Tags.Postings.Union(field.Dict.Containing(t.Op, t.Text)), nil
 	}
 	return none, s.Inapplicable(t.Op, t.Field)
 }

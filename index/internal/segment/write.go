@@ -8,6 +8,7 @@ import (
 
 	"bole/common/schema"
 	"bole/index/internal/docvalues"
+	"bole/index/internal/pinyin"
 	"bole/index/internal/postings"
 	"bole/index/internal/segfile"
 	"bole/index/internal/shardapi"
@@ -44,7 +45,6 @@ func (b *Builder) write(w *segfile.Writer) (err error) {
 		field, name := &b.collection.Fields[i], strconv.Itoa(i)
 		if field.Type == schema.Text {
 			err = cmp.Or(err, b.coders[i].text.Write(w, name, order))
-			continue
 		}
 		b.coders[i], b.columns[i] = coder{}, *b.columns[i].Select(order)
 		b.columns[i].SortValues(field)
@@ -58,9 +58,7 @@ func (b *Builder) write(w *segfile.Writer) (err error) {
 	}
 	space.Write(w)
 	for i := range b.columns {
-		if kind := b.collection.Fields[i].Type; kind != schema.Text {
-			writeField(w, strconv.Itoa(i), kind, space, &b.columns[i])
-		}
+		writeField(w, strconv.Itoa(i), &b.collection.Fields[i], space, &b.columns[i])
 		b.columns[i] = docvalues.Builder{}
 	}
 	return err
@@ -75,20 +73,27 @@ func pick[T any](values []T, indexes []int) []T {
 }
 
 // writeField writes a column and the inverted index that follows from it.
-func writeField(w *segfile.Writer, name string, kind schema.Type, space *postings.DocSpace, column *docvalues.Builder) {
+func writeField(w *segfile.Writer, name string, field *schema.Field, space *postings.DocSpace, column *docvalues.Builder) {
 	column.Write(w, name)
-	if kind.Ranged() {
+	if field.Type.Ranged() {
 		docvalues.WriteNumericIndex(w, name, space, column)
 		return
 	}
 	counts := column.Counts()
 	segfile.Put(w, name+countsSection, counts)
-	if kind == schema.Enum {
+	if field.Type == schema.Enum {
 		space.WriteInverted(w, name, counts, column.Of)
 		writeGroups(w, name, len(counts), func(code int) string { return column.Values[code] })
+		column.WriteOrder(w, name, pinyin.SortKey)
+	}
+	if !hasDict(field) {
 		return
 	}
 	terms := termdict.Write(w, name, column.Values, counts)
+	writeGroups(w, name+termsName, len(counts), func(code int) string { return terms.Texts[terms.ByCode[code]] })
+	if field.Type != schema.Tags {
+		return
+	}
 	var ids []uint32
 	space.WriteInverted(w, name, terms.DocFreqs, func(docID int) []uint32 {
 		ids = ids[:0]
@@ -97,7 +102,6 @@ func writeField(w *segfile.Writer, name string, kind schema.Type, space *posting
 		}
 		return ids
 	})
-	writeGroups(w, name, len(counts), func(code int) string { return terms.Texts[terms.ByCode[code]] })
 }
 
 func writeGroups(w *segfile.Writer, name string, count int, groupOf func(code int) string) {

@@ -42,6 +42,11 @@ func (s *Shard) search(ctx context.Context, request *shardapi.SearchRequest, ver
 		}
 		facets[i] = index
 	}
+	if request.Distinct != "" {
+		if field, _, err := s.collection.Find(request.Distinct); err != nil || field.Type != schema.Enum {
+			return nil, fmt.Errorf("the field %q has no groups", request.Distinct)
+		}
+	}
 	if request.Limit < 0 || request.After != nil && len(request.After.Sort) != len(order) {
 		return nil, errors.New("the limit or the cursor does not fit the search")
 	}
@@ -92,7 +97,7 @@ func (s *Shard) collect(ctx context.Context, from *snapshot, work *exec.Workspac
 	if err := exec.Search(ctx, work, from.segments, &request.Query.Match, append(collectors, best)...); err != nil {
 		return err
 	}
-	result.Total, result.Hits = count.Total, best.Hits()
+	result.Total, result.Hits, result.Values = count.Total, best.Hits(), exec.Values(from.segments, request.Values)
 	for i := range facets {
 		switch collector := collectors[1+i].(type) {
 		case *exec.Histogram:
@@ -106,6 +111,14 @@ func (s *Shard) collect(ctx context.Context, from *snapshot, work *exec.Workspac
 		}
 	}
 	return nil
+}
+
+// Count implements shardapi.Shard.
+func (s *Shard) Count(ctx context.Context, request *shardapi.CountRequest) ([]int, error) {
+	each := &exec.CountEach{Conditions: request.Each, Counts: make([]int, len(request.Each))}
+	return each.Counts, s.withSnapshot(ctx, request.Version, false, request.Scope, func(from *snapshot) error {
+		return s.withWorkspace(func(work *exec.Workspace) error { return exec.Search(ctx, work, from.segments, &request.Within, each) })
+	})
 }
 
 // Suggest implements shardapi.Shard.

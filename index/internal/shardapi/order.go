@@ -3,22 +3,27 @@ package shardapi
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"bole/common/schema"
 	"bole/common/search"
+	"bole/index/internal/pinyin"
 )
 
 // Order compares hits in the same way on every shard and node. With no steps the
-// best score is first. The key, ascending, breaks every tie.
+// best tier and score are first. The key, ascending, breaks every tie.
 type Order []Step
 
 // Step is a SortKey bound to its field.
 type Step struct {
 	Field *schema.Field
-	// Index is the field's index in the collection, or schema.KeyIndex.
+	// Index is the field's index in the collection, schema.KeyIndex or ScoreIndex.
 	Index      int
 	Descending bool
 }
+
+// ScoreIndex is the Index of a step that has no Field, and sorts by tier and score.
+const ScoreIndex = schema.KeyIndex - 1
 
 // NewOrder checks keys against the collection.
 func NewOrder(collection *schema.Collection, keys []search.SortKey) (Order, error) {
@@ -27,22 +32,44 @@ func NewOrder(collection *schema.Collection, keys []search.SortKey) (Order, erro
 	}
 	var order Order
 	for _, key := range keys {
+		if key.Score {
+			order = append(order, Step{nil, ScoreIndex, key.Descending})
+			continue
+		}
 		field, index, _ := collection.Find(key.Field)
 		order = append(order, Step{field, index, key.Descending})
 	}
 	return order, nil
 }
 
+// ByScore reports whether the order depends on scores.
+func (o Order) ByScore() bool {
+	return len(o) == 0 || slices.ContainsFunc(o, func(s Step) bool { return s.Index == ScoreIndex })
+}
+
+func compareScores(a, b *Hit) int {
+	if a.Tier != b.Tier {
+		return int(a.Tier - b.Tier)
+	}
+	return cmp.Compare(a.Score, b.Score)
+}
+
 // Compare is negative when a comes before b.
 func (o Order) Compare(a, b Hit) int {
-	if len(o) == 0 && a.Score != b.Score {
-		return cmp.Compare(b.Score, a.Score)
+	if len(o) == 0 {
+		return cmp.Or(compareScores(&b, &a), cmp.Compare(a.Key, b.Key))
 	}
 	for i, step := range o {
-		if step.Index == schema.KeyIndex {
-			return step.direct(cmp.Compare(a.Key, b.Key))
+		var c int
+		switch step.Index {
+		case schema.KeyIndex:
+			c = step.direct(cmp.Compare(a.Key, b.Key))
+		case ScoreIndex:
+			c = step.direct(compareScores(&a, &b))
+		default:
+			c = step.Compare(a.Sort[i], b.Sort[i])
 		}
-		if c := step.Compare(a.Sort[i], b.Sort[i]); c != 0 {
+		if c != 0 {
 			return c
 		}
 	}
@@ -50,7 +77,7 @@ func (o Order) Compare(a, b Hit) int {
 }
 
 // Compare orders two values of a field. In either direction the values that the
-// field's Order lists come first, then the others, and the empty value last.
+// field's Order lists come first, then the others, and the empty value last. An enum's go by pinyin.
 func (s Step) Compare(a, b string) int {
 	if a == b {
 		return 0
@@ -63,6 +90,8 @@ func (s Step) Compare(a, b string) int {
 		return -1
 	case j >= 0 || a == "":
 		return 1
+	case s.Field.Type == schema.Enum:
+		return s.direct(cmp.Or(strings.Compare(pinyin.SortKey(a), pinyin.SortKey(b)), strings.Compare(a, b)))
 	}
 	return s.direct(s.Field.Compare(a, b))
 }
@@ -74,8 +103,8 @@ func (s Step) direct(comparison int) int {
 	return comparison
 }
 
-// Merge returns the first limit hits of lists that are each in order. It
-// consumes lists.
+// Merge returns the first limit hits of lists that are each in order, and of those that have
+// a Group only the first of each. It consumes lists.
 func (o Order) Merge(lists [][]Hit, limit int) []Hit {
 	total := 0
 	for _, list := range lists {
@@ -86,15 +115,27 @@ func (o Order) Merge(lists [][]Hit, limit int) []Hit {
 			return list[:min(total, limit)]
 		}
 	}
-	merged := make([]Hit, min(total, limit))
-	for i := range merged {
+	merged := make([]Hit, 0, min(total, limit))
+	var seen map[string]bool
+	for ; total > 0 && len(merged) < limit; total-- {
 		best := -1
 		for j, list := range lists {
 			if len(list) > 0 && (best < 0 || o.Compare(list[0], lists[best][0]) < 0) {
 				best = j
 			}
 		}
-		merged[i], lists[best] = lists[best][0], lists[best][1:]
+		hit := &lists[best][0]
+		lists[best] = lists[best][1:]
+		if hit.Group != "" {
+			if seen[hit.Group] {
+				continue
+			}
+			if seen == nil {
+				seen = map[string]bool{}
+			}
+			seen[hit.Group] = true
+		}
+		merged = append(merged, *hit)
 	}
 	return merged
 }

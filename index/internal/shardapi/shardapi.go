@@ -21,6 +21,8 @@ type Shard interface {
 	Fetch(ctx context.Context, request *FetchRequest) ([]search.Stored, error)
 	// Scan returns one page of hits, and holds its snapshot for the next.
 	Scan(ctx context.Context, request *ScanRequest) (*Result, error)
+	// Count counts the records that meet each of some conditions.
+	Count(ctx context.Context, request *CountRequest) ([]int, error)
 	// Suggest counts the records that hold each of the tags near some text.
 	Suggest(ctx context.Context, request *SuggestRequest) (*Counts, error)
 	// Tally counts every value of a facet, or every tag near some text.
@@ -50,6 +52,8 @@ type Selection struct {
 	Order []search.SortKey `json:"order,omitempty"`
 	After *Hit             `json:"after,omitempty"`
 	Limit int              `json:"limit,omitempty"`
+	// Distinct, if set, names an enum of whose every value only the first hit counts.
+	Distinct string `json:"distinct,omitempty"`
 	// Stats are those of the whole collection, so that all shards score text alike.
 	Stats *Stats `json:"stats,omitempty"`
 	// Recount says that they are a guess, and asks for the shard's own with the result.
@@ -71,6 +75,8 @@ type SearchRequest struct {
 	// Facets names fields whose FacetLimit most used values are counted.
 	Facets     []string `json:"facets,omitempty"`
 	FacetLimit int      `json:"facet_limit,omitempty"`
+	// Values has folded texts to look up among the values of the searched enums.
+	Values []string `json:"values,omitempty"`
 	// Hold keeps the snapshot as long as Scan does, for a Fetch that may come late.
 	Hold bool `json:"hold,omitempty"`
 }
@@ -89,6 +95,8 @@ type Result struct {
 	Total   int
 	Hits    []Hit
 	Facets  []Counts
+	// Values has the spellings that live records have of the request's.
+	Values []search.Value
 	// Stats are set for a Recount.
 	Stats *Stats
 }
@@ -97,8 +105,12 @@ type Result struct {
 type Hit struct {
 	Key   uint64  `json:"k"`
 	Score float32 `json:"s,omitempty"`
-	// Sort has the record's value for each step of the Order; a key's is empty.
+	Tier  int32   `json:"r,omitempty"`
+	// Sort has the record's value for each step of the Order; that of a key or the score is empty.
 	Sort []string `json:"o,omitempty"`
+	// Group is the record's value of the field that is Distinct. The fan-out counts GroupSize.
+	Group     string `json:"-"`
+	GroupSize int    `json:"-"`
 	// Record is nil until it has been fetched.
 	Record *search.Stored `json:"-"`
 	// Digest is that of the stored record. It means something only to the shard that found the hit.
@@ -113,10 +125,22 @@ type FetchRequest struct {
 	Projection *search.Projection `json:"projection,omitempty"`
 }
 
+// CountRequest asks how many of the records Within meet Each condition.
+type CountRequest struct {
+	// Version names the snapshot, or is 0 for the current one.
+	Version uint64        `json:"version,omitempty"`
+	Scope   *search.Scope `json:"scope,omitempty"`
+	Within  query.Node    `json:"within"`
+	Each    []query.Node  `json:"each"`
+}
+
 // SuggestRequest asks for the Limit most used tags near a folded text.
 type SuggestRequest struct {
 	Mode  search.SuggestMode `json:"mode"`
 	Text  string             `json:"text"`
 	Limit int                `json:"limit"`
 	Scope *search.Scope      `json:"scope,omitempty"`
+	// Among and Field are those of search.SuggestRequest.
+	Among *query.Node `json:"among,omitempty"`
+	Field string      `json:"field,omitempty"`
 }

@@ -25,6 +25,8 @@ type Stats struct {
 	// phrase, and TermDocFreqs the records that hold each of those terms in each text field.
 	Terms        []int `json:"p,omitempty"`
 	TermDocFreqs []int `json:"d,omitempty"`
+	// TagDocFreqs has the records that hold each phrase in tags or enums, if any phrase asks for that.
+	TagDocFreqs []int `json:"g,omitempty"`
 }
 
 // NewStats returns the Stats of no records.
@@ -51,7 +53,10 @@ func (s *Stats) Add(other *Stats) {
 		s.Filled[i], s.Tokens[i] = s.Filled[i]+other.Filled[i], s.Tokens[i]+other.Tokens[i]
 	}
 	if s.Terms == nil {
-		s.Terms, s.TermDocFreqs = other.Terms, make([]int, len(other.TermDocFreqs))
+		s.Terms, s.TermDocFreqs, s.TagDocFreqs = other.Terms, make([]int, len(other.TermDocFreqs)), make([]int, len(other.TagDocFreqs))
+	}
+	for i := range s.TagDocFreqs {
+		s.TagDocFreqs[i] += other.TagDocFreqs[i]
 	}
 	for i := range s.TermDocFreqs {
 		s.TermDocFreqs[i] += other.TermDocFreqs[i]
@@ -64,15 +69,20 @@ func (s *Stats) Reduce(phrases []query.Phrase) *Stats {
 	s.DocFreq = make([]int, len(phrases))
 	rest, texts := s.TermDocFreqs, len(s.Filled)
 	for i, terms := range s.Terms {
-		s.DocFreq[i] = s.Records
-		for range terms {
-			s.DocFreq[i], rest = min(s.DocFreq[i], slices.Max(rest[:texts])), rest[texts:]
+		if texts > 0 {
+			s.DocFreq[i] = s.Records
+			for range terms {
+				s.DocFreq[i], rest = min(s.DocFreq[i], slices.Max(rest[:texts])), rest[texts:]
+			}
+		}
+		if len(s.TagDocFreqs) > 0 {
+			s.DocFreq[i] = max(s.DocFreq[i], s.TagDocFreqs[i])
 		}
 		if near := phrases[i].Near; phrases[i].IsNear() {
 			s.DocFreq[i] = min(s.DocFreq[near[0]], s.DocFreq[near[1]])
 		}
 	}
-	s.Records, s.Terms, s.TermDocFreqs = rounded(s.Records), nil, nil
+	s.Records, s.Terms, s.TermDocFreqs, s.TagDocFreqs = rounded(s.Records), nil, nil, nil
 	for _, counts := range [][]int{s.Filled, s.Tokens, s.DocFreq} {
 		for i, count := range counts {
 			counts[i] = rounded(count)

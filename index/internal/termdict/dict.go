@@ -25,6 +25,7 @@ type Dict struct {
 	// termOf is by the column's code. A code stands for one spelling.
 	termOf    segfile.Lazy[int32]
 	spellings multimap
+	alphabet  alphabet
 	// These are nil where there are so few terms that all are tried.
 	substrings      *substringIndex
 	letters, sounds *trie
@@ -33,8 +34,8 @@ type Dict struct {
 
 // The small segments that every update makes need no indexes.
 const (
-	// fewTerms can all be tried in a few microseconds, which any search may spend.
-	fewTerms = 256
+	// fewTerms can all be tried in about a microsecond, which each word of any search may spend.
+	fewTerms = 32
 	// fewToSuggest can all be tried in about the time of a round trip to a peer.
 	fewToSuggest = 2048
 )
@@ -69,6 +70,7 @@ func Write(w *segfile.Writer, name string, values []string, counts []int) Terms 
 		termOf[code] = renumbered[first]
 	}
 	segfile.Put(w, name+".termOf", termOf)
+	segfile.Put(w, name+".alphabet", new(alphabetOf(terms.texts))[:])
 	writeMultimap(w, name+".spellings", len(order), func(add func(term, code int32)) {
 		for code, term := range termOf {
 			add(term, int32(code))
@@ -84,12 +86,13 @@ func Write(w *segfile.Writer, name string, values []string, counts []int) Terms 
 	return Terms{termOf, terms.texts, docFreqs[:len(order)]}
 }
 
-// Open returns the dictionary that Write added under a name, and reads none of it.
+// Open returns the dictionary that Write added under a name, and reads only its alphabet.
 func Open(f *segfile.File, name string) *Dict {
 	d := &Dict{
 		terms: openTable(f, name+".terms"), spellings: openMultimap(f, name+".spellings"), pinyin: pinyin.Load(),
 		termOf: segfile.LazyArray[int32](f, name+".termOf"),
 	}
+	copy(d.alphabet[:], segfile.Array[uint64](f, name+".alphabet"))
 	if d.Len() > fewTerms {
 		d.substrings = openSubstrings(f, name)
 	}

@@ -1,6 +1,7 @@
 package termdict
 
 import (
+	"context"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -24,7 +25,7 @@ func randomText(random *rand.Rand, parts []string, most int) string {
 
 func TestIndexesFindWhatTryingEveryTermDoes(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	latin, chinese := strings.Split("a,b,n,x,i,1, ,+,é", ","), strings.Split("西,安,先,行,长,绿,张,x,an, ,-", ",")
+	latin, chinese := strings.Split("a,b,n,x,i,1, ,+,й", ","), strings.Split("西,安,先,行,长,绿,张,x,an, ,-", ",")
 	values := make([]string, 12_000)
 	for i := range values {
 		values[i] = randomText(random, [][]string{latin, chinese}[i%2], 8)
@@ -50,6 +51,9 @@ func TestIndexesFindWhatTryingEveryTermDoes(t *testing.T) {
 
 	plain, hits := *indexed, map[string]int{}
 	plain.substrings, plain.letters, plain.sounds = nil, nil, nil
+	for i := range plain.alphabet {
+		plain.alphabet[i] = ^uint64(0)
+	}
 	same := func(kind, text string, want, got []int32) {
 		require.True(t, slices.Equal(want, got), "%s %q: %v, want %v", kind, text, got, want)
 		hits[kind] += min(len(want), 1)
@@ -66,13 +70,30 @@ func TestIndexesFindWhatTryingEveryTermDoes(t *testing.T) {
 		written := randomText(random, chinese, 3)
 		for _, flag := range []bool{false, true} {
 			same(fmt.Sprint("spelled ", flag), spoken, slices.Collect(plain.Spelled(spoken, flag).Terms(t.Context())), slices.Collect(indexed.Spelled(spoken, flag).Terms(t.Context())))
-			same("containing", written, plain.Containing(written, flag), indexed.Containing(written, flag))
 		}
+		for _, op := range []query.Op{query.OpContains, query.OpPrefix, query.OpWord} {
+			for _, text := range []string{written, typed} {
+				same("containing", text, plain.Containing(op, text), indexed.Containing(op, text))
+			}
+		}
+		sameParts := func(kind, text string, find func(*Dict, context.Context, string) Parts) {
+			terms := func(d *Dict) (ids []int32) {
+				for id := range find(d, t.Context(), text) {
+					ids = append(ids, id)
+				}
+				return ids
+			}
+			same(kind, text, terms(&plain), terms(indexed))
+		}
+		sameParts("pinyin parts", spoken, (*Dict).PinyinParts)
+		sameParts("pinyin parts", "西"+spoken, (*Dict).PinyinParts)
+		sameParts("homophones", written+"长", (*Dict).Homophones)
+		sameParts("words", typed, (*Dict).WordsWithinEdit)
 		for _, text := range []string{spoken, written, typed} {
 			same("completing", text, slices.Collect(plain.Completing(text).Terms(t.Context())), slices.Collect(indexed.Completing(text).Terms(t.Context())))
 		}
 	}
-	require.Len(t, hits, 5)
+	require.Len(t, hits, 8)
 	for kind, count := range hits {
 		require.Greater(t, count, 5, kind)
 	}

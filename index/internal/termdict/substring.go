@@ -10,12 +10,15 @@ import (
 	"bole/index/internal/segfile"
 )
 
-// substringIndex maps each token, which is a Chinese character or a Latin word, to the terms that hold it.
+// substringIndex maps each token, which is a Chinese character, a Latin word or a phone number, to the terms that hold it.
 type substringIndex struct {
 	// tokens are in ascending order.
 	tokens table
 	terms  multimap
 }
+
+// phoneMark starts the token of a phone number, which no word does.
+const phoneMark = "\x01"
 
 func writeSubstrings(w *segfile.Writer, name string, terms []string) {
 	tokens := newTableBuilder(len(terms))
@@ -36,6 +39,10 @@ func writeSubstrings(w *segfile.Writer, name string, terms []string) {
 			if run.Stem < run.End {
 				add(text[run.Start:run.Stem])
 			}
+		}
+		for phone := range query.Phones(text) {
+			add(phoneMark + phone.Number)
+			add(phoneMark + phone.LastFour())
 		}
 		held = append(held, -1)
 	}
@@ -73,31 +80,69 @@ func (p *substringIndex) holding(name string) []int32 {
 	return nil
 }
 
+// seek returns the first token that is not less than a text.
+func (p *substringIndex) seek(text string) int {
+	return sort.Search(p.tokens.len(), func(i int) bool { return p.tokens.at(i) >= text })
+}
+
 // starting returns, in ascending order, the terms that have a word with that start.
 func (p *substringIndex) starting(start string) []int32 {
-	count := p.tokens.len()
-	from := sort.Search(count, func(i int) bool { return p.tokens.at(i) >= start })
+	count, from := p.tokens.len(), p.seek(start)
 	to := from + sort.Search(count-from, func(i int) bool { return !strings.HasPrefix(p.tokens.at(from+i), start) })
 	return ascending(slices.Clone(p.terms.between(from, to)))
 }
 
-// Containing returns, in ascending order, the terms in which query.Find finds a text.
+// Containing returns, in ascending order, the terms for which query.Holds is true.
 // The caller must not change them, and they may lie in the file.
-func (d *Dict) Containing(term string, prefix bool) []int32 {
-	candidates, sure := d.candidates(term, prefix)
-	if sure {
-		return candidates
+func (d *Dict) Containing(op query.Op, text string) (found []int32) {
+	switch {
+	case op != query.OpPhone && !d.alphabet.covers(text):
+		return nil
+	case op == query.OpEqual:
+		if id, has := d.Find(text); has {
+			return []int32{id}
+		}
+		return nil
+	case d.substrings == nil:
+		for id := range int32(d.Len()) {
+			if query.Holds(d.Term(id), op, text) {
+				found = append(found, id)
+			}
+		}
+		return found
+	case op == query.OpPhone:
+		return d.substrings.holding(phoneMark + text)
 	}
-	found := make([]int32, 0, len(candidates))
+	found, sure := d.candidates(text, op == query.OpPrefix)
+	if !sure {
+		found = d.holding(nil, found, op, text)
+	}
+	if op != query.OpContains {
+		return found
+	}
+	var apart []int32
+	for first, second := range query.Halves(text) {
+		if one := d.substrings.holding(first); one != nil {
+			apart = d.holding(apart, intersect(one, d.substrings.holding(second)), op, text)
+		}
+	}
+	if apart == nil {
+		return found
+	}
+	return ascending(append(apart, found...))
+}
+
+// holding appends the candidates for which query.Holds is true.
+func (d *Dict) holding(found, candidates []int32, op query.Op, text string) []int32 {
 	for _, id := range candidates {
-		if query.Find(d.Term(id), term, prefix, 0) >= 0 {
+		if query.Holds(d.Term(id), op, text) {
 			found = append(found, id)
 		}
 	}
 	return found
 }
 
-// candidates returns at least what Containing does, and is sure if it returns no more.
+// candidates returns at least the terms in which query.Find finds a text, and is sure if it returns no more.
 func (d *Dict) candidates(term string, prefix bool) (_ []int32, sure bool) {
 	p := d.substrings
 	if p == nil {
@@ -126,22 +171,33 @@ func (d *Dict) candidates(term string, prefix bool) (_ []int32, sure bool) {
 			seen++
 		})
 	}
-	switch {
-	case seen == 0:
+	switch seen {
+	case 0:
 		return d.ids(), false
-	case seen == 1 || len(next) > idsPerTest*len(fewest):
+	case 1:
 		return fewest, sure
 	}
-	both, j := make([]int32, 0, len(fewest)), 0
-	for _, id := range fewest {
-		for j < len(next) && next[j] < id {
+	return intersect(fewest, next), false
+}
+
+// intersect returns at least the ids that are in both lists. It returns the shorter, if it is quicker to test all of those.
+func intersect(one, other []int32) (both []int32) {
+	if len(other) < len(one) {
+		one, other = other, one
+	}
+	if len(other) > idsPerTest*len(one) {
+		return one
+	}
+	j := 0
+	for _, id := range one {
+		for j < len(other) && other[j] < id {
 			j++
 		}
-		if j < len(next) && next[j] == id {
+		if j < len(other) && other[j] == id {
 			both = append(both, id)
 		}
 	}
-	return both, false
+	return both
 }
 
 // idsPerTest is how many ids an intersection can pass in the time that testing one tag takes.

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"bole/common/fold"
+	"bole/common/query"
 	"bole/index/internal/segfile"
 )
 
@@ -24,7 +25,8 @@ type chunk struct {
 // add returns the text's length.
 func (c *chunk) add(text string) (length uint32) {
 	doc := occurrence(len(c.lengths)) << 32
-	c.tokens = tokenize(c.tokens[:0], fold.String(text))
+	text = query.Squeeze(fold.String(text))
+	c.tokens = tokenize(c.tokens[:0], text)
 	for position := range c.tokens {
 		t, at, index := &c.tokens[position], doc|occurrence(position), uint64(len(c.occurrences))
 		c.occurrences = append(c.occurrences, at)
@@ -42,6 +44,13 @@ func (c *chunk) add(text string) (length uint32) {
 		if t.key != newPairKey(' ', noSecond) {
 			length++
 		}
+	}
+	// A phone number is no part of any phrase, so its position only tells it from the text's others.
+	var position occurrence
+	for phone := range query.Phones(text) {
+		c.addWord(phoneMark+phone.Number, doc|position)
+		c.addWord(phoneMark+phone.LastFour(), doc|position)
+		position++
 	}
 	c.lengths = append(c.lengths, length)
 	return length

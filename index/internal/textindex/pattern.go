@@ -1,14 +1,18 @@
 package textindex
 
 import (
+	"cmp"
+	"slices"
 	"strings"
+
+	"bole/common/query"
 )
 
 // Pattern is the terms of a phrase. It is the same for every index.
 type Pattern struct {
 	text  string
 	terms []patternTerm
-	// alternatives is set in place of terms for a phrase that can be tokenized in several ways.
+	// alternatives is set in place of terms for a phrase that can be tokenized in several ways, or has synonyms.
 	alternatives []Pattern
 }
 
@@ -21,6 +25,8 @@ const (
 	// wordTerm is just the word, stemTerm may have a version number, and prefixTerm may go on.
 	wordTerm
 	stemTerm
+	// splitTerm is a stemTerm that may also be written as two words.
+	splitTerm
 	prefixTerm
 )
 
@@ -45,17 +51,42 @@ func (c *Compiler) Reset() {
 	c.terms = c.terms[:0]
 }
 
-// Compile returns the pattern that finds what query.Find does for a folded phrase.
-func (c *Compiler) Compile(phrase string, prefix bool) Pattern {
-	if prefix && strings.HasSuffix(phrase, "+") && !strings.HasSuffix(phrase, "++") {
+// Compile returns the pattern that finds a folded phrase where query.Holds does.
+func (c *Compiler) Compile(op query.Op, phrase string) Pattern {
+	prefix := op == query.OpPrefix
+	switch {
+	case op == query.OpPhone:
+		return c.oneTerm(wordTerm, phoneMark+phrase)
+	case op == query.OpContains && query.IsLatinWord(phrase):
+		return c.oneTerm(splitTerm, phrase)
+	case prefix && strings.HasSuffix(phrase, "+") && !strings.HasSuffix(phrase, "++"):
 		// The word c++ starts with c+, though their tokens differ.
 		return Pattern{text: phrase, alternatives: []Pattern{c.compile(phrase, false), c.compile(phrase+"+", false)}}
 	}
 	return c.compile(phrase, prefix)
 }
 
+// CompilePhrase returns the pattern of a phrase that is ranked by, with its synonyms.
+func (c *Compiler) CompilePhrase(phrase *query.Phrase) Pattern {
+	own := c.Compile(cmp.Or(phrase.Op, query.OpContains), phrase.Text)
+	if phrase.Synonyms == "" {
+		return own
+	}
+	all := Pattern{text: "\n" + phrase.Text + "\n" + phrase.Synonyms, alternatives: []Pattern{own}}
+	for synonym := range strings.SplitSeq(phrase.Synonyms, "\n") {
+		all.alternatives = append(all.alternatives, c.Compile(query.OpContains, synonym))
+	}
+	all.alternatives = slices.DeleteFunc(all.alternatives, func(p Pattern) bool { return !p.Positional() })
+	return all
+}
+
+func (c *Compiler) oneTerm(kind termKind, word string) Pattern {
+	c.terms = append(c.terms, patternTerm{kind: kind, word: word})
+	return Pattern{text: word, terms: slices.Clip(c.terms[len(c.terms)-1:])}
+}
+
 func (c *Compiler) compile(phrase string, prefix bool) Pattern {
-	c.tokens = tokenize(c.tokens[:0], phrase)
+	c.tokens = tokenize(c.tokens[:0], query.Squeeze(phrase))
 	first := len(c.terms)
 	for i, t := range c.tokens {
 		term, final := patternTerm{kind: singleTerm, key: t.key, offset: uint32(i), word: t.word}, i == len(c.tokens)-1

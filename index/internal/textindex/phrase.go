@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"bole/common/query"
 	"bole/common/timeslice"
 	"bole/index/internal/segfile"
 )
@@ -127,21 +128,64 @@ func (r *Resolver) Near(one, other Phrase) Phrase {
 
 func (x *Index) termList(ctx context.Context, cache Cache, p *Pattern, i int) (List, error) {
 	if p.alternatives != nil {
-		return cache.TextList(x, p.text, func() (List, error) { return x.uniteAlternatives(ctx, cache, p.alternatives) })
+		return cache.TextList(x, p.text, func() (List, error) {
+			all, err := x.occurrences(ctx, cache, p.alternatives)
+			return x.heapList(all), err
+		})
 	}
 	term := &p.terms[i]
 	switch term.kind {
 	case wordTerm:
 		return x.word(term.word), nil
 	case stemTerm:
-		if list := x.word(term.word + stemEnd); list.docFreq > 0 {
-			return list, nil
-		}
-		return x.word(term.word), nil
+		return x.stem(term.word), nil
+	case splitTerm:
+		return x.wholeOrSplit(ctx, cache, term.word)
 	case prefixTerm:
 		return cache.TextList(x, term.word+"*", func() (List, error) { return x.unitePrefix(ctx, term.word) })
 	}
 	return x.pair(term.key), nil
+}
+
+// stem returns the list of a word with or without a version number.
+func (x *Index) stem(word string) List {
+	if list := x.word(word + stemEnd); list.docFreq > 0 {
+		return list
+	}
+	return x.word(word)
+}
+
+// wholeOrSplit returns the list of a word, with the places where it is written as two.
+func (x *Index) wholeOrSplit(ctx context.Context, cache Cache, word string) (List, error) {
+	own := x.stem(word)
+	var halves [][2]string
+	for first, second := range query.Halves(word) {
+		if x.word(first).docFreq > 0 && x.stem(second).docFreq > 0 {
+			halves = append(halves, [2]string{first, second})
+		}
+	}
+	if halves == nil {
+		return own, nil
+	}
+	// The empty list says that the two never stand side by side.
+	united, err := cache.TextList(x, " "+word, func() (List, error) {
+		var compiler Compiler
+		var patterns []Pattern
+		for _, half := range halves {
+			for _, joiner := range query.Joiners {
+				patterns = append(patterns, compiler.compile(half[0]+string(joiner)+half[1], false))
+			}
+		}
+		apart, err := x.occurrences(ctx, cache, patterns)
+		if len(apart) == 0 || own.docFreq == 0 {
+			return x.heapList(apart), err
+		}
+		return x.heapList(new(cursor).appendOccurrences(apart, &own, nil)), nil
+	})
+	if united.docFreq == 0 && err == nil {
+		return own, nil
+	}
+	return united, err
 }
 
 // unitePerByte is about how long a byte of a list takes to decode, sort and code again.
@@ -164,21 +208,20 @@ func (x *Index) unitePrefix(ctx context.Context, prefix string) (List, error) {
 	return x.heapList(all), nil
 }
 
-func (x *Index) uniteAlternatives(ctx context.Context, cache Cache, alternatives []Pattern) (List, error) {
+// occurrences returns where any of some Positional patterns start.
+func (x *Index) occurrences(ctx context.Context, cache Cache, patterns []Pattern) (all []occurrence, _ error) {
 	var resolver Resolver
 	var reader Reader
-	var all []occurrence
-	for i := range alternatives {
-		phrase, err := resolver.Phrase(ctx, x, cache, &alternatives[i])
-		if err != nil {
-			return List{}, err
+	for i := range patterns {
+		phrase, err := resolver.Phrase(ctx, x, cache, &patterns[i])
+		if err == nil {
+			all, err = reader.appendOccurrences(ctx, all, &phrase)
 		}
-		all, err = reader.appendOccurrences(ctx, all, &phrase)
 		if err != nil {
-			return List{}, err
+			return nil, err
 		}
 	}
-	return x.heapList(all), nil
+	return all, nil
 }
 
 // heapList codes occurrences that are in any order, and may repeat.

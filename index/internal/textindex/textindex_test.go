@@ -36,7 +36,7 @@ type noCache struct{}
 func (noCache) TextList(_ *Index, _ string, build func() (List, error)) (List, error) { return build() }
 
 func resolve(t *testing.T, x *Index, text string, prefix bool) Phrase {
-	pattern := new(Compiler).Compile(text, prefix)
+	pattern := new(Compiler).Compile(map[bool]query.Op{false: query.OpWord, true: query.OpPrefix}[prefix], text)
 	phrase, err := new(Resolver).Phrase(t.Context(), x, noCache{}, &pattern)
 	require.NoError(t, err)
 	return phrase

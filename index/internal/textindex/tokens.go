@@ -54,9 +54,12 @@ type token struct {
 // stemEnd follows a word in the term that stands for it both with and without a version number.
 const stemEnd = "\x00"
 
-// tokenize appends the tokens of a folded text.
-func tokenize(tokens []token, folded string) []token {
-	text, at := query.Squeeze(folded), 0
+// phoneMark starts the term of a phone number, which no word does.
+const phoneMark = "\x01"
+
+// tokenize appends the tokens of a text that is folded and squeezed.
+func tokenize(tokens []token, text string) []token {
+	at := 0
 	for run := range query.Runs(text) {
 		tokens, at = appendMarks(tokens, text[at:run.Start]), run.End
 		word := text[run.Start:run.End]

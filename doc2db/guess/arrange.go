@@ -46,7 +46,7 @@ func arrange(fields []field) {
 func (f *field) titleScore() int {
 	name, named := words(f.from.name), f.why == "a name"
 	switch {
-	case f.Type != schema.Text, !named && f.why != "free text":
+	case f.Type != schema.Text, f.NoSearch, !named && f.why != "free text":
 		return 0
 	case f.from.share(func(value string) bool { return strings.Contains(value, "://") }) > 0.5:
 		return 0

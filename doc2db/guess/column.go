@@ -31,7 +31,10 @@ var (
 	identityValue = regexp.MustCompile(`(^|[^\dA-Za-z/=-])(` + province + `\d{4}(18|19|20)\d\d` + monthDay + `\d{3}[\dXx]|\d{3}-\d\d-\d{4})($|[^\dA-Za-z-])`)
 	// oldIdentityValue is the form of 15 digits, which other codes often fit by chance.
 	oldIdentityValue = regexp.MustCompile(`^'?` + province + `\d{6}` + monthDay + `\d{3}$`)
-	blobValue        = regexp.MustCompile(`^data:\w+/[\w.+-]+;base64,`)
+	// opaqueValue is a UUID or a long hexadecimal id, and markupValue a text with a tag of HTML.
+	opaqueValue = regexp.MustCompile(`(?i)^\{?[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}\}?$|^[\da-f]{24,128}$`)
+	markupValue = regexp.MustCompile(`(?i)</(p|div|span|b|i|u|a|em|strong|li|[ou]l|font|h[1-6]|td)>|<(br|p|li)\s*/?>`)
+	blobValue   = regexp.MustCompile(`^data:\w+/[\w.+-]+;base64,`)
 )
 
 // column is what has been seen of one column, in bounded memory except for keys.
@@ -45,6 +48,7 @@ type column struct {
 
 	filled, chars, maxChars, maxBytes int
 	codes, hashes, blobs, lists       int
+	opaque, markups                   int
 	identities, oldIdentities         int
 	// printedLists counts the cells whose text is a list, which have so many items of so many characters.
 	printedLists, items, itemChars int
@@ -127,9 +131,13 @@ func (c *column) count(text string) {
 		c.hashes++
 	case blobValue.MatchString(text), strings.ContainsRune(text, 0), !utf8.ValidString(text):
 		c.blobs++
+	case opaqueValue.MatchString(text):
+		c.opaque++
+	case strings.Contains(text, "<") && markupValue.MatchString(text):
+		c.markups++
 	}
 	if c.keys != nil {
-		digits, unclear := cell.Key(fold.String(text))
+		digits, unclear := cell.Key(fold.Value(text))
 		key, err := strconv.ParseUint(strings.TrimSuffix(strings.TrimSuffix(digits, ".00"), ".0"), 10, 63)
 		c.keys[key] = struct{}{}
 		if unclear != nil || err != nil || len(digits) > 1 && digits[0] == '0' && digits[1] != '.' || len(c.keys) < c.filled {

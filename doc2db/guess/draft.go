@@ -86,7 +86,7 @@ func (d *Draft) Config() []byte {
 	if d.contentKeys {
 		line("    key_from: content", "")
 	}
-	line("    # Queries search text and tags. Filters, facets and sorting suit enum, number and time.\n    fields:", "")
+	line("    # Queries search text, tags and enums. Filters, facets and sorting suit enum, number and time.\n    fields:", "")
 	for _, f := range d.fields {
 		if f.Type != "" {
 			line("      "+scalar(f.Name)+": {"+f.settings()+"}", strings.TrimPrefix(f.from.comment+": "+f.why, ": "))
@@ -104,10 +104,16 @@ func (f *field) settings() string {
 	if f.Weight != 0 {
 		text += fmt.Sprint(", weight: ", f.Weight)
 	}
-	for _, setting := range [][2]string{{"column", f.Column}, {"header", strings.Join(f.Headers, "")}, {"separator", f.Separator}, {"suffix", f.Suffix}} {
+	for _, setting := range [][2]string{{"column", f.Column}, {"header", strings.Join(f.Headers, "")}, {"separator", f.Separator}, {"suffix", f.Suffix}, {"unit", f.Unit}} {
 		if setting[1] != "" {
 			text += ", " + setting[0] + ": " + scalar(setting[1])
 		}
+	}
+	if f.HTML {
+		text += ", format: html"
+	}
+	if f.NoSearch {
+		text += ", search: false"
 	}
 	if f.Order != nil {
 		text += ", order: " + list(f.Order, scalar)

@@ -54,7 +54,24 @@ func (c *column) guess() field {
 	if f.Type == schema.Text || f.Type == schema.Enum {
 		f.why += c.nearMiss()
 	}
+	c.tune(&f)
 	return f
+}
+
+// tune adds the settings that only a typed query depends on.
+func (c *column) tune(f *field) {
+	switch name := words(c.name); {
+	case f.Type == schema.Number:
+		f.Unit = unitOf(c.name)
+		if f.Unit == "" {
+			f.Unit = unitOf(c.comment)
+		}
+	case f.Type != schema.Text && f.Type != schema.Enum:
+	case 2*c.opaque > c.filled, idName.MatchString(name) && c.share(hasChinese) < 0.5:
+		f.NoSearch, f.why = true, f.why+"; ids, which a query would match by chance"
+	case f.Type == schema.Text && 10*c.markups > c.filled:
+		f.HTML, f.why = true, f.why+", in HTML"
+	}
 }
 
 // unfit says why the column should have no field.
@@ -119,6 +136,8 @@ func (c *column) kind(f *schema.Field) (schema.Type, string) {
 		return schema.Number, "every value is a number"
 	case short && (enumName.MatchString(name) || cityName.MatchString(name)):
 		return schema.Enum, "a category, by its name"
+	case c.isEmployer(name):
+		return schema.Enum, "names that repeat"
 	case titleName.MatchString(name) && c.meanChars() <= titleChars:
 		return schema.Text, "a name"
 	case proseName.MatchString(name), c.multiline:
@@ -135,6 +154,11 @@ func (c *column) kind(f *schema.Field) (schema.Type, string) {
 		return schema.Text, "prose"
 	}
 	return schema.Text, "free text"
+}
+
+// isEmployer reports whether the column names firms or schools, of which some have several rows.
+func (c *column) isEmployer(name string) bool {
+	return employerName.MatchString(name) && c.maxChars <= schema.MaxEnumChars && !c.multiline && c.meanChars() <= 2*shortChars && 10*len(c.values) <= 9*c.counted
 }
 
 // separator returns the separator that splits the values into tags, if they are lists. Unless
@@ -190,14 +214,14 @@ func (c *column) refine(f *field) {
 	degree, gender := usersField("degree"), usersField("gender")
 	switch {
 	case c.degrees() >= 0.4:
-		for _, school := range []string{"小学", "初中及以下", "初中", "高中及以下", "中专/中技", "中专", "高中"} {
+		for _, school := range []string{"小学", "初中及以下", "初中", "中专/中技", "中专", "高中及以下", "高中"} {
 			if c.values[school] > 0 {
 				f.Order = append(f.Order, school)
 			}
 		}
-		f.Order, f.Aliases, f.why = append(f.Order, degree.Order...), degree.Aliases, "degrees, least first"
+		f.Order, f.Aliases, f.why = append(f.Order, degree.Order[slices.Index(degree.Order, "大专"):]...), degree.Aliases, "degrees, least first"
 	// M and F alone may be sizes or grades.
-	case c.share(func(v string) bool { return hasChinese(v) && gender.Aliases[fold.String(v)] != "" }) >= 0.4:
+	case c.share(func(v string) bool { return hasChinese(v) && gender.Aliases[fold.Value(v)] != "" }) >= 0.4:
 		f.Aliases, f.why = gender.Aliases, "genders"
 	case cityName.MatchString(words(c.name)) && c.share(hasChinese) > 0:
 		f.Suffix, f.why = "市", "places, where 北京市 is 北京"

@@ -29,6 +29,14 @@ var (
 	dateName = ending(`date( \w+)?|datetime|\w+ed (at|on)|(post(ed|ing)?|create|update|publish)(e?d)? time|birthday|posted|created|updated|published|expiry|deadline|birth|dob`,
 		`日期|(发布|更新|创建|入职|离职|毕业|截止|投递|注册|报名|面试)(时间|日)|生日|出生(年月日?)?`)
 
+	idName       = ending(`\w*uuid|\w*guid|u?id|open ?id|union ?id`, `唯一标识|主键`)
+	employerName = ending(`(company|employer|organi[sz]ation|org|corp|firm|agency|school|university|college)( ?(full |short )?name)?`,
+		`(公司|企业|单位|机构|雇主|学校|院校|大学)(名称?|全称|简称|名字)?`)
+	yearsName = ending(`(years?|yrs)( of \w+)?|experience|seniority|tenure|work ?years?`, `年限|工龄|司龄|教龄|驾龄|年数|经验`)
+	ageName   = ending(`age`, `年龄`)
+	// writtenUnit ends a heading such as 月薪(元) or salary_k.
+	writtenUnit = regexp.MustCompile(`\((?:单位:?)?\s*(\p{Han}{1,3}|k|w|kg|cm|km|%)(?:/.{1,5})?\)$|[_ ](k|kg|cm|km)$`)
+
 	// These choose the title, and the columns that go last.
 	leadName    = regexp.MustCompile(`^((job|position|post|posting|business) ?(title|name)|title|position|designation|(full|candidate) name|(招聘)?(职位|岗位|工作)(名称?|标题)?|标题|姓名)$`)
 	companyName = regexp.MustCompile(`(^| )(company|employer|organi[sz]ation|org|com|corp|recruiter|hr|contact|agency|school|file|user)|公司|企业|单位|机构|雇主|学校|联系人`)
@@ -44,8 +52,24 @@ func ending(english, chinese string) *regexp.Regexp {
 
 // words turns jobTitle, job_title and "Job Title (required)" into "job title".
 func words(name string) string {
-	name = remark.ReplaceAllString(fold.String(wordBreak.ReplaceAllString(name, "$1$3 $2$4")), "$1")
+	name = remark.ReplaceAllString(fold.Value(wordBreak.ReplaceAllString(name, "$1$3 $2$4")), "$1")
 	return strings.Join(parts(name), " ")
+}
+
+// unitOf returns what people write after the numbers of a column with some heading, or nothing.
+func unitOf(heading string) string {
+	const units = " 年 月 个月 周 天 小时 分钟 岁 元 千 千元 万 万元 亿 人 个 次 分 米 厘米 公里 公斤 平米 平方米 k w kg cm km % "
+	if match := writtenUnit.FindStringSubmatch(fold.Value(strings.TrimSpace(heading))); match != nil && strings.Contains(units, " "+match[1]+match[2]+" ") {
+		return match[1] + match[2]
+	}
+	switch name := words(heading); {
+	case ageName.MatchString(name):
+		return "岁"
+	// A calendar year is no length of time, but is written alike: 2020年.
+	case yearsName.MatchString(name):
+		return "年"
+	}
+	return ""
 }
 
 // parts keeps what may stand in a filter's names, and in MySQL's, which end at U+FFFF.
@@ -76,9 +100,9 @@ type names map[string]bool
 
 func (n names) take(wanted string) string {
 	name := wanted
-	for i := 2; n[fold.String(name)]; i++ {
+	for i := 2; n[fold.Value(name)]; i++ {
 		name = fmt.Sprint(wanted, "_", i)
 	}
-	n[fold.String(name)] = true
+	n[fold.Value(name)] = true
 	return name
 }

@@ -1,6 +1,7 @@
 package guess
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -49,4 +50,21 @@ func TestTheKeyIsFoundAsPeopleWriteIt(t *testing.T) {
 	} {
 		require.Contains(t, imported(t, write(t, "a.csv", text), "编号 职位:text*"), "2 added")
 	}
+}
+
+func TestSettingsForTheSearchBox(t *testing.T) {
+	text := "职位,公司名称,工作年限,月薪(K),uuid,dept_id,描述\n"
+	for i := range 30 {
+		text += fmt.Sprintf("会计%d,第%d有限公司,%d,%d,123e4567-e89b-12d3-a456-4266141740%02d,D-%d,<p>第%d条</p>\n", i%3, i%20, i%9, i, i, i, i)
+	}
+	d, err := FromFile(t.Context(), write(t, "jobs.csv", text), "utf-8", "")
+	require.NoError(t, err)
+	_, collection := summary(t, d)
+	var got []string
+	for _, f := range collection.Fields {
+		got = append(got, fmt.Sprintf("%s %s %v %v", f.Type, f.Unit, f.NoSearch, f.HTML))
+	}
+	require.Equal(t, []string{
+		"text  false false", "enum  false false", "number 年 false false", "number k false false", "text  true false", "text  true false", "text  false true",
+	}, got)
 }

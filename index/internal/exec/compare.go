@@ -118,7 +118,7 @@ func (m *Matches) sortKeys(ctx context.Context, request *shardapi.Selection, ord
 			}
 			// No score is negative, so their bits are in their order.
 			number := func(s standing) uint64 { return (uint64(s.tier)<<32 | uint64(math.Float32bits(s.score))) ^ flip }
-			keys = append(keys, sortKey{func(i int) uint64 { return number(standings[i]) }, number(standing{int32(after.Tier), after.Score})})
+			keys = append(keys, sortKey{func(i int) uint64 { return number(standings[i]) }, number(standing{after.Tier, after.Score})})
 		default:
 			ranks, codes := m.sortOrder(step), m.segment.Fields[step.Index].Column.Codes()
 			keys = append(keys, sortKey{func(i int) uint64 { return place(int(ranks.Rank(codes.At(docIDs[i]))), true) }, place(m.seekRank(step, after.Sort[depth]))})

@@ -97,7 +97,7 @@ func (b *binlog) start(ctx context.Context, db *table.DB, s server, from Positio
 			dialed = true
 			conn, err := new(net.Dialer).DialContext(dialing, config.Net, config.Addr)
 			if err == nil {
-				context.AfterFunc(ctx, func() { _ = conn.Close() })
+				context.AfterFunc(ctx, func() { shutDown(conn) })
 			}
 			return conn, err
 		},
@@ -126,6 +126,18 @@ func (b *binlog) start(ctx context.Context, db *table.DB, s server, from Positio
 		return fmt.Errorf("%w: %s is not the file that it was", ErrLost, from.File)
 	}
 	return nil
+}
+
+// shutDown ends the reads and writes that wait on a connection, and leaves closing it to the library.
+// If the library finds its socket closed, it resets the connection's state under its own reader.
+func shutDown(conn net.Conn) {
+	socket, ok := conn.(interface {
+		CloseRead() error
+		CloseWrite() error
+	})
+	if ok {
+		_, _ = socket.CloseRead(), socket.CloseWrite()
+	}
 }
 
 // advance moves the position past an event.

@@ -11,7 +11,21 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"bole/common/testkit/proctest"
 )
+
+func TestEveryClassPassesItsCheckOnRealNodes(t *testing.T) {
+	cluster, ctx := proctest.New(t, nodes), proctest.Context(t)
+	o := options{rows: 3000, seed: 1, queries: 50, sections: []string{"search"}}
+	file, rows, err := o.profiles(t.TempDir())
+	require.NoError(t, err)
+	require.NoError(t, cluster.Import(ctx, file))
+	require.NoError(t, cluster.StartAll(ctx))
+	checked, err := prepare(ctx, o, cluster, rows)
+	require.NoError(t, err)
+	require.Len(t, checked, len(classes()))
+}
 
 func TestQueriesAreScannedAndSpelled(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "rows.csv")

@@ -80,12 +80,11 @@ func checkClass(ctx context.Context, cluster *proctest.Cluster, c class, queries
 			return 0, err
 		}
 		if c.suggest {
-			if len(got.Suggestions) == 0 {
-				return 0, fmt.Errorf("%s: no suggestion", url)
+			var err error
+			queries[i], got, err = followSuggestion(ctx, cluster, got)
+			if err != nil {
+				return 0, fmt.Errorf("%s: %w", url, err)
 			}
-			// The first suggestion is checked as a search for its whole tag.
-			queries[i] = query{tags: []*tag{{folded: fold.String(got.Suggestions[0].Value)}}}
-			got.Total = got.Suggestions[0].Count
 		}
 		answers[i], urls[i], totals = got, url, append(totals, got.Total)
 	}
@@ -97,6 +96,23 @@ func checkClass(ctx context.Context, cluster *proctest.Cluster, c class, queries
 	return median(totals), nil
 }
 
+// followSuggestion searches for the first suggestion, whose count must be that search's total.
+func followSuggestion(ctx context.Context, cluster *proctest.Cluster, suggested answer) (query, answer, error) {
+	if len(suggested.Suggestions) == 0 {
+		return query{}, answer{}, errors.New("no suggestion")
+	}
+	first := suggested.Suggestions[0]
+	q := query{tags: []*tag{{text: first.Value, folded: fold.String(first.Value)}}}
+	var found answer
+	if err := proctest.GetJSON(ctx, cluster.URL(0, class{typed: true}.path(q)), &found); err != nil {
+		return query{}, answer{}, err
+	}
+	if found.Total != first.Count {
+		return query{}, answer{}, fmt.Errorf("%s is suggested with a count of %d, but finds %d", first.Value, first.Count, found.Total)
+	}
+	return q, found, nil
+}
+
 // checkTotal judges a total and the size of its page, given the number of rows that have the query's whole tags.
 func (c class) checkTotal(q query, total, hits, scanned int) error {
 	switch {
@@ -104,7 +120,7 @@ func (c class) checkTotal(q query, total, hits, scanned int) error {
 		return fmt.Errorf("total is %d, but a plain scan finds %d", total, scanned)
 	case c.typed && total < scanned && !slices.ContainsFunc(q.tags, mayNotFindItself):
 		return fmt.Errorf("total is %d, but a plain scan finds %d with these very tags", total, scanned)
-	case !c.suggest && hits != min(total, pageSize):
+	case hits != min(total, pageSize):
 		return fmt.Errorf("%d hits for a total of %d", hits, total)
 	}
 	return nil

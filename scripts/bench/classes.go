@@ -36,7 +36,7 @@ func classes() []class {
 		{name: "nationwide, typed in q", draw: anywhere(2), typed: true},
 		{name: "facets, whole tags", draw: anywhere(1), facets: true},
 		{name: "facets, typed in q", draw: anywhere(1), facets: true, typed: true},
-		{name: "suggest", draw: startOfTag, suggest: true},
+		{name: "suggest", draw: startOfTag, typed: true, suggest: true},
 	}
 }
 

@@ -15,7 +15,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"bole/common/access"
-	"bole/common/query"
 	httpserver "bole/http_server"
 )
 
@@ -43,7 +42,7 @@ func (s *site) door(o httpserver.Options) door {
 	if o.Node == nil {
 		o.Node = s.Nodes[0]
 	}
-	o.DB, o.Queries = httpserver.Tables(s.Options[0].DB.Table), query.NewParser(jieba(), nil)
+	o.DB, o.Queries = httpserver.Tables(s.Options[0].DB.Table), parserOf(nil)
 	handler := httpserver.New(o)
 	server := httptest.NewServer(handler)
 	s.t.Cleanup(server.Close)

@@ -24,7 +24,7 @@ import (
 
 // serveNode puts another HTTP server on a node, and returns its URL.
 func serveNode(t *testing.T, o httpserver.Options) string {
-	o.Queries = query.NewParser(jieba(), nil)
+	o.Queries = parserOf(nil)
 	server := httptest.NewServer(httpserver.New(o))
 	t.Cleanup(server.Close)
 	return server.URL
@@ -83,8 +83,8 @@ type watchedBackend struct {
 	sent *atomic.Int64
 }
 
-func (n watched) Backend(name string, scope *search.Scope) search.Backend {
-	return watchedBackend{n.Node.Backend(name, scope), n.sent}
+func (n watched) Collections() []*search.Collection {
+	return wrapBackends(n.Node, func(b search.Backend) search.Backend { return watchedBackend{b, n.sent} })
 }
 
 func (s watchedBackend) Search(ctx context.Context, request *search.Request) (*search.Result, error) {
@@ -126,7 +126,7 @@ func TestLongTextsTravelOnlyWhenAskedForAndInBatches(t *testing.T) {
 		require.Equal(t, rows[short+i][2], record.Body)
 	}
 
-	pages, next := s.Nodes[0].Backend("jobs", nil).Scan(&search.ScanRequest{Query: query.Query{Match: query.And()}}), 0
+	pages, next := s.Backend(0, "jobs").Scan(&search.ScanRequest{Query: query.Query{Match: query.And()}}), 0
 	for more := true; more; {
 		page, err := pages.Next(t.Context())
 		require.NoError(t, err)

@@ -2,6 +2,7 @@ package httpserver
 
 import (
 	"context"
+	"net/http"
 
 	"github.com/gin-gonic/gin"
 
@@ -42,7 +43,10 @@ func (s *server) listCollections(c *gin.Context) error {
 	replies := []collectionReply{}
 	for _, name := range s.collectionNames(c) {
 		known, err := s.collection(c, name)
-		if err != nil {
+		if err != nil && classify(err).status == http.StatusNotFound {
+			// A new config has just removed it.
+			continue
+		} else if err != nil {
 			return err
 		}
 		// Each has its own deadline, for each may wait for the same frozen peer.

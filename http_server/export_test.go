@@ -64,7 +64,7 @@ func TestAStreamGoesOnFromAnotherCopy(t *testing.T) {
 		records[i] = schema.Record{Key: uint64(i), Values: []string{"go", "", "", ""}}
 	}
 	c := indextest.Start(t, indextest.SQLite(t, records), nil, 3, func(o *index.Options) { o.Replicas = 2 })
-	pages, next := c.Nodes[0].Backend("users", nil).Scan(&search.ScanRequest{Query: query.Query{Match: query.And()}}), uint64(0)
+	pages, next := c.Backend(0, "users").Scan(&search.ScanRequest{Query: query.Query{Match: query.And()}}), uint64(0)
 	for more := true; more; c.Stop(1) {
 		page, err := pages.Next(t.Context())
 		require.NoError(t, err)

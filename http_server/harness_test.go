@@ -18,6 +18,7 @@ import (
 	"bole/common/config"
 	"bole/common/query"
 	"bole/common/schema"
+	"bole/common/search"
 	"bole/common/table"
 	httpserver "bole/http_server"
 	"bole/index"
@@ -60,7 +61,7 @@ func (s *site) serve() {
 	s.urls = nil
 	for i, node := range s.Nodes {
 		o := s.Options[i]
-		server := httptest.NewServer(httpserver.New(httpserver.Options{Node: node, DB: httpserver.Tables(o.DB.Table), Queries: query.NewParser(jieba(), o.Config.Synonyms)}))
+		server := httptest.NewServer(httpserver.New(httpserver.Options{Node: node, DB: httpserver.Tables(o.DB.Table), Queries: parserOf(o.Config.Synonyms)}))
 		s.t.Cleanup(server.Close)
 		s.urls = append(s.urls, server.URL)
 	}
@@ -164,4 +165,18 @@ func (s *site) refuses(status int, cause, method, path, body string) {
 	require.NoError(s.t, json.Unmarshal([]byte(text), &failure))
 	require.NotEmpty(s.t, failure.Error.Code)
 	require.Contains(s.t, failure.Error.Message, cause)
+}
+
+func parserOf(synonyms []query.SynonymGroup) func() *query.Parser {
+	parser := query.NewParser(jieba(), synonyms)
+	return func() *query.Parser { return parser }
+}
+
+func wrapBackends(node *index.Node, wrap func(search.Backend) search.Backend) (wrapped []*search.Collection) {
+	for _, served := range node.Collections() {
+		wrapped = append(wrapped, &search.Collection{Searched: served.Searched, Configured: served.Configured, Within: func(scope *search.Scope) search.Backend {
+			return wrap(served.Within(scope))
+		}})
+	}
+	return wrapped
 }

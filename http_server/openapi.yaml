@@ -461,14 +461,20 @@ components:
           items:
             type: object
             required: [node, address, up]
-            properties: {node: {type: integer}, address: {type: string}, up: {type: boolean}}
+            properties:
+              node: {type: integer}
+              address: {type: string}
+              up: {type: boolean}
+              config: {type: string, description: A digest of the config that the node serves.}
+              config_error: {type: string, description: Why it has not taken the config that it last read.}
         shards:
           type: array
           items:
             type: object
-            required: [collection, shard, of, node, state, records, skipped_rows, lag_ms]
+            required: [collection, generation, shard, of, node, state, records, skipped_rows, lag_ms]
             properties:
               collection: {type: string}
+              generation: {type: string, description: A digest of the collection's definition. There are two while the index for a new config is built.}
               shard: {type: integer}
               of: {type: integer, description: The number of shards.}
               node: {type: integer}

@@ -14,7 +14,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"bole/common/connlimit"
-	"bole/common/query"
 	"bole/common/schema"
 	"bole/common/search"
 	httpserver "bole/http_server"
@@ -34,8 +33,8 @@ type stallingBackend struct {
 	thaw chan struct{}
 }
 
-func (n stalling) Backend(name string, scope *search.Scope) search.Backend {
-	return stallingBackend{n.Node.Backend(name, scope), n.thaw}
+func (n stalling) Collections() []*search.Collection {
+	return wrapBackends(n.Node, func(b search.Backend) search.Backend { return stallingBackend{b, n.thaw} })
 }
 
 func (s stallingBackend) Search(ctx context.Context, request *search.Request) (*search.Result, error) {
@@ -90,7 +89,7 @@ func startBusy(t *testing.T, change func(*httpserver.Limits)) *busySite {
 	s.urls = []string{"http://" + s.address}
 	listener := connlimit.Limit(narrow{socket}, busyConnections)
 	server := httpserver.NewServer(httpserver.New(httpserver.Options{
-		Node: stalling{s.Nodes[0], s.thaw}, DB: httpserver.Tables(s.Options[0].DB.Table), Queries: query.NewParser(jieba(), nil), Limits: limits, Connections: listener,
+		Node: stalling{s.Nodes[0], s.thaw}, DB: httpserver.Tables(s.Options[0].DB.Table), Queries: parserOf(nil), Limits: limits, Connections: listener,
 	}), limits)
 	go server.Serve(listener) //nolint:errcheck // It ends with the test.
 	t.Cleanup(func() {

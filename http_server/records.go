@@ -70,6 +70,9 @@ func (s *server) onTable(handle func(*gin.Context, tableAccess) error) gin.Handl
 		if p.err != nil {
 			return p.err
 		}
+		if tokenOf(c) == nil {
+			collection.Collection = collection.configured
+		}
 		t := tableAccess{collection: collection}
 		if id, named := c.Params.Get("id"); named {
 			t.key, err = collection.ParseKey(id)
@@ -190,7 +193,7 @@ func (s *server) deleteRecord(c *gin.Context, t tableAccess) error {
 	}
 	if !found {
 		// Another client may have just deleted it, and no search should find it after this reply.
-		_ = s.Node.Refresh(ctx, t.Name, []uint64{t.key})
+		_ = s.Node.Refresh(ctx, t.Collection, []uint64{t.key})
 		return t.notFound()
 	}
 	return s.written(c, t, []uint64{t.key}, writeReply{Deleted: 1})
@@ -200,7 +203,7 @@ func (s *server) deleteRecord(c *gin.Context, t tableAccess) error {
 func (s *server) written(c *gin.Context, t tableAccess, keys []uint64, reply writeReply) error {
 	status := http.StatusOK
 	reply.Searchable, reply.MissingShards = true, []int{}
-	missing := s.Node.Refresh(c.Request.Context(), t.Name, keys)
+	missing := s.Node.Refresh(c.Request.Context(), t.Collection, keys)
 	if missing != nil {
 		status, reply.Searchable, reply.MissingShards = http.StatusAccepted, false, missing.Shards
 		reply.Message = fmt.Sprintf("stored, but not yet searchable: %v; it will be, without another write", missing)

@@ -30,16 +30,18 @@ func tokenOf(c *gin.Context) *access.Claims {
 type collection struct {
 	*schema.Collection
 	search.Backend
-	queries *query.Parser
-	clock   *query.Clock
+	// configured is the collection by which the table is read and written.
+	configured *schema.Collection
+	queries    *query.Parser
+	clock      *query.Clock
 }
 
 // collectionNames returns those that the request may know of.
 func (s *server) collectionNames(c *gin.Context) (names []string) {
 	token := tokenOf(c)
 	for _, known := range s.Node.Collections() {
-		if token == nil || token.Collection == known.Name {
-			names = append(names, known.Name)
+		if token == nil || token.Collection == known.Searched.Name {
+			names = append(names, known.Searched.Name)
 		}
 	}
 	return names
@@ -48,7 +50,7 @@ func (s *server) collectionNames(c *gin.Context) (names []string) {
 // collection is a handler's only way to a schema and a Backend, so none can leave a token's bounds.
 func (s *server) collection(c *gin.Context, name string) (collection, error) {
 	all, token := s.Node.Collections(), tokenOf(c)
-	at := slices.IndexFunc(all, func(known *schema.Collection) bool { return known.Name == name })
+	at := slices.IndexFunc(all, func(known *search.Collection) bool { return known.Searched.Name == name })
 	if at < 0 || token != nil && token.Collection != name {
 		return collection{}, &apiError{http.StatusNotFound, "unknown_collection",
 			fmt.Sprintf("unknown collection %.60q; the collections are %s", name, cmp.Or(strings.Join(s.collectionNames(c), ", "), "none"))}
@@ -56,13 +58,13 @@ func (s *server) collection(c *gin.Context, name string) (collection, error) {
 	var scope *search.Scope
 	if token != nil {
 		var err error
-		scope, err = token.Scope(all[at])
+		scope, err = token.Scope(all[at].Searched)
 		if err != nil {
 			return collection{}, forbidden("the token's filter or fields do not fit the collection; bole token, given the same, says why")
 		}
 	}
-	known, clock := scope.Visible(all[at]), query.NewClock()
-	return collection{known, s.Node.Backend(name, scope), s.Queries.For(known, clock), clock}, nil
+	known, clock := scope.Visible(all[at].Searched), query.NewClock()
+	return collection{known, all[at].Within(scope), all[at].Configured, s.Queries().For(known, clock), clock}, nil
 }
 
 // getIndexed serves a record to a token. It asks the index, for only that can apply the token's filter.

@@ -28,14 +28,12 @@ var description string
 
 // Node is what the routes need of the index.
 type Node interface {
-	Collections() []*schema.Collection
-	// Backend returns what a scope leaves of a collection. A nil scope leaves all.
-	Backend(collection string, scope *search.Scope) search.Backend
+	Collections() []*search.Collection
 	// Ready says why this node's own shards cannot be searched, if they cannot.
 	Ready() error
 	// Refresh returns once searches see the rows with those keys as they are now,
 	// or else the shards on which they may not.
-	Refresh(ctx context.Context, collection string, keys []uint64) *search.MissingError
+	Refresh(ctx context.Context, collection *schema.Collection, keys []uint64) *search.MissingError
 	Status(ctx context.Context) status.Cluster
 	// OwnStatus asks no peer.
 	OwnStatus() status.Cluster
@@ -45,9 +43,10 @@ type Node interface {
 
 // Options has the parts that a handler is made of.
 type Options struct {
-	Node    Node
-	DB      Database
-	Queries *query.Parser
+	Node Node
+	DB   Database
+	// Queries returns the parser of the present config.
+	Queries func() *query.Parser
 	// Limits is DefaultLimits if it is zero. Connections, which may be nil, is only measured.
 	Limits      Limits
 	Connections *connlimit.Listener

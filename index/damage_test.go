@@ -23,7 +23,7 @@ func TestAMappedFileThatIsDamagedInUseIsLoadedAgain(t *testing.T) {
 	}
 	c := indextest.Start(t, indextest.SQLite(t, records), nil, 1)
 	ask := func() (*search.Result, error) {
-		return c.Nodes[0].Backend("users", nil).Search(t.Context(), &search.Request{Query: query.Query{Match: query.Node{Op: query.OpEqual, Text: "t1"}}, Limit: 1000})
+		return c.Backend(0, "users").Search(t.Context(), &search.Request{Query: query.Query{Match: query.Node{Op: query.OpEqual, Text: "t1"}}, Limit: 1000})
 	}
 	want, err := ask()
 	require.NoError(t, err)
@@ -45,7 +45,7 @@ func TestAMappedFileThatIsDamagedInUseIsLoadedAgain(t *testing.T) {
 		for _, spoil := range []func(string) error{garble, cut} {
 			var paths []string
 			require.Eventually(t, func() bool {
-				paths, _ = filepath.Glob(filepath.Join(c.Options[0].Dir, "users", "shard0of1", pattern))
+				paths, _ = filepath.Glob(filepath.Join(c.Options[0].Dir, "users", "shard0of1-*", pattern))
 				return paths != nil
 			}, indextest.Patience, 10*time.Millisecond)
 			require.NoError(t, spoil(paths[0]))

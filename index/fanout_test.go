@@ -37,7 +37,7 @@ func startFanout(tb testing.TB) func(testing.TB, *search.Request) {
 		city := fmt.Sprint("c", i%29)
 		records[i] = schema.Record{Key: uint64(i), Values: []string{fmt.Sprintf("t%d|go", i%7), "", "", city}}
 	}
-	backend := indextest.Start(tb, indextest.SQLite(tb, records), nil, 3).Nodes[0].Backend("users", nil)
+	backend := indextest.Start(tb, indextest.SQLite(tb, records), nil, 3).Backend(0, "users")
 	return func(tb testing.TB, request *search.Request) {
 		result, err := backend.Search(tb.Context(), request)
 		if err != nil || len(result.Hits) != request.Limit {

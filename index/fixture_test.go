@@ -158,7 +158,7 @@ func (f *fixture) await(state status.State, detail string) (seen []status.Shard)
 // indexed has each record that a search for all finds, by uid.
 func (f *fixture) indexed() (map[uint64]string, error) {
 	found := map[uint64]string{}
-	for pages := f.Nodes[0].Backend("users", nil).Scan(&search.ScanRequest{Query: query.Query{Match: query.And()}}); ; {
+	for pages := f.Backend(0, "users").Scan(&search.ScanRequest{Query: query.Query{Match: query.And()}}); ; {
 		page, err := pages.Next(f.t.Context())
 		if err != nil {
 			return nil, err

@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/golang/glog"
 
@@ -14,34 +13,22 @@ import (
 
 // followLayout takes the layouts from etcd, and tells it how far this node has come.
 func (n *Node) followLayout(ctx context.Context) {
-	var workers sync.WaitGroup
-	defer workers.Wait()
-	workers.Go(func() { n.etcd.Register(ctx, n.member) })
-	workers.Go(func() {
-		n.etcd.Watch(ctx, func(state membership.State) {
-			if before := n.view.Load().state; !before.Layout.Equal(state.Layout) {
-				glog.Infof("the layout is now %v", state.Layout)
-			}
-			n.reconcileOrLog(func(a *reconciler) { a.state = state })
-		})
-	})
-	// Each tick closes the copies that have become unused, and retries those that failed to open.
-	for tick := time.Tick(time.Second); ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-tick:
-			n.reconcileOrLog(func(*reconciler) {})
+	var registering sync.WaitGroup
+	defer registering.Wait()
+	registering.Go(func() { n.etcd.Register(ctx, n.member) })
+	n.etcd.Watch(ctx, func(state membership.State) {
+		if before := n.view.Load().state; !before.Layout.Equal(state.Layout) {
+			glog.Infof("the layout is now %v", state.Layout)
 		}
-	}
+		n.reconcileOrLog(func(a *reconciler) { a.state = state })
+	})
 }
 
 func (n *Node) member() membership.Member {
 	v := n.view.Load()
 	return membership.Member{
-		Node: n.options.Number, Address: n.options.Peers[n.options.Number], Schema: n.self.Schema, Revision: v.state.Revision,
-		Collections: len(v.served),
-		Ready:       !slices.ContainsFunc(v.needed[1], func(r *replica) bool { return r.Ready() != nil || r.Age() > cluster.Fresh }),
+		Node: n.options.Number, Address: n.options.Peers[n.options.Number], Schema: digest(v.wanted), Revision: v.state.Revision,
+		Ready: !slices.ContainsFunc(v.needed[1], func(r *replica) bool { return r.Ready() != nil || r.Age() > cluster.Fresh }),
 	}
 }
 

@@ -4,9 +4,7 @@ package index
 
 import (
 	"context"
-	"crypto/sha256"
 	"crypto/tls"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net"
@@ -24,12 +22,10 @@ import (
 	"bole/common/query"
 	"bole/common/schema"
 	"bole/common/search"
-	"bole/common/status"
 	"bole/common/table"
 	"bole/common/timeslice"
 	"bole/index/internal/analysis"
 	"bole/index/internal/cluster"
-	"bole/index/internal/forward"
 	"bole/index/internal/membership"
 	"bole/index/internal/rpc"
 	"bole/index/internal/shard"
@@ -57,8 +53,8 @@ func (n Network) layout() cluster.Layout {
 	return cluster.Layout{Peers: n.Peers, Replicas: max(n.Replicas, 1)}
 }
 
-func (n Network) self(node int, schema string) rpc.Self {
-	self := rpc.Self{Hello: rpc.Hello{Protocol: rpc.Protocol, Node: node, Schema: schema}, Key: n.ClusterKey, TLS: n.TLS}
+func (n Network) self(node int) rpc.Self {
+	self := rpc.Self{Hello: rpc.Hello{Protocol: rpc.Protocol, Node: node}, Key: n.ClusterKey, TLS: n.TLS}
 	if len(n.Etcd) == 0 {
 		self.Shards, self.Replicas = len(n.Peers), n.layout().Replicas
 	}
@@ -96,6 +92,13 @@ type Node struct {
 	// view is what requests are served from. reconciler makes each next one.
 	view       atomic.Pointer[view]
 	reconciler reconciler
+	// configuring guards settings, and is held while they change. changed asks for an exchange of reports.
+	configuring sync.Mutex
+	settings    *config.Config
+	changed     chan struct{}
+	// startedWith has the collections that Ready waits for. announced says that the peers have heard that those are built.
+	startedWith []string
+	announced   atomic.Bool
 	// lastCall is when a shard was last asked, in Unix nanoseconds.
 	lastCall atomic.Int64
 }
@@ -109,7 +112,8 @@ func Open(ctx context.Context, o Options) (_ *Node, err error) {
 	if err := os.MkdirAll(o.Dir, 0o700); err != nil {
 		return nil, fmt.Errorf("make the data folder: %w", err)
 	}
-	n := &Node{options: o, lock: flock.New(filepath.Join(o.Dir, "lock")), self: o.self(o.Number, digest(o.Config))}
+	n := &Node{options: o, lock: flock.New(filepath.Join(o.Dir, "lock")), self: o.self(o.Number), settings: o.Config, changed: make(chan struct{}, 1)}
+	n.reconciler = reconciler{copies: map[shardapi.Name]*replica{}, peers: map[peerName]*rpc.Peer{}, untidy: map[string]bool{}}
 	n.scheduler = timeslice.NewScheduler(runtime.GOMAXPROCS(0))
 	if locked, err := n.lock.TryLock(); err != nil {
 		return nil, fmt.Errorf("lock the data folder: %w", err)
@@ -135,17 +139,14 @@ func Open(ctx context.Context, o Options) (_ *Node, err error) {
 			return nil, err
 		}
 	}
-	served, err := n.servable(ctx, state.Layout)
+	restored, err := n.restore(ctx, state.Layout)
 	if err != nil {
 		return nil, err
 	}
-	return n, errors.Join(n.reconcile(func(a *reconciler) { a.state, a.served = state, served }), <-prepared)
-}
-
-// digest hashes the JSON form of data.
-func digest(data any) string {
-	text, _ := json.Marshal(data)
-	return fmt.Sprintf("%x", sha256.Sum256(text))
+	for _, g := range restored.wanted {
+		n.startedWith, n.reconciler.untidy[g.collection.Name] = append(n.startedWith, g.collection.Name), true
+	}
+	return n, errors.Join(n.reconcile(func(a *reconciler) { a.state, a.rollout = state, restored }), <-prepared)
 }
 
 // NewCutter returns jieba with further folded words. It uses the folder scratch
@@ -159,14 +160,13 @@ func (n *Node) Run(ctx context.Context, listener net.Listener) {
 	var workers sync.WaitGroup
 	defer workers.Wait()
 	n.reconcileOrLog(func(a *reconciler) { a.running = ctx })
-	for _, collection := range n.options.Config.Collections {
-		workers.Go(func() { n.awaitTable(ctx, collection) })
-	}
+	workers.Go(func() { n.watchTables(ctx) })
+	workers.Go(func() { n.exchangeReports(ctx) })
 	if n.etcd != nil {
 		workers.Go(func() { n.followLayout(ctx) })
 	}
 	n.Settle(ctx)
-	rpc.Serve(ctx, listener, n.self, cluster.Local(n.acquire).Handle)
+	rpc.Serve(ctx, listener, n.self, n.handle)
 }
 
 // Settle gives saved shards a moment to catch up, so that a restart hides no
@@ -174,7 +174,7 @@ func (n *Node) Run(ctx context.Context, listener net.Listener) {
 func (n *Node) Settle(ctx context.Context) {
 	const most = 2 * time.Second
 	for began := time.Now(); time.Since(began) < most && ctx.Err() == nil; time.Sleep(10 * time.Millisecond) {
-		if !slices.ContainsFunc(n.view.Load().own(), func(r *replica) bool { return r.Loaded() && r.Ready() != nil }) {
+		if !slices.ContainsFunc(n.view.Load().needed[0], func(r *replica) bool { return r.Loaded() && r.Ready() != nil }) {
 			return
 		}
 	}
@@ -197,82 +197,37 @@ func (n *Node) acquire(name shardapi.Name) (cluster.LocalReplica, func(), error)
 		r.lastUse.Store(now)
 		return r, r.users.RUnlock, nil
 	}
-	return nil, nil, fmt.Errorf("node %d does not hold shard %d of %d of %q", n.options.Number, name.Shard, name.Of, name.Collection)
+	return nil, nil, fmt.Errorf("node %d does not hold shard %d of %d of %q, as this config defines it", n.options.Number, name.Shard, name.Of, name.Collection)
 }
 
-// Collections returns those that are served. None ever leaves the list.
-func (n *Node) Collections() []*schema.Collection { return n.view.Load().served }
-
-// Backend returns what a scope leaves of one of Collections, in the present layout.
-func (n *Node) Backend(collection string, scope *search.Scope) search.Backend {
-	return n.view.Load().fanouts[collection][0].Within(scope)
-}
+// Collections returns those that are served now, in the present layout.
+func (n *Node) Collections() []*search.Collection { return n.view.Load().collections }
 
 // Refresh returns once searches on every node see the rows with those keys as
 // they are now. It reports the shards that could not bring that about.
-func (n *Node) Refresh(ctx context.Context, collection string, keys []uint64) *search.MissingError {
-	fanouts := n.view.Load().fanouts[collection]
-	// Other nodes may be a moment ahead or behind in a change of layout.
-	var others sync.WaitGroup
-	defer others.Wait()
-	for _, other := range fanouts[1:] {
-		others.Go(func() { _ = other.Refresh(ctx, keys) })
-	}
-	return fanouts[0].Refresh(ctx, keys)
-}
-
-// Status asks every node for its shards.
-func (n *Node) Status(ctx context.Context) status.Cluster {
+func (n *Node) Refresh(ctx context.Context, collection *schema.Collection, keys []uint64) *search.MissingError {
 	v := n.view.Load()
-	all, parts := n.describe(v), make([][]status.Shard, len(v.served))
-	reached := make([][]int, len(v.served))
-	var asking sync.WaitGroup
-	for i, collection := range v.served {
-		asking.Go(func() { parts[i], reached[i] = v.fanouts[collection.Name][0].Status(ctx) })
+	var missing *search.MissingError
+	var refreshing sync.WaitGroup
+	// Other nodes may use another generation, or be a moment ahead or behind in a change of layout.
+	for id, fanouts := range v.fanouts {
+		for i, fanout := range fanouts {
+			if !fanout.Collection.SameRecords(collection) {
+				continue
+			}
+			refreshing.Go(func() {
+				if failed := fanout.Refresh(ctx, keys); i == 0 && slices.Contains(v.serving, id) {
+					missing = failed
+				}
+			})
+		}
 	}
-	asking.Wait()
-	all.Shards = slices.Concat(parts...)
-	for i := range all.Nodes {
-		all.Nodes[i].Up = slices.Contains(slices.Concat(reached...), i)
-	}
-	return all
-}
-
-// OwnStatus asks no peer. It has this node's shards, and each peer as it last answered.
-func (n *Node) OwnStatus() status.Cluster {
-	v := n.view.Load()
-	all := n.describe(v)
-	for _, r := range v.own() {
-		all.Shards = append(all.Shards, r.Status())
-		all.Shards[len(all.Shards)-1].Node = n.options.Number
-	}
-	return all
+	refreshing.Wait()
+	return missing
 }
 
 // Scheduler returns the one in which all of this process's searches take turns.
 func (n *Node) Scheduler() *timeslice.Scheduler { return n.scheduler }
-
-// FreeDisk returns the free space where the node's folder is.
-func (n *Node) FreeDisk() (bytes int64, _ error) { return forward.Free(n.options.Dir) }
-
-func (n *Node) describe(v *view) status.Cluster {
-	all := status.Cluster{Node: n.options.Number, Replicas: v.state.Layout.Replicas}
-	for number, address := range v.state.Layout.Peers {
-		all.Nodes = append(all.Nodes, status.Node{Node: number, Address: address, Up: v.peers[number] == nil || v.peers[number].Up()})
-	}
-	return all
-}
-
-// Ready says why the node's own shards are not loaded, or lack what the database
-// held when the node started. While the database is unreachable a saved shard will do.
-func (n *Node) Ready() error {
-	for _, r := range n.view.Load().own() {
-		if err := r.Ready(); err != nil {
-			return err
-		}
-	}
-	return nil
-}
 
 // Close must come after Run has returned and the last search has ended.
 func (n *Node) Close() error {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/golang/glog"
 
-	"bole/common/schema"
+	"bole/common/search"
 	"bole/index/internal/cluster"
 	"bole/index/internal/membership"
 	"bole/index/internal/rpc"
@@ -19,29 +19,45 @@ import (
 
 // view is an immutable snapshot of the node's own copies and of its routes to the others.
 type view struct {
-	state  membership.State
-	served []*schema.Collection
-	copies map[shardapi.Name]*replica
-	// fanouts has, by collection, one for each layout of the state.
+	state membership.State
+	// collections are in the order of the config. wanted and serving have the ids of their generations.
+	collections     []*search.Collection
+	wanted, serving []string
+	copies          map[shardapi.Name]*replica
+	// fanouts has, by generation, one for each layout of the state.
 	fanouts map[string][]*cluster.Fanout
-	// peers are those of the present layout, with nil for this node.
+	// peers are those of the present layout, with nil for this node. known has those of every layout.
 	peers []*rpc.Peer
+	known map[peerName]*rpc.Peer
 	// needed has this node's copies in each layout of the state.
 	needed [2][]*replica
+	// reports has what each node of the present layout last said, or nil.
+	reports []*rpc.Report
 }
 
-// own returns this node's copies in the present layout.
-func (v *view) own() []*replica { return v.needed[0] }
+// own returns this node's copies of some generations in the present layout.
+func (v *view) own(generations []string) (copies []*replica) {
+	for _, r := range v.needed[0] {
+		if slices.Contains(generations, r.name.Generation) {
+			copies = append(copies, r)
+		}
+	}
+	return copies
+}
 
 // reconciler has what views are made from.
 type reconciler struct {
-	mu     sync.Mutex
-	state  membership.State
-	served []*schema.Collection
+	mu    sync.Mutex
+	state membership.State
+	rollout
 	// running is nil until followers may run.
 	running context.Context
 	copies  map[shardapi.Name]*replica
 	peers   map[peerName]*rpc.Peer
+	// untidy has the collections whose folders may hold what is no longer needed.
+	untidy map[string]bool
+	// failure is the last that was logged.
+	failure string
 }
 
 type peerName struct {
@@ -49,98 +65,124 @@ type peerName struct {
 	address string
 }
 
-// unusedFor is how long a copy outlives its layout. A node that has not heard of
+// unusedFor is how long a copy outlives its layout or its generation. A node that has not heard of
 // the change, or a stream, keeps it by using it.
 const unusedFor = 5 * time.Second
 
-// names returns the shards of a collection that this node holds in a layout.
-func (n *Node) names(collection *schema.Collection, layout cluster.Layout) (names []shardapi.Name) {
+// names returns the shards of a generation that this node holds in a layout.
+func (n *Node) names(g generation, layout cluster.Layout) (names []shardapi.Name) {
 	for shard := range layout.Peers {
 		if slices.Contains(layout.NodesOf(shard), n.options.Number) {
-			names = append(names, shardapi.Name{Collection: collection.Name, Shard: shard, Of: len(layout.Peers)})
+			names = append(names, g.name(shard, len(layout.Peers)))
 		}
 	}
 	return names
 }
 
 // reconcile applies a change, opens and closes copies and peers to match, and publishes
-// the new view. If that fails the last view stays.
+// the new view. A copy that fails to open is left out of it, and the next call tries again.
 func (n *Node) reconcile(change func(*reconciler)) error {
 	a := &n.reconciler
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	change(a)
-	if a.copies == nil {
-		a.copies, a.peers = map[shardapi.Name]*replica{}, map[peerName]*rpc.Peer{}
-	}
-	v := &view{state: a.state, served: a.served, fanouts: map[string][]*cluster.Fanout{}}
-	var known []*rpc.Peer
+	last, v := n.view.Load(), &view{state: a.state, fanouts: map[string][]*cluster.Fanout{}, known: map[peerName]*rpc.Peer{}}
+	a.hold(n.options.Number)
+	var errs []error
 	for i, layout := range a.state.Layouts() {
-		peers := n.peersOf(layout)
-		known = append(known, peers...)
+		peers := n.peersOf(layout, v.known)
 		if i == 0 {
 			v.peers = peers
 		}
-		for _, collection := range a.served {
-			v.fanouts[collection.Name] = append(v.fanouts[collection.Name], cluster.NewFanout(collection, layout, peers, n.acquire))
-			for _, name := range n.names(collection, layout) {
-				if a.copies[name] == nil {
-					r, err := n.openReplica(collection, name)
-					if err != nil {
-						return err
-					}
-					a.copies[name] = r
-				}
-				v.needed[i] = append(v.needed[i], a.copies[name])
+		for _, id := range slices.Sorted(maps.Keys(a.held)) {
+			// A Fanout remembers statistics and latencies, so it is kept for as long as it fits.
+			if kept := last.fanouts[id]; i < len(kept) && last.state.Layouts()[i].Equal(layout) {
+				v.fanouts[id] = append(v.fanouts[id], kept[i])
+			} else {
+				v.fanouts[id] = append(v.fanouts[id], cluster.NewFanout(a.held[id].collection, id, layout, peers, n.acquire))
 			}
+			copies, err := n.openCopies(a.held[id], layout)
+			v.needed[i], errs = append(v.needed[i], copies...), append(errs, err)
 		}
 	}
-	var errs []error
-	for name, r := range a.copies {
-		switch needed := slices.Contains(v.needed[0], r) || slices.Contains(v.needed[1], r); {
-		case needed:
-			r.lastUse.Store(time.Now().UnixNano())
-			if r.stop == nil && a.running != nil {
-				r.start(a.running)
-			}
-		case time.Since(time.Unix(0, r.lastUse.Load())) > unusedFor && !r.Pinned():
-			delete(a.copies, name)
-			errs = append(errs, r.close())
-		}
-	}
-	for name, peer := range a.peers {
-		// A stream on the old layout can still call a peer that is closed.
-		if !slices.Contains(known, peer) {
-			delete(a.peers, name)
-			peer.Close()
-		}
-	}
+	errs = append(errs, a.closeUnused(v))
 	v.copies = maps.Clone(a.copies)
+	n.route(v)
 	n.view.Store(v)
 	// A remembered layout may be out of date, and a start that fails must cost nothing.
 	if !a.state.Remembered && a.running != nil {
-		for _, collection := range a.served {
-			n.removeOthers(collection.Name, a.copies, len(a.state.Layout.Peers))
+		for collection := range a.untidy {
+			n.removeOthers(collection)
 		}
+		clear(a.untidy)
 	}
 	return errors.Join(errs...)
 }
 
 // reconcileOrLog is reconcile for a running node, which logs a failure and goes on.
 func (n *Node) reconcileOrLog(change func(*reconciler)) {
-	if err := n.reconcile(change); err != nil {
+	err := n.reconcile(change)
+	a := &n.reconciler
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if err != nil && err.Error() != a.failure {
+		a.failure = err.Error()
 		glog.Errorf("cannot open or close a shard: %v", err)
 	}
 }
 
-func (n *Node) peersOf(layout cluster.Layout) []*rpc.Peer {
+func (n *Node) openCopies(g generation, layout cluster.Layout) (copies []*replica, _ error) {
+	a := &n.reconciler
+	for _, name := range n.names(g, layout) {
+		if a.copies[name] == nil {
+			r, err := n.openReplica(g, name)
+			if err != nil {
+				return copies, err
+			}
+			a.copies[name], a.untidy[name.Collection] = r, true
+		}
+		r := a.copies[name]
+		r.lastUse.Store(time.Now().UnixNano())
+		if r.stop == nil && a.running != nil {
+			r.start(a.running)
+		}
+		copies = append(copies, r)
+	}
+	return copies, nil
+}
+
+// closeUnused closes the copies and the peers that a view does not need.
+func (a *reconciler) closeUnused(v *view) (err error) {
+	for name, r := range a.copies {
+		needed := slices.Contains(v.needed[0], r) || slices.Contains(v.needed[1], r)
+		if !needed && time.Since(time.Unix(0, r.lastUse.Load())) > unusedFor && !r.Pinned() {
+			delete(a.copies, name)
+			err, a.untidy[name.Collection] = errors.Join(err, r.close()), true
+		}
+	}
+	for name, peer := range a.peers {
+		// A stream on the old layout can still call a peer that is closed.
+		if v.known[name] == nil {
+			delete(a.peers, name)
+			delete(a.heard, name)
+			peer.Close()
+		}
+	}
+	return err
+}
+
+// peersOf returns those of a layout, and adds them to known.
+func (n *Node) peersOf(layout cluster.Layout, known map[peerName]*rpc.Peer) []*rpc.Peer {
 	peers := make([]*rpc.Peer, len(layout.Peers))
 	for node, address := range layout.Peers {
 		name := peerName{node, address}
-		if node != n.options.Number && n.reconciler.peers[name] == nil {
+		if node == n.options.Number {
+			continue
+		}
+		if n.reconciler.peers[name] == nil {
 			n.reconciler.peers[name] = rpc.NewPeer(node, address, n.self)
 		}
-		peers[node] = n.reconciler.peers[name]
+		peers[node], known[name] = n.reconciler.peers[name], n.reconciler.peers[name]
 	}
 	return peers
 }

@@ -2,15 +2,16 @@ package index
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"sync/atomic"
 
 	"github.com/golang/glog"
 
-	"bole/common/schema"
 	"bole/common/status"
 	"bole/common/table"
 	"bole/common/timeslice"
@@ -24,6 +25,7 @@ import (
 type replica struct {
 	*shard.Shard
 	*follow.Follower
+	name      shardapi.Name
 	scheduler *timeslice.Scheduler
 	// users is read-locked by each call, and locked for good when the copy is closed.
 	users sync.RWMutex
@@ -34,24 +36,45 @@ type replica struct {
 	following sync.WaitGroup
 }
 
-const folderName = "shard%dof%d"
+// folderName has a copy's shard, the number of shards and the generation. In format 2 it could end before the dash.
+const folderName = "shard%dof%d-%s"
 
-// replicaDir returns the folder of a copy, and what it must have been built from.
-func (n *Node) replicaDir(collection *schema.Collection, name shardapi.Name) (string, shard.Identity) {
+// replicaDir returns the folder of a generation's copy of a shard, and what it must have been built from.
+func (n *Node) replicaDir(g generation, name shardapi.Name) (string, shard.Identity) {
 	o := n.options
-	return filepath.Join(o.Dir, name.Collection, fmt.Sprintf(folderName, name.Shard, name.Of)),
-		shard.Identity{Shards: name.Of, Database: o.DB.Identity(), Schema: digest(collection), Dictionary: digest(o.Config.Words)}
+	return filepath.Join(o.Dir, name.Collection, fmt.Sprintf(folderName, name.Shard, name.Of, g.id)),
+		shard.Identity{Shards: name.Of, Database: o.DB.Identity(), Schema: digest(g.collection)}
 }
 
-func (n *Node) openReplica(collection *schema.Collection, name shardapi.Name) (*replica, error) {
-	o := n.options
-	dir, identity := n.replicaDir(collection, name)
+func (n *Node) isSaved(g generation, name shardapi.Name) bool {
+	return shard.Saved(n.replicaDir(g, name))
+}
+
+// migrateFolders gives a generation the folders that name none. One that was built for another is rebuilt when it is opened.
+func (n *Node) migrateFolders(g generation) {
+	dir := filepath.Join(n.options.Dir, g.collection.Name)
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if old := filepath.Join(dir, entry.Name()); strings.HasPrefix(entry.Name(), "shard") && !strings.Contains(entry.Name(), "-") {
+			if err := os.Rename(old, old+"-"+g.id); err != nil {
+				glog.Error(err)
+			}
+		}
+	}
+}
+
+func (n *Node) openReplica(g generation, name shardapi.Name) (*replica, error) {
+	o, collection := n.options, g.collection
+	dir, identity := n.replicaDir(g, name)
 	opened, err := shard.Open(dir, collection, name.Shard, identity)
 	if err != nil {
 		return nil, err
 	}
+	if err := n.saveDefinition(g); err != nil {
+		return nil, errors.Join(err, opened.Close())
+	}
 	opened.KeepFree(o.MinFree)
-	return &replica{Shard: opened, scheduler: n.scheduler, Follower: follow.New(follow.Options{
+	return &replica{name: name, Shard: opened, scheduler: n.scheduler, Follower: follow.New(follow.Options{
 		Source: follow.TableSource(o.DB, collection), Sink: follow.ShardSink(opened),
 		Collection: collection, Slice: table.Slice{Shard: name.Shard, Of: name.Of}, Node: o.Number,
 		CompareInterval: o.CompareInterval, Timed: o.Replicas > 1 || n.etcd != nil,
@@ -85,21 +108,26 @@ func (r *replica) close() error {
 	return r.Close()
 }
 
-// removeOthers deletes the folders of a collection's copies that are not held.
-func (n *Node) removeOthers(collection string, copies map[shardapi.Name]*replica, shards int) {
-	dir := filepath.Join(n.options.Dir, collection)
+// removeOthers deletes the folders of a collection's copies that are not open, and the definitions of generations that are not held.
+func (n *Node) removeOthers(collection string) {
+	a, dir := &n.reconciler, filepath.Join(n.options.Dir, collection)
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
-		name := shardapi.Name{Collection: collection}
-		_, _ = fmt.Sscanf(entry.Name(), folderName, &name.Shard, &name.Of)
-		if entry.Name() != fmt.Sprintf(folderName, name.Shard, name.Of) || copies[name] != nil {
+		name, shards := shardapi.Name{Collection: collection}, len(a.state.Layout.Peers)
+		_, _ = fmt.Sscanf(entry.Name(), folderName, &name.Shard, &name.Of, &name.Generation)
+		id, isDefinition := strings.CutSuffix(entry.Name(), definitionSuffix)
+		switch {
+		case isDefinition && a.held[id].collection == nil:
+		case entry.Name() != fmt.Sprintf(folderName, name.Shard, name.Of, name.Generation) || a.copies[name] != nil:
 			continue
+		case name.Of != shards:
+			glog.Warningf("%s, shard %d: removing the saved index, because it was built for a shard count of %d, and now there are %d, which are rebuilt from SQL",
+				collection, name.Shard, name.Of, shards)
+		case a.held[name.Generation].collection == nil:
+			glog.Infof("%s, shard %d: removing the index of generation %s, which no node's config has", collection, name.Shard, name.Generation)
+		default:
+			glog.Warningf("%s, shard %d: removing the saved index, because this node no longer holds it", collection, name.Shard)
 		}
-		cause := "this node no longer holds it"
-		if name.Of != shards {
-			cause = fmt.Sprintf("it was built for a shard count of %d, and now there are %d, which are rebuilt from SQL", name.Of, shards)
-		}
-		glog.Warningf("%s, shard %d: removing the saved index, because %s", collection, name.Shard, cause)
 		if err := os.RemoveAll(filepath.Join(dir, entry.Name())); err != nil {
 			glog.Error(err)
 		}

@@ -39,7 +39,7 @@ func following(t *testing.T, dsn string, client *sql.DB, collections string, sta
 func (f *fixture) shows(collection string, want map[uint64]string) {
 	f.t.Helper()
 	f.eventually(func() error {
-		page, err := f.Nodes[0].Backend(collection, nil).Search(f.t.Context(), &search.Request{Query: query.Query{Match: query.And()}, Limit: 1000})
+		page, err := f.Backend(0, collection).Search(f.t.Context(), &search.Request{Query: query.Query{Match: query.And()}, Limit: 1000})
 		if err != nil {
 			return err
 		}

@@ -58,7 +58,7 @@ func TestCountsThatTieAgreeWithAScan(t *testing.T) {
 	db := indextest.SQLite(t, records)
 	for _, nodes := range []int{1, 3} {
 		c := indextest.Start(t, db, nil, nodes)
-		backend := c.Nodes[0].Backend("users", nil)
+		backend := c.Backend(0, "users")
 		check := func() {
 			for _, limit := range []int{1, 7, 100} {
 				for _, city := range []string{"", "城3"} {
@@ -87,7 +87,7 @@ func TestCountsThatTieAgreeWithAScan(t *testing.T) {
 		users, err := db.Table(t.Context(), schema.Users())
 		require.NoError(t, err)
 		require.NoError(t, users.Upsert(t.Context(), records[:120]))
-		require.Nil(t, c.Nodes[0].Refresh(t.Context(), "users", keys))
+		require.Nil(t, c.Nodes[0].Refresh(t.Context(), schema.Users(), keys))
 		check()
 	}
 }

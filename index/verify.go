@@ -47,6 +47,10 @@ func digestOf(row int64, json []byte) uint64 { return xxhash.Sum64(json) + uint6
 
 // Verify compares each copy on the running nodes with the table. It repairs nothing.
 func Verify(ctx context.Context, db *table.DB, collection *schema.Collection, network Network) (v Verdict, err error) {
+	collection, err = db.Resolve(ctx, collection)
+	if err != nil {
+		return v, err
+	}
 	source, err := db.Table(ctx, collection)
 	if err != nil {
 		return v, err
@@ -57,12 +61,12 @@ func Verify(ctx context.Context, db *table.DB, collection *schema.Collection, ne
 	}
 	var peers []*rpc.Peer
 	for node, address := range layout.Peers {
-		peers = append(peers, rpc.NewPeer(node, address, network.self(rpc.Client, "")))
+		peers = append(peers, rpc.NewPeer(node, address, network.self(rpc.Client)))
 		defer peers[node].Close()
 	}
 	var found []Mismatch
 	for rank := range layout.Replicas {
-		v, err = verify(ctx, source, collection, cluster.NewFanout(collection, layout, peers, nil).Only(rank))
+		v, err = verify(ctx, source, collection, cluster.NewFanout(collection, newGeneration(collection).id, layout, peers, nil).Only(rank))
 		if err != nil {
 			return v, err
 		}

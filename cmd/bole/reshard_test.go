@@ -34,7 +34,7 @@ func TestReshardingWhileServing(t *testing.T) {
 	// expect waits until the nodes' folders are those of one layout.
 	expect := func(shards, replicas int) {
 		require.Eventually(t, func() bool {
-			folders, _ := filepath.Glob(filepath.Join(c.DataDir, "index*", "users", "*"))
+			folders, _ := filepath.Glob(filepath.Join(c.DataDir, "index*", "users", "shard*"))
 			return len(folders) == shards*replicas
 		}, 2*time.Minute, 50*time.Millisecond)
 		var all status.Cluster
@@ -52,7 +52,7 @@ func TestReshardingWhileServing(t *testing.T) {
 		require.NoError(t, c.Nodes[3].Signal(syscall.SIGSTOP))
 		p := reshard("5")
 		require.NoError(t, p.Until(proctest.Context(t), func() bool {
-			folders, _ := filepath.Glob(filepath.Join(c.DataDir, "index0", "users", "*"))
+			folders, _ := filepath.Glob(filepath.Join(c.DataDir, "index0", "users", "shard*"))
 			return len(folders) == 2
 		}))
 		if killCommand {

@@ -2,7 +2,6 @@ package config
 
 import (
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,9 +22,6 @@ const (
 	maxWeight = 1000
 )
 
-// collectionName is safe as a folder's name and as a part of a URL.
-var collectionName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_-]{0,63}$`)
-
 func readCollections(node, zoneNode *yaml.Node) (collections []*schema.Collection, _ error) {
 	r := new(reader)
 	zone, err := time.LoadLocation(r.text(zoneNode, DefaultZone))
@@ -44,7 +40,7 @@ func readCollections(node, zoneNode *yaml.Node) (collections []*schema.Collectio
 }
 
 func (r *reader) collection(e entry, zone schema.Zone) *schema.Collection {
-	if !collectionName.MatchString(e.name.Value) {
+	if !schema.IsCollectionName(e.name.Value) {
 		r.refuse(e.name, "%q cannot name a collection; use up to 64 letters, digits, _ and -", e.name.Value)
 	}
 	set := r.settings(e.value, "table: job", "table", "key", "key_header", "key_from", "fields", "boosts")

@@ -3,6 +3,7 @@ package config
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -19,13 +20,15 @@ import (
 	"bole/common/schema"
 )
 
-// Config is what every program of one cluster must agree on.
+// Config is what the file says.
 type Config struct {
 	// Collections has those of the file, in its order, and then the built-in ones that they do not replace.
 	Collections []*schema.Collection
 	Synonyms    []query.SynonymGroup
 	// Words are folded, and are added to jieba's dictionary.
 	Words []string
+	// Digest tells one file's text from another's.
+	Digest string
 }
 
 // maxWordChars is the length of the longest words in jieba's own dictionary.
@@ -70,7 +73,7 @@ func Parse(text []byte) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	config := &Config{Collections: collections}
+	config := &Config{Collections: collections, Digest: fmt.Sprintf("%.6x", sha256.Sum256(text))}
 	for _, node := range written.Synonyms {
 		groups, err := synonyms(&node)
 		if err != nil {

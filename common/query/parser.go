@@ -38,6 +38,8 @@ type Parser struct {
 	everywhere reach
 	// title is the greatest weight of a searched text, or 0 if there is none.
 	title float32
+	// weights are those of a Query.
+	weights []Weight
 }
 
 // NewParser returns a parser that cuts Chinese with cutter, for a collection of tags alone. It is safe for concurrent use.
@@ -52,6 +54,9 @@ func (p *Parser) For(collection *schema.Collection, clock *Clock) *Parser {
 	for i := range collection.Fields {
 		if field := &collection.Fields[i]; field.Type == schema.Text && field.Searched() {
 			own.title = max(own.title, fieldsOf(field).weight)
+			if cmp.Or(field.Weight, 1) != 1 {
+				own.weights = append(own.weights, Weight{field.Name, field.Weight})
+			}
 		}
 	}
 	return own
@@ -95,6 +100,7 @@ func (p *Parser) Parse(q string, mode Mode, ignored ...string) (Parsed, error) {
 		return Parsed{}, err
 	}
 	c := &compiler{Parser: p, ranking: phrases{Parser: p, sentence: mode == MatchAny, long: len(q) > longQuery}}
+	c.Weights = p.weights
 	if mode == MatchAny && (len(q) > MaxBytes || hasSeveralLines(q)) {
 		return c.vacancy(Typed{Text: normalize(q)}, ignored), nil
 	}

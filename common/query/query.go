@@ -7,8 +7,10 @@ type Query struct {
 	Base    float32  `json:"base,omitempty"`
 	Bonuses []Bonus  `json:"bonuses,omitempty"`
 	Phrases []Phrase `json:"phrases,omitempty"`
-	Tiers   []Tier   `json:"tiers,omitempty"`
-	Boosts  []Boost  `json:"boosts,omitempty"`
+	// Weights multiplies what the Phrases add in some texts. They travel with the query, so that a change rebuilds nothing.
+	Weights []Weight `json:"weights,omitempty"`
+	Tiers   []Tier    `json:"tiers,omitempty"`
+	Boosts  []Boost   `json:"boosts,omitempty"`
 }
 
 // Bonus adds Points to the score of each record that When matches.
@@ -30,6 +32,22 @@ type Tier struct {
 type Boost struct {
 	When   Node    `json:"when"`
 	Factor float32 `json:"factor"`
+}
+
+// Weight is that of a text field.
+type Weight struct {
+	Field  string  `json:"f"`
+	Weight float64 `json:"w"`
+}
+
+// WeightOf returns that of a text field, which is 1 unless the query has another.
+func (q *Query) WeightOf(field string) float64 {
+	for _, w := range q.Weights {
+		if w.Field == field {
+			return w.Weight
+		}
+	}
+	return 1
 }
 
 // Where returns the query narrowed by a filter, which changes no score.

@@ -5,6 +5,7 @@ package schema
 import (
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -33,8 +34,8 @@ func (t Type) Ranged() bool { return t == Number || t == Time }
 
 // Field is one part of a record. It is read-only once its collection is in use.
 //
-// A saved index is used only by a schema whose JSON is the same. So a setting that
-// is added to Field or Collection must be left out of the JSON where it is unset.
+// The JSON of a Collection has just what decides the contents of its index, and a saved index is used
+// only where that is the same. So a setting that is added must be left out of the JSON where it is unset.
 type Field struct {
 	Name   string
 	Type   Type
@@ -50,13 +51,13 @@ type Field struct {
 	// Suffix is an optional ending of an Enum's values, which is left off.
 	Suffix string `json:",omitempty"`
 	// Weight multiplies what a text, tags or an enum add to a score. 0 stands for 1.
-	Weight float64 `json:",omitempty"`
+	Weight float64 `json:"-"`
 	// NoSearch keeps the field out of typed queries, suggestions and highlights.
 	NoSearch bool `json:",omitempty"`
 	// HTML says that a Text field holds markup.
 	HTML bool `json:",omitempty"`
 	// Unit is what a typed query may write after a Number, as in 3年.
-	Unit string `json:",omitempty"`
+	Unit string `json:"-"`
 	// Zone is where a Time field's values are shown, and where those that name no zone are.
 	Zone Zone `json:",omitzero"`
 }
@@ -91,6 +92,11 @@ type Collection struct {
 	// Boosts are those of a search that gives none, as query.ParseBoost takes them.
 	Boosts []string `json:"-"`
 }
+
+var collectionName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_-]{0,63}$`)
+
+// IsCollectionName reports whether a name is safe for a folder and as a part of a URL.
+func IsCollectionName(name string) bool { return collectionName.MatchString(name) }
 
 // Has reports whether some field is of that type.
 func (c *Collection) Has(t Type) bool {

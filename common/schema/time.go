@@ -17,6 +17,12 @@ type Zone struct{ *time.Location }
 // MarshalText implements encoding.TextMarshaler.
 func (z Zone) MarshalText() ([]byte, error) { return []byte(z.String()), nil }
 
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (z *Zone) UnmarshalText(name []byte) (err error) {
+	z.Location, err = time.LoadLocation(string(name))
+	return err
+}
+
 // canonicalTime is the form that Parse gives. It is in UTC and of one length, so that
 // times compare as text, and as fine as MySQL's.
 const canonicalTime = "2006-01-02T15:04:05.000000Z"

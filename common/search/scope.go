@@ -1,8 +1,6 @@
 package search
 
 import (
-	"slices"
-
 	"bole/common/query"
 	"bole/common/schema"
 )
@@ -24,14 +22,7 @@ func (s *Scope) Visible(whole *schema.Collection) *schema.Collection {
 	if s == nil {
 		return whole
 	}
-	visible := *whole
-	visible.Fields = nil
-	for i, field := range whole.Fields {
-		if !slices.Contains(s.Hidden, i) {
-			visible.Fields = append(visible.Fields, field)
-		}
-	}
-	return &visible
+	return whole.Without(s.Hidden)
 }
 
 // Restrict returns a projection that also leaves out the hidden fields.

@@ -27,6 +27,15 @@ type Backend interface {
 	Suggest(ctx context.Context, request *SuggestRequest) (*SuggestResult, error)
 }
 
+// Collection is one that a node serves. A change of config makes a new one, and never alters it.
+type Collection struct {
+	// Searched has the fields that searches know, and Configured those of the config, by which
+	// the table is read and written. They differ while an index for a new config is being built.
+	Searched, Configured *schema.Collection
+	// Within returns the Backend of what a scope leaves of Searched. A nil scope leaves all.
+	Within func(*Scope) Backend
+}
+
 // Request asks for Limit hits, starting at Offset or after Cursor.
 type Request struct {
 	Query query.Query

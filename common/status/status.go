@@ -21,6 +21,8 @@ const ByComparison = "comparison"
 // Shard is one node's copy of one shard.
 type Shard struct {
 	Collection string `json:"collection"`
+	// Generation is a digest of the collection's definition. There are two while a new config's index is built.
+	Generation string `json:"generation"`
 	Shard      int    `json:"shard"`
 	Of         int    `json:"of"`
 	Node       int    `json:"node"`
@@ -41,6 +43,9 @@ type Node struct {
 	Node    int    `json:"node"`
 	Address string `json:"address"`
 	Up      bool   `json:"up"`
+	// Config is a digest of its config, and ConfigError why it has not taken the one that it last read.
+	Config      string `json:"config,omitempty"`
+	ConfigError string `json:"config_error,omitempty"`
 }
 
 // Cluster is every node and shard, as one node sees them.

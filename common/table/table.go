@@ -133,3 +133,9 @@ func (t *Table) wrap(err error) error {
 	}
 	return t.db.wrap(fmt.Errorf("table %s: %w", t.db.Quote(t.coll.Table), err))
 }
+
+// Resolve returns a collection of the config with what only its tables tell.
+func (db *DB) Resolve(ctx context.Context, coll *schema.Collection) (*schema.Collection, error) {
+	_, err := db.Table(ctx, coll)
+	return coll, err
+}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"path/filepath"
+	"slices"
 	"sync"
 	"testing"
 	"time"
@@ -14,6 +15,7 @@ import (
 
 	"bole/common/config"
 	"bole/common/schema"
+	"bole/common/search"
 	"bole/common/table"
 	"bole/index"
 )
@@ -110,4 +112,12 @@ func (c *Cluster) Restart(i int) {
 	c.Stop(i)
 	c.run(i, c.listen(c.Options[i].Peers[i]))
 	c.awaitReady(i)
+}
+
+// Backend returns what a node now searches a collection by.
+func (c *Cluster) Backend(node int, collection string) search.Backend {
+	all := c.Nodes[node].Collections()
+	at := slices.IndexFunc(all, func(served *search.Collection) bool { return served.Searched.Name == collection })
+	require.NotEqual(c.t, -1, at, collection)
+	return all[at].Within(nil)
 }

@@ -5,6 +5,7 @@ import (
 	_ "embed"
 	"os"
 	"path/filepath"
+	"runtime"
 
 	"github.com/yanyiwu/gojieba"
 )
@@ -18,7 +19,7 @@ var (
 )
 
 // Jieba is a query.Cutter, safe for concurrent use. It takes 130 MB and about a
-// second to make, so a process has one.
+// second to make, so a process has one. A finalizer frees one that is replaced.
 type Jieba struct {
 	jieba *gojieba.Jieba
 }
@@ -53,7 +54,14 @@ func NewJieba(scratch string, words []string) (*Jieba, error) {
 const addedFrequency = 1_000_000
 
 // Cut implements query.Cutter.
-func (j *Jieba) Cut(run string) []string { return j.jieba.Cut(run, true) }
+func (j *Jieba) Cut(run string) []string {
+	// gojieba does not keep its finalizer from running during a call.
+	defer runtime.KeepAlive(j.jieba)
+	return j.jieba.Cut(run, true)
+}
 
 // Words implements query.Cutter.
-func (j *Jieba) Words(run string) []string { return j.jieba.CutAll(run) }
+func (j *Jieba) Words(run string) []string {
+	defer runtime.KeepAlive(j.jieba)
+	return j.jieba.CutAll(run)
+}

@@ -26,10 +26,10 @@ type Fanout struct {
 }
 
 // NewFanout takes each of the layout's nodes, with nil for the one that local serves.
-func NewFanout(collection *schema.Collection, layout Layout, peers []*rpc.Peer, local Local) *Fanout {
+func NewFanout(collection *schema.Collection, generation string, layout Layout, peers []*rpc.Peer, local Local) *Fanout {
 	f := &Fanout{Collection: collection, seen: newSeenStats()}
 	for shard := range layout.Peers {
-		set := &replicaSet{name: shardapi.Name{Collection: collection.Name, Shard: shard, Of: len(layout.Peers)}}
+		set := &replicaSet{name: shardapi.Name{Collection: collection.Name, Generation: generation, Shard: shard, Of: len(layout.Peers)}}
 		for _, node := range layout.NodesOf(shard) {
 			set.replicas = append(set.replicas, replica{node, peers[node], local})
 		}
@@ -208,7 +208,7 @@ func (f *Fanout) Status(ctx context.Context) (all []status.Shard, up []int) {
 			} else {
 				all[i] = status.Shard{Collection: set.name.Collection, Shard: set.name.Shard, Of: set.name.Of, State: status.Down, Detail: o.err.Error()}
 			}
-			all[i].Node = set.replicas[i%replicas].node
+			all[i].Node, all[i].Generation = set.replicas[i%replicas].node, set.name.Generation
 		})
 	}
 	callers.Wait()

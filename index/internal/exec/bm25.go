@@ -59,7 +59,7 @@ func (m *Matches) relevance(ctx context.Context, q *query.Query, stats *shardapi
 	r.release()
 	r.scoring = s
 	for text, field := range m.segment.Texts {
-		if err := m.addClauses(ctx, q.Phrases, s.weights, field, stats.MeanLength(text)); err != nil {
+		if err := m.addClauses(ctx, q.Phrases, field, q.WeightOf(m.segment.Collection.Fields[field].Name), stats.MeanLength(text)); err != nil {
 			return nil, err
 		}
 	}
@@ -85,9 +85,9 @@ func (w *Workspace) phraseWeights(phrases []query.Phrase, stats *shardapi.Stats)
 var errBadNear = errors.New("a phrase must be near an earlier one that has positions")
 
 // addClauses adds those of one text field.
-func (m *Matches) addClauses(ctx context.Context, phrases []query.Phrase, weights []float64, field int, meanLength float64) error {
+func (m *Matches) addClauses(ctx context.Context, phrases []query.Phrase, field int, weight, meanLength float64) error {
 	r, work, index := &m.work.relevance, &m.work.text, m.segment.Fields[field].Text
-	patterns, scale := work.compile(phrases), r.scale*m.segment.Collection.Fields[field].Weight
+	patterns, scale := work.compile(phrases), r.scale*weight
 	r.phrases = r.phrases[:0]
 	for i := range phrases {
 		if only := phrases[i].Field; only != "" && only != m.segment.Collection.Fields[field].Name {
@@ -105,7 +105,7 @@ func (m *Matches) addClauses(ctx context.Context, phrases []query.Phrase, weight
 			phrase = work.resolver.Near(r.phrases[near[0]], r.phrases[near[1]])
 		}
 		r.phrases = append(r.phrases, phrase)
-		c := clause{phrase: phrase, scorer: textindex.NewScorer(float32(weights[i]*scale), meanLength), lengths: index.Lengths, docFreq: phrase.MaxDocFreq()}
+		c := clause{phrase: phrase, scorer: textindex.NewScorer(float32(r.weights[i]*scale), meanLength), lengths: index.Lengths, docFreq: phrase.MaxDocFreq()}
 		if phrase.Single() {
 			r.direct = append(r.direct, c)
 		} else if c.docFreq > 0 {

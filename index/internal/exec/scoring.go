@@ -51,7 +51,7 @@ func (s *scoring) worth(b *query.Bonus) float64 {
 
 func (s *scoring) pointsOf(b *query.Bonus) uint32 { return uint32(s.worth(b) * s.scale) }
 
-// newScoring picks a scale that depends on nothing of the segment but the weights of its fields.
+// newScoring picks a scale that depends on nothing of the segment but which texts it has.
 func (m *Matches) newScoring(q *query.Query, stats *shardapi.Stats, factor float32) *scoring {
 	s := &scoring{factor: factor, weights: m.work.phraseWeights(q.Phrases, stats)}
 	var phrases, fields float64
@@ -59,7 +59,7 @@ func (m *Matches) newScoring(q *query.Query, stats *shardapi.Stats, factor float
 		phrases += weight
 	}
 	for _, field := range m.segment.Texts {
-		fields += m.segment.Collection.Fields[field].Weight
+		fields += q.WeightOf(m.segment.Collection.Fields[field].Name)
 	}
 	// The conversions keep a compiler from fusing steps, which would round otherwise on other processors.
 	most := float64(q.Base) + float64(phrases*fields)

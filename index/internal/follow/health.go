@@ -10,6 +10,7 @@ import (
 
 	"bole/common/redact"
 	"bole/common/status"
+	"bole/common/table"
 	"bole/index/internal/changelog"
 	"bole/index/internal/shard"
 )
@@ -26,6 +27,8 @@ type health struct {
 	following, advice string
 	// fault is the error that ended the last session, and comparing why a comparison is needed.
 	fault, comparing string
+	// reshaped says that the fault is a table.ErrReshaped.
+	reshaped bool
 	// catchingUp holds from a session's start until it has all that was committed before.
 	catchingUp bool
 	// ready stays true once the shard has caught up or the database has failed.
@@ -46,7 +49,7 @@ func (h *health) behindSince(t time.Time) {
 // the last whole scan began. Under a stream of logged statements a comparison is
 // always needed, so each one that ends counts as progress.
 func (h *health) endRound(currentAt time.Time, comparing string, scannedAt time.Time) {
-	h.fault, h.comparing = "", comparing
+	h.fault, h.reshaped, h.comparing = "", false, comparing
 	h.catchingUp = h.catchingUp && (currentAt.IsZero() || comparing != "" && scannedAt.Before(currentAt))
 	h.ready = h.ready || !h.catchingUp
 	switch {
@@ -105,7 +108,7 @@ func (f *Follower) failed(err error) {
 	// A lost log position does not mean that the database is down, so readiness waits for the next session's comparison.
 	h.ready = h.ready || f.Sink.Loaded() && !errors.Is(err, changelog.ErrLost)
 	if err.Error() != h.fault {
-		h.fault = err.Error()
+		h.fault, h.reshaped = err.Error(), errors.Is(err, table.ErrReshaped)
 		meanwhile := "the shard does not answer"
 		if f.Sink.Loaded() {
 			meanwhile = "searches use the index as it is"
@@ -125,6 +128,13 @@ func (f *Follower) Ready() error {
 		return fmt.Errorf("%v: it is catching up with the database", f)
 	}
 	return nil
+}
+
+// Reshaped reports whether the tables have changed so that the collection must be resolved again.
+func (f *Follower) Reshaped() bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.health.reshaped
 }
 
 // Behind reports whether the shard may lack changes that its way of following should have brought.

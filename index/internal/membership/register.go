@@ -15,9 +15,8 @@ import (
 type Member struct {
 	Node    int    `json:"node"`
 	Address string `json:"address"`
-	// Schema is a digest of its config, of which it serves so many Collections.
-	Schema      string `json:"schema"`
-	Collections int    `json:"collections"`
+	// Schema is a digest of the collections that it serves.
+	Schema string `json:"schema"`
 	// Revision is that of the State that it acts on. Ready says that its copies in
 	// that State's Other have caught up.
 	Revision int64 `json:"revision"`

@@ -71,7 +71,7 @@ func choose(members []Member, shards, replicas int) (cluster.Layout, error) {
 		switch {
 		case node >= len(members) || members[node].Node != node:
 			return layout, fmt.Errorf("%d shards need the nodes 0 to %d, and node %d is not running; start it with -index_num %d and the same -etcd", shards, shards-1, node, node)
-		case members[node].Schema != members[0].Schema || members[node].Collections != members[0].Collections:
+		case members[node].Schema != members[0].Schema:
 			return layout, fmt.Errorf("node %d does not serve what node 0 does; give every node the same -config and -dsn", node)
 		}
 		layout.Peers = append(layout.Peers, members[node].Address)

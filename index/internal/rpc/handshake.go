@@ -26,11 +26,9 @@ type Hello struct {
 	// Shards and Replicas are 0 where etcd has the layout.
 	Shards   int `json:"shards"`
 	Replicas int `json:"replicas"`
-	// Schema is a digest of all that decides what a query matches.
-	Schema string `json:"schema"`
 }
 
-// Client is the Node of a program that only reads records, and so needs no config.
+// Client is the Node of a program that only reads records.
 const Client = -1
 
 // check says why this node cannot work with the one that sent other.
@@ -44,8 +42,6 @@ func (h Hello) check(other Hello) error {
 	case client:
 	case other.Replicas != h.Replicas:
 		return fmt.Errorf("its -replicas is %d and this node's is %d; give every node the same", other.Replicas, h.Replicas)
-	case other.Schema != h.Schema:
-		return fmt.Errorf("its schema is %.16s and this node's is %.16s; give every node the same -config", other.Schema, h.Schema)
 	}
 	return nil
 }

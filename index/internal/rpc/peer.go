@@ -220,6 +220,22 @@ func ended(ctx context.Context) bool {
 // Call fails only if the peer gives no response. It may send a request twice, so
 // that must do no harm.
 func (p *Peer) Call(ctx context.Context, call *Request, sent Pending) (*Response, error) {
+	reply, err := p.try(ctx, call, sent)
+	switch {
+	case err == nil:
+		return reply, nil
+	case ended(ctx):
+		return nil, ctx.Err()
+	}
+	return nil, p.failed(err)
+}
+
+// Poll is Call for a routine request. Its failure is not logged, and does not count against the peer.
+func (p *Peer) Poll(ctx context.Context, call *Request) (*Response, error) {
+	return p.try(ctx, call, Pending{})
+}
+
+func (p *Peer) try(ctx context.Context, call *Request, sent Pending) (*Response, error) {
 	w := sent.conn
 	if w == nil {
 		w = p.takeIdle()
@@ -249,10 +265,8 @@ func (p *Peer) Call(ctx context.Context, call *Request, sent Pending) (*Response
 		case err == nil:
 			p.succeeded(w)
 			return reply.unpack(), nil
-		case ended(ctx):
-			return nil, ctx.Err()
-		case !reused || errors.Is(err, os.ErrDeadlineExceeded):
-			return nil, p.failed(err)
+		case !reused || ended(ctx) || errors.Is(err, os.ErrDeadlineExceeded):
+			return nil, err
 		}
 		// The idle connection may be from before the peer's restart.
 	}

@@ -14,7 +14,7 @@ import (
 )
 
 // Protocol changes whenever a node could misread another's frames.
-const Protocol = 2
+const Protocol = 3
 
 const (
 	// PeerTimeout is the longest that a dead or frozen peer delays one call.
@@ -28,7 +28,7 @@ const (
 // Handler answers a peer's request. ctx ends when the peer no longer wants the answer.
 type Handler func(ctx context.Context, request *Request) *Response
 
-// Request names a shard and one call to it. Without a name it is a health probe.
+// Request names a shard and one call to it. Without a name it is a health probe, or has a Report.
 type Request struct {
 	shardapi.Name
 	Stats   *shardapi.StatsRequest   `json:"stats,omitempty"`
@@ -40,6 +40,8 @@ type Request struct {
 	Tally   *shardapi.TallyRequest   `json:"tally,omitempty"`
 	Refresh []uint64                 `json:"refresh,omitempty"`
 	Status  bool                     `json:"status,omitempty"`
+	// Report is the caller's, and asks for the peer's.
+	Report *Report `json:"report,omitempty"`
 	// Timeout is the time that the caller has left, if it has a deadline.
 	Timeout time.Duration `json:"timeout,omitempty"`
 	// Worked is the processor time that the search has cost each shard in earlier calls.
@@ -71,6 +73,7 @@ type Response struct {
 	Counts  []int           `json:"counts,omitempty"`
 	Records []search.Stored `json:"records,omitempty"`
 	Status  *status.Shard   `json:"status,omitempty"`
+	Report  *Report         `json:"report,omitempty"`
 	// Result and Suggestions travel in packed form.
 	Result      *shardapi.Result `json:"-"`
 	Suggestions *shardapi.Counts `json:"-"`
@@ -99,4 +102,20 @@ func (r *Response) Err(to *Request) error {
 		return errors.New("the peer's answer is incomplete")
 	}
 	return nil
+}
+
+// Report is what a node tells its peers of its config. It names each generation of a collection by its id.
+type Report struct {
+	Node int `json:"node"`
+	// Config is a digest of the node's config, and ConfigError why it has not taken a newer one.
+	Config      string `json:"config"`
+	ConfigError string `json:"config_error,omitempty"`
+	// Wanted has the generations of its config, Serving those that it answers from, and Held all that it knows.
+	Wanted  []string `json:"wanted"`
+	Serving []string `json:"serving"`
+	Held    []string `json:"held"`
+	// Ready has its copies that can answer.
+	Ready []shardapi.Name `json:"ready"`
+	// Definitions is only in a response. It has those of Wanted that the caller does not hold.
+	Definitions []string `json:"definitions,omitempty"`
 }

@@ -104,10 +104,10 @@ func FuzzReadFrame(f *testing.F) {
 }
 
 func TestTheHandshakeSaysWhatDiffers(t *testing.T) {
-	own := Self{Hello: Hello{Protocol: Protocol, Node: 1, Shards: 3, Replicas: 1, Schema: "a"}, Key: "secret"}
+	own := Self{Hello: Hello{Protocol: Protocol, Node: 1, Shards: 3, Replicas: 1}, Key: "secret"}
 	for cause, change := range map[string]func(*Self){
 		"protocol version is 99": func(s *Self) { s.Protocol = 99 }, "shard count is 5": func(s *Self) { s.Shards = 5 },
-		"schema is b": func(s *Self) { s.Schema = "b" }, "it is node 2": func(s *Self) { s.Node = 2 },
+		"it is node 2":   func(s *Self) { s.Node = 2 },
 		"-replicas is 2": func(s *Self) { s.Replicas = 2 }, "-etcd": func(s *Self) { s.Shards = 0 },
 		"BOLE_CLUSTER_KEY": func(s *Self) { s.Key = "" },
 	} {
@@ -120,7 +120,7 @@ func TestTheHandshakeSaysWhatDiffers(t *testing.T) {
 }
 
 func TestAStrangerLearnsNothing(t *testing.T) {
-	conn, err := net.Dial("tcp", serve(t, Self{Hello: Hello{Shards: 3, Schema: "a"}, Key: "secret"}, total(7)))
+	conn, err := net.Dial("tcp", serve(t, Self{Hello: Hello{Shards: 3}, Key: "secret"}, total(7)))
 	require.NoError(t, err)
 	w := newFrameConn(conn, nil, nil)
 	defer w.Close()

@@ -101,10 +101,6 @@ func (s *Shard) readSaved() error {
 	s.checkpoint = saved.Note
 	s.saved.Store(saved.Version)
 	s.loaded.Store(true)
-	if saved.Identity.Dictionary != s.identity.Dictionary {
-		// The dictionary cuts only queries, so the saved index can serve meanwhile.
-		s.stale.Store(new("the dictionary has changed"))
-	}
 	return nil
 }
 

@@ -20,8 +20,8 @@ const (
 
 // Identity is what a saved shard was built from. Any other needs a rebuild.
 type Identity struct {
-	Shards                       int
-	Database, Schema, Dictionary string
+	Shards           int
+	Database, Schema string
 }
 
 func (saved Identity) check(now Identity) error {

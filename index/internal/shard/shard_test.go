@@ -29,7 +29,7 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-func identity() Identity { return Identity{Shards: 1, Database: "db", Schema: "s", Dictionary: "d"} }
+func identity() Identity { return Identity{Shards: 1, Database: "db", Schema: "s"} }
 
 // model is a shard beside the plain map that it must equal.
 type model struct {
@@ -262,18 +262,6 @@ func TestDamageMeansARebuildOrNothing(t *testing.T) {
 		}
 	}
 	require.Greater(t, rebuilt, 30)
-}
-
-func TestAfterAChangedDictionaryTheSavedShardServesUntilItIsRebuilt(t *testing.T) {
-	dir, id := t.TempDir(), identity()
-	m := newModel(t, dir, 50)
-	require.NoError(t, m.Save(nil))
-	require.NoError(t, m.Close())
-	id.Dictionary = "x"
-	m.open(dir, id)
-	defer m.Close()
-	require.Contains(t, m.Stale(), "dictionary")
-	m.check()
 }
 
 func TestADamagedRecordEmptiesTheShard(t *testing.T) {

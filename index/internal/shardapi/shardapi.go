@@ -29,9 +29,11 @@ type Shard interface {
 	Tally(ctx context.Context, request *TallyRequest) (*Tally, error)
 }
 
-// Name is one slice of a collection: the keys whose remainder by Of is Shard.
+// Name is one slice of a collection, out of Of.
 type Name struct {
 	Collection string `json:"collection"`
+	// Generation is a digest of the collection's definition.
+	Generation string `json:"generation"`
 	Shard      int    `json:"shard"`
 	Of         int    `json:"of"`
 }

@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"runtime"
 	"sync"
@@ -21,7 +22,6 @@ import (
 	"bole/common/access"
 	"bole/common/config"
 	"bole/common/connlimit"
-	"bole/common/query"
 	"bole/common/table"
 	httpserver "bole/http_server"
 	"bole/index"
@@ -50,6 +50,9 @@ func Run(ctx context.Context, o Options) (err error) {
 	if o.TLS != nil && o.TLS.Certificates == nil {
 		return errors.New("a node with -tls_ca needs -tls_cert and -tls_key too")
 	}
+	// From here on a SIGHUP waits for the node, and does not end it.
+	hangUps := make(chan os.Signal, 1)
+	signal.Notify(hangUps, syscall.SIGHUP)
 	keepTwoThreads()
 	stopPprof, err := servePprof(o.Pprof)
 	if err != nil {
@@ -102,15 +105,18 @@ func Run(ctx context.Context, o Options) (err error) {
 		running.Wait()
 	}()
 
-	cutter, err := index.NewCutter(filepath.Join(dir, "jieba"), settings.Words)
+	configs := &reloader{path: o.Config, scratch: filepath.Join(dir, "jieba"), node: node}
+	cutter, err := configs.cutterFor(settings)
 	if err != nil {
-		return fmt.Errorf("load the dictionary: %w", err)
+		return err
 	}
+	configs.parseBy(settings, cutter)
+	running.Go(func() { configs.run(nodeCtx, hangUps) })
 	node.Settle(ctx)
 	glog.Infof("node %d: %s://%s, peers on %s, %s", o.Number, scheme, users.Addr(), peers.Addr(), db)
 	host, _, _ := net.SplitHostPort(o.HTTP)
 	handler := httpserver.New(httpserver.Options{
-		Node: node, DB: httpserver.Tables(db.Table), Keys: o.Keys, Origins: o.Origins, Host: host, Queries: query.NewParser(cutter, settings.Synonyms),
+		Node: node, DB: httpserver.Tables(db.Table), Keys: o.Keys, Origins: o.Origins, Host: host, Queries: configs.parser.Load,
 		Limits: o.Limits.Limits, Connections: connections, SlowQuery: o.Limits.SlowQuery, SlowQueryText: o.Limits.SlowQueryText,
 	})
 	return serveHTTP(ctx, users, httpserver.NewServer(handler, o.Limits.Limits))

@@ -3,11 +3,13 @@ package up
 import (
 	"context"
 	"fmt"
+	"os"
 	"os/exec"
 	"runtime"
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"time"
 )
@@ -21,6 +23,8 @@ type node struct {
 	index  int
 	http   string
 	output *output
+	// process is nil until it has started.
+	process atomic.Pointer[os.Process]
 	// err is set when run returns, and is nil after exit status 0.
 	err error
 }
@@ -41,11 +45,22 @@ func (n *node) run(ctx context.Context, o Options) {
 	cmd.SysProcAttr = attributes()
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	cmd.WaitDelay = stopTimeout
-	err := cmd.Run()
+	err := cmd.Start()
+	if err == nil {
+		n.process.Store(cmd.Process)
+		err = cmd.Wait()
+	}
 	if cmd.ProcessState == nil || !cmd.ProcessState.Success() {
 		n.err = err
 	}
 	n.output.endLine()
+}
+
+// reload has the node read its config again, unless it has ended.
+func (n *node) reload() {
+	if process := n.process.Load(); process != nil {
+		_ = process.Signal(syscall.SIGHUP)
+	}
 }
 
 func (n *node) outcome() string {

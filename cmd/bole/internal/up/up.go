@@ -10,6 +10,8 @@ import (
 	"math"
 	"net"
 	"net/http"
+	"os"
+	"os/signal"
 	"strconv"
 	"strings"
 	"syscall"
@@ -38,7 +40,7 @@ type Options struct {
 }
 
 // Run starts the nodes, prints their URLs once all are ready, and stops them
-// when ctx ends. It fails if a node ends before all are ready, if none is left,
+// when ctx ends. It passes SIGHUP on to them. It fails if a node ends before all are ready, if none is left,
 // or if one does not stop cleanly. No node is running when it returns.
 func Run(ctx context.Context, o Options) error {
 	addresses, err := httpAddresses(o.HTTP, len(o.Peers))
@@ -57,6 +59,11 @@ func Run(ctx context.Context, o Options) error {
 		}
 	}
 
+	// A SIGHUP waits until the nodes are ready, for it would end one that has only just started.
+	hangUps := make(chan os.Signal, 1)
+	signal.Notify(hangUps, syscall.SIGHUP)
+	defer signal.Stop(hangUps)
+	var reloads <-chan os.Signal
 	running, stop := context.WithCancel(ctx)
 	defer stop()
 	log := &console{w: o.Stderr}
@@ -80,10 +87,14 @@ func Run(ctx context.Context, o Options) error {
 	for left, serving := len(nodes), false; left > 0; {
 		select {
 		case <-ready:
-			ready = nil
+			ready, reloads = nil, hangUps
 			serving = running.Err() == nil
 			if serving {
 				announce(o.Stdout, nodes, urls)
+			}
+		case <-reloads:
+			for _, n := range nodes {
+				n.reload()
 			}
 		case n := <-ended:
 			left--

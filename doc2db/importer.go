@@ -74,7 +74,7 @@ func (im *importer) run(ctx context.Context, inputs []input, stdin io.Reader) er
 
 func (im *importer) take(ctx context.Context, next batch) error {
 	if next.summary != nil {
-		im.report.noteConflicts(next.input.location(), next.summary)
+		im.report.noteConflicts(next.input.location(), im.table.Collection(), next.summary)
 		if next.err != nil {
 			return next.err
 		}
@@ -156,12 +156,15 @@ func (im *importer) writeBatch(ctx context.Context, items []read.Item) error {
 			continue
 		}
 		if item.MadeKey {
-			im.report.madeKey(item.Change.Key)
+			im.report.madeKey(provenance.Number(item.Change.Key))
 		}
 		changes, locations = append(changes, item.Change), append(locations, item.Location)
 	}
 	start, last := time.Now(), items[len(items)-1]
 	if err := im.write(ctx, changes, locations); err != nil {
+		return err
+	}
+	if err := im.files.noteSpellings(ctx, changes); err != nil {
 		return err
 	}
 	glog.V(1).Infof("wrote %d rows, up to %s, in %s", len(changes), last.Location, time.Since(start))
@@ -182,7 +185,7 @@ func (im *importer) write(ctx context.Context, changes []table.Change, locations
 		return err
 	case len(changes) == 1:
 		im.files.refuse(changes[0].Key)
-		im.report.rejectRecord(locations[0], changes[0].Record, cause)
+		im.report.rejectRecord(locations[0], im.table.Collection(), changes[0].Record, cause)
 		return nil
 	}
 	half := len(changes) / 2

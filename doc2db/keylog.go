@@ -48,7 +48,7 @@ func (l *keyLog) add(item read.Item) {
 	for _, value := range item.Change.Values {
 		hash = 31*hash + maphash.String(l.seed, value)
 	}
-	l.rows = append(l.rows, loggedRow{item.Change.Key, hash, uint32(len(l.sources) - 1), uint32(item.Location.Line)})
+	l.rows = append(l.rows, loggedRow{provenance.Number(item.Change.Key), hash, uint32(len(l.sources) - 1), uint32(item.Location.Line)})
 }
 
 // keysFrom returns the keys of the rows from the index start on.

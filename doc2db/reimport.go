@@ -63,6 +63,8 @@ type trackedFile struct {
 	*provenance.File
 	// refused has the keys of the rows that the table did not take.
 	refused []uint64
+	// respelled has those of rows that it gave under another spelling.
+	respelled []uint64
 	// rejected is the run's count of rejected rows before this file.
 	rejected int
 }
@@ -104,10 +106,28 @@ func (t *tracker) claim(ctx context.Context, in input, keys provenance.Keys) err
 	return t.tolerate(ctx, t.current.Claim(ctx, keys))
 }
 
-func (t *tracker) refuse(key uint64) {
+func (t *tracker) refuse(key schema.Key) {
 	if t.current != nil {
-		t.current.refused = append(t.current.refused, key)
+		t.current.refused = append(t.current.refused, provenance.Number(key))
 	}
+}
+
+// noteSpellings gives the file the rows that it has written under another spelling of their keys, or they would seem to be missing from it.
+func (t *tracker) noteSpellings(ctx context.Context, changes []table.Change) error {
+	if t.current == nil || !slices.Contains(t.table.Collection().KeyForms, schema.TextPart) {
+		return nil
+	}
+	keys, given := make([]schema.Key, len(changes)), map[schema.Key]bool{}
+	for i, change := range changes {
+		keys[i], given[change.Key] = change.Key, true
+	}
+	stored, err := t.table.StoredKeys(ctx, keys)
+	for _, key := range stored {
+		if !given[key] {
+			t.current.respelled = append(t.current.respelled, provenance.Number(key))
+		}
+	}
+	return err
 }
 
 // finish stores the keys of a file that was read to its end.
@@ -121,7 +141,7 @@ func (t *tracker) finish(ctx context.Context, keys provenance.Keys) error {
 	if len(file.refused) > 0 {
 		keys = keys.Without(provenance.NewKeys(file.refused))
 	}
-	if err := file.Finish(ctx, keys, whole); err != nil {
+	if err := file.Finish(ctx, keys.With(provenance.NewKeys(file.respelled)), whole); err != nil {
 		return t.tolerate(ctx, err)
 	}
 	earlier, err := file.Predecessor(ctx)
@@ -176,7 +196,7 @@ func (t *tracker) handle(ctx context.Context, file *trackedFile, missing provena
 		if missing.Loss.OverHalf() {
 			flag = prune.ForceFlag
 		}
-		t.report.note(file.location(), fmt.Sprintf("%s no longer in it, and still stored (%s); to remove, import with %s", rowsAre(len(missing.Keys)), someKeys(missing.Keys), flag))
+		t.report.note(file.location(), fmt.Sprintf("%s no longer in it, and still stored (%s); to remove, import with %s", rowsAre(len(missing.Keys)), someKeys(t.table.Collection(), missing), flag))
 		return missing.Keys, nil
 	case refusal != nil:
 		t.report.unpruned++
@@ -184,7 +204,7 @@ func (t *tracker) handle(ctx context.Context, file *trackedFile, missing provena
 		return missing.Keys, nil
 	}
 	for some := range slices.Chunk(missing.Keys, batchRows) {
-		kept, err := t.remove(ctx, file, some)
+		kept, err := t.remove(ctx, file, missing.Rows, some)
 		if err != nil {
 			return nil, err
 		}
@@ -194,8 +214,8 @@ func (t *tracker) handle(ctx context.Context, file *trackedFile, missing provena
 }
 
 // remove halves a list that the database refuses until it has found each row at fault, and returns those.
-func (t *tracker) remove(ctx context.Context, file *trackedFile, keys provenance.Keys) (provenance.Keys, error) {
-	removed, err := t.table.DeleteAll(ctx, keys)
+func (t *tracker) remove(ctx context.Context, file *trackedFile, rows provenance.Rows, keys provenance.Keys) (provenance.Keys, error) {
+	removed, err := t.table.DeleteAll(ctx, rows.Of(keys))
 	cause := table.Refused(err)
 	switch {
 	case cause == nil:
@@ -203,13 +223,13 @@ func (t *tracker) remove(ctx context.Context, file *trackedFile, keys provenance
 		return nil, err
 	case len(keys) == 1:
 		t.report.unpruned++
-		t.report.say("%s: not removed: key %d: %v", file.location(), keys[0], cause)
+		t.report.say("%s: not removed: key %s: %v", file.location(), t.table.Collection().AppendKey(nil, rows[keys[0]]), cause)
 		return keys, nil
 	}
-	first, err := t.remove(ctx, file, keys[:len(keys)/2])
+	first, err := t.remove(ctx, file, rows, keys[:len(keys)/2])
 	if err != nil {
 		return nil, err
 	}
-	second, err := t.remove(ctx, file, keys[len(keys)/2:])
+	second, err := t.remove(ctx, file, rows, keys[len(keys)/2:])
 	return slices.Concat(first, second), err
 }

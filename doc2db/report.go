@@ -14,6 +14,7 @@ import (
 	"bole/common/schema"
 	"bole/common/table"
 	"bole/doc2db/internal/documents"
+	"bole/doc2db/internal/provenance"
 	"bole/doc2db/internal/read"
 )
 
@@ -64,8 +65,8 @@ func (r *report) reject(location read.Location, cause error) {
 }
 
 // rejectRecord reports a rejected row together with its record, since the cause may not show which value is at fault.
-func (r *report) rejectRecord(location read.Location, record schema.Record, cause error) {
-	r.reject(location, fmt.Errorf("%d %.40q: %w", record.Key, record.Values, cause))
+func (r *report) rejectRecord(location read.Location, coll *schema.Collection, record schema.Record, cause error) {
+	r.reject(location, fmt.Errorf("%s %.40q: %w", coll.AppendKey(nil, record.Key), record.Values, cause))
 }
 
 func (r *report) madeKey(key uint64) {
@@ -75,10 +76,14 @@ func (r *report) madeKey(key uint64) {
 	r.madeKeys[key] = struct{}{}
 }
 
-func (r *report) noteConflicts(file read.Location, t *keySummary) {
+func (r *report) noteConflicts(file read.Location, coll *schema.Collection, t *keySummary) {
 	r.conflicts += t.conflicts
 	for _, c := range t.named {
-		r.note(c.later, fmt.Sprintf("key %d is also that of %s, whose values this row replaces", c.key, c.earlier))
+		key := fmt.Sprint("key ", c.key)
+		if coll.KeyForms != nil {
+			key = "its key"
+		}
+		r.note(c.later, fmt.Sprintf("%s is also that of %s, whose values this row replaces", key, c.earlier))
 	}
 	if more := t.conflicts - len(t.named); more > 0 {
 		r.note(file, fmt.Sprintf("%d more rows have the key of an earlier one, and other values", more))
@@ -92,9 +97,14 @@ func rowsAre(count int) string {
 	return fmt.Sprintf("%d rows are", count)
 }
 
-func someKeys(keys []uint64) string {
+func someKeys(coll *schema.Collection, missing provenance.Missing) string {
 	const shown = 5
-	list := strings.ReplaceAll(strings.Trim(fmt.Sprint(keys[:min(len(keys), shown)]), "[]"), " ", ", ")
+	var texts []string
+	keys := missing.Keys
+	for _, key := range missing.Rows.Of(keys[:min(len(keys), shown)]) {
+		texts = append(texts, string(coll.AppendKey(nil, key)))
+	}
+	list := strings.Join(texts, ", ")
 	switch {
 	case len(keys) == 1:
 		return "key " + list

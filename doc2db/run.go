@@ -127,9 +127,11 @@ func (o *options) run(ctx context.Context, stdin io.Reader, out *report) (err er
 	if o.documents.given != "" {
 		return usageError{fmt.Errorf("-%s is only for the built-in collection of documents: -collection documents", o.documents.given)}
 	}
-	reader, err := read.New(coll, o.encoding)
-	if err != nil {
+	if _, err := read.NamedEncoding(o.encoding); err != nil {
 		return usageError{err}
+	}
+	if coll.Joins != nil {
+		return usageError{fmt.Errorf("-collection %s: %w", coll.Name, table.ErrJoined)}
 	}
 	if err := checkFiles(o.files); err != nil {
 		return err
@@ -146,7 +148,12 @@ func (o *options) run(ctx context.Context, stdin io.Reader, out *report) (err er
 	if err := db.Create(ctx, coll); err != nil {
 		return err
 	}
-	target, err := db.Table(ctx, coll)
+	target, err := db.Table(ctx, read.WithKeyFields(coll))
+	if err != nil {
+		return err
+	}
+	coll = target.Collection()
+	reader, err := read.New(coll, o.encoding)
 	if err != nil {
 		return err
 	}

@@ -40,7 +40,7 @@ func stored(t *testing.T, dsn string) (rows []string) {
 	users, err := db.Table(t.Context(), schema.Users())
 	require.NoError(t, err)
 	_, err = users.Scan(t.Context(), table.Slice{Of: 1}, func(r schema.Record) error {
-		rows = append(rows, fmt.Sprintf("%d:%d,%s", r.Row, r.Key, strings.Join(r.Values, ",")))
+		rows = append(rows, fmt.Sprintf("%d:%d,%s", r.Row, r.Key.Number, strings.Join(r.Values, ",")))
 		return nil
 	})
 	require.NoError(t, err)

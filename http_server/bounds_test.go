@@ -132,7 +132,7 @@ func TestLongTextsTravelOnlyWhenAskedForAndInBatches(t *testing.T) {
 		require.NoError(t, err)
 		size := 0
 		for _, hit := range page.Hits {
-			require.EqualValues(t, next, hit.Key)
+			require.EqualValues(t, next, hit.Key.Number)
 			next, size = next+1, size+hit.Record.Size()
 		}
 		require.Less(t, size, 6<<20)

@@ -15,6 +15,8 @@ type collectionReply struct {
 	Name   string       `json:"name"`
 	Key    string       `json:"key"`
 	Fields []fieldReply `json:"fields"`
+	// KeyColumns is set for a key of several.
+	KeyColumns []string `json:"key_columns,omitempty"`
 	// Records leaves out those of MissingShards.
 	Records       int   `json:"records"`
 	MissingShards []int `json:"missing_shards"`
@@ -31,6 +33,8 @@ type fieldReply struct {
 	TimeZone string  `json:"time_zone,omitempty"`
 	Unit     string  `json:"unit,omitempty"`
 	Format   string  `json:"format,omitempty"`
+	// Rows names the join of whose rows the field is a list.
+	Rows string `json:"rows,omitempty"`
 	// Search is false or absent.
 	Search *bool `json:"search,omitempty"`
 }
@@ -58,9 +62,9 @@ func (s *server) listCollections(c *gin.Context) error {
 		if err != nil {
 			return err
 		}
-		reply := collectionReply{Name: known.Name, Key: known.Key.Name, Records: all.Total, MissingShards: append([]int{}, all.Missing...), BehindShards: all.Behind}
+		reply := collectionReply{Name: known.Name, Key: known.Key.Name, KeyColumns: known.KeyColumns, Records: all.Total, MissingShards: append([]int{}, all.Missing...), BehindShards: all.Behind}
 		for _, field := range append([]schema.Field{known.Key}, known.Fields...) {
-			shown := fieldReply{Name: field.Name, Type: field.Type, Order: field.Order, Weight: field.Weight, Unit: field.Unit}
+			shown := fieldReply{Name: field.Name, Type: field.Type, Order: field.Order, Weight: field.Weight, Unit: field.Unit, Rows: field.Rows}
 			if field.HTML {
 				shown.Format = "html"
 			}

@@ -49,7 +49,7 @@ func TestTheExamplesOfSearching(t *testing.T) {
 				if column == 0 {
 					want = append(want, uint64(len(records)))
 				}
-				records = append(records, schema.Record{Key: uint64(len(records)), Values: []string{strings.ReplaceAll(tags, ", ", "|"), "", "", city}})
+				records = append(records, schema.Record{Key: schema.Key{Number: uint64(len(records))}, Values: []string{strings.ReplaceAll(tags, ", ", "|"), "", "", city}})
 			}
 		}
 		checks = append(checks, func(s *site) {

@@ -7,6 +7,7 @@ import (
 	"mime"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/gin-gonic/gin"
@@ -54,7 +55,7 @@ func (s *server) export(c *gin.Context, target collection) error {
 			if err != nil {
 				return nil, err
 			}
-			return rows.append(out, strconv.FormatUint(record.Key, 10), func(i int) string { return cell(&target.Fields[i], record.Values[i]) }), nil
+			return rows.append(out, keyCell(target.Collection, record.Key), func(i int) string { return cell(&target.Fields[i], record.Values[i]) }), nil
 		},
 	})
 }
@@ -62,6 +63,10 @@ func (s *server) export(c *gin.Context, target collection) error {
 // cell writes a value as a spreadsheet takes it, and as doc2db reads it back.
 func cell(field *schema.Field, value string) string {
 	switch {
+	case field.List() && field.Type == schema.Tags:
+		return sheet.Guard(strings.Join(field.MergedTags(value), field.Separator))
+	case field.List():
+		return string(field.AppendJSON(nil, value))
 	case field.Type == schema.Number, value == "":
 		return value
 	case field.Type != schema.Time:
@@ -73,6 +78,17 @@ func cell(field *schema.Field, value string) string {
 		return field.Format(value)
 	}
 	return local
+}
+
+func keyCell(collection *schema.Collection, key schema.Key) string {
+	switch len(collection.KeyForms) {
+	case 0:
+		return strconv.FormatUint(key.Number, 10)
+	case 1:
+		return sheet.Guard(key.Text)
+	}
+	// A spreadsheet would take 1,200 for a number.
+	return string(collection.AppendKey(nil, key))
 }
 
 // csvRows writes the key's cell and those of some fields.

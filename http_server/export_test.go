@@ -24,7 +24,7 @@ import (
 func TestAnExportReadsBackToTheSameRecords(t *testing.T) {
 	var records []schema.Record
 	for i, text := range []string{"Java|后端", "=cmd()|x", "+1", "-2", "@SUM(A1)", "'=a", "'b", `说"好", 好;`, "两\n行\t🚀", "", "007"} {
-		records = append(records, schema.Record{Key: uint64(i) << 28, Values: []string{text, "", "硕士", text}})
+		records = append(records, schema.Record{Key: schema.Key{Number: uint64(i) << 28}, Values: []string{text, "", "硕士", text}})
 	}
 	s := startSite(t, indextest.SQLite(t, records), nil, 3)
 	for _, format := range []string{"csv", "jsonl"} {
@@ -61,7 +61,7 @@ func TestAnExportReadsBackToTheSameRecords(t *testing.T) {
 func TestAStreamGoesOnFromAnotherCopy(t *testing.T) {
 	records := make([]schema.Record, 2500)
 	for i := range records {
-		records[i] = schema.Record{Key: uint64(i), Values: []string{"go", "", "", ""}}
+		records[i] = schema.Record{Key: schema.Key{Number: uint64(i)}, Values: []string{"go", "", "", ""}}
 	}
 	c := indextest.Start(t, indextest.SQLite(t, records), nil, 3, func(o *index.Options) { o.Replicas = 2 })
 	pages, next := c.Backend(0, "users").Scan(&search.ScanRequest{Query: query.Query{Match: query.And()}}), uint64(0)

@@ -14,7 +14,7 @@ func readFacets(p *params, target collection) (names []string) {
 		switch {
 		case err != nil:
 			p.refuse("facets: %v", err)
-		case field.Type == schema.Key, field.Type == schema.Text:
+		case field.Type == schema.KeyType, field.Type == schema.Text:
 			p.refuse("facets: every record has its own %s, so there is nothing to count; name another field", field.Name)
 		case !slices.Contains(names, field.Name):
 			names = append(names, field.Name)
@@ -49,10 +49,10 @@ func facetReply(field *schema.Field, facet search.Facet) any {
 	if !field.Type.Ranged() {
 		return orEmpty(facet.Values)
 	}
-	reply := &histogramReply{Min: field.AppendJSON(nil, facet.Min), Max: field.AppendJSON(nil, facet.Max), Histogram: []barReply{}}
+	reply := &histogramReply{Min: field.AppendMember(nil, facet.Min), Max: field.AppendMember(nil, facet.Max), Histogram: []barReply{}}
 	for _, bar := range facet.Bars {
 		reply.Count += bar.Count
-		reply.Histogram = append(reply.Histogram, barReply{field.AppendJSON(nil, bar.From), field.AppendJSON(nil, bar.To), bar.Count})
+		reply.Histogram = append(reply.Histogram, barReply{field.AppendMember(nil, bar.From), field.AppendMember(nil, bar.To), bar.Count})
 	}
 	return reply
 }

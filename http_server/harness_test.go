@@ -71,7 +71,7 @@ func (s *site) serve() {
 func withTags(t testing.TB, settings *config.Config, tags ...string) *site {
 	var records []schema.Record
 	for i, text := range tags {
-		records = append(records, schema.Record{Key: uint64(i + 1), Values: []string{text, "男", "本科", "北京"}})
+		records = append(records, schema.Record{Key: schema.Key{Number: uint64(i + 1)}, Values: []string{text, "男", "本科", "北京"}})
 	}
 	return startSite(t, indextest.SQLite(t, records), settings, 3)
 }

@@ -63,7 +63,7 @@ func TestAValueThatLeadsOnNoShardCanLeadOverall(t *testing.T) {
 	var records []schema.Record
 	add := func(shard, times int, value string) {
 		for range times {
-			records = append(records, schema.Record{Key: uint64(3*len(records) + shard), Values: []string{value, "", "", value}})
+			records = append(records, schema.Record{Key: schema.Key{Number: uint64(3*len(records) + shard)}, Values: []string{value, "", "", value}})
 		}
 	}
 	for shard := range 3 {

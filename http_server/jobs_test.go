@@ -126,7 +126,7 @@ func (d dice) jobFilter() (string, func(*job) bool) {
 	case "text":
 		return "title is not null", func(j *job) bool { return j.row[1] != "" }
 	case "not":
-		return "id > 4294967295 and " + field + " != " + quoted(text), func(j *job) bool { return j.Key>>32 > 0 && (of(j) == nil || of(j).Cmp(bound) != 0) }
+		return "id > 4294967295 and " + field + " != " + quoted(text), func(j *job) bool { return j.Key.Number>>32 > 0 && (of(j) == nil || of(j).Cmp(bound) != 0) }
 	default:
 		return field + op + quoted(text), func(j *job) bool {
 			return of(j) != nil && strings.Contains(op, []string{"<", "=", ">"}[of(j).Cmp(bound)+1])
@@ -147,7 +147,7 @@ func TestAnyCollectionAgreesWithAPlainScanAndWithOtherShardCounts(t *testing.T) 
 	for _, shards := range []int{2, 3, 5} {
 		first := append(slices.Clone(rows), d.job(77777).row)
 		for i := range 45 {
-			first[i] = d.job(all[i].Key).row
+			first[i] = d.job(all[i].Key.Number).row
 		}
 		s := startJobs(t, jobsConfig, shards, first...)
 		for _, some := range [][][]string{rows[:40], rows[40:45]} {
@@ -191,8 +191,8 @@ func TestAnyCollectionAgreesWithAPlainScanAndWithOtherShardCounts(t *testing.T) 
 
 func jobKeys(jobs []job, order func(a, b job) int) []uint64 {
 	keys := []uint64{}
-	for _, j := range slices.SortedFunc(slices.Values(jobs), func(a, b job) int { return cmp.Or(order(a, b), cmp.Compare(a.Key, b.Key)) }) {
-		keys = append(keys, j.Key)
+	for _, j := range slices.SortedFunc(slices.Values(jobs), func(a, b job) int { return cmp.Or(order(a, b), cmp.Compare(a.Key.Number, b.Key.Number)) }) {
+		keys = append(keys, j.Key.Number)
 	}
 	return keys
 }
@@ -206,9 +206,11 @@ func (s *site) compareJobOrders(d dice, want []job, ranked []uint64, params ...s
 	}
 	sort := d.pick("", "pay:desc", "posted,pay", "firm:desc,id:desc")
 	if order := map[string]func(a, b job) int{
-		"pay:desc":          func(a, b job) int { return unknownLast(a.pay, b.pay, -1) },
-		"posted,pay":        func(a, b job) int { return cmp.Or(unknownLast(a.posted, b.posted, 1), unknownLast(a.pay, b.pay, 1)) },
-		"firm:desc,id:desc": func(a, b job) int { return cmp.Or(cmp.Compare(b.city, a.city), cmp.Compare(b.Key, a.Key)) },
+		"pay:desc":   func(a, b job) int { return unknownLast(a.pay, b.pay, -1) },
+		"posted,pay": func(a, b job) int { return cmp.Or(unknownLast(a.posted, b.posted, 1), unknownLast(a.pay, b.pay, 1)) },
+		"firm:desc,id:desc": func(a, b job) int {
+			return cmp.Or(cmp.Compare(b.city, a.city), cmp.Compare(b.Key.Number, a.Key.Number))
+		},
 	}[sort]; order != nil {
 		ranked = jobKeys(want, order)
 	}

@@ -188,7 +188,7 @@ paths:
   /v1/collections/{name}/records/{id}:
     parameters:
       - $ref: "#/components/parameters/name"
-      - {name: id, in: path, required: true, description: The record's key in digits., schema: {type: string}}
+      - {name: id, in: path, required: true, description: "The record's key. Those of several columns have commas between them, and any comma inside one escaped.", schema: {type: string}}
     get:
       operationId: getRecord
       summary: One record, as the table has it.
@@ -399,8 +399,10 @@ components:
       type: object
       required: [id, score, record]
       properties:
-        id: {type: integer, minimum: 0}
-        id_text: {type: string, description: "The key in digits, where the collection's keys can pass 2^53."}
+        id:
+          description: A whole number, a text, or for several columns an array of those.
+          oneOf: [{type: integer, minimum: 0}, {type: string}, {type: array, items: {oneOf: [{type: integer}, {type: string}]}}]
+        id_text: {type: string, description: "The key as a record's path has it. Absent only where every key is a number below 2^53."}
         group_size: {type: integer, description: "With distinct, the matches that have this hit's value."}
         score: {type: number}
         record: {$ref: "#/components/schemas/Record"}
@@ -432,6 +434,7 @@ components:
       properties:
         name: {type: string}
         key: {type: string}
+        key_columns: {type: array, items: {type: string}, description: Set if the key has several.}
         records: {type: integer, description: Leaves out those of missing_shards.}
         missing_shards: {$ref: "#/components/schemas/MissingShards"}
         behind_shards: {$ref: "#/components/schemas/BehindShards"}
@@ -448,6 +451,7 @@ components:
               time_zone: {type: string}
               unit: {type: string}
               format: {type: string, enum: [html]}
+              rows: {type: string, description: "Set for a list, to the join whose rows it has. The lists of one join line up, except for tags."}
               search: {type: boolean, description: "False for a field that q leaves out, and otherwise absent."}
               order: {type: array, items: {type: string}, description: "The values that can be compared, least first."}
     Cluster:

@@ -56,7 +56,7 @@ func (d dice) profile(key uint64) profile {
 		p.stored = append(p.stored, d.tag())
 		p.folded = append(p.folded, fold.String(p.stored[len(p.stored)-1]))
 	}
-	p.Record = schema.Record{Key: key, Values: []string{strings.Join(p.stored, "|"), p.gender, p.degree, p.city}}
+	p.Record = schema.Record{Key: schema.Key{Number: key}, Values: []string{strings.Join(p.stored, "|"), p.gender, p.degree, p.city}}
 	return p
 }
 
@@ -407,9 +407,9 @@ func (d dice) filter(depth int) (string, test) {
 	case 7:
 		return "keywords is null", func(p *profile) bool { return len(p.folded) == 0 }
 	case 8:
-		return fmt.Sprintf("uid between %d and %d", low, 3*low), func(p *profile) bool { return low <= p.Key && p.Key <= 3*low }
+		return fmt.Sprintf("uid between %d and %d", low, 3*low), func(p *profile) bool { return low <= p.Key.Number && p.Key.Number <= 3*low }
 	case 9:
-		return fmt.Sprint("uid > ", low), func(p *profile) bool { return p.Key > low }
+		return fmt.Sprint("uid > ", low), func(p *profile) bool { return p.Key.Number > low }
 	case 10:
 		pattern := d.pick("java%", "%开发", "_o", "%c+_%")
 		like := regexp.MustCompile("^" + strings.NewReplacer("%", ".*", "_", ".").Replace(regexp.QuoteMeta(pattern)) + "$")
@@ -443,14 +443,14 @@ func scan(all []profile, score scorer, keep test) []scored {
 			found = append(found, scored{&all[i], points})
 		}
 	}
-	slices.SortFunc(found, func(a, b scored) int { return cmp.Or(b.score-a.score, cmp.Compare(a.Key, b.Key)) })
+	slices.SortFunc(found, func(a, b scored) int { return cmp.Or(b.score-a.score, cmp.Compare(a.Key.Number, b.Key.Number)) })
 	return found
 }
 
 func keysOf(found []scored) []uint64 {
 	keys := []uint64{}
 	for _, match := range found {
-		keys = append(keys, match.Key)
+		keys = append(keys, match.Key.Number)
 	}
 	return keys
 }

@@ -77,7 +77,7 @@ func (l narrow) Accept() (net.Conn, error) {
 func startBusy(t *testing.T, change func(*httpserver.Limits)) *busySite {
 	records := make([]schema.Record, busyRecords)
 	for i := range records {
-		records[i] = schema.Record{Key: uint64(i), Values: []string{"go|" + strings.Repeat("x", 1200), "男", "本科", "北京"}}
+		records[i] = schema.Record{Key: schema.Key{Number: uint64(i)}, Values: []string{"go|" + strings.Repeat("x", 1200), "男", "本科", "北京"}}
 	}
 	limits := httpserver.Limits{Searches: 1, Writes: 1, Streams: 1, Queue: 1, QueueTimeout: time.Hour, SearchTimeout: time.Hour, ClientTimeout: time.Hour, BufferMB: 1}
 	if change != nil {

@@ -7,7 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"strconv"
+	"slices"
 	"time"
 
 	"github.com/gin-gonic/gin"
@@ -29,11 +29,15 @@ const (
 // Table is what the routes for records need of a collection's SQL table.
 type Table interface {
 	// Lookup returns the records that exist.
-	Lookup(ctx context.Context, by table.By, numbers []uint64) ([]schema.Record, error)
+	Lookup(ctx context.Context, by table.By, keys []schema.Key) ([]schema.Record, error)
+	// StoredKeys returns their keys, as their rows spell them.
+	StoredKeys(ctx context.Context, keys []schema.Key) ([]schema.Key, error)
+	// ReadOnly says why the table takes no writes, if it takes none.
+	ReadOnly() error
 	// Put stores all of the records or none.
 	Put(ctx context.Context, records []schema.Record) (table.Counts, error)
 	// Delete reports whether there was a record with the key.
-	Delete(ctx context.Context, key uint64) (bool, error)
+	Delete(ctx context.Context, key schema.Key) (bool, error)
 }
 
 // Database opens a collection's Table for one request.
@@ -41,7 +45,13 @@ type Database func(context.Context, *schema.Collection) (Table, error)
 
 // Tables makes a Database of a function that returns some concrete type of Table.
 func Tables[T Table](open func(context.Context, *schema.Collection) (T, error)) Database {
-	return func(ctx context.Context, collection *schema.Collection) (Table, error) { return open(ctx, collection) }
+	return func(ctx context.Context, collection *schema.Collection) (Table, error) {
+		opened, err := open(ctx, collection)
+		if err != nil {
+			return nil, err
+		}
+		return opened, nil
+	}
 }
 
 type writeReply struct {
@@ -59,7 +69,7 @@ type writeReply struct {
 type tableAccess struct {
 	collection
 	Table
-	key uint64
+	key schema.Key
 }
 
 // onTable makes a route of a handler that goes to SQL.
@@ -74,17 +84,20 @@ func (s *server) onTable(handle func(*gin.Context, tableAccess) error) gin.Handl
 			collection.Collection = collection.configured
 		}
 		t := tableAccess{collection: collection}
-		if id, named := c.Params.Get("id"); named {
-			t.key, err = collection.ParseKey(id)
+		if _, named := c.Params.Get("id"); named {
+			t.key, err = keyInPath(collection.Collection, c.Request)
 			if err != nil {
 				return badRequest("bad_record", "%v", err)
 			}
 		}
 		if tokenOf(c) != nil {
-			return getIndexed(c, t)
+			return s.getIndexed(c, t)
 		}
 		// The table's shape is read each time, as it may be altered at any moment.
 		t.Table, err = s.DB(c.Request.Context(), collection.Collection)
+		if err == nil && isWrite(c.Request.Method, c.FullPath()) {
+			err = t.ReadOnly()
+		}
 		if err != nil {
 			return databaseError(err)
 		}
@@ -96,24 +109,24 @@ func databaseError(err error) error {
 	switch _, refused := errors.AsType[*table.RefusedRecord](err); {
 	case refused, errors.Is(err, table.ErrNoTransactions):
 		return badRequest("bad_record", "%v", err)
-	case errors.Is(err, table.ErrView):
+	case errors.Is(err, table.ErrView), errors.Is(err, table.ErrJoined):
 		return &apiError{http.StatusForbidden, "forbidden", err.Error()}
 	case table.Denied(err):
 		return &apiError{http.StatusForbidden, "forbidden", fmt.Sprintf("%v; to write through Bole, its user needs INSERT, UPDATE and DELETE on a database that is not read-only", err)}
 	case table.Full(err):
 		return &apiError{http.StatusInsufficientStorage, "disk_full", fmt.Sprintf("%v; make room on the database's disk, and send the request again", err)}
-	case table.Unreachable(err), errors.Is(err, table.ErrNoTable):
+	case table.Unreachable(err), errors.Is(err, table.ErrNoTable), errors.Is(err, table.ErrReshaped):
 		return &apiError{http.StatusServiceUnavailable, "database_unavailable", fmt.Sprintf("%v; send the request again later, which is safe even if it was stored", err)}
 	}
 	return err
 }
 
 func (t tableAccess) notFound() error {
-	return &apiError{http.StatusNotFound, "unknown_record", fmt.Sprintf("no record has the %s %d", t.Key.Name, t.key)}
+	return &apiError{http.StatusNotFound, "unknown_record", "no record has the " + t.ShowKey(t.key)}
 }
 
 func (s *server) getRecord(c *gin.Context, t tableAccess) error {
-	records, err := t.Lookup(c.Request.Context(), table.ByKey, []uint64{t.key})
+	records, err := t.Lookup(c.Request.Context(), table.ByKey, []schema.Key{t.key})
 	if err != nil || len(records) == 0 {
 		return cmp.Or(err, t.notFound())
 	}
@@ -124,15 +137,33 @@ func (s *server) putRecord(c *gin.Context, t tableAccess) error {
 	key, values, err := t.SplitJSON(stateOf(c).body)
 	var record schema.Record
 	if err == nil {
-		record, err = t.NewRecord(cmp.Or(key, strconv.FormatUint(t.key, 10)), values)
+		record, err = t.NewRecord(cmp.Or(key, t.KeyText(t.key)), values)
 	}
 	if err != nil {
 		return badRequest("bad_record", "%v", err)
 	}
-	if record.Key != t.key {
-		return badRequest("bad_record", "the record's %s is %d and the path's is %d; make them the same, or leave it out of the record", t.Key.Name, record.Key, t.key)
+	if record.Key != t.key && !t.sameRow(c.Request.Context(), record.Key, t.key) {
+		return badRequest("bad_record", "the record's %s is %s and the path's is %s; make them the same, or leave it out of the record", t.Key.Name, t.AppendKey(nil, record.Key), t.AppendKey(nil, t.key))
 	}
 	return s.put(c, t, []schema.Record{record})
+}
+
+// sameRow reports whether two keys are spellings of one that is stored.
+func (t tableAccess) sameRow(ctx context.Context, a, b schema.Key) bool {
+	first, _ := t.StoredKeys(ctx, []schema.Key{a})
+	second, _ := t.StoredKeys(ctx, []schema.Key{b})
+	return first != nil && slices.Equal(first, second)
+}
+
+// spellings returns some keys, and also those that their rows have if the database may spell them otherwise.
+func (t tableAccess) spellings(ctx context.Context, keys []schema.Key) ([]schema.Key, error) {
+	if !slices.Contains(t.KeyForms, schema.TextPart) {
+		return keys, nil
+	}
+	stored, err := t.StoredKeys(ctx, keys)
+	all := slices.Concat(keys, stored)
+	slices.SortFunc(all, schema.Key.Compare)
+	return slices.Compact(all), err
 }
 
 func (s *server) postRecords(c *gin.Context, t tableAccess) error {
@@ -177,9 +208,13 @@ func (s *server) put(c *gin.Context, t tableAccess, records []schema.Record) err
 	if err != nil {
 		return err
 	}
-	keys := make([]uint64, len(records))
+	keys := make([]schema.Key, len(records))
 	for i, record := range records {
 		keys[i] = record.Key
+	}
+	keys, err = t.spellings(ctx, keys)
+	if err != nil {
+		return err
 	}
 	return s.written(c, t, keys, writeReply{Added: counts.Added, Updated: counts.Updated, Unchanged: counts.Unchanged})
 }
@@ -187,20 +222,24 @@ func (s *server) put(c *gin.Context, t tableAccess, records []schema.Record) err
 func (s *server) deleteRecord(c *gin.Context, t tableAccess) error {
 	ctx, cancel := context.WithTimeout(c.Request.Context(), writeTimeout)
 	defer cancel()
+	keys, err := t.spellings(ctx, []schema.Key{t.key})
+	if err != nil {
+		return err
+	}
 	found, err := t.Delete(ctx, t.key)
 	if err != nil {
 		return err
 	}
 	if !found {
 		// Another client may have just deleted it, and no search should find it after this reply.
-		_ = s.Node.Refresh(ctx, t.Collection, []uint64{t.key})
+		_ = s.Node.Refresh(ctx, t.Collection, keys)
 		return t.notFound()
 	}
-	return s.written(c, t, []uint64{t.key}, writeReply{Deleted: 1})
+	return s.written(c, t, keys, writeReply{Deleted: 1})
 }
 
 // written answers a write that is committed, once its shards have read it.
-func (s *server) written(c *gin.Context, t tableAccess, keys []uint64, reply writeReply) error {
+func (s *server) written(c *gin.Context, t tableAccess, keys []schema.Key, reply writeReply) error {
 	status := http.StatusOK
 	reply.Searchable, reply.MissingShards = true, []int{}
 	missing := s.Node.Refresh(c.Request.Context(), t.Collection, keys)

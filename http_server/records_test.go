@@ -114,12 +114,12 @@ func TestSearchAgreesWithAPlainScanAfterWrites(t *testing.T) {
 		var batch []byte
 		for range size {
 			i := d.IntN(len(all))
-			all[i] = d.profile(all[i].Key)
+			all[i] = d.profile(all[i].Key.Number)
 			batch = append(schema.Users().AppendJSON(batch, all[i].Record, nil), '\n')
 		}
 		s.write(0, http.MethodPost, recordsPath, string(batch))
 		gone := d.IntN(len(all))
-		s.write(1, http.MethodDelete, fmt.Sprint(recordsPath, "/", all[gone].Key), "")
+		s.write(1, http.MethodDelete, fmt.Sprint(recordsPath, "/", all[gone].Key.Number), "")
 		all = slices.Delete(all, gone, gone+1)
 		s.compareWithScan(d, all, 15)
 	}

@@ -67,7 +67,7 @@ func (s *server) readSelection(ctx context.Context, p *params, target collection
 	if p.err != nil {
 		return nil, p.err
 	}
-	return sel, s.scheduled(ctx, parseCost(sel.q, sel.filterText+strings.Join(sel.boostTexts, "")), func() (err error) {
+	err := s.scheduled(ctx, parseCost(sel.q, sel.filterText+strings.Join(sel.boostTexts, "")), func() (err error) {
 		sel.typed, err = target.queries.Parse(sel.q, sel.mode, sel.ignored...)
 		if err != nil {
 			return badRequest("bad_query", "%v", err)
@@ -86,6 +86,8 @@ func (s *server) readSelection(ctx context.Context, p *params, target collection
 		}
 		return nil
 	})
+	sel.filter = s.spellKeys(ctx, target, sel.filter)
+	return sel, err
 }
 
 // scoreName stands for the score in sort, unless a field has that name.

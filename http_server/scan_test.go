@@ -111,22 +111,22 @@ func (s *site) compareCursors(d dice, want []scored, params ...string) {
 	const byPinyin = "O'Fallon 北京 大理 拉萨 芒市 上海 深圳 乌鲁木齐 西安 厦门 "
 	orders := map[string]func(a, b scored) int{
 		"":         func(a, b scored) int { return b.score - a.score },
-		"uid:desc": func(a, b scored) int { return cmp.Compare(b.Key, a.Key) },
+		"uid:desc": func(a, b scored) int { return cmp.Compare(b.Key.Number, a.Key.Number) },
 		"degree:desc,city": func(a, b scored) int {
 			const order = "博士 硕士 本科 大专 高中 学历不限 "
 			return cmp.Or(place(order, a.degree)-place(order, b.degree), place(byPinyin, a.city)-place(byPinyin, b.city))
 		},
 		"_score,city:asc": func(a, b scored) int { return cmp.Or(b.score-a.score, place(byPinyin, a.city)-place(byPinyin, b.city)) },
 		"city,_score:asc,uid:desc": func(a, b scored) int {
-			return cmp.Or(place(byPinyin, a.city)-place(byPinyin, b.city), a.score-b.score, cmp.Compare(b.Key, a.Key))
+			return cmp.Or(place(byPinyin, a.city)-place(byPinyin, b.city), a.score-b.score, cmp.Compare(b.Key.Number, a.Key.Number))
 		},
 		"degree:asc,uid:desc": func(a, b scored) int {
 			const order = "高中 大专 本科 硕士 博士 学历不限 "
-			return cmp.Or(place(order, a.degree)-place(order, b.degree), cmp.Compare(b.Key, a.Key))
+			return cmp.Or(place(order, a.degree)-place(order, b.degree), cmp.Compare(b.Key.Number, a.Key.Number))
 		},
 	}
 	sort := d.pick(append(slices.Sorted(maps.Keys(orders)), "")...)
-	want = slices.SortedFunc(slices.Values(want), func(a, b scored) int { return cmp.Or(orders[sort](a, b), cmp.Compare(a.Key, b.Key)) })
+	want = slices.SortedFunc(slices.Values(want), func(a, b scored) int { return cmp.Or(orders[sort](a, b), cmp.Compare(a.Key.Number, b.Key.Number)) })
 	limit, got := strconv.Itoa(min(1+len(want)/(4+d.IntN(4)), 1000)), []uint64{}
 	for cursor, more := "", true; more; more = cursor != "" {
 		page := s.search(d.IntN(len(s.urls)), append(params, "sort", sort, "limit", limit, "cursor", cursor, "fields", "uid")...)
@@ -153,7 +153,7 @@ func (s *site) compareBoostsAndGroups(d dice, matches []scored, params ...string
 			want[i].score += 2 * (want[i].score % tier)
 		}
 	}
-	slices.SortFunc(want, func(a, b scored) int { return cmp.Or(b.score-a.score, cmp.Compare(a.Key, b.Key)) })
+	slices.SortFunc(want, func(a, b scored) int { return cmp.Or(b.score-a.score, cmp.Compare(a.Key.Number, b.Key.Number)) })
 	params = append(params, "boost", "3:"+filter)
 	first := s.search(0, append(params, "limit", "7")...)
 	if first.NextCursor != "" {
@@ -201,7 +201,7 @@ func (s *site) compareAny(d dice, all []profile) {
 				share = 0.7
 			}
 			if !has("外包", false)(p.profile) {
-				scores[p.Key] += share * rarity
+				scores[p.Key.Number] += share * rarity
 			}
 		}
 	}

@@ -68,10 +68,10 @@ func (s *server) collection(c *gin.Context, name string) (collection, error) {
 }
 
 // getIndexed serves a record to a token. It asks the index, for only that can apply the token's filter.
-func getIndexed(c *gin.Context, t tableAccess) error {
-	only := query.Query{Match: query.Node{Op: query.OpKeys, Min: t.key, Max: t.key}}
+func (s *server) getIndexed(c *gin.Context, t tableAccess) error {
 	var page *search.Result
 	err := timed(c, func(ctx context.Context) (err error) {
+		only := query.Query{Match: s.spellKeys(ctx, t.collection, query.KeyIs(t.Collection, t.key))}
 		page, err = t.Search(ctx, &search.Request{Query: only, Limit: 1})
 		return err
 	})

@@ -37,8 +37,8 @@ type searchReply struct {
 }
 
 type hitReply struct {
-	ID uint64 `json:"id"`
-	// IDText is set where a key can be too large for JavaScript.
+	ID json.RawMessage `json:"id"`
+	// IDText is the key as a path has it. It is set where a key is no number, or can be too large for JavaScript.
 	IDText     string          `json:"id_text,omitempty"`
 	GroupSize  int             `json:"group_size,omitempty"`
 	Score      float32         `json:"score"`
@@ -116,10 +116,13 @@ func (s *server) answer(ctx context.Context, p *params, target collection, meter
 	}
 	reply.explanation = explain(&sel.typed, page)
 	reply.Hits = make([]hitReply, len(page.Hits))
+	ids := make([]byte, 0, 10*len(page.Hits))
 	for i, hit := range page.Hits {
-		reply.Hits[i] = hitReply{ID: hit.Key, GroupSize: hit.GroupSize, Score: hit.Score, Record: hit.Record.JSON, Cropped: hit.Record.Cropped, Highlights: hit.Record.Highlights}
+		start := len(ids)
+		ids = target.AppendKey(ids, hit.Key)
+		reply.Hits[i] = hitReply{ID: ids[start:], GroupSize: hit.GroupSize, Score: hit.Score, Record: hit.Record.JSON, Cropped: hit.Record.Cropped, Highlights: hit.Record.Highlights}
 		if target.MaxKey > maxSafeKey {
-			reply.Hits[i].IDText = strconv.FormatUint(hit.Key, 10)
+			reply.Hits[i].IDText = pathOf(target.Collection, hit.Key)
 		}
 	}
 	reply.Total, reply.MissingShards, reply.Facets = page.Total, append([]int{}, page.Missing...), map[string]any{}
@@ -160,6 +163,8 @@ func readDistinct(p *params, target collection, cursor string) string {
 		p.refuse("distinct: %v", err)
 	case field.Type != schema.Enum:
 		p.refuse("distinct: %s is no enum; name a field whose values are shared by many records", field.Name)
+	case field.List():
+		p.refuse("distinct: %s is a list, so a record may be in several groups; name a field that has one value", field.Name)
 	case cursor != "":
 		p.refuse("distinct has no cursor; page by offset")
 	default:

@@ -42,7 +42,7 @@ func TestShortRoute(t *testing.T) {
 
 func manyGophers(n int) (records []schema.Record) {
 	for key := range uint64(n) {
-		records = append(records, schema.Record{Key: key, Values: []string{"Go|" + strings.Repeat("长", 200), "", "", "北京"}})
+		records = append(records, schema.Record{Key: schema.Key{Number: key}, Values: []string{"Go|" + strings.Repeat("长", 200), "", "", "北京"}})
 	}
 	return records
 }

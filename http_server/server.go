@@ -33,7 +33,7 @@ type Node interface {
 	Ready() error
 	// Refresh returns once searches see the rows with those keys as they are now,
 	// or else the shards on which they may not.
-	Refresh(ctx context.Context, collection *schema.Collection, keys []uint64) *search.MissingError
+	Refresh(ctx context.Context, collection *schema.Collection, keys []schema.Key) *search.MissingError
 	Status(ctx context.Context) status.Cluster
 	// OwnStatus asks no peer.
 	OwnStatus() status.Cluster
@@ -71,7 +71,8 @@ func New(o Options) http.Handler {
 	t := newTraffic(o.Limits)
 	s.traffic, t.metrics = t, newMetrics(o.Node, t, o.Connections)
 	router := gin.New()
-	router.HandleMethodNotAllowed = true
+	// A key may hold a slash, which its path has escaped.
+	router.HandleMethodNotAllowed, router.UseRawPath = true, true
 	router.Use(s.trackRequest, protect, s.gate)
 	router.NoRoute(func(c *gin.Context) {
 		fail(c, &apiError{http.StatusNotFound, "not_found", "there is no such route; /openapi.yaml lists them"})

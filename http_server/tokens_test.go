@@ -53,7 +53,7 @@ func TestATokenSeesWhatAClusterOfOnlyItsRecordsAndFieldsWould(t *testing.T) {
 	whole := startStaff(t, 3, every, all)
 	// Writes leave further segments, and dead records.
 	for i := range 12 {
-		all[i] = newJob(all[i].Key)
+		all[i] = newJob(all[i].Key.Number)
 		record := map[string]string{}
 		for _, field := range every {
 			record[staffName(field)] = all[i].row[1+field]
@@ -75,7 +75,7 @@ func TestATokenSeesWhatAClusterOfOnlyItsRecordsAndFieldsWould(t *testing.T) {
 		{"pay >= 20", paid(20), []int{1, 2, 3, 5}},
 		{"notes != '机密'", func(j job) bool { return !strings.HasSuffix(j.row[7], "机密") }, []int{2, 4}},
 		{"pay >= 700", paid(700), every},
-		{"id < 400", func(j job) bool { return j.Key < 400 }, []int{0, 3}},
+		{"id < 400", func(j job) bool { return j.Key.Number < 400 }, []int{0, 3}},
 	} {
 		t.Run(c.filter, func(t *testing.T) {
 			var names []string

@@ -12,7 +12,7 @@ import (
 )
 
 func TestAViewIsReadButNotWritten(t *testing.T) {
-	db := indextest.SQLite(t, []schema.Record{{Key: 1, Values: []string{"Go", "", "", "北京"}}})
+	db := indextest.SQLite(t, []schema.Record{{Key: schema.Key{Number: 1}, Values: []string{"Go", "", "", "北京"}}})
 	_, err := db.SQL().Exec("CREATE VIEW places AS SELECT uid AS id, city FROM user")
 	require.NoError(t, err)
 	settings, err := config.Parse([]byte("collections: {places: {fields: {city: {type: enum}}}}"))

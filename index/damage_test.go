@@ -13,13 +13,14 @@ import (
 	"bole/common/query"
 	"bole/common/schema"
 	"bole/common/search"
+	"bole/common/testkit/sqltest"
 	"bole/index/indextest"
 )
 
 func TestAMappedFileThatIsDamagedInUseIsLoadedAgain(t *testing.T) {
 	records := make([]schema.Record, 12_000)
 	for i := range records {
-		records[i] = schema.Record{Key: uint64(i), Values: []string{fmt.Sprintf("工程师%d|t%d", i, i%3), "", "", ""}}
+		records[i] = schema.Record{Key: schema.Key{Number: uint64(i)}, Values: []string{fmt.Sprintf("工程师%d|t%d", i, i%3), "", "", ""}}
 	}
 	c := indextest.Start(t, indextest.SQLite(t, records), nil, 1)
 	ask := func() (*search.Result, error) {
@@ -57,4 +58,20 @@ func TestAMappedFileThatIsDamagedInUseIsLoadedAgain(t *testing.T) {
 			require.Equal(t, want.Hits, got.Hits)
 		}
 	}
+}
+
+// Format 2 first had no generation in the name of a shard's folder, and no definition beside it.
+func TestAFolderThatNamesNoGenerationIsServedWithoutTheDatabase(t *testing.T) {
+	f := onServer(t, sqltest.Start(t)).start()
+	before := f.stored()
+	f.stop()
+	f.server.Kill()
+	for shard, o := range f.Options {
+		paths, _ := filepath.Glob(filepath.Join(o.Dir, "users", "*"))
+		require.Len(t, paths, 2)
+		require.NoError(t, os.Remove(paths[0]))
+		require.NoError(t, os.Rename(paths[1], filepath.Join(o.Dir, "users", fmt.Sprintf("shard%dof%d", shard, shards))))
+	}
+	f.restart()
+	f.serves(before)
 }

@@ -35,7 +35,7 @@ func startFanout(tb testing.TB) func(testing.TB, *search.Request) {
 	records := make([]schema.Record, 3000)
 	for i := range records {
 		city := fmt.Sprint("c", i%29)
-		records[i] = schema.Record{Key: uint64(i), Values: []string{fmt.Sprintf("t%d|go", i%7), "", "", city}}
+		records[i] = schema.Record{Key: schema.Key{Number: uint64(i)}, Values: []string{fmt.Sprintf("t%d|go", i%7), "", "", city}}
 	}
 	backend := indextest.Start(tb, indextest.SQLite(tb, records), nil, 3).Backend(0, "users")
 	return func(tb testing.TB, request *search.Request) {

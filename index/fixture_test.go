@@ -164,10 +164,10 @@ func (f *fixture) indexed() (map[uint64]string, error) {
 			return nil, err
 		}
 		for _, hit := range page.Hits {
-			if found[hit.Key] != "" {
-				f.t.Fatalf("uid %d is found twice", hit.Key)
+			if found[hit.Key.Number] != "" {
+				f.t.Fatalf("uid %d is found twice", hit.Key.Number)
 			}
-			found[hit.Key] = fmt.Sprint(hit.Record.Row, string(hit.Record.JSON))
+			found[hit.Key.Number] = fmt.Sprint(hit.Record.Row, string(hit.Record.JSON))
 		}
 		if !page.More {
 			return found, nil
@@ -183,8 +183,8 @@ func (f *fixture) stored() map[uint64]string {
 	users, found := schema.Users(), map[uint64]string{}
 	for rows.Next() {
 		r := schema.Record{Values: make([]string, 4)}
-		require.NoError(f.t, rows.Scan(&r.Row, &r.Key, &r.Values[0], &r.Values[1], &r.Values[2], &r.Values[3]))
-		found[r.Key] = fmt.Sprint(r.Row, string(users.AppendJSON(nil, r, nil)))
+		require.NoError(f.t, rows.Scan(&r.Row, &r.Key.Number, &r.Values[0], &r.Values[1], &r.Values[2], &r.Values[3]))
+		found[r.Key.Number] = fmt.Sprint(r.Row, string(users.AppendJSON(nil, r, nil)))
 	}
 	require.NoError(f.t, rows.Err())
 	return found

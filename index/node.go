@@ -25,6 +25,7 @@ import (
 	"bole/common/table"
 	"bole/common/timeslice"
 	"bole/index/internal/analysis"
+	"bole/index/internal/changelog"
 	"bole/index/internal/cluster"
 	"bole/index/internal/membership"
 	"bole/index/internal/rpc"
@@ -75,7 +76,8 @@ type Options struct {
 	// Number is this node's index in Peers.
 	Number int
 	// CompareInterval is the least pause between routine comparisons with the table.
-	CompareInterval time.Duration
+	// JoinedInterval is that of a collection with joins that has a log, if it is longer.
+	CompareInterval, JoinedInterval time.Duration
 	// MinFree is the bytes that the index leaves free on its disk, beside its own needs.
 	MinFree int64
 }
@@ -85,6 +87,7 @@ type Node struct {
 	options Options
 	lock    *flock.Flock
 	self    rpc.Self
+	logs    *changelog.Logs
 	// scheduler shares the processors among the searches of all copies, whichever node asks.
 	scheduler *timeslice.Scheduler
 	// etcd is nil if the layout is fixed.
@@ -112,7 +115,7 @@ func Open(ctx context.Context, o Options) (_ *Node, err error) {
 	if err := os.MkdirAll(o.Dir, 0o700); err != nil {
 		return nil, fmt.Errorf("make the data folder: %w", err)
 	}
-	n := &Node{options: o, lock: flock.New(filepath.Join(o.Dir, "lock")), self: o.self(o.Number), settings: o.Config, changed: make(chan struct{}, 1)}
+	n := &Node{options: o, lock: flock.New(filepath.Join(o.Dir, "lock")), self: o.self(o.Number), logs: changelog.NewLogs(o.DB), settings: o.Config, changed: make(chan struct{}, 1)}
 	n.reconciler = reconciler{copies: map[shardapi.Name]*replica{}, peers: map[peerName]*rpc.Peer{}, untidy: map[string]bool{}}
 	n.scheduler = timeslice.NewScheduler(runtime.GOMAXPROCS(0))
 	if locked, err := n.lock.TryLock(); err != nil {
@@ -205,7 +208,7 @@ func (n *Node) Collections() []*search.Collection { return n.view.Load().collect
 
 // Refresh returns once searches on every node see the rows with those keys as
 // they are now. It reports the shards that could not bring that about.
-func (n *Node) Refresh(ctx context.Context, collection *schema.Collection, keys []uint64) *search.MissingError {
+func (n *Node) Refresh(ctx context.Context, collection *schema.Collection, keys []schema.Key) *search.MissingError {
 	v := n.view.Load()
 	var missing *search.MissingError
 	var refreshing sync.WaitGroup

@@ -75,9 +75,9 @@ func (n *Node) openReplica(g generation, name shardapi.Name) (*replica, error) {
 	}
 	opened.KeepFree(o.MinFree)
 	return &replica{name: name, Shard: opened, scheduler: n.scheduler, Follower: follow.New(follow.Options{
-		Source: follow.TableSource(o.DB, collection), Sink: follow.ShardSink(opened),
-		Collection: collection, Slice: table.Slice{Shard: name.Shard, Of: name.Of}, Node: o.Number,
-		CompareInterval: o.CompareInterval, Timed: o.Replicas > 1 || n.etcd != nil,
+		Source: follow.TableSource(o.DB, n.logs, collection), Sink: follow.ShardSink(opened),
+		Collection: collection, Slice: table.Slice{Shard: name.Shard, Of: name.Of}, Node: o.Number, Generation: g.id,
+		CompareInterval: o.CompareInterval, JoinedInterval: o.JoinedInterval, Timed: o.Replicas > 1 || n.etcd != nil,
 	})}, nil
 }
 

@@ -113,7 +113,7 @@ func TestFollowSQLite(t *testing.T) {
 		"a follower that was trimmed past": func(f *fixture) {
 			f.start().awaitCount(shards, followers)
 			f.Stop(2)
-			f.exec("UPDATE bole_user_followers SET seen = seen - 7200 WHERE name = '2/3 on 2'", "DELETE FROM user WHERE uid <= 9")
+			f.exec("UPDATE bole_user_followers SET seen = seen - 7200 WHERE name LIKE '2/3 on 2 %'", "DELETE FROM user WHERE uid <= 9")
 			f.awaitCount(0, changes)
 			f.Restart(2)
 			f.serves(f.stored())

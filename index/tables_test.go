@@ -45,10 +45,34 @@ func (f *fixture) shows(collection string, want map[uint64]string) {
 		}
 		got := map[uint64]string{}
 		for _, hit := range page.Hits {
-			got[hit.Key] = string(hit.Record.JSON)
+			got[hit.Key.Number] = string(hit.Record.JSON)
 		}
 		if !maps.Equal(got, want) {
 			return fmt.Errorf("%s has %v, not %v", collection, got, want)
+		}
+		return nil
+	})
+}
+
+// lists waits until a collection has just those records, in the order of their keys.
+func (f *fixture) lists(collection string, want ...string) {
+	f.t.Helper()
+	f.eventually(func() error {
+		var got []string
+		for pages, more := f.Backend(0, collection).Scan(&search.ScanRequest{Query: query.Query{Match: query.And()}}), true; more; {
+			page, err := pages.Next(f.t.Context())
+			if err != nil {
+				return err
+			}
+			for _, hit := range page.Hits {
+				got = append(got, string(hit.Record.JSON))
+			}
+			more = page.More
+		}
+		for i := range max(len(got), len(want)) {
+			if i >= min(len(got), len(want)) || got[i] != want[i] {
+				return fmt.Errorf("%s has %d records of %d, and from there %v, not %v", collection, len(got), len(want), got[i:min(i+1, len(got))], want[i:min(i+1, len(want))])
+			}
 		}
 		return nil
 	})
@@ -130,7 +154,7 @@ func testSharedTableAndView(t *testing.T, dsn string, client *sql.DB, log string
 	f.exec("INSERT INTO job VALUES (2, '18446744073709551614', 'b', 8)", "UPDATE job SET code = '12', title = 'c' WHERE id = 1")
 	f.shows("jobs", map[uint64]string{1: `{"id":1,"title":"c"}`, 2: `{"id":2,"title":"b"}`})
 	f.shows("again", map[uint64]string{1: `{"ID":1,"firm":7}`, 2: `{"ID":2,"firm":8}`})
-	f.shows("coded", map[uint64]string{12: `{"code":12,"title":"c"}`, 1<<64 - 2: `{"code":18446744073709551614,"title":"b"}`})
+	f.lists("coded", `{"code":"12","title":"c"}`, `{"code":"18446744073709551614","title":"b"}`)
 	for _, s := range f.await(status.Ready, "") {
 		if s.Collection == "joined" {
 			require.Equal(t, "comparison", s.Following)

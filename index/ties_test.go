@@ -53,7 +53,7 @@ func TestCountsThatTieAgreeWithAScan(t *testing.T) {
 				tags[j] = strings.ToUpper(tag)
 			}
 		}
-		records[i] = schema.Record{Key: uint64(i), Values: []string{strings.Join(tags, "|"), "", "", fmt.Sprint("城", random.IntN(7))}}
+		records[i] = schema.Record{Key: schema.Key{Number: uint64(i)}, Values: []string{strings.Join(tags, "|"), "", "", fmt.Sprint("城", random.IntN(7))}}
 	}
 	db := indextest.SQLite(t, records)
 	for _, nodes := range []int{1, 3} {
@@ -80,7 +80,7 @@ func TestCountsThatTieAgreeWithAScan(t *testing.T) {
 		}
 		check()
 		// Changed records make a second segment, and deleted ones in the first.
-		var keys []uint64
+		var keys []schema.Key
 		for i := range records[:120] {
 			records[i].Values[0], keys = records[random.IntN(len(records))].Values[0], append(keys, records[i].Key)
 		}

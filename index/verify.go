@@ -1,7 +1,6 @@
 package index
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -20,12 +19,14 @@ import (
 
 // Mismatch is a key on which the index and the table disagree. If it is in both, its records differ.
 type Mismatch struct {
-	Key              uint64
+	Key              schema.Key
 	InIndex, InTable bool
 }
 
 // Verdict is the outcome of Verify.
 type Verdict struct {
+	// Collection is the one that was compared, resolved.
+	Collection *schema.Collection
 	// Rows counts the table's rows that have a usable key, and Skipped has the others.
 	Rows       int
 	Skipped    []table.Skipped
@@ -41,20 +42,17 @@ const (
 )
 
 // digests has a digest of each record of one side.
-type digests map[uint64]uint64
+type digests map[schema.Key]uint64
 
 func digestOf(row int64, json []byte) uint64 { return xxhash.Sum64(json) + uint64(row) }
 
 // Verify compares each copy on the running nodes with the table. It repairs nothing.
 func Verify(ctx context.Context, db *table.DB, collection *schema.Collection, network Network) (v Verdict, err error) {
-	collection, err = db.Resolve(ctx, collection)
-	if err != nil {
-		return v, err
-	}
 	source, err := db.Table(ctx, collection)
 	if err != nil {
 		return v, err
 	}
+	collection = source.Collection()
 	layout, err := network.presentLayout(ctx)
 	if err := errors.Join(err, rpc.Prepare()); err != nil {
 		return v, err
@@ -72,8 +70,8 @@ func Verify(ctx context.Context, db *table.DB, collection *schema.Collection, ne
 		}
 		found = append(found, v.Mismatches...)
 	}
-	slices.SortStableFunc(found, func(a, b Mismatch) int { return cmp.Compare(a.Key, b.Key) })
-	v.Mismatches = slices.Compact(found)
+	slices.SortStableFunc(found, func(a, b Mismatch) int { return a.Key.Compare(b.Key) })
+	v.Collection, v.Mismatches = collection, slices.Compact(found)
 	return v, nil
 }
 
@@ -96,9 +94,9 @@ func verify(ctx context.Context, source *table.Table, collection *schema.Collect
 		time.Sleep(recheckPause)
 		indexed, stored = digests{}, digests{}
 		for some := range slices.Chunk(v.Mismatches, source.BatchSize()) {
-			keys, conditions := make([]uint64, len(some)), make([]query.Node, len(some))
+			keys, conditions := make([]schema.Key, len(some)), make([]query.Node, len(some))
 			for j, mismatch := range some {
-				keys[j], conditions[j] = mismatch.Key, query.Node{Op: query.OpKeys, Min: mismatch.Key, Max: mismatch.Key}
+				keys[j], conditions[j] = mismatch.Key, query.KeyIs(collection, mismatch.Key)
 			}
 			records, err := source.Lookup(ctx, table.ByKey, keys)
 			for _, record := range records {
@@ -132,7 +130,7 @@ func (d digests) read(ctx context.Context, index *cluster.Fanout, match query.No
 // mismatches returns them in order of key.
 func mismatches(indexed, stored digests) (found []Mismatch) {
 	keys := slices.AppendSeq(slices.Collect(maps.Keys(indexed)), maps.Keys(stored))
-	slices.Sort(keys)
+	slices.SortFunc(keys, schema.Key.Compare)
 	for _, key := range slices.Compact(keys) {
 		a, inIndex := indexed[key]
 		if b, inTable := stored[key]; a != b || inIndex != inTable {

@@ -120,8 +120,8 @@ func TestLogsHoldNoKeyPasswordOrValue(t *testing.T) {
 	for _, statement := range []string{
 		"CREATE USER writer@localhost IDENTIFIED BY '" + password + "'",
 		"GRANT ALL ON *.* TO writer@localhost",
-		"CREATE TABLE staff (n int PRIMARY KEY AUTO_INCREMENT, id varchar(20) UNIQUE, name varchar(40) UNIQUE, pay varchar(40))",
-		"INSERT INTO staff (id, name, pay) VALUES ('1', 's3cret one', 's3cret pay'), ('s3cret key', 'two', '2')",
+		"CREATE TABLE staff (n int PRIMARY KEY AUTO_INCREMENT, id int UNIQUE, name varchar(40) UNIQUE, pay varchar(40))",
+		"INSERT INTO staff (id, name, pay) VALUES (1, 's3cret one', 's3cret pay'), (-7, 'two', '2')",
 		// The database's error has a code that Bole does not know, and quotes the record.
 		`CREATE TRIGGER barred BEFORE INSERT ON staff FOR EACH ROW IF NEW.id = '9' THEN
 			SET @m = CONCAT('cannot take ''', NEW.name, ''''); SIGNAL SQLSTATE 'HY000' SET MYSQL_ERRNO = 1105, MESSAGE_TEXT = @m; END IF`,

@@ -43,18 +43,22 @@ func (r *reader) collection(e entry, zone schema.Zone) *schema.Collection {
 	if !schema.IsCollectionName(e.name.Value) {
 		r.refuse(e.name, "%q cannot name a collection; use up to 64 letters, digits, _ and -", e.name.Value)
 	}
-	set := r.settings(e.value, "table: job", "table", "key", "key_header", "key_from", "fields", "boosts")
-	key := r.text(set["key"], "id")
-	c := &schema.Collection{
-		Name: e.name.Value, Table: r.text(set["table"], e.name.Value), RowColumn: key, MaxKey: math.MaxUint64,
-		Key: schema.Field{Name: key, Type: schema.Key, Column: key, Headers: r.list(set["key_header"])},
+	set := r.settings(e.value, "table: job", "table", "key", "key_header", "key_from", "where", "joins", "fields", "boosts")
+	c := &schema.Collection{Name: e.name.Value, Table: r.text(set["table"], e.name.Value), MaxKey: math.MaxUint64, Unbound: true}
+	r.key(c, set)
+	c.Where = r.where(set["where"])
+	if c.Where != "" {
+		c.WhereLine = set["where"].Line
 	}
-	if !query.IsFieldName(key) {
-		c.Key.Name, c.Key.Headers = "id", append(c.Key.Headers, key)
+	for _, e := range r.entries(set["joins"], "company: {on: company.id = candidate.company_id}") {
+		c.Joins = append(c.Joins, r.join(c, e))
 	}
 	switch from := r.text(set["key_from"], "column"); from {
 	case "column", "content":
 		c.ContentKeys = from == "content"
+		if c.ContentKeys && c.KeyColumns != nil {
+			r.refuse(set["key_from"], "key_from: content makes a key of one column, and this one has several")
+		}
 	default:
 		r.refuse(set["key_from"], "key_from is %q; it must be column or content", from)
 	}
@@ -63,6 +67,7 @@ func (r *reader) collection(e entry, zone schema.Zone) *schema.Collection {
 		if strings.EqualFold(field.Name, c.Key.Name) {
 			r.refuse(e.name, "%s is the key, which is always a field; remove it here", field.Name)
 		}
+		r.joinedColumn(c, &field, e.name)
 		c.Fields = append(c.Fields, field)
 	}
 	if len(c.Fields) == 0 {
@@ -70,6 +75,34 @@ func (r *reader) collection(e entry, zone schema.Zone) *schema.Collection {
 	}
 	c.Boosts = r.boosts(c, set["boosts"])
 	return c
+}
+
+// key reads one column or several. Only the profiles keep the owner's uid % N.
+func (r *reader) key(c *schema.Collection, set map[string]*yaml.Node) {
+	columns := []string{"id"}
+	if node := set["key"]; !absent(node) && node.Kind == yaml.SequenceNode {
+		columns = r.list(node)
+	} else if !absent(node) {
+		columns[0] = r.text(node, "")
+	}
+	c.Key = schema.Field{Name: "id", Type: schema.KeyType, Headers: r.list(set["key_header"])}
+	users := schema.Users()
+	c.Hashed = c.Name != users.Name || !slices.Equal(columns, users.KeyColumnNames())
+	for i, column := range columns {
+		if slices.ContainsFunc(columns[:i], func(earlier string) bool { return strings.EqualFold(earlier, column) }) {
+			r.refuse(set["key"], "%s stands twice in the key", column)
+		}
+	}
+	switch {
+	case len(columns) == 0:
+		r.refuse(set["key"], "key is a column, or a list of them such as [org, number]")
+	case len(columns) > 1:
+		c.KeyColumns = columns
+	case query.IsFieldName(columns[0]):
+		c.Key.Name, c.Key.Column, c.RowColumn = columns[0], columns[0], columns[0]
+	default:
+		c.Key.Column, c.RowColumn, c.Key.Headers = columns[0], columns[0], append(c.Key.Headers, columns[0])
+	}
 }
 
 // boosts reads a list of factor:filter. With a space after the colon, YAML makes a mapping of one.
@@ -106,7 +139,7 @@ func (r *reader) field(e entry, zone schema.Zone) schema.Field {
 	}
 	set := r.settings(e.value, "{type: text}", "type", "column", "header", "weight", "separator", "order", "aliases", "suffix", "search", "format", "unit")
 	f := schema.Field{
-		Name: e.name.Value, Type: schema.Type(r.text(set["type"], "")), Column: r.text(set["column"], e.name.Value), Headers: r.list(set["header"]),
+		Name: e.name.Value, Type: schema.Type(r.text(set["type"], "")), Column: r.text(set["column"], e.name.Value), Headers: r.list(set["header"]), Line: e.name.Line,
 	}
 	switch f.Type {
 	case schema.Text:

@@ -128,14 +128,17 @@ func (h *Highlighter) Record(ctx context.Context, collection *schema.Collection,
 	}
 	var values []value
 	for i := range collection.Fields {
-		switch field := &collection.Fields[i]; {
-		case !field.Searched() || stored[i] == "":
-		case field.Type == schema.Tags:
-			for _, tag := range field.Split(stored[i]) {
-				values = append(values, newValue(field, tag))
+		field := &collection.Fields[i]
+		for member := range field.Members(stored[i]) {
+			switch {
+			case !field.Searched() || member == "":
+			case field.Type == schema.Tags:
+				for _, tag := range field.Split(member) {
+					values = append(values, newValue(field, tag))
+				}
+			default:
+				values = append(values, newValue(field, field.Readable(member)))
 			}
-		default:
-			values = append(values, newValue(field, field.Readable(stored[i])))
 		}
 	}
 	wanted, err := h.wanted(ctx, values)
@@ -150,7 +153,8 @@ func (h *Highlighter) Record(ctx context.Context, collection *schema.Collection,
 			return nil, err
 		case marks == nil:
 		case v.field.Type == schema.Text && !h.whole:
-			fragments[v.field.Name] = passages(v.stored, marks, h.words)
+			all := append(fragments[v.field.Name], passages(v.stored, marks, h.words)...)
+			fragments[v.field.Name] = all[:min(len(all), maxPassages)]
 		default:
 			fragments[v.field.Name] = append(fragments[v.field.Name], cut(v.stored, marks, fold.Span{End: len(v.stored)}))
 		}

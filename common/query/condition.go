@@ -27,7 +27,7 @@ func (c *condition) compile(collection *schema.Collection, clock *Clock) (Node, 
 		return Node{}, err
 	}
 	switch {
-	case c.op == "null" && field.Type == schema.Key:
+	case c.op == "null" && field.Type == schema.KeyType:
 		return Or(), nil
 	case c.op == "null":
 		return Node{Op: OpNull, Field: field.Name}, nil
@@ -37,28 +37,33 @@ func (c *condition) compile(collection *schema.Collection, clock *Clock) (Node, 
 		return Containing(field, c.values[0]), nil
 	case field.Type == schema.Text:
 		return Node{}, fmt.Errorf("%s is text, so a filter can only ask whether it is null or contains '…'; search it with q, or make it an enum or tags", field.Name)
-	case c.op == "like" && (field.Type == schema.Key || field.Type.Ranged()):
+	case c.op == "like" && field.Type == schema.KeyType:
+		return Node{}, fmt.Errorf("%s is the key, so like does not apply; use =, in or between", field.Name)
+	case c.op == "like" && field.Type.Ranged():
 		return Node{}, fmt.Errorf("%s is a number or a time, so like does not apply; use =, in or between", field.Name)
 	case c.op == "like":
 		return Node{Op: OpLike, Field: field.Name, Text: c.values[0]}, nil
 	case c.op == "in":
 		args := make([]Node, len(c.values))
 		for i, value := range c.values {
-			args[i], err = compare(field, "=", value, clock)
+			args[i], err = compare(collection, field, "=", value, clock)
 			if err != nil {
 				return Node{}, err
 			}
 		}
 		return Or(args...), nil
 	case c.op == "between":
-		from, err := compare(field, ">=", c.values[0], clock)
+		from, err := compare(collection, field, ">=", c.values[0], clock)
 		if err != nil {
 			return Node{}, err
 		}
-		to, err := compare(field, "<=", c.values[1], clock)
+		to, err := compare(collection, field, "<=", c.values[1], clock)
+		if field.List() {
+			return Node{Op: OpHas, Field: field.Rows, Args: []Node{And(from, to)}}, err
+		}
 		return And(from, to), err
 	}
-	return compare(field, c.op, c.values[0], clock)
+	return compare(collection, field, c.op, c.values[0], clock)
 }
 
 // Containing returns the condition that a text or a tag holds what a quoted term would find.
@@ -84,10 +89,10 @@ func Equal(field *schema.Field, value string) Node {
 	return node
 }
 
-func compare(field *schema.Field, op, value string, clock *Clock) (Node, error) {
+func compare(collection *schema.Collection, field *schema.Field, op, value string, clock *Clock) (Node, error) {
 	switch {
-	case field.Type == schema.Key:
-		return compareKey(field, op, value)
+	case field.Type == schema.KeyType:
+		return compareKey(collection, op, value)
 	case field.Type.Ranged():
 		return compareRanged(field, op, value, clock)
 	case op == "=":
@@ -121,15 +126,33 @@ func compareRanged(field *schema.Field, op, text string, clock *Clock) (Node, er
 	if err == nil && value == "" {
 		err = fmt.Errorf("%s is compared with an empty value; to test for an unknown one, write is null", field.Name)
 	}
-	ops := map[string]Op{"=": OpIs, "<": OpBelow, "<=": OpAtMost, ">=": OpAtLeast, ">": OpAbove}
-	return Node{Op: ops[op], Field: field.Name, Text: value}, err
+	return Node{Op: opOf(op), Field: field.Name, Text: value}, err
+}
+
+func opOf(comparison string) Op {
+	return map[string]Op{"=": OpIs, "<": OpBelow, "<=": OpAtMost, ">=": OpAtLeast, ">": OpAbove}[comparison]
+}
+
+// KeyIs returns the condition that a record has a key.
+func KeyIs(collection *schema.Collection, key schema.Key) Node {
+	if collection.KeyForms == nil {
+		return Node{Op: OpKeys, Min: key.Number, Max: key.Number}
+	}
+	return Node{Op: OpIs, Field: collection.Key.Name, Text: collection.KeyText(key)}
 }
 
 // compareKey takes any whole number, also one that no key can be.
-func compareKey(field *schema.Field, op, value string) (Node, error) {
+func compareKey(collection *schema.Collection, op, value string) (Node, error) {
+	compared := Node{Op: opOf(op), Field: collection.Key.Name, Text: value}
+	if collection.KeyForms != nil {
+		_, err := collection.ParseKey(value)
+		return compared, err
+	}
 	bound, ok := new(big.Int).SetString(value, 10)
-	if !ok {
-		return Node{}, fmt.Errorf("%s is a whole number, and %.40q is not; write it in digits", field.Name, value)
+	if !ok && collection.Unbound {
+		return compared, nil
+	} else if !ok {
+		return Node{}, fmt.Errorf("%s is a whole number, and %.40q is not; write it in digits", collection.Key.Name, value)
 	}
 	switch op {
 	case "<":

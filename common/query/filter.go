@@ -47,7 +47,7 @@ func ParseFilter(collection *schema.Collection, text string, clock *Clock) (Node
 //
 //	disjunction = conjunction { "or" conjunction }
 //	conjunction = negation { "and" negation }
-//	negation    = { "not" } ( condition | "(" disjunction ")" )
+//	negation    = { "not" } ( condition | [ name "has" ] "(" disjunction ")" )
 //	condition   = name ( comparison value | "is" [ "not" ] "null" | [ "not" ] test )
 //	test        = "in" "(" value { "," value } ")" | "between" value "and" value | ( "like" | "contains" ) string
 //	value       = string | number | "now" [ ( "+" | "-" ) duration ]
@@ -61,6 +61,8 @@ type filterParser struct {
 	tokens     []token
 	at         int
 	conditions int
+	// join is set within the brackets of its has, where collection has just the fields of its rows.
+	join string
 	// invalid is about the first condition that does not suit the collection.
 	// Parsing goes on after it, because a syntax error takes precedence.
 	invalid error
@@ -128,6 +130,11 @@ func (p *filterParser) condition() (Node, bool) {
 		return Node{}, false
 	}
 	p.at++
+	// It is no keyword, so a field may have that name.
+	if strings.EqualFold(p.tokens[p.at].text, "has") {
+		p.at++
+		return p.has(name)
+	}
 	c := condition{field: name.text}
 	if !p.predicate(&c) {
 		return Node{}, false
@@ -140,6 +147,9 @@ func (p *filterParser) condition() (Node, bool) {
 		return Node{}, true
 	}
 	node, err := c.compile(p.collection, p.clock)
+	if _, _, unknown := p.collection.Find(c.field); unknown != nil && p.join != "" {
+		err = fmt.Errorf("%s is no field of the rows of %s, which have %s; put its condition outside the brackets", c.field, p.join, strings.Join(p.collection.Names()[1:], ", "))
+	}
 	if err != nil {
 		p.invalid = errorAt(p.text, name.offset, "%v", err)
 	}
@@ -201,6 +211,8 @@ func (p *filterParser) syntaxError() error {
 		expected = "a value, with quotes around text, such as '北京'"
 	case before.text == "in":
 		expected = "a list in brackets, such as ('北京', '上海')"
+	case strings.EqualFold(before.text, "has") && p.at > 1 && p.tokens[p.at-2].kind == nameToken:
+		expected = "a condition in brackets, such as job has (years >= 3)"
 	case before.text == "is":
 		expected = "null or not null"
 	case before.kind == nameToken:

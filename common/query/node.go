@@ -80,8 +80,10 @@ const (
 	OpAbove   Op = "above"
 	// OpNull needs an unknown value, no tags or no text.
 	OpNull Op = "null"
-	// OpKeys needs a key from Min to Max, both included.
+	// OpKeys needs a key that is a whole number from Min to Max, both included. Any other is compared as a number's field is.
 	OpKeys Op = "keys"
+	// OpHas needs one row of the join named Field to meet its one argument. On a list, any other op needs just some member to.
+	OpHas Op = "has"
 )
 
 // Node is a condition on a record. Nodes are never changed once built, so trees
@@ -140,8 +142,12 @@ func (n Node) String() string {
 
 func (n *Node) appendTo(out []byte) []byte {
 	switch n.Op {
-	case OpAnd, OpOr, OpNot:
-		out = append(append(out, '('), n.Op...)
+	case OpAnd, OpOr, OpNot, OpHas:
+		out = append(out, '(')
+		if n.Op == OpHas {
+			out = append(append(out, n.Field...), ':')
+		}
+		out = append(out, n.Op...)
 		for i := range n.Args {
 			out = n.Args[i].appendTo(append(out, ' '))
 		}

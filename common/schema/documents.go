@@ -11,8 +11,8 @@ const DocumentsLedger = "bole_documents_ledger"
 // Documents returns that collection. Its table has a name that no application's is likely to have.
 func Documents(zone Zone) *Collection {
 	return &Collection{
-		Name: DocumentsName, Table: "bole_documents", RowColumn: "id", MaxKey: math.MaxInt64, BuiltIn: true,
-		Key: Field{Name: "id", Type: Key, Column: "id"},
+		Name: DocumentsName, Table: "bole_documents", RowColumn: "id", MaxKey: math.MaxInt64, BuiltIn: true, Hashed: true,
+		Key: Field{Name: "id", Type: KeyType, Column: "id"},
 		Fields: []Field{
 			{Name: "address", Type: Text, Column: "address", Weight: 0.5},
 			{Name: "title", Type: Text, Column: "title", Weight: 3},

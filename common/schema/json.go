@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -16,11 +15,11 @@ import (
 )
 
 // AppendJSON appends the record as replies show it: the key, then each field,
-// with tags as an array. A nil only means every field; otherwise it has the
+// with tags and lists as arrays. A nil only means every field; otherwise it has the
 // indexes of the fields to show.
 func (c *Collection) AppendJSON(out []byte, record Record, only []int) []byte {
 	out = append(appendString(append(out, '{'), c.Key.Name), ':')
-	out = strconv.AppendUint(out, record.Key, 10)
+	out = c.AppendKey(out, record.Key)
 	for i := range c.Fields {
 		if only != nil && !slices.Contains(only, i) {
 			continue
@@ -31,8 +30,26 @@ func (c *Collection) AppendJSON(out []byte, record Record, only []int) []byte {
 	return append(out, '}')
 }
 
-// AppendJSON appends a value from Parse. An unknown number or time is null.
+// AppendJSON appends a record's value. The tags of a list's members are merged.
 func (f *Field) AppendJSON(out []byte, value string) []byte {
+	if !f.List() {
+		return f.AppendMember(out, value)
+	}
+	out = append(out, '[')
+	if f.Type == Tags {
+		for _, tag := range f.MergedTags(value) {
+			out = append(appendString(out, tag), ',')
+		}
+	} else {
+		for member := range f.Members(value) {
+			out = append(f.AppendMember(out, member), ',')
+		}
+	}
+	return append(bytes.TrimSuffix(out, []byte(",")), ']')
+}
+
+// AppendMember appends one value from Parse. An unknown number or time is null.
+func (f *Field) AppendMember(out []byte, value string) []byte {
 	switch {
 	case f.Type.Ranged() && value == "":
 		return append(out, "null"...)
@@ -67,7 +84,7 @@ func (c *Collection) DecodeJSON(data []byte) (Record, error) {
 		return Record{}, err
 	}
 	for i := range c.Fields {
-		if c.Fields[i].Type == Time {
+		if c.Fields[i].Type == Time && !c.Fields[i].List() {
 			values[i], err = c.Fields[i].Parse(values[i])
 			if err != nil {
 				return Record{}, err
@@ -95,6 +112,9 @@ func (c *Collection) SplitJSON(data []byte) (key string, values []string, err er
 			return "", nil, err
 		}
 		text, err := field.FromJSON(object[name])
+		if index == KeyIndex && c.KeyColumns != nil && bytes.HasPrefix(object[name], []byte("[")) {
+			text, err = string(object[name]), nil
+		}
 		if err != nil {
 			return "", nil, err
 		}
@@ -108,8 +128,32 @@ func (c *Collection) SplitJSON(data []byte) (key string, values []string, err er
 }
 
 // FromJSON returns the column text for one JSON value: a string, a number as it
-// is written, null, or for tags an array of strings.
+// is written, null, or for tags an array of strings. Of a list it returns the value.
 func (f *Field) FromJSON(value json.RawMessage) (string, error) {
+	if !f.List() {
+		return f.memberFromJSON(value)
+	}
+	var members []json.RawMessage
+	if f.Type == Tags {
+		members = append(members, value)
+	} else if sonic.ConfigStd.Unmarshal(value, &members) != nil {
+		return "", fmt.Errorf("%s %s is not an array", f.Name, excerpt(string(value)))
+	}
+	var list strings.Builder
+	for _, member := range members {
+		text, err := f.memberFromJSON(member)
+		if err == nil && f.Type == Time {
+			text, err = f.Parse(text)
+		}
+		if err != nil {
+			return "", err
+		}
+		list.WriteString(text + MemberEnd)
+	}
+	return list.String(), nil
+}
+
+func (f *Field) memberFromJSON(value json.RawMessage) (string, error) {
 	var text string
 	var tags []string
 	switch {

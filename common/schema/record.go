@@ -2,11 +2,8 @@ package schema
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
 	"unicode/utf8"
-
-	"bole/common/fold"
 )
 
 // Limits on what Bole itself writes. They are the sizes of the columns that it
@@ -20,34 +17,17 @@ const (
 
 // Record is one row of a collection.
 type Record struct {
-	Key uint64
-	// Row is the value of the collection's RowColumn, or 0 before the row is stored.
+	Key Key
+	// Row is the value of the collection's RowColumn, if that is a number, or 0 before the row is stored.
 	Row int64
 	// Values has each of the collection's Fields, as Parse gives it.
 	Values []string
+	// Links names the other rows whose change may change the record, in ascending order. Only a follower reads them.
+	Links []Link
 }
 
-// ParseKey reads a key written in decimal digits. It takes the forms that lose
-// nothing, such as full-width digits and "7.0", and refuses the others.
-func (c *Collection) ParseKey(text string) (uint64, error) {
-	key, err := strconv.ParseUint(text, 10, 64)
-	if err != nil {
-		digits := fold.Value(Trim(text))
-		if whole, fraction, _ := strings.Cut(digits, "."); strings.Trim(fraction, "0") == "" {
-			key, err = strconv.ParseUint(whole, 10, 64)
-		}
-		switch _, notNumber := strconv.ParseFloat(digits, 64); {
-		case digits == "":
-			return 0, fmt.Errorf("%s is empty", c.Key.Name)
-		case notNumber == nil && strings.Contains(digits, "e"):
-			return 0, fmt.Errorf("%s %q is in scientific notation, which loses digits; format the column as text and save it again", c.Key.Name, text)
-		}
-	}
-	if err != nil || key > c.MaxKey {
-		return 0, fmt.Errorf("%s %q is not a whole number from 0 to %d", c.Key.Name, excerpt(text), c.MaxKey)
-	}
-	return key, nil
-}
+// Link is a hash that stands for a row of some table. A collision costs only a needless read.
+type Link uint32
 
 // NewRecord checks and normalizes a record that is about to be written. values
 // has the text of each of the collection's Fields, and the record takes it over.
@@ -55,6 +35,8 @@ func (c *Collection) NewRecord(key string, values []string) (Record, error) {
 	parsed, err := c.ParseKey(key)
 	if err != nil {
 		return Record{}, err
+	} else if Trim(key) == "" {
+		return Record{}, fmt.Errorf("%s is empty", c.Key.Name)
 	}
 	for i := range c.Fields {
 		values[i], err = c.Fields[i].Parse(values[i])

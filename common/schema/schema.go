@@ -16,8 +16,8 @@ import (
 type Type string
 
 const (
-	// Key is the unsigned integer that names a record and picks its shard.
-	Key Type = "key"
+	// KeyType is that of the field which has the record's Key.
+	KeyType Type = "key"
 	// Tags is a list of short texts, which a query's words are looked for in.
 	Tags Type = "tags"
 	// Enum is one value of an open set. The empty value is unknown.
@@ -60,6 +60,12 @@ type Field struct {
 	Unit string `json:"-"`
 	// Zone is where a Time field's values are shown, and where those that name no zone are.
 	Zone Zone `json:",omitzero"`
+	// Join names the one whose table has the Column, or is empty for the collection's own.
+	Join string `json:",omitempty"`
+	// Rows is that of the Join. If it is set, the field is a list with a member for each of those rows.
+	Rows string `json:",omitempty"`
+	// Line is where the config has the field, or 0.
+	Line int `json:"-"`
 }
 
 // Searched reports whether a typed query's words are looked for in the field.
@@ -75,16 +81,31 @@ func (f *Field) Readable(value string) string {
 	return value
 }
 
-// Collection is one searchable table.
+// Collection is one searchable table, with those that are joined to it. KeyForms, and the Rows
+// of its joins and fields, are not in the config: table.DB.Resolve finds them.
 type Collection struct {
 	Name  string
 	Table string
-	// RowColumn is the table's auto-increment primary key, or else the key's column.
+	// RowColumn is the table's auto-increment primary key, or else the key's column, if it has just one.
 	RowColumn string
 	Key       Field
 	MaxKey    uint64
 	// Fields are in the order of a file without a header, after the key.
 	Fields []Field
+	// KeyColumns is set, in place of the Key's Column, if the key has several.
+	KeyColumns []string `json:",omitempty"`
+	// KeyForms is nil if the key is one whole number up to MaxKey.
+	KeyForms KeyForms `json:",omitempty"`
+	// Hashed says that a whole number is hashed to pick its shard.
+	Hashed bool `json:",omitempty"`
+	// Where is an SQL condition on the table. A row that fails it is no record.
+	Where string `json:",omitempty"`
+	// Joins has each after the one that it is joined to.
+	Joins []Join `json:",omitempty"`
+	// WhereLine is where the config has Where, or 0.
+	WhereLine int `json:"-"`
+	// Unbound says that the collection is as its config gives it, so that the form of its key is not known.
+	Unbound bool `json:"-"`
 	// BuiltIn says that no config asked for the collection, so its table may be absent.
 	BuiltIn bool `json:"-"`
 	// ContentKeys says that an imported row without a key gets one made from its values.
@@ -107,7 +128,7 @@ func (c *Collection) Has(t Type) bool {
 func Users() *Collection {
 	return &Collection{
 		Name: "users", Table: "user", RowColumn: "id", MaxKey: math.MaxUint32, BuiltIn: true,
-		Key: Field{Name: "uid", Type: Key, Column: "uid", Headers: []string{
+		Key: Field{Name: "uid", Type: KeyType, Column: "uid", Headers: []string{
 			"user id", "用户ID", "用户编号", "用户号", "人才ID", "人才编号", "候选人ID", "编号", "id"}},
 		Fields: []Field{
 			{Name: "keywords", Type: Tags, Column: "keywords", Separator: "|", Headers: []string{

@@ -25,7 +25,7 @@ func TestParseKey(t *testing.T) {
 	for text, want := range map[string]uint64{"0": 0, " ７ ": 7, "7.00": 7, "4294967295": 4294967295} {
 		key, err := Users().ParseKey(text)
 		require.NoError(t, err)
-		require.Equal(t, want, key)
+		require.Equal(t, Key{Number: want}, key)
 	}
 	for text, cause := range map[string]string{
 		"": "empty", "9.00123E+17": "scientific", "1e3": "scientific", "-1": "whole number", "7.5": "whole number", "4294967296": "4294967295",
@@ -44,7 +44,7 @@ func TestValuesPastALimitAreRefused(t *testing.T) {
 
 func TestJSONRoundTrip(t *testing.T) {
 	users := Users()
-	record := Record{Key: 7, Values: []string{"a\"b\\|🚀\n好", "女", "", "北京"}}
+	record := Record{Key: Key{Number: 7}, Values: []string{"a\"b\\|🚀\n好", "女", "", "北京"}}
 	data := users.AppendJSON(nil, record, nil)
 	require.JSONEq(t, `{"uid":7,"keywords":["a\"b\\","🚀\n好"],"gender":"女","degree":"","city":"北京"}`, string(data))
 	back, err := users.DecodeJSON(data)

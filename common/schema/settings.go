@@ -34,8 +34,18 @@ func (c *Collection) Without(hidden []int) *Collection {
 
 // SameRecords reports whether two generations of a collection name its records by the same keys.
 func (c *Collection) SameRecords(other *Collection) bool {
-	return c.Name == other.Name && c.Table == other.Table && c.Key.Column == other.Key.Column
+	return c.Name == other.Name && c.Table == other.Table && slices.Equal(c.KeyColumnNames(), other.KeyColumnNames()) && slices.Equal(c.KeyForms, other.KeyForms)
 }
 
-// Unresolved returns the collection as its config gives it, without what only its tables tell.
-func (c *Collection) Unresolved() *Collection { return c }
+// Unresolved returns a copy of the collection as its config gives it, without what only its tables tell.
+func (c *Collection) Unresolved() *Collection {
+	bare := *c
+	bare.KeyForms, bare.Fields, bare.Joins = nil, slices.Clone(c.Fields), slices.Clone(c.Joins)
+	for i := range bare.Fields {
+		bare.Fields[i].Rows = ""
+	}
+	for i := range bare.Joins {
+		bare.Joins[i].Rows = ""
+	}
+	return &bare
+}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/bytedance/sonic/decoder"
@@ -102,7 +103,7 @@ func (p *Projector) Project(ctx context.Context, stored Stored) (Stored, error) 
 			}
 		}
 		if cropping {
-			if start := firstCharacters(values[i], *p.Crop); len(start) < len(values[i]) {
+			if start := crop(field, values[i], *p.Crop); len(start) < len(values[i]) {
 				value, out.Cropped = field.AppendJSON(nil, start), append(out.Cropped, field.Name)
 			}
 		}
@@ -138,6 +139,18 @@ func (p *Projector) split(record []byte) (key member, fields []member, _ error) 
 		p.members[i], record = member{record[:colon+1], record[colon+1:][:end]}, record[colon+1+end:]
 	}
 	return p.members[0], p.members[1:], nil
+}
+
+// crop cuts a text short, or each member of a list.
+func crop(field *schema.Field, value string, count int) string {
+	if !field.List() {
+		return firstCharacters(value, count)
+	}
+	var list strings.Builder
+	for member := range field.Members(value) {
+		list.WriteString(firstCharacters(member, count) + schema.MemberEnd)
+	}
+	return list.String()
 }
 
 func firstCharacters(text string, count int) string {

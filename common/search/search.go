@@ -122,7 +122,7 @@ type Coverage struct {
 
 // Hit is a matching record, as it was when it matched.
 type Hit struct {
-	Key    uint64
+	Key    schema.Key
 	Score  float32
 	Record *Stored
 	// GroupSize is set under Distinct, to the number of matches that have the hit's value.

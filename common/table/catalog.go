@@ -6,6 +6,24 @@ import (
 	"regexp"
 )
 
+// Name names a table on a server. Schema is empty on SQLite.
+type Name struct{ Schema, Table string }
+
+// Name returns that of a table of the database.
+func (db *DB) Name(table string) Name {
+	if db.mysql == nil {
+		return Name{Table: table}
+	}
+	return Name{db.mysql.DBName, table}
+}
+
+func (db *DB) quoteName(name Name) string {
+	if name == db.Name(name.Table) {
+		return db.Quote(name.Table)
+	}
+	return db.Quote(name.Schema) + "." + db.Quote(name.Table)
+}
+
 // byDialect picks the SQL for this database.
 func (db *DB) byDialect(forMySQL, forSQLite string) string {
 	if db.mysql != nil {
@@ -17,7 +35,7 @@ func (db *DB) byDialect(forMySQL, forSQLite string) string {
 // columns returns a table's columns in order, or none if there is no such table.
 func (db *DB) columns(ctx context.Context, table string) (columns []column, err error) {
 	if db.mysql != nil {
-		columns, err = db.mysqlColumns(ctx, table)
+		columns, err = db.mysqlColumns(ctx, db.Name(table))
 	} else {
 		columns, err = db.sqliteColumns(ctx, table)
 	}

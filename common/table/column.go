@@ -31,8 +31,15 @@ const (
 // column is what an existing column can hold. A limit of 0 is none.
 type column struct {
 	name, declared, comment string
-	kind                    kind
-	nullable                bool
+	// base is MySQL's type without its length and attributes.
+	base string
+	kind kind
+	// ordinal is its index among the table's columns, and so in a row image of the binlog.
+	ordinal int
+	// keyPart is set, for a field's column that is also one of the key's, to its place there from 1.
+	keyPart int
+	// primary is set, on MySQL, for a column of the index that the server takes for the primary key.
+	nullable, primary bool
 	// json says that the column holds JSON, by its type or a check. arrays says that
 	// only its first rows do, which decides how tags are written but not how any are read.
 	json, arrays bool
@@ -40,7 +47,7 @@ type column struct {
 	untyped bool
 	// blank says that an unknown value is written as empty text, even where NULL is allowed.
 	blank bool
-	// generated is the expression by which MySQL or MariaDB fills the column.
+	// generated is the expression by which MySQL or MariaDB fills the column. SQLite tells only that there is one.
 	generated string
 
 	// mayDoubleEncode says that its text may be UTF-8 that was stored as latin1.

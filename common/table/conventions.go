@@ -16,24 +16,29 @@ const conventionSample = 100
 
 // learnFromFirstRows finds the text columns that keep tags as JSON, and the usual form of times.
 func (t *Table) learnFromFirstRows(ctx context.Context) error {
-	var indexes []int
-	var sampled []column
-	for i := range t.values {
-		c, of := &t.values[i], t.coll.Fields[i].Type
-		if of == schema.Time && c.takesTimeNumbers() || of == schema.Tags && c.kind == textKind && !c.json && !t.view {
-			indexes, sampled = append(indexes, i), append(sampled, *c)
+	for _, from := range t.sources() {
+		var indexes []int
+		var sampled []column
+		for _, i := range from.fields {
+			c, of := &t.values[i], t.coll.Fields[i].Type
+			if of == schema.Time && c.takesTimeNumbers() || of == schema.Tags && c.kind == textKind && !c.json && t.ReadOnly() == nil {
+				indexes, sampled = append(indexes, i), append(sampled, *c)
+			}
+		}
+		if indexes == nil || t.coll.BuiltIn {
+			continue
+		}
+		rows, err := t.db.sample(ctx, from.name.Table, sampled, "", conventionSample)
+		if err != nil {
+			return err
+		}
+		for n, i := range indexes {
+			cells := known(rows, n)
+			t.values[i].learnForm(&t.coll.Fields[i], cells)
+			t.values[i].formUnknown = !slices.ContainsFunc(cells, func(stored cell) bool { return stored.text != "0" })
 		}
 	}
-	if indexes == nil || t.coll.BuiltIn {
-		return nil
-	}
-	rows, err := t.db.sample(ctx, t.coll.Table, sampled, "", conventionSample)
-	for n, i := range indexes {
-		cells := known(rows, n)
-		t.values[i].learnForm(&t.coll.Fields[i], cells)
-		t.values[i].formUnknown = !slices.ContainsFunc(cells, func(stored cell) bool { return stored.text != "0" })
-	}
-	return err
+	return nil
 }
 
 func (c *column) learnForm(field *schema.Field, sample []cell) {
@@ -84,7 +89,8 @@ func (t *Table) writerFor(ctx context.Context, changes []Change) (*Table, error)
 				return nil, err
 			}
 		}
-		w = &Table{db: t.db, coll: t.coll, row: t.row, key: t.key, values: slices.Clone(w.values), nonUnique: t.nonUnique}
+		w = &Table{shape: w.shape}
+		w.values = slices.Clone(w.values)
 		w.values[i] = c
 		t.learned.Store(w)
 	}

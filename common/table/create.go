@@ -21,6 +21,9 @@ func (db *DB) Create(ctx context.Context, coll *schema.Collection) error {
 	if columns, err := db.columns(ctx, coll.Table); err != nil || len(columns) > 0 {
 		return db.wrap(err)
 	}
+	if coll.KeyColumns != nil || coll.Where != "" || coll.Joins != nil {
+		return db.wrap(fmt.Errorf("%w %s; create it with SQL, since the config does not give the types of the columns that its key, where or joins need", ErrNoTable, db.Quote(coll.Table)))
+	}
 	rowType, keyType, options := "INTEGER PRIMARY KEY AUTOINCREMENT", "INTEGER", ""
 	if db.mysql != nil {
 		rowType, keyType, options = "BIGINT NOT NULL AUTO_INCREMENT PRIMARY KEY", "INT UNSIGNED", " ENGINE=InnoDB DEFAULT CHARSET=utf8mb4"

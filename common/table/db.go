@@ -94,8 +94,17 @@ func (db *DB) Quote(identifier string) string {
 }
 
 // ident passes a name to gorm as an argument, so that a "?", "@" or "." in it means nothing.
-func (db *DB) ident(name string) clause.Column {
-	return clause.Column{Name: db.Quote(name), Raw: true}
+func (db *DB) ident(name string) clause.Column { return raw(db.Quote(name)) }
+
+// raw does the same for any SQL.
+func raw(text string) clause.Column { return clause.Column{Name: text, Raw: true} }
+
+// qualified writes a column's name after an alias, unless that is empty.
+func (db *DB) qualified(alias, column string) string {
+	if alias == "" {
+		return db.Quote(column)
+	}
+	return alias + "." + db.Quote(column)
 }
 
 func (db *DB) wrap(err error) error {

@@ -15,8 +15,8 @@ import (
 )
 
 // selected returns the SQL that reads a column in full, whatever the session's settings.
-func (db *DB) selected(c *column) string {
-	switch name := db.Quote(c.name); {
+func (db *DB) selected(alias string, c *column) string {
+	switch name := db.qualified(alias, c.name); {
 	case db.mysql == nil:
 		// An expression has no declared type, by which the driver would make a time in UTC or a bool.
 		return "+" + name

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"bole/common/schema"
+
 	"gorm.io/gorm/clause"
 )
 
@@ -34,8 +36,11 @@ type Column struct {
 	Members []string
 	// Primary and Unique are about this column alone. A primary one is unique too.
 	Primary, Unique bool
-	// Leads says that the table is partitioned and an index begins with this column, which is enough for a key.
-	Leads bool
+	Nullable        bool
+	// Indexed says that an index begins with this column.
+	Indexed bool
+	// KeyForm is how it would be shown as a part of a key, or is empty if it cannot be one.
+	KeyForm schema.KeyForm
 	// Period says that it is the start or end of a row's version, which the server sets.
 	Period bool
 }
@@ -45,6 +50,8 @@ type Description struct {
 	// Versioned is MariaDB's system versioning.
 	View, Partitioned, Versioned bool
 	Columns                      []Column
+	// PrimaryKey has its columns, or is nil.
+	PrimaryKey []string
 	// Rows has the first rows in the order of Columns. NULL and zero dates are empty.
 	Rows [][]string
 }
@@ -61,14 +68,14 @@ func (db *DB) Describe(ctx context.Context, table string, sample int) (_ *Descri
 	} else if len(columns) == 0 {
 		return nil, db.noSuchTable(ctx, table)
 	}
-	indexes, err := db.indexing(ctx, table, columns, func(*indexing) bool { return false })
+	indexes, err := db.indexing(ctx, db.Name(table), columns, never)
 	if err == nil && indexes.view {
 		err = db.probeView(ctx, table)
 	}
 	if err != nil {
 		return nil, err
 	}
-	d := &Description{View: indexes.view, Partitioned: indexes.partitioned, Versioned: indexes.versioned}
+	d := &Description{View: indexes.view, Partitioned: indexes.partitioned, Versioned: indexes.versioned, PrimaryKey: indexes.primary()}
 	cells, err := db.sample(ctx, table, columns, "", sample)
 	if err != nil {
 		return nil, err
@@ -78,15 +85,11 @@ func (db *DB) Describe(ctx context.Context, table string, sample int) (_ *Descri
 		c := &columns[i]
 		described := Column{
 			Name: c.name, Declared: c.declared, Comment: c.comment, Kind: c.coarseKind(known(cells, i)),
-			Leads: indexes.leads(c.name), Period: c.generated == rowStart || c.generated == rowEnd,
+			Nullable: c.nullable, KeyForm: db.keyForm(c), Indexed: indexes.leadingWith(c.name) != nil, Unique: indexes.uniqueOn(c.name) != nil, Primary: slices.Equal(indexes.primary(), []string{c.name}),
+			Period: c.generated == rowStart || c.generated == rowEnd,
 		}
 		for _, member := range c.members {
 			described.Members = append(described.Members, c.decodeText(member))
-		}
-		for _, index := range indexes.unique {
-			if strings.EqualFold(index.Name, c.name) {
-				described.Unique, described.Primary = true, described.Primary || index.IsPrimary
-			}
 		}
 		d.Columns = append(d.Columns, described)
 		for n, row := range cells {
@@ -96,9 +99,15 @@ func (db *DB) Describe(ctx context.Context, table string, sample int) (_ *Descri
 	return d, nil
 }
 
+// Tables returns the names of the database's tables and views, other than Bole's own.
+func (db *DB) Tables(ctx context.Context) (names []string, _ error) {
+	err := db.orm.WithContext(ctx).Raw(db.byDialect(mysqlTables, sqliteTables)).Scan(&names).Error
+	return names, err
+}
+
 func (db *DB) noSuchTable(ctx context.Context, table string) error {
-	var names []string
-	if err := db.orm.WithContext(ctx).Raw(db.byDialect(mysqlTables, sqliteTables)).Scan(&names).Error; err != nil {
+	names, err := db.Tables(ctx)
+	if err != nil {
 		return err
 	}
 	return fmt.Errorf("%w %s; the tables and views are: %s", ErrNoTable, db.Quote(table), cmp.Or(strings.Join(names, ", "), "none"))
@@ -108,7 +117,7 @@ func (db *DB) noSuchTable(ctx context.Context, table string) error {
 func (db *DB) sample(ctx context.Context, table string, columns []column, condition string, limit int) (cells [][]cell, _ error) {
 	names := make([]string, len(columns))
 	for i := range columns {
-		names[i] = db.selected(&columns[i])
+		names[i] = db.selected("", &columns[i])
 	}
 	selected := clause.Column{Name: strings.Join(names, ", "), Raw: true}
 	where := clause.Column{Name: cmp.Or(condition, "1 = 1"), Raw: true}

@@ -19,6 +19,9 @@ var errSilent = errors.New("no answer")
 // ErrView is in the chain of the error of any write to a view.
 var ErrView = errors.New("it is a view, which Bole only reads; write to the tables behind it")
 
+// ErrJoined is in the chain of the error of any write to a collection with joins.
+var ErrJoined = errors.New("its records come from several tables, which Bole only reads; write to them with SQL")
+
 // ErrReshaped is in the chain of an error whose cause is that DB.Resolve would now give another collection.
 var ErrReshaped = errors.New("its key has another type, or a join has gained or lost a unique index, so a new index is built")
 

@@ -13,11 +13,14 @@ import (
 func (t *Table) insert(tx *gorm.DB, rows []*pending) error {
 	in := inserter{Table: t, tx: tx}
 	var arguments []any
-	for some := range statements(rows, 1+len(t.values)) {
+	for some := range statements(rows, len(t.key.columns)+len(t.values)) {
 		arguments = arguments[:0]
 		for _, row := range some {
-			arguments = append(arguments, row.key)
+			arguments = append(arguments, row.arguments...)
 			for i, value := range row.values {
+				if t.values[i].keyPart > 0 {
+					continue
+				}
 				argument, err := t.values[i].argument(&t.coll.Fields[i], value)
 				if err != nil {
 					return refusal{err}
@@ -44,9 +47,11 @@ type inserter struct {
 func (in *inserter) execute(rows int, arguments []any) (err error) {
 	ctx := in.tx.Statement.Context
 	if rows != in.rows {
-		names := []string{in.db.Quote(in.key.name)}
-		for i := range in.values {
-			names = append(names, in.db.Quote(in.values[i].name))
+		var names []string
+		for _, c := range slices.Concat(in.key.columns, in.values) {
+			if c.keyPart == 0 {
+				names = append(names, in.db.Quote(c.name))
+			}
 		}
 		into := in.db.Quote(in.coll.Table) + " (" + strings.Join(names, ",") + ")"
 		if in.db.mysql != nil {
@@ -56,7 +61,7 @@ func (in *inserter) execute(rows int, arguments []any) (err error) {
 			}
 			return in.tx.Exec("INSERT INTO ? VALUES "+strings.Repeat(",?", rows)[1:], append([]any{clause.Column{Name: into, Raw: true}}, lists...)...).Error
 		}
-		values := " VALUES " + strings.Repeat(",(?"+strings.Repeat(",?", len(in.values))+")", rows)[1:]
+		values := " VALUES " + strings.Repeat(",(?"+strings.Repeat(",?", len(names)-1)+")", rows)[1:]
 		if in.prepared != nil {
 			_ = in.prepared.Close()
 		}

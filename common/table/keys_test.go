@@ -64,9 +64,9 @@ func TestPartitionsOnServer(t *testing.T) {
 	}
 	_, err = table.Put(ctx, []schema.Record{record(7, "b", "2026")})
 	require.ErrorContains(t, err, "several rows have the id 7")
-	_, err = table.Delete(ctx, 7)
+	_, err = table.Delete(ctx, schema.Key{Number: 7})
 	require.ErrorAs(t, err, &refused)
-	found, err := table.Delete(ctx, 500)
+	found, err := table.Delete(ctx, schema.Key{Number: 500})
 	require.NoError(t, err)
 	require.True(t, found)
 	require.Equal(t, "600", selected(t, db, "SELECT COUNT(*) FROM t"))
@@ -75,12 +75,12 @@ func TestPartitionsOnServer(t *testing.T) {
 	require.NoError(t, err)
 	_, err = writing.Exec("UPDATE t SET v = 'w' WHERE id = 7 AND y = 2026")
 	require.NoError(t, err)
-	settled, err := table.LookupSettled(ctx, ByKey, []uint64{7})
+	settled, err := table.LookupSettled(ctx, ByKey, []schema.Key{{Number: 7}})
 	require.NoError(t, errors.Join(err, writing.Commit()))
-	require.Equal(t, Settled{Records: records[6:7], Unsure: []uint64{7}}, settled)
-	settled, err = table.LookupSettled(ctx, ByKey, []uint64{7})
+	require.Equal(t, Settled{Records: records[6:7], Unsure: []schema.Key{{Number: 7}}}, settled)
+	settled, err = table.LookupSettled(ctx, ByKey, []schema.Key{{Number: 7}})
 	require.NoError(t, err)
-	require.Equal(t, Settled{Records: []schema.Record{{Key: 7, Row: 7, Values: []string{"v1", "2025"}}}}, settled)
+	require.Equal(t, Settled{Records: []schema.Record{{Key: schema.Key{Number: 7}, Row: 7, Values: []string{"v1", "2025"}}}}, settled)
 
 	table = mended(t, db, "CREATE TABLE t (id INT, y INT DEFAULT 2026, v TEXT, PRIMARY KEY (y, id))"+byYear)
 	require.NoError(t, table.Upsert(ctx, []schema.Record{record(1, "a")}))
@@ -104,7 +104,7 @@ func TestSystemVersioning(t *testing.T) {
 			table := table()
 			require.NoError(t, table.Upsert(ctx, []schema.Record{record(1, "a"), record(2, "a"), record(3, "a")}))
 			for _, key := range []uint64{2, 3} {
-				_, err := table.Delete(ctx, key)
+				_, err := table.Delete(ctx, schema.Key{Number: key})
 				require.NoError(t, err)
 			}
 			counts, err := table.Put(ctx, []schema.Record{record(1, "b"), record(2, "c")})
@@ -132,13 +132,13 @@ func testBrokenView(t *testing.T, db *DB) {
 		execute(t, db, statements...)
 		_, opening := db.Table(ctx, table.coll)
 		_, describing := db.Describe(ctx, "t", 1)
-		_, reading := table.Lookup(ctx, ByKey, []uint64{1})
+		_, reading := table.Lookup(ctx, ByKey, []schema.Key{{Number: 1}})
 		for _, err := range []error{opening, describing, reading} {
 			require.ErrorContains(t, err, "the view `t` is broken", statements)
 			require.NotContains(t, err.Error(), "no table")
 		}
 		execute(t, db, "DROP VIEW t")
-		_, err := table.Lookup(ctx, ByKey, []uint64{1})
+		_, err := table.Lookup(ctx, ByKey, []schema.Key{{Number: 1}})
 		require.ErrorContains(t, err, "no table `t`")
 	}
 }

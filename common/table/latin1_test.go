@@ -76,7 +76,7 @@ func TestLatin1OnServer(t *testing.T) {
 		}
 		table, err := asked.Table(t.Context(), collectionOf(t, "e: {type: enum}, s: {type: tags}, u: {type: text}"))
 		require.NoError(t, err)
-		want := []schema.Record{{Key: 1, Row: 1, Values: []string{"男", "算法|后端", "北京"}}, {Key: 2, Row: 2, Values: []string{"女", "后端", "上海"}}}
+		want := []schema.Record{{Key: schema.Key{Number: 1}, Row: 1, Values: []string{"男", "算法|后端", "北京"}}, {Key: schema.Key{Number: 2}, Row: 2, Values: []string{"女", "后端", "上海"}}}
 		require.NoError(t, table.Upsert(t.Context(), want[1:]))
 		got, _ := scanAll(t, table)
 		require.Equal(t, want, got)

@@ -3,25 +3,25 @@ package table
 import (
 	"context"
 	"slices"
-	"strconv"
 	"time"
 
 	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
 
 	"bole/common/schema"
 )
 
-// By says which column a list of numbers is looked up in.
+// By says which column a list of keys is looked up in.
 type By int
 
-// The columns that name a row.
+// The columns that name a row. A row id is given as the Number of a key.
 const (
 	ByKey By = iota
 	ByRow
 )
 
 const (
-	// LookupSize is the most numbers that one lookup should be given.
+	// LookupSize is the most keys that one lookup should be given.
 	LookupSize = 1000
 	// textBatch replaces LookupSize where a row may have megabytes of text.
 	textBatch = 128
@@ -38,42 +38,52 @@ func (t *Table) BatchSize() int {
 	return LookupSize
 }
 
-// Lookup returns the rows that have those numbers and a usable key, in no order.
-func (t *Table) Lookup(ctx context.Context, by By, numbers []uint64) ([]schema.Record, error) {
+// Lookup returns the records that have those keys, in no order. One may be spelled otherwise
+// than it was asked for, where the column's collation calls the two equal.
+func (t *Table) Lookup(ctx context.Context, by By, keys []schema.Key) ([]schema.Record, error) {
 	var s Settled
-	_, err := t.lookup(ctx, by, numbers, "", &s)
+	_, err := t.lookup(ctx, by, keys, "", &s)
 	return s.Records, t.wrap(err)
 }
 
-// lookup adds what it finds to s, and returns the numbers for which it got no row.
-func (t *Table) lookup(ctx context.Context, by By, numbers []uint64, locking string, s *Settled) (absent []uint64, _ error) {
-	column, arguments := t.key, make([]any, 0, len(numbers))
-	for _, number := range numbers {
-		switch argument, err := t.keyArgument(number); {
-		case by == ByRow && t.row.unsigned:
-			column, arguments = t.row, append(arguments, number)
-		case by == ByRow:
-			column, arguments = t.row, append(arguments, int64(number))
-		case err == nil:
-			arguments = append(arguments, argument)
-			if t.key.untyped {
-				arguments = append(arguments, strconv.FormatUint(number, 10))
-			}
+// StoredKeys returns the keys of the records that Lookup would find.
+func (t *Table) StoredKeys(ctx context.Context, keys []schema.Key) (stored []schema.Key, _ error) {
+	for some := range slices.Chunk(keys, LookupSize) {
+		records, err := t.keysOnly().Lookup(ctx, ByKey, some)
+		if err != nil {
+			return nil, err
+		}
+		for _, record := range records {
+			stored = append(stored, record.Key)
 		}
 	}
-	if len(arguments) == 0 {
-		return nil, nil
+	return stored, nil
+}
+
+func (t *Table) among(by By, keys []schema.Key) clause.Expr {
+	if by == ByKey {
+		return t.key.among("", keys)
 	}
-	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
-	defer cancel()
-	p, err := t.read(t.db.orm.WithContext(ctx), gorm.Expr("? IN ?"+locking, t.db.ident(column.name), arguments), len(numbers), 0)
+	ids := make([]any, len(keys))
+	for i, key := range keys {
+		ids[i] = int64(key.Number)
+		if t.row.unsigned {
+			ids[i] = key.Number
+		}
+	}
+	return gorm.Expr("? IN ?", t.db.ident(t.row.name), ids)
+}
+
+// lookup adds what it finds to s, and returns the keys for which it got no row. Only a table that is not composed can lock.
+func (t *Table) lookup(ctx context.Context, by By, keys []schema.Key, locking string, s *Settled) (absent []schema.Key, _ error) {
+	p, err := t.readWhole(ctx, gorm.Expr("?"+locking, t.among(by, keys)), len(keys))
 	if err != nil {
 		return nil, err
 	}
-	found := make(map[uint64]bool, len(p.rows))
+	found := make(map[schema.Key]bool, len(p.rows))
 	for _, row := range p.rows {
 		if by == ByRow {
-			found[uint64(row.Row)] = true
+			found[schema.Key{Number: uint64(row.Row)}] = true
 		}
 		if row.fault == "" {
 			s.Unreadable.add(&row)
@@ -83,56 +93,5 @@ func (t *Table) lookup(ctx context.Context, by By, numbers []uint64, locking str
 			}
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(numbers), func(number uint64) bool { return found[number] }), nil
-}
-
-// Settled is what LookupSettled found. A row is settled when no commit to it is in progress.
-type Settled struct {
-	Records []schema.Record
-	// Unsure has the numbers whose rows may be about to change.
-	Unsure []uint64
-	// Blind says that the server cannot tell, so that every number is unsure.
-	Blind      bool
-	Unreadable Unreadable
-}
-
-// LookupSettled is Lookup for rows that a binlog event has just named. An event
-// can arrive before its commit is visible, but until then the commit's rows are
-// locked. So a row that can be locked is settled, and any other is read as it is
-// and reported as unsure. It never waits for a lock, so it stalls no other row and
-// deadlocks no writer.
-func (t *Table) LookupSettled(ctx context.Context, by By, numbers []uint64) (s Settled, err error) {
-	if t.db.mysql == nil {
-		_, err = t.lookup(ctx, by, numbers, "", &s)
-		return s, t.wrap(err)
-	}
-	// MySQL takes the first form, and MariaDB the second.
-	forms := []string{" FOR SHARE", " LOCK IN SHARE MODE"}
-	for form := int(t.lockingForm.Load()); form < len(forms); form = int(t.lockingForm.Add(1)) {
-		if t.nonUnique {
-			// SKIP LOCKED may hide one of several rows with a key, so every key is unsure.
-			// The query only tests whether the server accepts the form.
-			s.Unsure = numbers
-			err = t.db.orm.WithContext(ctx).Exec("SELECT 1 FROM ? LIMIT 0"+forms[form]+" SKIP LOCKED", t.db.ident(t.coll.Table)).Error
-		} else {
-			s.Unsure, err = t.lookup(ctx, by, numbers, forms[form]+" SKIP LOCKED", &s)
-		}
-		if mysqlError(err, errSyntax, errTableDenied) {
-			continue
-		}
-		if err != nil || len(s.Unsure) == 0 {
-			return s, t.wrap(err)
-		}
-		// The rest are deleted or locked.
-		_, err = t.lookup(ctx, by, s.Unsure, forms[form]+" NOWAIT", &s)
-		if mysqlError(err, errLockTimeout, errLockNoWait) {
-			_, err = t.lookup(ctx, by, s.Unsure, "", &s)
-		} else {
-			s.Unsure = nil
-		}
-		return s, t.wrap(err)
-	}
-	s.Unsure, s.Blind = numbers, true
-	_, err = t.lookup(ctx, by, numbers, "", &s)
-	return s, t.wrap(err)
+	return slices.DeleteFunc(slices.Clone(keys), func(key schema.Key) bool { return found[key] }), nil
 }

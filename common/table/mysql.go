@@ -60,22 +60,23 @@ func (db *DB) useMySQL(dsn string) (gorm.Dialector, error) {
 // mysqlColumn is a row of information_schema.columns.
 type mysqlColumn struct {
 	Name, Base, Declared, Charset, Comment, Expression string
-	Nullable                                           bool
+	Nullable, IsPrimary                                bool
 	Chars, Bytes                                       int64
 	Digits, Scale                                      int
 }
 
-func (db *DB) mysqlColumns(ctx context.Context, table string) ([]column, error) {
+func (db *DB) mysqlColumns(ctx context.Context, table Name) ([]column, error) {
 	var rows []mysqlColumn
 	err := db.orm.WithContext(ctx).Raw(`SELECT column_name AS name, data_type AS base, column_type AS declared,
-		COALESCE(character_set_name, '') AS charset, column_comment AS comment, is_nullable = 'YES' AS nullable,
+		COALESCE(character_set_name, '') AS charset, column_comment AS comment, is_nullable = 'YES' AS nullable, column_key = 'PRI' AS is_primary,
 		COALESCE(generation_expression, '') AS expression,
 		COALESCE(character_maximum_length, 0) AS chars, COALESCE(character_octet_length, 0) AS bytes,
 		COALESCE(numeric_precision, 0) AS digits, COALESCE(numeric_scale, datetime_precision, -1) AS scale
-		FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = ? ORDER BY ordinal_position`, table).Scan(&rows).Error
+		FROM information_schema.columns WHERE table_schema = ? AND table_name = ? ORDER BY ordinal_position`, table.Schema, table.Table).Scan(&rows).Error
 	columns := make([]column, len(rows))
 	for i, row := range rows {
 		c := row.column()
+		c.ordinal = i
 		c.mayDoubleEncode = c.charset == "latin1" || db.latin1 && c.charset != ""
 		c.encodingUnknown = c.mayDoubleEncode && c.kind == textKind
 		columns[i] = c
@@ -85,7 +86,7 @@ func (db *DB) mysqlColumns(ctx context.Context, table string) ([]column, error) 
 	}
 	// A view, or a user with rights on single columns, has no statement to show.
 	created := map[string]any{}
-	if err := db.orm.WithContext(ctx).Raw("SHOW CREATE TABLE ?", db.ident(table)).Scan(&created).Error; err != nil && !mysqlError(err, errTableDenied) {
+	if err := db.orm.WithContext(ctx).Raw("SHOW CREATE TABLE ?", raw(db.quoteName(table))).Scan(&created).Error; err != nil && !mysqlError(err, errTableDenied) {
 		return nil, err
 	}
 	markCheckedJSON(columns, asText(created["Create Table"]))
@@ -94,7 +95,7 @@ func (db *DB) mysqlColumns(ctx context.Context, table string) ([]column, error) 
 
 func (row mysqlColumn) column() column {
 	c := column{
-		name: row.Name, declared: row.Declared, comment: row.Comment, nullable: row.Nullable, charset: row.Charset, generated: row.Expression,
+		name: row.Name, base: row.Base, declared: row.Declared, comment: row.Comment, nullable: row.Nullable, primary: row.IsPrimary, charset: row.Charset, generated: row.Expression,
 		digits: row.Digits, scale: row.Scale, unsigned: strings.Contains(row.Declared, "unsigned"),
 	}
 	switch row.Base {
@@ -126,6 +127,8 @@ func (row mysqlColumn) column() column {
 		c.kind, c.members = setKind, enumMembers(row.Declared)
 	case "json":
 		c.kind, c.json = textKind, true
+	case "binary":
+		c.maxBytes = row.Bytes
 	case "char", "varchar":
 		c.kind, c.maxChars = textKind, row.Chars
 	default:
@@ -162,6 +165,8 @@ const (
 	errDiskFull            = 1021
 	errReadOnlyTable       = 1036
 	errTooManyConnections  = 1040
+	errDatabaseDenied      = 1044
+	errNoDatabase          = 1049
 	errShuttingDown        = 1053
 	errDuplicate           = 1062
 	errSyntax              = 1064

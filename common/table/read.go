@@ -17,7 +17,7 @@ import (
 type Unreadable struct {
 	Count int
 	// Key and Cause are those of the first.
-	Key   uint64
+	Key   schema.Key
 	Cause string
 }
 
@@ -38,9 +38,9 @@ type storedRow struct {
 	// unreadable has the fields whose value could not be read, and cause is the first one's.
 	unreadable []int
 	cause      string
-	// cursor is the value of the column by which scans are paged, as the driver gave it.
+	// cursor is the value of the column by which scans are paged, as the driver gave it. Of several it is a []any.
 	cursor any
-	// textKey says that SQLite has the key as text.
+	// textKey says that SQLite has a whole number's key as text.
 	textKey bool
 }
 
@@ -50,25 +50,41 @@ type page struct {
 	bytes int
 }
 
-// read returns the rows that meet the condition, and stops once they have maxBytes,
-// unless that is 0. Of rows with one key, the one with the least values is the record.
+// ownRows returns the table without its joins and links.
+func (t *Table) ownRows() *Table {
+	flat := &Table{shape: t.shape}
+	flat.own, flat.joins, flat.relations = new(*t.own), nil, nil
+	return flat
+}
+
+// keysOnly is ownRows without the fields.
+func (t *Table) keysOnly() *Table {
+	bare := t.ownRows()
+	bare.own.fields, bare.values = nil, nil
+	return bare
+}
+
+// read returns the rows of the collection's own table that meet its where and a condition, and stops once
+// they have maxBytes, unless that is 0. Of rows with one key, the one with the least values is the record.
 func (t *Table) read(orm *gorm.DB, condition clause.Expr, expected, maxBytes int) (p page, err error) {
-	var id, key any
-	cells := make([]cell, len(t.values))
-	names, targets := []string{t.db.selected(&t.row), t.db.selected(&t.key)}, []any{&id, &key}
-	for i := range t.values {
-		names, targets = append(names, t.db.selected(&t.values[i])), append(targets, &cells[i])
+	var id any
+	key, cells := make([]any, len(t.key.columns)), make([]cell, len(t.own.fields))
+	names, targets := t.key.selected(""), pointers(key)
+	if t.row != nil {
+		names, targets = append(names, t.db.selected("", t.row)), append(targets, &id)
+	}
+	for n, i := range t.own.fields {
+		names, targets = append(names, t.db.selected("", &t.values[i])), append(targets, &cells[n])
 	}
 	ctx, cancel := context.WithCancel(orm.Statement.Context)
 	defer cancel()
-	selected := clause.Column{Name: strings.Join(names, ", "), Raw: true}
-	rows, err := orm.WithContext(ctx).Raw("SELECT ? FROM ? WHERE ?", selected, t.db.ident(t.coll.Table), condition).Rows()
+	rows, err := orm.WithContext(ctx).Raw("SELECT ? FROM ? WHERE ? AND ?", raw(strings.Join(names, ", ")), t.db.ident(t.coll.Table), t.own.condition(), condition).Rows()
 	if err != nil {
 		return p, err
 	}
 	defer func() { _ = rows.Close() }()
 	p.rows = make([]storedRow, 0, expected)
-	records := map[uint64]int{}
+	records := map[schema.Key]int{}
 	for rows.Next() {
 		if err := rows.Scan(targets...); err != nil {
 			return page{}, err
@@ -94,28 +110,46 @@ func (t *Table) read(orm *gorm.DB, condition clause.Expr, expected, maxBytes int
 	return p, rows.Err()
 }
 
-func (t *Table) decode(id, key any, cells []cell) (row storedRow) {
-	row.Row, row.cursor = rowNumber(id), id
-	if t.nonUnique {
-		row.cursor = key
+// pointers returns one to each value, for sql.Rows.Scan.
+func pointers[T any](values []T) []any {
+	targets := make([]any, len(values))
+	for i := range values {
+		targets[i] = &values[i]
 	}
-	row.Key, row.fault = t.storedKey(key)
+	return targets
+}
+
+func (t *Table) decode(id any, key []any, cells []cell) (row storedRow) {
+	if t.row != nil {
+		row.Row, row.cursor = rowNumber(id), id
+		_, row.textKey = key[0].(string)
+	}
+	if len(key) > 1 {
+		row.cursor = slices.Clone(key)
+	} else if t.order != nil {
+		row.cursor = key[0]
+	}
+	row.Key, row.fault = t.key.decode(key)
 	if row.fault != "" {
 		return row
 	}
-	_, row.textKey = key.(string)
-	row.Values = make([]string, len(cells))
-	for i, stored := range cells {
-		var err error
-		row.Values[i], err = t.values[i].value(&t.coll.Fields[i], stored)
-		if err != nil {
-			row.unreadable = append(row.unreadable, i)
-			if row.cause == "" {
-				row.cause = err.Error()
-			}
-		}
+	row.Values = make([]string, len(t.values))
+	for n, i := range t.own.fields {
+		row.Values[i] = t.value(&row, i, cells[n])
 	}
 	return row
+}
+
+// value returns a cell of a row as a field keeps it, and notes it if it cannot be read.
+func (t *Table) value(row *storedRow, field int, stored cell) string {
+	value, err := t.values[field].value(&t.coll.Fields[field], stored)
+	if err != nil {
+		row.unreadable = append(row.unreadable, field)
+		if row.cause == "" {
+			row.cause = err.Error()
+		}
+	}
+	return value
 }
 
 // resolveDuplicate takes two rows with one key. It leaves the lesser in record, and returns the other with a fault.
@@ -124,10 +158,10 @@ func (t *Table) resolveDuplicate(record *storedRow, other storedRow) storedRow {
 		*record, other = other, *record
 	}
 	of := "table"
-	if t.view {
+	if t.own.indexes.view {
 		of = "view"
 	}
-	fault := fmt.Sprintf("%s %d is also the key of another row of the %s", t.coll.Key.Name, other.Key, of)
+	fault := fmt.Sprintf("%s is also the key of another row of the %s", t.coll.ShowKey(other.Key), of)
 	return storedRow{Record: schema.Record{Key: other.Key, Row: other.Row}, fault: fault, duplicate: true, cursor: other.cursor}
 }
 
@@ -139,26 +173,12 @@ func rowNumber(value any) int64 {
 	return int64(number)
 }
 
-func (t *Table) storedKey(value any) (key uint64, fault string) {
-	if number, ok := value.(int64); ok && number >= 0 && uint64(number) <= t.coll.MaxKey {
-		return uint64(number), ""
-	}
-	if value == nil {
-		return 0, t.coll.Key.Name + " is NULL"
-	}
-	text := asText(value)
-	key, ok := plainInteger(text)
-	// SQLite can leave a blob of digits in an integer column, beside the same number.
-	mistyped := t.key.kind == numericKind
-	if !ok || mistyped || key > t.coll.MaxKey {
-		return 0, fmt.Sprintf("%s %.40q is not a whole number from 0 to %d", t.coll.Key.Name, text, t.coll.MaxKey)
-	}
-	return key, ""
-}
-
 func asText(value any) string {
-	if raw, ok := value.([]byte); ok {
-		return string(raw)
+	switch value := value.(type) {
+	case []byte:
+		return string(value)
+	case string:
+		return value
 	}
 	return fmt.Sprint(value)
 }

@@ -3,7 +3,6 @@ package table
 import (
 	"context"
 	"errors"
-	"fmt"
 	"sort"
 
 	"gorm.io/gorm"
@@ -24,8 +23,8 @@ var ErrNoTransactions = errors.New("the table's engine has no transactions, so a
 
 // Put writes whole records, all or none. If one is to blame, the error is a *RefusedRecord.
 func (t *Table) Put(ctx context.Context, records []schema.Record) (Counts, error) {
-	if t.view {
-		return Counts{}, t.wrap(ErrView)
+	if err := t.ReadOnly(); err != nil {
+		return Counts{}, err
 	}
 	changes := make([]Change, len(records))
 	for i, record := range records {
@@ -34,7 +33,7 @@ func (t *Table) Put(ctx context.Context, records []schema.Record) (Counts, error
 		}
 		changes[i].Record = record
 	}
-	orm, table, key := t.db.orm.WithContext(ctx), t.db.ident(t.coll.Table), t.db.ident(t.key.name)
+	orm, table, key := t.db.orm.WithContext(ctx), t.db.ident(t.coll.Table), t.db.ident(t.key.columns[0].name)
 	if t.db.mysql != nil && len(records) > 1 {
 		var atomic bool
 		err := orm.Raw(`SELECT COUNT(*) = 0 FROM information_schema.tables JOIN information_schema.engines USING (engine)
@@ -59,10 +58,13 @@ func (t *Table) Put(ctx context.Context, records []schema.Record) (Counts, error
 // firstRefused finds the first change that the database refuses, by trying prefixes
 // of changes in transactions that it rolls back.
 func (t *Table) firstRefused(orm *gorm.DB, changes []Change) int {
-	tried := errors.New("only tried")
+	tried, apply := errors.New("only tried"), t.apply
+	if t.collated() {
+		apply = t.applyEach
+	}
 	return sort.Search(len(changes)-1, func(last int) bool {
 		return !errors.Is(orm.Transaction(func(tx *gorm.DB) error {
-			if _, err := t.apply(tx, changes[:last+1]); err != nil {
+			if _, err := apply(tx, changes[:last+1]); err != nil {
 				return err
 			}
 			return tried
@@ -70,31 +72,12 @@ func (t *Table) firstRefused(orm *gorm.DB, changes []Change) int {
 	})
 }
 
-// Delete removes the row with that key, and reports whether there was one. If the
+// Delete removes the record with that key, and reports whether there was one. If the
 // database refuses, as for a foreign key, the error is a *RefusedRecord.
-func (t *Table) Delete(ctx context.Context, key uint64) (bool, error) {
-	if t.view {
-		return false, t.wrap(ErrView)
-	}
-	argument, tooLarge := t.keyArgument(key)
-	if tooLarge != nil {
-		argument = nil
-	}
-	var found bool
-	err := t.transaction(ctx, func(tx *gorm.DB) error {
-		if t.nonUnique {
-			if _, err := t.readForWrite(tx, []any{argument}); err != nil {
-				return err
-			}
-		}
-		result := tx.Exec("DELETE FROM ? WHERE ? IN ?", t.db.ident(t.coll.Table), t.db.ident(t.key.name), t.spellings([]any{argument}))
-		found = result.RowsAffected > 0
-		return result.Error
-	})
-	if mysqlRefusesData(err) || sqliteRefusesData(err) {
-		return false, &RefusedRecord{0, fmt.Errorf("the database refuses to delete the row: %w", err)}
-	} else if cause := Refused(err); cause != nil {
+func (t *Table) Delete(ctx context.Context, key schema.Key) (bool, error) {
+	removed, err := t.DeleteAll(ctx, []schema.Key{key})
+	if cause := Refused(err); cause != nil {
 		return false, &RefusedRecord{0, cause}
 	}
-	return found && err == nil, t.wrap(err)
+	return removed > 0, err
 }

@@ -35,8 +35,10 @@ func sessionSettings() (options []mysql.Option) {
 		{"sql_safe_updates", "0"},
 		{"sql_select_limit", unlimited},
 		{"max_join_size", unlimited},
-		// Bole times its own statements. Each server skips the comment that is for the other.
-		{"sql_big_selects", "1 /*M!100101 , max_statement_time = 0 */ /*!50708 , max_execution_time = 0 */"},
+		// Bole times its own statements, and a join's where stands in a derived table, which must not be
+		// read whole. Each server skips the comment that is for the other.
+		{"sql_big_selects", "1 /*M!100101 , max_statement_time = 0, optimizer_switch = 'derived_merge=on' */" +
+			" /*!50708 , max_execution_time = 0, optimizer_switch = 'derived_merge=on' */"},
 		// Pages of a view are in the order of whole keys.
 		{"max_sort_length", "CAST(GREATEST(@@max_sort_length, 1024) AS UNSIGNED)"},
 		// MySQL's default cuts a view's GROUP_CONCAT at 1,024 bytes.
@@ -51,9 +53,11 @@ func sessionSettings() (options []mysql.Option) {
 // has its value as SHOW VARIABLES gives it, and is set only where it has another.
 func optionalSettings() map[string]string {
 	return map[string]string{
-		"check_constraint_checks":        "ON",
-		"idle_transaction_timeout":       "0",
-		"idle_write_transaction_timeout": "0",
+		"check_constraint_checks": "ON",
+		// MariaDB would turn a long list of keys into a subquery, which may scan the table.
+		"in_predicate_conversion_threshold": "0",
+		"idle_transaction_timeout":          "0",
+		"idle_write_transaction_timeout":    "0",
 		// Under snapshot isolation, a write to a busy row could fail on every attempt.
 		"innodb_snapshot_isolation": "OFF",
 		// A hidden primary key would shift the ordinals of the columns in the binlog.

@@ -18,7 +18,7 @@ func valuesOf(t *testing.T, table *Table) map[uint64]string {
 	records, _ := scanAll(t, table)
 	values := map[uint64]string{}
 	for _, r := range records {
-		values[r.Key] = r.Values[0]
+		values[r.Key.Number] = r.Values[0]
 	}
 	return values
 }
@@ -91,7 +91,7 @@ func TestSessionsOnServer(t *testing.T) {
 				IF (SELECT n % 2 FROM tries) THEN SIGNAL SQLSTATE 'HY000' SET MYSQL_ERRNO = 1020; END IF; END`)
 		}
 		require.NoError(t, table.Upsert(t.Context(), []schema.Record{record(1, "again")}))
-		_, err := table.Delete(t.Context(), 1)
+		_, err := table.Delete(t.Context(), schema.Key{Number: 1})
 		require.NoError(t, err)
 		require.Equal(t, "4", selected(t, db, "SELECT n FROM tries"))
 	})
@@ -119,16 +119,16 @@ func testSession(t *testing.T, other, db *DB) {
 	require.ErrorContains(t, err, "refuses the row")
 
 	execute(t, other, "INSERT INTO child VALUES (3)")
-	_, err = table.Delete(ctx, 3)
+	_, err = table.Delete(ctx, schema.Key{Number: 3})
 	require.ErrorContains(t, err, "refuses to delete")
-	found, err := table.Delete(ctx, 2)
+	found, err := table.Delete(ctx, schema.Key{Number: 2})
 	require.NoError(t, err)
 	require.True(t, found)
 	require.Equal(t, "3", selected(t, other, "SELECT COUNT(*) FROM t"))
 
-	settled, err := table.LookupSettled(ctx, ByKey, []uint64{0, 3})
+	settled, err := table.LookupSettled(ctx, ByKey, []schema.Key{{Number: 0}, {Number: 3}})
 	require.NoError(t, err)
-	require.Equal(t, []schema.Record{record(0, odd, "2"), {Key: 3, Row: 3, Values: []string{"c", "2"}}}, settled.Records)
+	require.Equal(t, []schema.Record{record(0, odd, "2"), {Key: schema.Key{Number: 3}, Row: 3, Values: []string{"c", "2"}}}, settled.Records)
 	require.Equal(t, "c", selected(t, other, "SELECT v FROM t WHERE id = 3 FOR UPDATE NOWAIT"))
 	execute(t, other, "UPDATE t SET v = 'committed' WHERE id = 3")
 	uncommitted, err := other.SQL().Begin()

@@ -143,9 +143,9 @@ func (d sqliteDialector) Initialize(orm *gorm.DB) error {
 func (db *DB) sqliteColumns(ctx context.Context, table string, within ...string) ([]column, error) {
 	var rows []struct {
 		Name, Declared, Preset string
-		Nullable               bool
+		Nullable, Generated    bool
 	}
-	err := db.orm.WithContext(ctx).Raw(`SELECT name, lower(type) AS declared, COALESCE(dflt_value, '') AS preset, NOT "notnull" AS nullable
+	err := db.orm.WithContext(ctx).Raw(`SELECT name, lower(type) AS declared, COALESCE(dflt_value, '') AS preset, NOT "notnull" AS nullable, hidden > 1 AS "generated"
 		FROM pragma_table_xinfo(?)`, table).Scan(&rows).Error
 	columns := make([]column, len(rows))
 	for i, row := range rows {
@@ -158,6 +158,9 @@ func (db *DB) sqliteColumns(ctx context.Context, table string, within ...string)
 			c.floatBits = 64
 		}
 		c.json, c.clockLayout = has("json"), clockLayout(row.Preset)
+		if row.Generated {
+			c.generated = "?"
+		}
 		columns[i] = c
 	}
 	if err != nil {
@@ -184,12 +187,6 @@ const (
 	sqliteIsView = "SELECT COUNT(*) > 0 FROM sqlite_master WHERE type = 'view' AND name = ? COLLATE NOCASE"
 )
 
-// An INTEGER PRIMARY KEY has no index of its own, hence the second half.
-const sqliteUniqueColumns = `WITH t(name) AS (SELECT ?)
-	SELECT MIN(c.name) AS name, 0 AS is_primary FROM t, pragma_index_list(t.name) i, pragma_index_info(i.name) c
-	WHERE i."unique" AND NOT i.partial GROUP BY i.name HAVING COUNT(*) = 1 AND COUNT(c.name) = 1
-	UNION SELECT MIN(c.name), 1 FROM t, pragma_table_info(t.name) c WHERE c.pk HAVING COUNT(*) = 1`
-
 func sqliteRefusesData(err error) bool {
 	cause, ok := errors.AsType[sqlite3.Error](err)
 	return ok && (cause.Code == sqlite3.ErrConstraint || cause.Code == sqlite3.ErrMismatch || cause.Code == sqlite3.ErrTooBig)
@@ -201,7 +198,9 @@ func sqliteRefusesSQL(err error) bool {
 	return ok && cause.Code == sqlite3.ErrError && strings.HasPrefix(cause.Error(), "no such ")
 }
 
+// sqliteLacksTable takes an empty name for any.
 func sqliteLacksTable(err error, table string) bool {
-	cause, ok := errors.AsType[sqlite3.Error](err)
-	return ok && strings.EqualFold(cause.Error(), "no such table: "+table)
+	cause, _ := errors.AsType[sqlite3.Error](err)
+	name, lacks := strings.CutPrefix(cause.Error(), "no such table: ")
+	return lacks && (table == "" || strings.EqualFold(name, table))
 }

@@ -39,12 +39,12 @@ func TestSQLitesForeignKeysHold(t *testing.T) {
 		"CREATE TABLE child (kept REFERENCES t, deferred REFERENCES t DEFERRABLE INITIALLY DEFERRED, cascaded REFERENCES t ON DELETE CASCADE)",
 		"INSERT INTO child VALUES (1, 2, NULL), (NULL, NULL, 3)")
 	for _, key := range []uint64{1, 2} {
-		_, err := table.Delete(ctx, key)
+		_, err := table.Delete(ctx, schema.Key{Number: key})
 		require.ErrorContains(t, err, "refuses to delete the row: FOREIGN KEY")
 	}
 	_, err := table.Put(ctx, []schema.Record{record(4, "99")})
 	require.ErrorContains(t, err, "refuses the row: FOREIGN KEY")
-	_, err = table.Delete(ctx, 3)
+	_, err = table.Delete(ctx, schema.Key{Number: 3})
 	require.NoError(t, err)
 	require.Equal(t, map[uint64]string{1: "", 2: ""}, valuesOf(t, table))
 	require.Equal(t, "1", selected(t, db, "SELECT count(*) FROM child"))
@@ -54,7 +54,7 @@ func TestAKeyKeptAsTextIsWrittenInPlace(t *testing.T) {
 	db := open(t, "sqlite:"+filepath.Join(t.TempDir(), "bole.db"))
 	table := remade(t, db, "v: {type: text}", "CREATE TABLE t (id PRIMARY KEY, v)", "INSERT INTO t VALUES ('1', 'a'), ('2', 'a'), (3, 'a')")
 	require.NoError(t, table.Upsert(t.Context(), []schema.Record{record(1, "b"), record(3, "b")}))
-	_, err := table.Delete(t.Context(), 2)
+	_, err := table.Delete(t.Context(), schema.Key{Number: 2})
 	require.NoError(t, err)
 	require.Equal(t, "3b '1'b", selected(t, db, "SELECT group_concat(quote(id) || v, ' ' ORDER BY id) FROM t"))
 }

@@ -52,6 +52,7 @@ func unquoted(name string) string { return strings.Trim(name, "\"`[]") }
 
 var (
 	anyName    = regexp.MustCompile(sqlName)
+	plainName  = regexp.MustCompile(`^[\pL_][\pL\pN_$]*$`)
 	assignment = regexp.MustCompile(`(?i)(?:\bSET\s|,)\s*(` + sqlName + `)\s*=`)
 	// alias is a column, or the end of a call, and then its name in a view.
 	alias = regexp.MustCompile(`(?i)(` + sqlName + `\s|\))\s*AS\s+(` + sqlName + `)`)

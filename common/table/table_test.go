@@ -40,7 +40,7 @@ func shaped(t *testing.T, db *DB, statements ...string) *Table {
 }
 
 func record(key uint64, values ...string) schema.Record {
-	return schema.Record{Key: key, Values: values}
+	return schema.Record{Key: schema.Key{Number: key}, Values: values}
 }
 
 // scanAll joins three slices, in the order of the keys.
@@ -48,14 +48,14 @@ func scanAll(t *testing.T, table *Table) (records []schema.Record, skipped []Ski
 	t.Helper()
 	for shard := range 3 {
 		some, err := table.Scan(t.Context(), Slice{shard, 3}, func(r schema.Record) error {
-			require.EqualValues(t, shard, r.Key%3)
+			require.Equal(t, shard, table.coll.ShardOf(r.Key, 3))
 			records = append(records, r)
 			return nil
 		})
 		require.NoError(t, err)
 		skipped = append(skipped, some.Skipped...)
 	}
-	slices.SortFunc(records, func(a, b schema.Record) int { return cmp.Compare(a.Key, b.Key) })
+	slices.SortFunc(records, func(a, b schema.Record) int { return cmp.Compare(a.Key.Number, b.Key.Number) })
 	return records, skipped
 }
 
@@ -83,7 +83,7 @@ func TestMariaDB(t *testing.T) {
 	t.Run("old table", func(t *testing.T) {
 		table := shaped(t, db, `CREATE TABLE user (id INT AUTO_INCREMENT PRIMARY KEY, uid INT UNIQUE, keywords TINYTEXT,
 			degree VARCHAR(4) CHARSET gbk, gender ENUM('M', 'F'), city CHAR(2)) ENGINE=MyISAM CHARSET=utf8`)
-		want := []schema.Record{{Key: 1, Row: 1, Values: []string{"Go", "女", "本科", "北京"}}, {Key: 2, Row: 2, Values: make([]string, 4)}}
+		want := []schema.Record{{Key: schema.Key{Number: 1}, Row: 1, Values: []string{"Go", "女", "本科", "北京"}}, {Key: schema.Key{Number: 2}, Row: 2, Values: make([]string, 4)}}
 		require.NoError(t, table.Upsert(t.Context(), want))
 		for cause, bad := range map[string]schema.Record{
 			"0 to 2147483647":     record(1<<31, "", "", "", ""),
@@ -143,7 +143,7 @@ func testAnyDatabase(t *testing.T, db *DB) {
 		require.Empty(t, skipped)
 		require.Len(t, records, len(want))
 		for _, got := range records {
-			require.Equal(t, want[got.Key], got)
+			require.Equal(t, want[got.Key.Number], got)
 		}
 		stop := errors.New("stop")
 		_, err := table.Scan(ctx, Slice{0, 1}, func(schema.Record) error { return stop })
@@ -177,7 +177,7 @@ func testAnyDatabase(t *testing.T, db *DB) {
 			require.NoError(t, table.Upsert(ctx, []schema.Record{record(math.MaxUint32, "Go", "", "", "")}))
 			records, skipped := scanAll(t, table)
 			require.Equal(t, []schema.Record{
-				{Key: 0, Row: -5, Values: []string{"", "男", "", ""}}, {Key: math.MaxUint32, Row: 4, Values: []string{"Go", "", "", ""}},
+				{Key: schema.Key{Number: 0}, Row: -5, Values: []string{"", "男", "", ""}}, {Key: schema.Key{Number: math.MaxUint32}, Row: 4, Values: []string{"Go", "", "", ""}},
 			}, records)
 			require.Len(t, skipped, 3)
 			require.Equal(t, Skipped{1, "uid is NULL"}, skipped[0])
@@ -191,7 +191,7 @@ func testAnyDatabase(t *testing.T, db *DB) {
 		require.NoError(t, table.Upsert(ctx, []schema.Record{record(1, "a", "", "", "北京")}))
 		require.Error(t, Refused(table.Upsert(ctx, []schema.Record{record(1, "b", "", "", "北京"), record(2, "c", "", "", "北京")})))
 		records, _ := scanAll(t, table)
-		require.Equal(t, []schema.Record{{Key: 1, Row: 1, Values: []string{"a", "", "", "北京"}}}, records)
+		require.Equal(t, []schema.Record{{Key: schema.Key{Number: 1}, Row: 1, Values: []string{"a", "", "", "北京"}}}, records)
 	})
 
 	t.Run("unfit tables", func(t *testing.T) {
@@ -226,7 +226,7 @@ func testAnyDatabase(t *testing.T, db *DB) {
 		table, err := db.Table(ctx, coll)
 		require.NoError(t, err)
 		for _, value := range []string{"a", "b"} {
-			want := []schema.Record{record(0, value), {Key: math.MaxInt64, Row: math.MaxInt64, Values: []string{value}}}
+			want := []schema.Record{record(0, value), {Key: schema.Key{Number: math.MaxInt64}, Row: math.MaxInt64, Values: []string{value}}}
 			require.NoError(t, table.Upsert(ctx, want))
 			records, _ := scanAll(t, table)
 			require.Equal(t, want, records)

@@ -53,7 +53,7 @@ func (c columnCase) run(t *testing.T, db *DB) {
 		parsed := func(key, text string) schema.Record {
 			r, err := table.coll.NewRecord(key, []string{text})
 			require.NoError(t, err)
-			r.Row = int64(r.Key)
+			r.Row = int64(r.Key.Number)
 			return r
 		}
 		if !strings.Contains(c.declared, "NOT NULL") {
@@ -116,16 +116,16 @@ func TestColumnTypesOnServer(t *testing.T) {
 	testAnyTable(t, db)
 
 	t.Run("keys past 2^63 over several pages", func(t *testing.T) {
-		for _, keyType := range []string{"BIGINT UNSIGNED", "DECIMAL(20)", "VARCHAR(20)"} {
+		for _, keyType := range []string{"BIGINT UNSIGNED", "DECIMAL(20)"} {
 			table := remade(t, db, "v: {type: text}", "CREATE TABLE t (id "+keyType+" PRIMARY KEY, v TEXT)")
 			var want []schema.Record
 			for key := uint64(math.MaxUint64 - 999); key != 0; key++ {
-				want = append(want, schema.Record{Key: key, Row: int64(key), Values: []string{"a"}})
+				want = append(want, schema.Record{Key: schema.Key{Number: key}, Row: int64(key), Values: []string{"a"}})
 			}
 			require.NoError(t, table.Upsert(t.Context(), want))
 			got, _ := scanAll(t, table)
 			require.Equal(t, want, got)
-			got, err := table.Lookup(t.Context(), ByKey, []uint64{math.MaxUint64 - 1})
+			got, err := table.Lookup(t.Context(), ByKey, []schema.Key{{Number: math.MaxUint64 - 1}})
 			require.NoError(t, err)
 			require.Equal(t, want[998:999], got)
 		}
@@ -133,7 +133,7 @@ func TestColumnTypesOnServer(t *testing.T) {
 
 	t.Run("a session zone that has an hour twice", func(t *testing.T) {
 		table := remade(t, db, "v: {type: time}", "CREATE TABLE t (id INT PRIMARY KEY, v TIMESTAMP NULL)")
-		want := []schema.Record{{Key: 1, Row: 1, Values: []string{"2025-11-02T05:30:00.000000Z"}}, {Key: 2, Row: 2, Values: []string{"2025-11-02T06:30:00.000000Z"}}}
+		want := []schema.Record{{Key: schema.Key{Number: 1}, Row: 1, Values: []string{"2025-11-02T05:30:00.000000Z"}}, {Key: schema.Key{Number: 2}, Row: 2, Values: []string{"2025-11-02T06:30:00.000000Z"}}}
 		require.NoError(t, table.Upsert(t.Context(), want))
 		table, err := open(t, server.DSN+"?time_zone=SYSTEM").Table(t.Context(), table.coll)
 		require.NoError(t, err)
@@ -193,7 +193,7 @@ func testAnyTable(t *testing.T, db *DB) {
 		}
 		require.NoError(t, table.Upsert(ctx, records))
 		var sizes []int
-		require.NoError(t, table.pages(ctx, table.sliceCondition(Slice{Of: 1}), func(rows []storedRow) error {
+		require.NoError(t, table.pages(ctx, table.sliceCondition("", Slice{Of: 1}), func(rows []storedRow) error {
 			sizes = append(sizes, len(rows))
 			return nil
 		}))
@@ -211,7 +211,7 @@ func testAnyTable(t *testing.T, db *DB) {
 		})
 		require.NoError(t, err)
 		require.Equal(t, [][]string{{"", "2026-03-01T05:00:00.000000Z", `a|1.5|true|{"b":2}`}, {"1200", "2026-03-01T01:30:00.000000Z", ""}, {"", "", ""}}, got)
-		require.Equal(t, Unreadable{1, 1, `pay "面议" is not a number; write one in digits, with no unit, such as 35.5`}, flaws.Unreadable)
+		require.Equal(t, Unreadable{1, schema.Key{Number: 1}, `pay "面议" is not a number; write one in digits, with no unit, such as 35.5`}, flaws.Unreadable)
 
 		require.NoError(t, table.Upsert(ctx, []schema.Record{record(1, "", "", "x|y"), record(2, "1200", "", "")}))
 		d, err := db.Describe(ctx, "t", 2)
@@ -241,16 +241,16 @@ func testAnyTable(t *testing.T, db *DB) {
 		require.Len(t, skipped, len(rows)-500)
 		require.Contains(t, skipped, Skipped{7, "id 7 is also the key of another row of the view"})
 		for _, r := range records {
-			require.Equal(t, fmt.Sprintf("v%04d", 1498-3*r.Key), r.Values[0])
+			require.Equal(t, fmt.Sprintf("v%04d", 1498-3*r.Key.Number), r.Values[0])
 		}
-		found, err := table.Lookup(ctx, ByKey, []uint64{7})
+		found, err := table.Lookup(ctx, ByKey, []schema.Key{{Number: 7}})
 		require.NoError(t, err)
 		require.Equal(t, records[7:8], found)
 
 		_, err = table.Put(ctx, found)
 		require.ErrorIs(t, err, ErrView)
 		require.ErrorIs(t, table.Upsert(ctx, found), ErrView)
-		_, err = table.Delete(ctx, 7)
+		_, err = table.Delete(ctx, schema.Key{Number: 7})
 		require.ErrorIs(t, err, ErrView)
 		d, err := db.Describe(ctx, "t", 10)
 		require.NoError(t, err)

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"maps"
 	"slices"
 	"strings"
 
@@ -63,17 +62,27 @@ func (t *Table) Upsert(ctx context.Context, records []schema.Record) error {
 // It uses plain INSERT and UPDATE. The servers' own upserts spend a row id on
 // every row, and MySQL's overwrites a row that collides on any other unique index.
 func (t *Table) Apply(ctx context.Context, changes []Change) (counts Counts, err error) {
-	if t.view {
-		return counts, t.wrap(ErrView)
+	if err := t.ReadOnly(); err != nil {
+		return counts, err
 	}
 	writer, err := t.writerFor(ctx, changes)
 	if err != nil {
 		return counts, t.wrap(err)
 	}
-	err = t.transaction(ctx, func(tx *gorm.DB) (err error) {
-		counts, err = writer.apply(tx, changes)
-		return err
-	})
+	with := func(apply func(*gorm.DB, []Change) (Counts, error)) error {
+		return t.transaction(ctx, func(tx *gorm.DB) (err error) {
+			counts, err = apply(tx, changes)
+			return err
+		})
+	}
+	// With no unique index, nothing would show that two of the keys are one.
+	err = errRespelled
+	if !t.collated() || !t.nonUnique {
+		err = with(writer.apply)
+	}
+	if t.collated() && (errors.Is(err, errRespelled) || mysqlError(err, errDuplicate) || sqliteRefusesData(err)) {
+		err = with(writer.applyEach)
+	}
 	switch {
 	case err == nil:
 		return counts, nil
@@ -83,10 +92,29 @@ func (t *Table) Apply(ctx context.Context, changes []Change) (counts Counts, err
 	return Counts{}, t.wrap(err)
 }
 
+// collated reports whether the database may call two spellings of a key equal.
+func (t *Table) collated() bool { return slices.Contains(t.key.forms, schema.TextPart) }
+
+// errRespelled means that a row was found under another spelling of one of several keys, which does not show of which.
+var errRespelled = errors.New("a key is stored in another spelling")
+
+// applyEach is apply for keys that may be spelled otherwise than their rows or each other. It leaves every comparison to the database.
+func (t *Table) applyEach(tx *gorm.DB, changes []Change) (sum Counts, _ error) {
+	for i := range changes {
+		counts, err := t.apply(tx, changes[i:i+1])
+		if err != nil {
+			return sum, err
+		}
+		sum = Counts{sum.Added + counts.Added, sum.Updated + counts.Updated, sum.Unchanged + counts.Unchanged}
+	}
+	return sum, nil
+}
+
 // pending is the state of one key within a transaction.
 type pending struct {
-	key    any
-	number uint64
+	key schema.Key
+	// arguments are the key's.
+	arguments []any
 	// values is nil while the key has no row.
 	values []string
 	// given marks the fields that some change set.
@@ -94,44 +122,33 @@ type pending struct {
 	stored, dirty bool
 }
 
+func keysOf(rows []*pending) []schema.Key {
+	keys := make([]schema.Key, len(rows))
+	for i, row := range rows {
+		keys[i] = row.key
+	}
+	return keys
+}
+
 func (t *Table) apply(tx *gorm.DB, changes []Change) (Counts, error) {
-	byKey := make(map[uint64]*pending, len(changes))
+	byKey := make(map[schema.Key]*pending, len(changes))
 	var rows []*pending
 	for _, change := range changes {
 		if byKey[change.Key] == nil {
-			key, err := t.keyArgument(change.Key)
+			arguments, err := t.key.arguments(change.Key)
 			if err != nil {
 				return Counts{}, refusal{err}
 			}
-			row := &pending{key: key, number: change.Key, given: make([]bool, len(t.values))}
+			row := &pending{key: change.Key, arguments: arguments, given: make([]bool, len(t.values))}
 			byKey[change.Key], rows = row, append(rows, row)
 		}
 	}
-	// In order, each statement reads a few neighbouring pages of the key's index.
-	keys := make([]any, len(rows))
-	for i, key := range slices.Sorted(maps.Keys(byKey)) {
-		keys[i] = byKey[key].key
-	}
-	for some := range slices.Chunk(keys, min(statementArguments/5, t.BatchSize())) {
-		found, err := t.readForWrite(tx, some)
-		if err != nil {
-			return Counts{}, err
-		}
-		for _, stored := range found.rows {
-			if row := byKey[stored.Key]; row != nil && stored.fault == "" {
-				row.values, row.stored = stored.Values, true
-				if stored.textKey {
-					row.key = fmt.Sprint(stored.Key)
-				}
-				for _, i := range stored.unreadable {
-					row.values[i] = unreadableValue
-				}
-			}
-		}
+	if err := t.readStored(tx, keysOf(rows), byKey); err != nil {
+		return Counts{}, err
 	}
 	var counts Counts
 	for _, change := range changes {
-		byKey[change.Key].take(t.inSetOrder(change), &counts)
+		byKey[change.Key].take(t.inSetOrder(change), t.values, &counts)
 	}
 	var added, updated []*pending
 	for _, row := range rows {
@@ -141,13 +158,50 @@ func (t *Table) apply(tx *gorm.DB, changes []Change) (Counts, error) {
 			updated = append(updated, row)
 		}
 	}
-	if err := t.update(tx, updated); err != nil {
-		return Counts{}, err
+	err := t.update(tx, updated)
+	if err == nil && t.own.where != "" {
+		err = t.checkOutside(tx, added)
 	}
-	if err := t.insert(tx, added); err != nil {
+	if err == nil {
+		err = t.insert(tx, added)
+	}
+	if err == nil && t.own.where != "" {
+		err = t.checkInside(tx, added)
+	}
+	if err != nil {
 		return Counts{}, err
 	}
 	return counts, t.checkTimestamps(tx, append(added, updated...))
+}
+
+// readStored gives each key that has a record its stored values.
+func (t *Table) readStored(tx *gorm.DB, keys []schema.Key, byKey map[schema.Key]*pending) error {
+	// In order, each statement reads a few neighbouring pages of the key's index.
+	slices.SortFunc(keys, schema.Key.Compare)
+	for some := range slices.Chunk(keys, min(statementArguments/5, t.BatchSize())) {
+		found, err := t.readForWrite(tx, some)
+		if err != nil {
+			return err
+		}
+		for _, stored := range found.rows {
+			row := byKey[stored.Key]
+			switch {
+			case stored.fault != "" || row == nil && !t.collated():
+				continue
+			case row == nil && len(keys) > 1:
+				return errRespelled
+			case row == nil:
+				row = byKey[keys[0]]
+			case stored.textKey:
+				row.arguments[0] = fmt.Sprint(stored.Key.Number)
+			}
+			row.values, row.stored = stored.Values, true
+			for _, i := range stored.unreadable {
+				row.values[i] = unreadableValue
+			}
+		}
+	}
+	return nil
 }
 
 // unreadableValue stands for an unreadable stored value, so that whatever is written replaces it.
@@ -174,16 +228,19 @@ func (t *Table) checkTimestamps(tx *gorm.DB, rows []*pending) error {
 		return nil
 	}
 	for some := range slices.Chunk(rows, t.BatchSize()) {
-		keys, written := make([]any, len(some)), make(map[uint64]*pending, len(some))
-		for n, row := range some {
-			keys[n], written[row.number] = row.key, row
+		written := make(map[schema.Key]*pending, len(some))
+		for _, row := range some {
+			written[row.key] = row
 		}
-		found, err := t.read(tx, gorm.Expr("? IN ?", t.db.ident(t.key.name), keys), len(some), 0)
+		found, err := t.read(tx, t.key.among("", keysOf(some)), len(some), 0)
 		if err != nil {
 			return err
 		}
 		for _, stored := range found.rows {
 			row := written[stored.Key]
+			if len(some) == 1 {
+				row = some[0]
+			}
 			for i, value := range stored.Values {
 				// An unknown one may have been filled in by the column's default.
 				if t.values[i].kind == timestampKind && row != nil && row.given[i] && row.values[i] != "" && row.values[i] != value {
@@ -195,13 +252,14 @@ func (t *Table) checkTimestamps(tx *gorm.DB, rows []*pending) error {
 	return nil
 }
 
-func (p *pending) take(change Change, counts *Counts) {
+// take leaves out the columns of the key, which CheckChange has compared with it.
+func (p *pending) take(change Change, columns []column, counts *Counts) {
 	isNew, differs := p.values == nil, false
 	if isNew {
 		p.values = make([]string, len(change.Values))
 	}
 	for i, value := range change.Values {
-		if !change.keeps(i) {
+		if !change.keeps(i) && columns[i].keyPart == 0 {
 			differs = differs || p.values[i] != value
 			p.values[i], p.given[i] = value, true
 		}
@@ -231,7 +289,7 @@ func (t *Table) update(tx *gorm.DB, rows []*pending) error {
 	}
 	for _, mask := range order {
 		// CASE is searched from its start for each row, so its statements are kept short.
-		for some := range statements(groups[mask], 8*len(t.values)) {
+		for some := range statements(groups[mask], 8*len(t.values)*len(t.key.columns)) {
 			if err := t.updateAlike(tx, some); err != nil {
 				return err
 			}
@@ -242,28 +300,23 @@ func (t *Table) update(tx *gorm.DB, rows []*pending) error {
 
 // updateAlike writes rows that have the same fields given, in one statement.
 func (t *Table) updateAlike(tx *gorm.DB, rows []*pending) error {
-	key := t.db.ident(t.key.name)
 	var assignments []string
 	arguments := []any{t.db.ident(t.coll.Table)}
 	for i, given := range rows[0].given {
 		if !given {
 			continue
 		}
-		assignments = append(assignments, "? = CASE ?"+strings.Repeat(" WHEN ? THEN ?", len(rows))+" END")
-		arguments = append(arguments, t.db.ident(t.values[i].name), key)
+		assignments = append(assignments, "? = CASE"+strings.Repeat(" WHEN ? THEN ?", len(rows))+" END")
+		arguments = append(arguments, t.db.ident(t.values[i].name))
 		for _, row := range rows {
 			argument, err := t.values[i].argument(&t.coll.Fields[i], row.values[i])
 			if err != nil {
 				return refusal{err}
 			}
-			arguments = append(arguments, row.key, argument)
+			arguments = append(arguments, t.key.equal("", row.arguments), argument)
 		}
 	}
-	keys := make([]any, len(rows))
-	for n, row := range rows {
-		keys[n] = row.key
-	}
-	return tx.Exec("UPDATE ? SET "+strings.Join(assignments, ", ")+" WHERE ? IN ?", append(arguments, key, keys)...).Error
+	return tx.Exec("UPDATE ? SET "+strings.Join(assignments, ", ")+" WHERE ? AND ?", append(arguments, t.own.condition(), t.key.among("", keysOf(rows)))...).Error
 }
 
 // statements cuts rows, each of which counts as weight arguments, into runs that fit one statement.

@@ -3,6 +3,7 @@
 package guess
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -26,8 +27,12 @@ type Draft struct {
 
 	table, origin          string
 	key, keyHeader, keyWhy string
-	contentKeys            bool
-	fields                 []field
+	// keyColumns is set for a key of several.
+	keyColumns  []string
+	contentKeys bool
+	where       string
+	joins       []join
+	fields      []field
 }
 
 // fill guesses a field for each column. In a table the columns exist; for a file they are named after the fields.
@@ -48,7 +53,9 @@ func (d *Draft) fill(columns []*column, exist bool) error {
 			if name := identifier(f.from.name, "field"); keeps == (name == f.from.name) {
 				f.Name = taken.take(name)
 			}
-			if f.Name != "" && f.Name != f.from.name && exist {
+			if len(d.joins) > 0 && strings.Contains(f.from.name, ".") {
+				f.Column = qualified(d.table, f.from.name)
+			} else if f.Name != "" && f.Name != f.from.name && exist {
 				f.Column = f.from.name
 			} else if f.Name != "" && f.Name != f.from.name {
 				f.Headers = []string{f.from.name}
@@ -56,6 +63,14 @@ func (d *Draft) fill(columns []*column, exist bool) error {
 		}
 	}
 	arrange(d.fields)
+	for _, j := range d.joins {
+		for _, f := range j.fields {
+			if f.Type != "" {
+				f.Name = taken.take(f.Name)
+			}
+			d.fields = append(d.fields, f)
+		}
+	}
 	if !slices.ContainsFunc(d.fields, func(f field) bool { return f.Type != "" }) {
 		causes := []string{"no column is left to search beside the key"}
 		for _, f := range d.fields {
@@ -79,24 +94,40 @@ func (d *Draft) Config() []byte {
 	line("# Guessed by bole init from "+printable(d.origin)+".\n# Edit it freely: docs/collections.md lists every setting.\n", "")
 	line("time_zone: "+config.DefaultZone, "of times that name no zone")
 	line("\ncollections:\n  "+scalar(d.Collection)+":\n    table: "+scalar(d.table), "")
-	line("    key: "+scalar(d.key), d.keyWhy)
+	line("    key: "+d.keyText(scalar), d.keyWhy)
 	if d.keyHeader != "" {
 		line("    key_header: "+scalar(d.keyHeader), "")
 	}
 	if d.contentKeys {
 		line("    key_from: content", "")
 	}
+	if d.where != "" {
+		line("    where: "+scalar(d.where), "the other rows are marked as deleted")
+	}
+	if len(d.joins) > 0 {
+		line("    joins:", "")
+	}
+	for _, j := range d.joins {
+		line("      "+scalar(j.name)+": {"+j.settings()+"}", j.why)
+	}
 	line("    # Queries search text, tags and enums. Filters, facets and sorting suit enum, number and time.\n    fields:", "")
 	for _, f := range d.fields {
 		if f.Type != "" {
 			line("      "+scalar(f.Name)+": {"+f.settings()+"}", strings.TrimPrefix(f.from.comment+": "+f.why, ": "))
 		} else {
-			line(fmt.Sprintf("      # %q is left out: %s", f.from.name, printable(f.why)), "")
+			line(fmt.Sprintf("      # %q is left out: %s", cmp.Or(f.Column, f.from.name), printable(f.why)), "")
 		}
 	}
 	// The starter config's opening comment describes that file, and would be wrong here.
 	_, starter, _ := strings.Cut(strings.ReplaceAll(data.Starter, "\r\n", "\n"), "\n\n")
 	return []byte(out.String() + "\n" + starter)
+}
+
+func (d *Draft) keyText(write func(string) string) string {
+	if d.keyColumns != nil {
+		return list(d.keyColumns, write)
+	}
+	return write(d.key)
 }
 
 func (f *field) settings() string {
@@ -132,7 +163,7 @@ func list[T any](items []T, write func(T) string) string {
 	return "[" + strings.Join(written, ", ") + "]"
 }
 
-var plainScalar = regexp.MustCompile(`^[\pL_][\pL\pN_]*$`)
+var plainScalar = regexp.MustCompile(`^[\pL_]([\pL\pN_.= ]*[\pL\pN_])?$`)
 
 // scalar writes text in YAML, whose double quotes take all of Go's escapes.
 func scalar(text string) string {
@@ -156,7 +187,13 @@ func printable(text string) string {
 func (d *Draft) Explain(out io.Writer) {
 	say := func(format string, args ...any) { _, _ = fmt.Fprintln(out, printable(fmt.Sprintf(format, args...))) }
 	say("The collection %s, guessed from %s:", d.Collection, d.origin)
-	say("  %-8s  %s: %s", "key", d.key, d.keyWhy)
+	say("  %-8s  %s: %s", "key", d.keyText(strings.Clone), d.keyWhy)
+	if d.where != "" {
+		say("  %-8s  %s", "where", d.where)
+	}
+	for _, j := range d.joins {
+		say("  %-8s  %s: %s", "join", j.on, j.why)
+	}
 	for _, f := range d.fields {
 		if f.Type != "" {
 			say("  %-8s  %s: %s", f.Type, f.Name, f.why)
@@ -164,7 +201,7 @@ func (d *Draft) Explain(out io.Writer) {
 	}
 	for _, f := range d.fields {
 		if f.Type == "" {
-			say("  left out  %s: %s", f.from.name, f.why)
+			say("  left out  %s: %s", cmp.Or(f.Column, f.from.name), f.why)
 		}
 	}
 	for _, note := range d.Notes {

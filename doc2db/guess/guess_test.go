@@ -114,10 +114,10 @@ func testTables(t *testing.T, dsn, types, values, want string) {
 		_, err := db.SQL().ExecContext(t.Context(), statement)
 		require.NoError(t, err)
 	}
-	exec("CREATE TABLE job (uuid CHAR(36) PRIMARY KEY, `job title` VARCHAR(99), pay DECIMAL(6,2), posted DATETIME, skills JSON, photo BLOB, passwd TEXT, unused TEXT" + types)
+	exec("CREATE TABLE job (uuid CHAR(36), `job title` VARCHAR(99), pay DECIMAL(6,2), posted DATETIME, skills JSON, photo BLOB, passwd TEXT, unused TEXT" + types)
 	exec(`INSERT INTO job VALUES ('a-1', '后端', 35.5, '2026-03-01 09:30:00', '["Go","SQL"]', x'00ff', 's3cr3t', NULL` + values + ")")
 	_, err = FromTable(t.Context(), db, "job", "")
-	require.ErrorContains(t, err, "primary key uuid")
+	require.ErrorContains(t, err, "no unique column")
 	// The advice is run as it is given.
 	exec(err.Error()[strings.LastIndex(err.Error(), ": ")+2:])
 	name := "job_search"

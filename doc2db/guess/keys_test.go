@@ -18,7 +18,9 @@ func TestKeysOfPartitionedAndVersionedTables(t *testing.T) {
 	const parted = " PARTITION BY HASH (y) PARTITIONS 2"
 	for name, c := range map[string]struct{ shape, want string }{
 		"parted":    {"id INT DEFAULT 1, PRIMARY KEY (id, y))" + parted, "id title:text* y:number"},
-		"keyless":   {"PRIMARY KEY (title, y))" + parted, "bole_id title:text* y:number"},
+		"keyless":   {"KEY (title))" + parted, "bole_id title:text* y:number"},
+		"paired":    {"PRIMARY KEY (title, y))" + parted, "id title:text* y:number"},
+		"textual":   {"id CHAR(36) DEFAULT 'u' PRIMARY KEY)", "id title:text* y:number"},
 		"versioned": {"id INT DEFAULT 1 PRIMARY KEY, s TIMESTAMP(6) AS ROW START, e TIMESTAMP(6) AS ROW END, PERIOD FOR SYSTEM_TIME (s, e)) WITH SYSTEM VERSIONING", "id title:text* y:number"},
 	} {
 		server.Exec(t, "CREATE TABLE "+name+" (title VARCHAR(9), y INT, "+c.shape)

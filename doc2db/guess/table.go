@@ -23,41 +23,104 @@ func FromTable(ctx context.Context, db *table.DB, tableName, name string) (*Draf
 	if err != nil {
 		return nil, err
 	}
-	// Large rows end a sample early.
-	var counted int
-	count := fmt.Sprintf("SELECT COUNT(*) FROM (SELECT 1 FROM %s LIMIT %d) AS head", db.Quote(tableName), len(described.Rows)+1)
-	if err := db.SQL().QueryRowContext(ctx, count).Scan(&counted); err != nil {
-		return nil, fmt.Errorf("database %s: %w", db, err)
+	partial, err := hasMore(ctx, db, tableName, described)
+	if err != nil {
+		return nil, err
 	}
-	partial, which := counted > len(described.Rows), "the"
+	which := "the"
 	if partial {
+
 		which = "the first"
 	}
 	d := &Draft{
 		Collection: cmp.Or(name, identifier(tableName, "records")), table: tableName,
 		origin: fmt.Sprintf("%s %d rows of the table %s", which, len(described.Rows), tableName),
 	}
-	key := d.findKey(described)
-	if key < 0 {
+	keys := d.findKey(described)
+	if keys == nil {
 		return nil, noKey(db, tableName, described)
 	}
+	var flag int
+	d.where, flag = notDeleted(db, described)
 	var columns []*column
-	for i := range described.Columns {
-		if i != key {
+	for i, declared := range described.Columns {
+		if len(keys) > 1 || declared.Name != keys[0] {
 			columns = append(columns, sampleColumn(described, i, partial))
+		}
+		if i == flag {
+			columns[len(columns)-1].leftOut = "it marks the rows that where leaves out"
 		}
 	}
 	if described.View {
 		d.Notes = append(d.Notes, "This is a view, so changes arrive by the comparison at each -compare_interval, and its key must stay unique.")
-	}
-	if !described.View && !described.Columns[key].Unique {
-		d.Notes = append(d.Notes, "This table is partitioned, so no index keeps its key unique. Of rows that share a key, only one is searched.")
+	} else {
+		if len(keys) == 1 && !described.Columns[columnNamed(described, keys[0])].Unique {
+			d.Notes = append(d.Notes, "This table is partitioned, so no index keeps its key unique. Of rows that share a key, only one is searched.")
+		}
+		if err := d.findJoins(ctx, db, described); err != nil {
+			return nil, err
+		}
 	}
 	return d, d.fill(columns, true)
 }
 
-// findKey returns the key's index among the columns, or -1.
-func (d *Draft) findKey(described *table.Description) int {
+// hasMore reports whether a table has rows past its sample, which large rows end early.
+func hasMore(ctx context.Context, db *table.DB, name string, described *table.Description) (bool, error) {
+	var counted int
+	count := fmt.Sprintf("SELECT COUNT(*) FROM (SELECT 1 FROM %s LIMIT %d) AS head", db.Quote(name), len(described.Rows)+1)
+	if err := db.SQL().QueryRowContext(ctx, count).Scan(&counted); err != nil {
+		return false, fmt.Errorf("database %s: %w", db, err)
+	}
+	return counted > len(described.Rows), nil
+}
+
+func columnNamed(described *table.Description, name string) int {
+	return slices.IndexFunc(described.Columns, func(c table.Column) bool { return strings.EqualFold(c.Name, name) })
+}
+
+// findKey returns the key's columns, or nil. It prefers a whole number, which is the cheapest to index.
+func (d *Draft) findKey(described *table.Description) []string {
+	if at := d.findNumberKey(described); at >= 0 {
+		return []string{d.key}
+	}
+	fits := func(name string) bool {
+		return described.Columns[columnNamed(described, name)].KeyForm != "" && !secretName.MatchString(words(name))
+	}
+	if primary := described.PrimaryKey; len(primary) > 1 && !slices.ContainsFunc(primary, func(name string) bool { return !fits(name) }) {
+		d.key, d.keyColumns, d.keyWhy = "id", primary, "the primary key"
+		return primary
+	}
+	for _, choice := range []struct {
+		why  string
+		fits func(table.Column) bool
+	}{
+		{"the primary key", func(c table.Column) bool { return c.Primary }},
+		{"text with a unique index", func(c table.Column) bool { return c.Unique && !c.Nullable }},
+		{"different in every row sampled", func(c table.Column) bool {
+			return (described.View || described.Partitioned && c.Indexed) && words(c.Name) == "id"
+		}},
+	} {
+		for i, c := range described.Columns {
+			if choice.fits(c) && fits(c.Name) && c.KeyForm != schema.IntegerPart && (c.Unique || distinct(described, i) == len(described.Rows)) {
+				d.key, d.keyWhy = c.Name, choice.why
+				return []string{c.Name}
+			}
+		}
+	}
+	return nil
+}
+
+// distinct counts the values of a column in the sample.
+func distinct(described *table.Description, column int) int {
+	values := map[string]bool{}
+	for _, row := range described.Rows {
+		values[row[column]] = true
+	}
+	return len(values)
+}
+
+// findNumberKey returns the index of a column of whole numbers that can be the key, or -1.
+func (d *Draft) findNumberKey(described *table.Description) int {
 	for _, choice := range []struct {
 		why  string
 		fits func(table.Column) bool
@@ -66,8 +129,10 @@ func (d *Draft) findKey(described *table.Description) int {
 		{"a whole number with a unique index", func(c table.Column) bool { return c.Unique }},
 		{"a different whole number in every row sampled", func(c table.Column) bool { return described.View && words(c.Name) == "id" }},
 		{"a different whole number in every row sampled", func(c table.Column) bool { return described.View && keyName.MatchString(words(c.Name)) }},
-		{"indexed, and a different whole number in every row sampled", func(c table.Column) bool { return c.Leads && words(c.Name) == "id" }},
-		{"indexed, and a different whole number in every row sampled", func(c table.Column) bool { return c.Leads && keyName.MatchString(words(c.Name)) }},
+		{"indexed, and a different whole number in every row sampled", func(c table.Column) bool { return described.Partitioned && c.Indexed && words(c.Name) == "id" }},
+		{"indexed, and a different whole number in every row sampled", func(c table.Column) bool {
+			return described.Partitioned && c.Indexed && keyName.MatchString(words(c.Name))
+		}},
 	} {
 		for i, c := range described.Columns {
 			if c.Kind != table.KindInteger || !choice.fits(c) || secretName.MatchString(words(c.Name)) {
@@ -92,7 +157,7 @@ func (d *Draft) findKey(described *table.Description) int {
 }
 
 func noKey(db *table.DB, name string, described *table.Description) error {
-	cause := name + " has no unique column of whole numbers to be the key"
+	cause := name + " has no unique column to be the key"
 	if i := slices.IndexFunc(described.Columns, func(c table.Column) bool { return c.Primary }); i >= 0 {
 		cause += fmt.Sprintf(" (its primary key %s is %s)", described.Columns[i].Name, described.Columns[i].Declared)
 	}

@@ -4,14 +4,14 @@ import { isDocuments } from './fields.js';
 import { keyHeaders } from './key.js';
 
 /**
- * @typedef {{name: string, type: string, order?: string[], label?: string, weight?: number, time_zone?: string, format?: string, search?: boolean, ofDocuments?: boolean}} Field
- * @typedef {{name: string, key: string, records: number, fields: Field[]}} Collection
+ * @typedef {{name: string, type: string, order?: string[], label?: string, weight?: number, time_zone?: string, format?: string, search?: boolean, rows?: string, ofDocuments?: boolean}} Field
+ * @typedef {{name: string, key: string, key_columns?: string[], records: number, fields: Field[]}} Collection
  * @typedef {{value: string, count: number}} Count
  * @typedef {number | string} Exact A number or a time, whose String is just what the server wrote.
  * @typedef {{from: Exact, to: Exact, count: number}} Bar
  * @typedef {{min: Exact | null, max: Exact | null, count: number, histogram: Bar[]}} Spread
  * @typedef {{text: string, match?: boolean}[]} Fragment
- * @typedef {{id: Exact, record: Record<string, unknown>, cropped?: string[], highlights?: Record<string, Fragment[]>}} Hit
+ * @typedef {{id: Exact | Exact[], record: Record<string, unknown>, cropped?: string[], highlights?: Record<string, Fragment[]>}} Hit
  * @typedef {{collection: string, shard: number, state: string, lag_ms: number, detail?: string}} Shard
  * @typedef {{q: string, filter: string, match: string, sort: string, ignore: string}} Question
  * @typedef {{term: string, filter: string}} Reading

@@ -7,9 +7,9 @@ import { el, isPlainClick } from './dom.js';
 import { fewOf, fieldNamed, fieldsOf, isDocuments, isProfiles, labelOf } from './fields.js';
 import { linkTo } from './state.js';
 import { titleOf } from './title.js';
-import { fragmentsOf, isAddress, isCropped, linked, marked, pieces, textOf, valuesOf } from './values.js';
+import { fragmentsOf, isAddress, isCropped, keyOf, linked, marked, pieces, textOf, valuesOf } from './values.js';
 
-const MOST = { facts: 6, snippets: 2, tagFields: 2, tags: 20 };
+const MOST = { facts: 6, members: 3, snippets: 2, tagFields: 2, tags: 20 };
 
 /** A text up to this long, such as a company's name, stands among the facts. */
 const LONGEST_FACT = 30;
@@ -24,7 +24,7 @@ const OPENING = /^.{0,140}/su;
  * @returns {Child[]}
  */
 function snippet(hit, field) {
-  const text = valuesOf(hit, field)[0].trim();
+  const text = valuesOf(hit, field).join(' / ').trim();
   const found = fragmentsOf(hit, field);
   const passages = found.length ? found : [[{ text: text.match(OPENING)?.[0] ?? '' }]];
   const shown = passages.map((passage) => textOf(passage).trim());
@@ -33,6 +33,20 @@ function snippet(hit, field) {
     ...passages.flatMap((passage, i) => [i > 0 && ' … ', pieces(passage)]),
     (isCropped(hit, field) || !text.endsWith(shown[shown.length - 1])) && '…',
   ];
+}
+
+/**
+ * Returns a field's one value, or the first few distinct members of its list and those that matched.
+ * @param {Hit} hit
+ * @param {Field} field
+ * @param {string[]} values
+ * @returns {Child[]}
+ */
+function members(hit, field, values) {
+  const matched = fragmentsOf(hit, field).map(textOf);
+  const all = [...new Set(values)];
+  const listed = all.filter((value, i) => i < MOST.members || matched.includes(value));
+  return [...listed.flatMap((value, i) => [i > 0 && ' / ', ...marked(hit, field, value)]), listed.length < all.length && ` +${all.length - listed.length}`];
 }
 
 /**
@@ -75,12 +89,12 @@ function recordBody(collection, hit, state, titled) {
     fragmentsOf(hit, field).length > 0 || state.chosen.has(field.name) || state.sort.split(':')[0] === field.name;
   const known = (/** @type {string[]} */ ...types) =>
     fieldsOf(collection, ...types).filter((field) => values(field).some((value) => !isAddress(value) || wanted(field)));
-  const long = known('text').filter((field) => values(field)[0].length > LONGEST_FACT);
+  const long = known('text').filter((field) => values(field).some((value) => value.length > LONGEST_FACT));
   const facts = known('text', 'enum', 'number', 'time').filter((field) => !long.includes(field));
 
   const fact = (/** @type {Field} */ field) => el('div', { className: field.type },
     el('dt', { className: labelled && field.type !== 'key' ? '' : 'unseen' }, labelOf(field)),
-    el('dd', { title: labelOf(field) }, ...marked(hit, field, values(field)[0])));
+    el('dd', { title: labelOf(field) }, ...members(hit, field, values(field))));
   const row = (/** @type {Field} */ field, /** @type {HTMLElement} */ content) =>
     el('div', { className: 'row' }, labelled && el('small', {}, labelOf(field)), content);
   return [
@@ -97,7 +111,7 @@ function recordBody(collection, hit, state, titled) {
  */
 export function card(collection, hit, controls) {
   const state = controls.state();
-  const key = String(hit.id);
+  const key = keyOf(hit);
   const title = titleOf(collection, hit);
   const link = el('a', { href: linkTo({ ...state, collection: collection.name, record: key }), ariaHasPopup: 'dialog' }, ...title.children);
   link.dataset.key = key;

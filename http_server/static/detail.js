@@ -11,7 +11,7 @@ import { focusHit } from './hits.js';
 import { restoreScroll } from './navigation.js';
 import { withoutExclusions } from './terms.js';
 import { titleOf } from './title.js';
-import { linked, valuesOf } from './values.js';
+import { linked, shown, valuesOf } from './values.js';
 import { words } from './words.js';
 
 /** A longer value takes the dialog's whole width. */
@@ -31,6 +31,23 @@ function entry(hit, field) {
   const element = el('div', { className: wide ? 'wide' : '' },
     el('dt', {}, labelOf(field), field.time_zone && ` (${field.time_zone})`), el('dd', {}, ...content));
   element.dataset.name = field.name;
+  return element;
+}
+
+/**
+ * Lists the rows of a join, each with its members of the fields that line up.
+ * @param {Hit} hit
+ * @param {string} join
+ * @param {Field[]} fields
+ */
+function rowsEntry(hit, join, fields) {
+  const list = (/** @type {Field} */ field) => [hit.record[field.name] ?? []].flat();
+  const member = (/** @type {Field} */ field, /** @type {number} */ row) => shown(field, [list(field)[row]]).map((value) =>
+    el('div', { className: field.type !== 'time' && value.length > LONGEST_IN_COLUMN ? 'long' : '' }, el('dt', {}, labelOf(field)), el('dd', {}, ...linked(hit, field, value))));
+  const unknown = () => el('span', { className: 'unknown' }, words().unknown);
+  const rows = list(fields[0]).map((_, row) => fields.flatMap((field) => member(field, row))).map((known) => el('li', {}, known.length ? el('dl', {}, ...known) : unknown()));
+  const element = el('div', { className: 'wide' }, el('dt', {}, join), el('dd', {}, rows.length ? el('ol', { className: 'rows' }, ...rows) : unknown()));
+  element.dataset.join = join;
   return element;
 }
 
@@ -103,7 +120,6 @@ export class Detail {
       this.#dialog.showModal();
       this.#body.focus();
     }
-    if (!/^\d+$/.test(key)) return this.#say([el('p', {}, words().noSuchRecord)]);
     const retry = button(words().retry, () => this.show(collection, key));
     try {
       const { hits: [hit], missing_shards: missing, behind_shards: behind } = await lookUp(collection, key, this.#controls.state(), signal);
@@ -112,7 +128,9 @@ export class Detail {
       else if (behind) this.#say([el('p', {}, words().recordNotYet)], retry);
       else this.#say([el('p', {}, words().noSuchRecord)]);
     } catch (error) {
-      if (!signal.aborted) this.#say([el('h3', {}, titleOfFailure(error)), ...explain(error)], retry);
+      // The address has a key of another form than the collection's.
+      if (error instanceof Refusal && error.code === 'bad_filter') this.#say([el('p', {}, words().noSuchRecord)]);
+      else if (!signal.aborted) this.#say([el('h3', {}, titleOfFailure(error)), ...explain(error)], retry);
     }
   }
 
@@ -131,7 +149,13 @@ export class Detail {
    */
   #draw(collection, hit, behind) {
     fill(this.#title, ...titleOf(collection, hit).children);
-    const entries = collection.fields.map((field) => entry(hit, field));
+    // The tags of a join's rows are merged, so they line up with nothing.
+    const lists = collection.fields.filter(({ rows, type }) => rows && type !== 'tags');
+    const entries = collection.fields.flatMap((field) => {
+      const aligned = lists.includes(field) ? lists.filter(({ rows }) => rows === field.rows) : [];
+      if (!aligned.length) return [entry(hit, field)];
+      return aligned[0] === field ? [rowsEntry(hit, field.rows ?? '', aligned)] : [];
+    });
     // Short values go first, or a long text would hide them.
     entries.sort((a, b) => Number(a.className === 'wide') - Number(b.className === 'wide'));
     refill(this.#body, [behind && el('p', { className: 'panel warning' }, words().recordBehind), el('dl', {}, ...entries)], this.#body);

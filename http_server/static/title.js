@@ -21,10 +21,10 @@ export function titleOf(collection, hit) {
     const value = [...whole].slice(0, LONGEST_TITLE).join('');
     if (value) return { field, children: [...marked(hit, field, value), value !== whole && '…'] };
   }
-  const texts = fieldsOf(collection, 'text').filter(({ search }) => search !== false).sort((a, b) => (b.weight ?? 1) - (a.weight ?? 1));
+  const texts = fieldsOf(collection, 'text').filter(({ search, rows }) => search !== false && !rows).sort((a, b) => (b.weight ?? 1) - (a.weight ?? 1));
   for (const field of texts.length ? texts : fieldsOf(collection, 'tags')) {
     const [value] = valuesOf(hit, field);
     if (value && value.length <= LONGEST_TITLE && !value.includes('\n') && !isAddress(value)) return { field, children: marked(hit, field, value) };
   }
-  return { children: [`${labelOf(fieldNamed(collection, collection.key))} ${hit.id}`] };
+  return { children: [`${labelOf(fieldNamed(collection, collection.key))} ${[hit.id].flat().join(', ')}`] };
 }

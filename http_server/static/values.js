@@ -19,14 +19,32 @@ export function timeText(field, time) {
 }
 
 /**
- * Returns a field's tags, or its one value, or nothing if it is unknown.
+ * Returns a field's tags, the known members of its list, or its one value, or nothing if it is unknown.
  * @param {Hit} hit
  * @param {Field} field
  */
 export function valuesOf({ record }, field) {
-  const values = [record[field.name] ?? ''].flat().map(String).filter(Boolean);
+  const stored = [record[field.name]].flat();
+  return field.type === 'key' ? [stored.join(', ')] : shown(field, stored);
+}
+
+/**
+ * Returns the known ones of some stored values as text.
+ * @param {Field} field
+ * @param {unknown[]} stored
+ */
+export function shown(field, stored) {
+  const values = stored.map((value) => String(value ?? '')).filter(Boolean);
   if (field.format === 'html') return values.map(readable).filter(Boolean);
   return field.type === 'time' ? values.map((time) => timeText(field, time)) : values;
+}
+
+/**
+ * Returns a hit's key as a filter takes it.
+ * @param {Hit} hit
+ */
+export function keyOf({ id }) {
+  return Array.isArray(id) ? JSON.stringify(id) : String(id);
 }
 
 /**
@@ -75,7 +93,8 @@ export function pieces(fragment, length = Infinity) {
  */
 export function marked(hit, field, value) {
   const placed = fragmentsOf(hit, field)
-    .filter((fragment) => field.type === 'text' || textOf(fragment) === value)
+    // The passages of a list are of any of its members.
+    .filter((fragment) => (field.type === 'text' && (!field.rows || value.includes(textOf(fragment)))) || textOf(fragment) === value)
     .map((fragment) => ({ fragment, start: textOf(fragment).startsWith(value) ? 0 : value.indexOf(textOf(fragment)) }))
     .sort((a, b) => a.start - b.start);
   /** @type {Child[]} */

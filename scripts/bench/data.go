@@ -111,17 +111,17 @@ func readRows(path string) ([]row, error) {
 			return nil, fmt.Errorf("%s:%d: %w; -file takes clean rows with no header", path, line, err)
 		}
 		// These are substrings, which would keep their whole line in memory unless interned.
-		r := row{key: record.Key, gender: shared(record.Values[1]), degree: shared(record.Values[2]), city: shared(record.Values[3])}
+		r := row{key: record.Key.Number, gender: shared(record.Values[1]), degree: shared(record.Values[2]), city: shared(record.Values[3])}
 		for _, text := range users.Fields[0].Split(record.Values[0]) {
 			if tags[text] == nil {
 				tags[text] = &tag{text: strings.Clone(text), folded: fold.String(text)}
 			}
 			r.tags = append(r.tags, tags[text])
 		}
-		if index, repeated := indexes[record.Key]; repeated {
+		if index, repeated := indexes[record.Key.Number]; repeated {
 			rows[index] = r
 		} else {
-			indexes[record.Key] = len(rows)
+			indexes[record.Key.Number] = len(rows)
 			rows = append(rows, r)
 		}
 	}

@@ -31,7 +31,7 @@ type ledgerRow struct {
 func ledgerSchema() *schema.Collection {
 	ledger := &schema.Collection{
 		Name: schema.DocumentsLedger, Table: schema.DocumentsLedger, RowColumn: "id", MaxKey: math.MaxInt64,
-		Key: schema.Field{Name: "id", Type: schema.Key, Column: "id"},
+		Key: schema.Field{Name: "id", Type: schema.KeyType, Column: "id"},
 	}
 	for _, name := range []string{"address", "origin", "stamp", "terms", "fault", "gaps", "links"} {
 		ledger.Fields = append(ledger.Fields, schema.Field{Name: name, Type: schema.Text, Column: name})
@@ -84,7 +84,7 @@ func openStore(ctx context.Context, db *table.DB, coll *schema.Collection) (*sto
 // lookup returns the address's ledger row, which may be empty, and whether it has a document.
 func (s *store) lookup(ctx context.Context, address string) (known ledgerRow, stored bool, _ error) {
 	key := Key(address)
-	rows, err := s.ledger.Lookup(ctx, table.ByKey, []uint64{key})
+	rows, err := s.ledger.Lookup(ctx, table.ByKey, []schema.Key{{Number: key}})
 	if err != nil {
 		return ledgerRow{}, false, err
 	}
@@ -159,7 +159,7 @@ func (s *store) keys(ctx context.Context) (keys []uint64, err error) {
 // scan visits the whole ledger.
 func (s *store) scan(ctx context.Context, visit func(key uint64, m ledgerRow)) error {
 	_, err := s.ledger.Scan(ctx, table.Slice{Of: 1}, func(row schema.Record) error {
-		visit(row.Key, ledgerRowOf(row))
+		visit(row.Key.Number, ledgerRowOf(row))
 		return nil
 	})
 	return err
@@ -167,9 +167,9 @@ func (s *store) scan(ctx context.Context, visit func(key uint64, m ledgerRow)) e
 
 // remove deletes a document and then its ledger row, and reports whether there was a document.
 func (s *store) remove(ctx context.Context, key uint64) (existed bool, err error) {
-	existed, err = s.documents.Delete(ctx, key)
+	existed, err = s.documents.Delete(ctx, schema.Key{Number: key})
 	if err == nil {
-		_, err = s.ledger.Delete(ctx, key)
+		_, err = s.ledger.Delete(ctx, schema.Key{Number: key})
 	}
 	return existed, err
 }

@@ -55,7 +55,7 @@ func (l *Ledger) Begin(ctx context.Context, name string) (*File, error) {
 	for at := 0; at < len(m.given) && name != Unnamed; at += 1 + len(m.given)/probedKeys {
 		probes = append(probes, m.given[at])
 	}
-	found, err := l.table.Stored(ctx, probes)
+	found, err := l.stored(ctx, probes)
 	if err != nil || 10*len(found) >= len(probes) {
 		return f, err
 	}
@@ -135,6 +135,7 @@ func (f *File) loss(gone Keys) prune.Loss {
 type Missing struct {
 	// Keys are those that are still stored, and that no other file gives.
 	Keys Keys
+	Rows Rows
 	Loss prune.Loss
 	// Shared counts those that stay, since another file gives them.
 	Shared int
@@ -150,8 +151,9 @@ func (f *File) Missing(ctx context.Context) (Missing, error) {
 	if err != nil {
 		return Missing{}, err
 	}
-	stored, err := f.table.Stored(ctx, own)
-	return Missing{Keys: stored, Loss: f.loss(stored), Shared: len(f.gone) - len(own)}, err
+	stored, err := f.stored(ctx, own)
+	keys := stored.numbers()
+	return Missing{Keys: keys, Rows: stored, Loss: f.loss(keys), Shared: len(f.gone) - len(own)}, err
 }
 
 // Settle forgets the missing rows other than those that remain to be removed.

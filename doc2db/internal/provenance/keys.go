@@ -6,7 +6,7 @@ import (
 	"slices"
 )
 
-// Keys is a set in ascending order.
+// Keys is a set of what Number gives, in ascending order.
 type Keys []uint64
 
 // NewKeys takes over a list in any order.

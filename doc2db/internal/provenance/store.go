@@ -48,7 +48,7 @@ func openStore(ctx context.Context, db *table.DB, coll *schema.Collection) (*sto
 	if db.MySQL() == nil {
 		name, create = strings.ToLower(name), sqliteTable
 	}
-	sum := sha256.Sum256([]byte(name + "\x00" + strings.ToLower(coll.Key.Column)))
+	sum := sha256.Sum256([]byte(name + "\x00" + strings.ToLower(strings.Join(coll.KeyColumnNames(), "\x00"))))
 	_, err := db.SQL().ExecContext(ctx, "SELECT 1 FROM "+table.ImportsTable+" LIMIT 0")
 	if err != nil {
 		_, err = db.SQL().ExecContext(ctx, create)

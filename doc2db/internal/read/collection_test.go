@@ -38,14 +38,14 @@ func readWhole(t *testing.T, coll *schema.Collection, text string) []schema.Reco
 func TestKeysFromContent(t *testing.T) {
 	coll := collection(t, "key_from: content, fields: {title: {type: text, header: 职位}, pay: {type: number}, more: {type: enum}}")
 	// The key is half of the first 16 digits of: printf 'pay\0%s\0title\0%s\0' 1200 后端 | sha256sum
-	want := []schema.Record{{Key: 0x01529cfb3cbfdc41 >> 1, Values: []string{"后端", "1200", ""}}}
+	want := []schema.Record{{Key: schema.Key{Number: 0x01529cfb3cbfdc41 >> 1}, Values: []string{"后端", "1200", ""}}}
 	for _, text := range []string{
 		"title,pay\n后端,1200\n", "职位\n\npay;more;职位;other\n1,200.0;; 后端;x\n", "id,title,pay\n,后端,1200\n", `{"pay":1.2e3,"职位":"后端"}`,
-		"title,pay\npay,title\n1200,后端\n", "title,more,pay\n后端,,1200\n合计,,1200\n", fmt.Sprintf("id,title,pay\n%d,后端,1200\n", want[0].Key),
+		"title,pay\npay,title\n1200,后端\n", "title,more,pay\n后端,,1200\n合计,,1200\n", fmt.Sprintf("id,title,pay\n%d,后端,1200\n", want[0].Key.Number),
 	} {
 		require.Equal(t, want, readWhole(t, coll, text), text)
 	}
-	require.EqualValues(t, 7, readWhole(t, coll, "id,title\n7,后端\n")[0].Key)
+	require.EqualValues(t, 7, readWhole(t, coll, "id,title\n7,后端\n")[0].Key.Number)
 	require.ErrorContains(t, readFor(t, coll, strings.NewReader("后端,1200,x\n"), "utf-8").err, "found no header")
 	require.Contains(t, readFor(t, coll, strings.NewReader(`{"x":1}`), "utf-8").rejected, "has none of")
 
@@ -71,7 +71,7 @@ func TestTheLongestProseReadsBack(t *testing.T) {
 	var want []schema.Record
 	for key, piece := range []string{"id;a\n", "x\n", `"`, "1,a,b,c\r\n", "=说\"是\"，\r", "{\"id\":1}\n"} {
 		text := strings.Repeat(piece, (schema.MaxTextBytes-1)/len(piece)) + "."
-		want = append(want, schema.Record{Key: uint64(key), Values: []string{text, text, text}})
+		want = append(want, schema.Record{Key: schema.Key{Number: uint64(key)}, Values: []string{text, text, text}})
 		require.NoError(t, writer.Write([]string{fmt.Sprint(key), sheet.Guard(text), sheet.Guard(text), sheet.Guard(text)}))
 	}
 	writer.Flush()

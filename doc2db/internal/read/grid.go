@@ -56,7 +56,7 @@ func (s source) newGrid(head []row, ragged bool) *grid {
 	switch {
 	case s.visit != nil:
 		g.explore()
-	case s.coll.ContentKeys:
+	case s.mayLackKey():
 		g.findKnownRow(head)
 		g.adoptHeader()
 	default:
@@ -148,16 +148,16 @@ func (g *grid) adoptHeader() {
 		g.layout.width = max(g.layout.width, l.width)
 	}
 	switch {
-	case l.key == absent && !g.coll.ContentKeys, l.known == 0, l.known == 1 && len(l.fields) > 1, h.rows == nil && l.keep != nil:
+	case l.key == absent && !g.mayLackKey(), l.known == 0, l.known == 1 && len(l.fields) > 1, h.rows == nil && l.keep != nil:
 		return
 	case g.fit != fitHeader, byPath && l.known >= g.layout.known:
 	case g.layout.err != nil && l.known == g.layout.known && h.repeatsAreEmpty():
-	case l.known <= g.layout.known, g.coll.ContentKeys && g.namesOneRow(l):
+	case l.known <= g.layout.known, g.mayLackKey() && g.namesOneRow(l):
 		return
 	}
 	g.fit, g.layout, g.start, g.names, g.unnamed, g.byCells, g.err = fitHeader, l, h.start(), names, map[int]bool{}, true, nil
 	g.evidence = l.known
-	if g.coll.ContentKeys {
+	if g.mayLackKey() {
 		g.evidence = 2*l.known + min(len(names)-1, 1)
 	}
 	if l.err != nil {
@@ -280,7 +280,7 @@ func (g *grid) asHeader(r row) *layout {
 	}
 	l := g.match(r.cells)
 	if l.known < 2 || slices.ContainsFunc(r.cells, g.isKey) && !slices.Equal(r.cells, g.names) ||
-		l.key == absent && (!g.coll.ContentKeys || slices.ContainsFunc(l.ignored, strange)) {
+		l.key == absent && (!g.mayLackKey() || slices.ContainsFunc(l.ignored, strange)) {
 		return nil
 	}
 	return l

@@ -98,6 +98,11 @@ func (m *member) text(field *schema.Field, builtIn bool) (string, error) {
 	}
 	texts := m.texts()
 	switch field.Type {
+	case schema.KeyType:
+		if len(texts) > 1 {
+			array, err := json.Marshal(texts)
+			return string(array), err
+		}
 	case schema.Text:
 		return strings.Join(texts, "\n"), nil
 	case schema.Tags:

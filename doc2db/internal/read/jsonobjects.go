@@ -70,9 +70,9 @@ func (o *objects) read(line int, text string) error {
 	switch {
 	case l.err != nil:
 		return o.reject(line, l.err)
-	case o.coll.ContentKeys && l.known == 0:
+	case o.mayLackKey() && l.known == 0:
 		return o.reject(line, fmt.Errorf("%.60q has none of %s", text, strings.Join(o.coll.Names(), ", ")))
-	case l.key == absent && !o.coll.ContentKeys:
+	case l.key == absent && !o.mayLackKey():
 		return o.reject(line, fmt.Errorf("%.60q has no %s", text, o.coll.Key.Name))
 	}
 	if !seen && len(o.shapes) < maxShapes {
@@ -151,7 +151,11 @@ func (o *objects) emitObject(line int, flat *flatObject, l *layout) error {
 	values := make([]string, len(l.fields))
 	for i, column := range l.fields {
 		if column != absent && err == nil {
-			values[i], err = flat.members[column].text(&o.coll.Fields[i], o.coll.BuiltIn)
+			field := &o.coll.Fields[i]
+			if o.coll.KeyColumns != nil && mayHoldWholeKey(o.coll, i) {
+				field = &o.coll.Key
+			}
+			values[i], err = flat.members[column].text(field, o.coll.BuiltIn)
 		}
 	}
 	if err != nil {

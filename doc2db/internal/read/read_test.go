@@ -56,7 +56,7 @@ func readFor(t testing.TB, coll *schema.Collection, input io.Reader, encodingNam
 				}
 			}
 			got.records = append(got.records, item.Change.Record)
-			got.rows += fmt.Sprintf("%d,%s\n", item.Change.Key, strings.Join(item.Change.Values, ","))
+			got.rows += fmt.Sprintf("%d,%s\n", item.Change.Key.Number, strings.Join(item.Change.Values, ","))
 		}
 		return nil
 	})

@@ -165,5 +165,5 @@ func (g *grid) fillsAll() bool {
 // resemblesRecord tells a table in the wrong shape from a sheet of remarks or totals.
 func (g *grid) resemblesRecord(r row) bool {
 	count := r.count()
-	return count > 3 || count == 3 && (g.visit != nil || g.coll.ContentKeys || slices.ContainsFunc(r.cells, g.isKey))
+	return count > 3 || count == 3 && (g.visit != nil || g.mayLackKey() || slices.ContainsFunc(r.cells, g.isKey))
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"bole/common/schema"
@@ -104,15 +105,26 @@ func (v *valueReader) item(raw *rawRecord) Item {
 	if item.MadeKey {
 		raw.Key, written = "0", slices.Clone(raw.Values)
 	}
+	if v.coll.KeyColumns != nil && !filled(raw.Key) {
+		raw.Key, item.Err = keyOfCells(v.coll, raw.Values)
+		if item.Err != nil {
+			return item
+		}
+	} else if v.coll.KeyForms == nil {
+		raw.Key = cell.ExpandExponent(raw.Key)
+	}
 	for i := range v.fields {
 		if err := v.readCell(raw, i, item.MadeKey); err != nil {
 			item.Err = err
 			return item
 		}
 	}
-	record, err := v.coll.NewRecord(cell.ExpandExponent(raw.Key), raw.Values)
+	record, err := v.coll.NewRecord(raw.Key, raw.Values)
 	if item.MadeKey && err == nil {
-		record.Key = contentKey(v.coll, hashedValues(v.coll, written, raw.Stored, record.Values))
+		record.Key = schema.Key{Number: contentKey(v.coll, hashedValues(v.coll, written, raw.Stored, record.Values))}
+		if v.coll.KeyForms != nil {
+			record.Key, err = v.coll.ParseKey(strconv.FormatUint(record.Key.Number, 10))
+		}
 	}
 	item.Change, item.Err = table.Change{Record: record, Keep: raw.Keep}, err
 	return item

@@ -51,7 +51,7 @@ func TestCellsAreReadWithTheirColumn(t *testing.T) {
 func TestKeysWithAnExponent(t *testing.T) {
 	got := readFrom(t, strings.NewReader("uid,city\n1.596996237E+09,北京\n1.59699623E+09,北京\n"), "utf-8")
 	require.Len(t, got.records, 1)
-	require.EqualValues(t, 1596996237, got.records[0].Key)
+	require.EqualValues(t, 1596996237, got.records[0].Key.Number)
 	require.Contains(t, got.rejected, "scientific")
 }
 

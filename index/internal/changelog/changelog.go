@@ -1,4 +1,4 @@
-// Package changelog reports which rows of a table have changed, from MySQL's
+// Package changelog reports which rows of a collection's tables have changed, from MySQL's
 // binlog or from a table that SQLite's triggers fill. It never reports what the
 // rows hold. They are read again by key, so that one decoder serves the first
 // load and every change, whatever the log's row image.
@@ -8,11 +8,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"sync"
 	"time"
 
-	"bole/common/schema"
 	"bole/common/table"
-	"bole/index/internal/cascade"
 )
 
 // Heartbeat is how often an idle log returns an empty commit.
@@ -32,20 +31,12 @@ func (p Position) Before(other Position) bool {
 	return cmp.Or(len(p.File)-len(other.File), cmp.Compare(p.File, other.File), cmp.Compare(p.Offset, other.Offset)) < 0
 }
 
-// Commit is what one or more transactions did to the table.
+// Commit is what one or more transactions did to a collection's tables.
 type Commit struct {
-	Keys []uint64
-	// Rows has the row ids of changes whose key the log left out.
-	Rows []uint64
-	// Related has the rows that lead to changed records through a cascade.Lineage.
-	Related []cascade.ID
-	// Moved has those of Related that were updated, so that their records may have new ancestors.
-	Moved []cascade.ID
+	table.Changes
 	// Opaque says that a write was logged as a statement on another table. It may have
-	// reached this one through a trigger, a view or a function.
-	Opaque bool
-	// Compare is set, to the cause, if rows that are not named may have changed.
-	Compare  string
+	// reached these through a trigger, a view or a function.
+	Opaque   bool
 	Position Position
 	// Current says that every commit made before Open has been returned.
 	Current bool
@@ -53,14 +44,9 @@ type Commit struct {
 
 // Add merges a later commit into c.
 func (c *Commit) Add(next Commit) {
-	c.Keys, c.Rows = append(c.Keys, next.Keys...), append(c.Rows, next.Rows...)
-	c.Related, c.Moved = append(c.Related, next.Related...), append(c.Moved, next.Moved...)
-	c.Opaque, c.Compare = c.Opaque || next.Opaque, cmp.Or(c.Compare, next.Compare)
-	c.Position, c.Current = next.Position, c.Current || next.Current
+	c.Changes.Add(next.Changes)
+	c.Opaque, c.Position, c.Current = c.Opaque || next.Opaque, next.Position, c.Current || next.Current
 }
-
-// Len returns the number of rows that the commit names.
-func (c *Commit) Len() int { return len(c.Keys) + len(c.Rows) + len(c.Related) }
 
 // Log is an open change log.
 type Log interface {
@@ -89,13 +75,26 @@ type UnavailableError struct{ Fix string }
 
 func (e *UnavailableError) Error() string { return e.Fix }
 
-// Open starts to read at from, or at the log's end if from is zero or gone. name
-// is the follower's, and stays the same over restarts.
-func Open(ctx context.Context, db *table.DB, collection *schema.Collection, graph *cascade.Graph, name string, from Position) (Log, error) {
-	if db.MySQL() != nil {
-		return openBinlog(ctx, db, collection, graph, from)
+// Logs opens those of one database. Its readers of a binlog share one connection once they have caught up.
+type Logs struct {
+	db *table.DB
+	// opening has a token while a reader looks for a stream or starts one.
+	opening chan struct{}
+	// mu guards streams, and the fields of each stream and reader that say so.
+	mu      sync.Mutex
+	streams []*stream
+}
+
+// NewLogs connects to nothing.
+func NewLogs(db *table.DB) *Logs { return &Logs{db: db, opening: make(chan struct{}, 1)} }
+
+// Open starts to read the changes to a table's Relations at from, or at the log's end if from is zero or
+// gone. name is the follower's, and stays the same over restarts.
+func (l *Logs) Open(ctx context.Context, followed *table.Table, name string, from Position) (Log, error) {
+	if l.db.MySQL() != nil {
+		return l.openBinlog(ctx, followed, from)
 	}
-	return openChangeTable(ctx, db, collection, name, from)
+	return openChangeTable(ctx, l.db, followed, name, from)
 }
 
 const noPosition = "the index has no position in the log"

@@ -6,12 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
-	"strconv"
 	"strings"
 	"time"
-	"unicode"
 
-	"bole/common/schema"
 	"bole/common/table"
 )
 
@@ -26,12 +23,15 @@ const (
 	sequenceEnd = "coalesce((SELECT seq FROM sqlite_sequence WHERE name = ?), 0)"
 )
 
-// changeTable reads the keys that triggers write to a table beside an SQLite table.
+// changeTable reads the keys that triggers write to a table beside those of a collection in SQLite.
 // Its sequence has no gaps, since SQLite has one writer and takes back a
 // rolled-back number; so a gap shows that changes were trimmed.
 type changeTable struct {
-	db         *table.DB
-	collection *schema.Collection
+	db        *table.DB
+	relations []*table.Relation
+	// triggered has one for each of the relations.
+	triggered []triggered
+	textKeys  bool
 	// name is the follower's, and prefix begins the name of each table and trigger.
 	name, prefix string
 	// changes and followers are the quoted names of the two tables. The follower
@@ -50,20 +50,20 @@ type changeTable struct {
 	passedAt time.Time
 }
 
-func openChangeTable(ctx context.Context, db *table.DB, collection *schema.Collection, name string, from Position) (Log, error) {
-	prefix := "bole_" + collection.Table + "_"
-	if !collection.BuiltIn {
-		// Collections with one table and key share a log, in which each has its own followers.
+func openChangeTable(ctx context.Context, db *table.DB, followed *table.Table, name string, from Position) (Log, error) {
+	c := &changeTable{db: db, relations: followed.Relations(), triggered: triggeredOf(followed), name: name, position: from}
+	c.textKeys = followed.Collection().KeyForms != nil
+	c.prefix = "bole_" + c.triggered[0].table + "_"
+	if collection := followed.Collection(); !collection.BuiltIn {
+		// Collections with the same tables and keys share a log, in which each has its own followers.
 		// The digest keeps any other two apart, however their names run together.
-		spelled := *collection
-		spelled.Table, spelled.RowColumn, spelled.Key.Column = lowerASCII(spelled.Table), lowerASCII(spelled.RowColumn), lowerASCII(spelled.Key.Column)
-		digest := crc32.ChecksumIEEE([]byte(spelled.Table + "\x00" + spelled.RowColumn + "\x00" + spelled.Key.Column))
-		collection, name, prefix = &spelled, collection.Name+"/"+name, fmt.Sprintf("bole_%s_%08x_", spelled.Table, digest)
+		var names []string
+		for _, t := range c.triggered {
+			names = append(append(names, t.table, t.row), t.key...)
+		}
+		c.name, c.prefix = collection.Name+"/"+name, fmt.Sprintf("%s%08x_", c.prefix, crc32.ChecksumIEEE([]byte(strings.Join(names, "\x00"))))
 	}
-	c := &changeTable{
-		db: db, collection: collection, name: name, prefix: prefix,
-		changes: db.Quote(prefix + "changes"), followers: db.Quote(prefix + "followers"), position: from,
-	}
+	c.changes, c.followers = db.Quote(c.prefix+"changes"), db.Quote(c.prefix+"followers")
 	if err := c.install(ctx); table.Denied(err) {
 		return nil, &UnavailableError{"the SQLite file is read-only, so no triggers can be added; make the file and its folder writable"}
 	} else if err != nil {
@@ -73,55 +73,6 @@ func openChangeTable(ctx context.Context, db *table.DB, collection *schema.Colle
 		c.compare = noPosition
 	}
 	return c, nil
-}
-
-// lowerASCII gives one spelling to the names that SQLite takes for the same.
-func lowerASCII(name string) string {
-	return strings.Map(func(r rune) rune {
-		if r > unicode.MaxASCII {
-			return r
-		}
-		return unicode.ToLower(r)
-	}, name)
-}
-
-// planObjects sets the objects that suit the table as it is now.
-func (c *changeTable) planObjects(ctx context.Context, q querier) error {
-	collisions, err := c.collisions(ctx, q)
-	if err != nil {
-		return err
-	}
-	c.objects = [][2]string{
-		{c.prefix + "changes", "CREATE TABLE " + c.changes + " (seq INTEGER PRIMARY KEY AUTOINCREMENT, changed_key)"},
-		{c.prefix + "followers", "CREATE TABLE " + c.followers + " (name TEXT PRIMARY KEY, seq, seen INTEGER)"},
-		{c.prefix + "bound", fmt.Sprintf("CREATE TRIGGER %s AFTER INSERT ON %s WHEN NEW.seq %% 1000 = 0 BEGIN DELETE FROM %[2]s WHERE seq <= NEW.seq - %d; END",
-			c.db.Quote(c.prefix+"bound"), c.changes, maxChanges)},
-	}
-	of, key, id := c.db.Quote(c.collection.Table), c.db.Quote(c.collection.Key.Column), c.db.Quote(c.collection.RowColumn)
-	keysWhere := "SELECT " + key + " FROM " + of + " WHERE "
-	// OR REPLACE deletes the row that has the same id without a DELETE trigger.
-	replaced := keysWhere + id + " = NEW." + id
-	var insertedOver, updatedOver []string
-	for _, collision := range collisions {
-		insertedOver = append(insertedOver, keysWhere+collision)
-		updatedOver = append(updatedOver, keysWhere+collision+" AND "+key+" IS NOT OLD."+key)
-	}
-	for _, trigger := range [][3]string{
-		{"insert", "AFTER INSERT", "VALUES (NEW." + key + ")"},
-		{"update", "AFTER UPDATE", "SELECT OLD." + key + " UNION SELECT NEW." + key},
-		{"delete", "AFTER DELETE", "VALUES (OLD." + key + ")"},
-		{"insert_over", "BEFORE INSERT", replaced},
-		{"update_over", "BEFORE UPDATE OF " + id, replaced},
-		{"insert_unique", "BEFORE INSERT", strings.Join(insertedOver, " UNION ALL ")},
-		{"update_unique", "BEFORE UPDATE", strings.Join(updatedOver, " UNION ALL ")},
-	} {
-		name, statement := c.prefix+trigger[0], ""
-		if trigger[2] != "" {
-			statement = fmt.Sprintf("CREATE TRIGGER %s %s ON %s BEGIN INSERT INTO %s (changed_key) %s; END", c.db.Quote(name), trigger[1], of, c.changes, trigger[2])
-		}
-		c.objects = append(c.objects, [2]string{name, statement})
-	}
-	return nil
 }
 
 // intact reports whether every object is as it was made. A table that is dropped
@@ -211,18 +162,15 @@ func (c *changeTable) Next(ctx context.Context) (Commit, error) {
 		if c.started && head == c.position && time.Since(began) < Heartbeat {
 			continue
 		}
-		commit := Commit{Position: head, Current: true, Compare: c.compare}
+		commit := Commit{Position: head, Current: true, Changes: table.Changes{Compare: c.compare}}
 		switch {
 		case commit.Compare != "":
 		case head.Origin != c.position.Origin || head.Offset < c.position.Offset:
 			commit.Compare = "the table or the database was replaced"
 		default:
-			commit.Keys, err = c.keys(ctx, head)
+			commit.Changes, err = c.read(ctx, head)
 			if err != nil {
 				return Commit{}, err
-			}
-			if uint64(len(commit.Keys)) != head.Offset-c.position.Offset {
-				commit.Keys, commit.Compare = nil, "the changes since the index's position have been trimmed"
 			}
 		}
 		c.position, c.compare, c.started = head, "", true
@@ -230,23 +178,38 @@ func (c *changeTable) Next(ctx context.Context) (Commit, error) {
 	}
 }
 
-// keys returns one number for each change up to head. A number that is no row's key costs only a read.
-func (c *changeTable) keys(ctx context.Context, head Position) (keys []uint64, _ error) {
-	rows, err := c.db.SQL().QueryContext(ctx, "SELECT coalesce(CAST(changed_key AS TEXT), '') FROM "+c.changes+" WHERE seq > ? AND seq <= ?", c.position.Offset, head.Offset)
+// read returns the changes up to head.
+func (c *changeTable) read(ctx context.Context, head Position) (changes table.Changes, _ error) {
+	columns := c.columns()
+	rows, err := c.db.SQL().QueryContext(ctx, "SELECT "+strings.Join(columns, ", ")+" FROM "+c.changes+" WHERE seq > ? AND seq <= ?", c.position.Offset, head.Offset)
 	if err != nil {
-		return nil, err
+		return changes, err
 	}
 	defer rows.Close()
-	for rows.Next() {
-		var text string
-		if err := rows.Scan(&text); err != nil {
-			return nil, err
-		}
-		// A text column can hold keys that SQLite's integers cannot, and a REAL one gives 7.0.
-		key, _ := strconv.ParseUint(strings.TrimSuffix(text, ".0"), 10, 64)
-		keys = append(keys, key)
+	values, targets, count := make([]any, len(columns)), make([]any, len(columns)), uint64(0)
+	for i := range values {
+		targets[i] = &values[i]
 	}
-	return keys, rows.Err()
+	for ; rows.Next(); count++ {
+		if err := rows.Scan(targets...); err != nil {
+			return changes, err
+		}
+		relation := 0
+		if index, noted := values[len(values)-1].(int64); noted && len(c.relations) > 1 {
+			relation = min(max(int(index), 0), len(c.relations)-1)
+		}
+		switch key, usable := c.relations[relation].KeyOf(values); {
+		case usable && relation == 0:
+			changes.Keys = append(changes.Keys, key)
+		case usable:
+			// A trigger does not tell which columns have changed.
+			changes.Admitted = append(changes.Admitted, table.Row{Relation: relation, Key: key})
+		}
+	}
+	if count != head.Offset-c.position.Offset {
+		changes = table.Changes{Compare: "the changes since the index's position have been trimmed"}
+	}
+	return changes, rows.Err()
 }
 
 // Passed trims the changes that every recent follower has passed.

@@ -8,11 +8,11 @@ import (
 	"strings"
 )
 
-// collisions returns, for each unique index of the table but those on the key or the row id
+// collisions returns, for each unique index of the table but those on the record's key or row id
 // alone, a condition for a trigger that finds the row that NEW collides with. OR REPLACE
 // deletes that row and fires no DELETE trigger.
-func (c *changeTable) collisions(ctx context.Context, q querier) (conditions []string, _ error) {
-	table := c.collection.Table
+func (c *changeTable) collisions(ctx context.Context, q querier, t triggered) (conditions []string, _ error) {
+	table := t.table
 	columns, err := textRows(ctx, q, "SELECT name FROM pragma_table_xinfo(?)", table)
 	if err != nil {
 		return nil, err
@@ -30,7 +30,7 @@ func (c *changeTable) collisions(ctx context.Context, q querier) (conditions []s
 		}
 		index := parts[:count]
 		parts = parts[count:]
-		if only := lowerASCII(index[0][1]); count == 1 && (only == lowerASCII(c.collection.Key.Column) || only == lowerASCII(c.collection.RowColumn)) {
+		if only := lowerASCII(index[0][1]); count == 1 && t.row != "" && (only == t.key[0] || only == t.row) {
 			continue
 		}
 		terms, partial := indexTerms(index[0][3])

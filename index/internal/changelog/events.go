@@ -7,17 +7,13 @@ import (
 
 	"github.com/go-mysql-org/go-mysql/replication"
 
-	"bole/common/schema"
 	"bole/common/table"
-	"bole/index/internal/cascade"
 )
 
-// events gathers what binlog events say of one table and its ancestors into commits.
+// events gathers what binlog events say of a collection's relations into commits.
 type events struct {
-	db         *table.DB
-	collection *schema.Collection
-	graph      *cascade.Graph
-	// tables are those of the graph, so the collection's own is first.
+	followed *table.Table
+	// tables has one for each relation.
 	tables []*followedTable
 
 	open          Commit
@@ -30,10 +26,10 @@ type events struct {
 // as those of one phase do. To forget one costs a comparison at most.
 const maxPrepared = 10_000
 
-func newEvents(db *table.DB, collection *schema.Collection, graph *cascade.Graph) *events {
-	e := &events{db: db, collection: collection, graph: graph}
-	for _, t := range graph.Tables {
-		e.tables = append(e.tables, newFollowedTable(t))
+func newEvents(followed *table.Table) *events {
+	e := &events{followed: followed}
+	for i, relation := range followed.Relations() {
+		e.tables = append(e.tables, newFollowedTable(i, relation.Name))
 	}
 	return e
 }
@@ -90,7 +86,7 @@ func (e *events) readStatement(database, statement string) {
 		e.readXA(statement)
 	case slices.ContainsFunc(e.tables, func(t *followedTable) bool { return t.namedIn(database, statement) }):
 		// The statement itself may hold a profile, so it stays out of the message.
-		e.open.Compare = "the log has a statement on the table or on one that cascades to it, such as DDL or TRUNCATE, without its rows"
+		e.open.Compare = "the log has a statement on the table, or on one that is joined or cascades to it, such as DDL or TRUNCATE, without its rows"
 	case e.inTransaction && !strings.HasPrefix(start, "SAVEPOINT") && !strings.HasPrefix(start, "ROLLBACK"):
 		e.open.Opaque = true
 	}

@@ -84,6 +84,17 @@ func inspect(ctx context.Context, db *table.DB) (s server, _ error) {
 	return s, err
 }
 
+// end returns where the log ends now.
+func (s server) end(ctx context.Context, pool *sql.DB) (Position, error) {
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
+	status, err := firstRow(ctx, pool, s.status)
+	if err != nil {
+		return Position{}, err
+	}
+	return endOf(status)
+}
+
 func endOf(status []string) (Position, error) {
 	offset, err := strconv.ParseUint(status[1], 10, 64)
 	return Position{File: status[0], Offset: offset}, err

@@ -175,17 +175,17 @@ func (f *Fanout) roundError(ctx context.Context, errs []error) error {
 	return failed
 }
 
-func (f *Fanout) byShard(keys []uint64) [][]uint64 {
-	grouped := make([][]uint64, len(f.shards))
+func (f *Fanout) byShard(keys []schema.Key) [][]schema.Key {
+	grouped := make([][]schema.Key, len(f.shards))
 	for _, key := range keys {
-		shard := schema.ShardOf(key, len(grouped))
+		shard := f.Collection.ShardOf(key, len(grouped))
 		grouped[shard] = append(grouped[shard], key)
 	}
 	return grouped
 }
 
 // Refresh has each key's shard read its row, and reports the shards that did not.
-func (f *Fanout) Refresh(ctx context.Context, keys []uint64) *search.MissingError {
+func (f *Fanout) Refresh(ctx context.Context, keys []schema.Key) *search.MissingError {
 	grouped := f.byShard(keys)
 	return missing(f.each(
 		func(shard int) bool { return grouped[shard] != nil },

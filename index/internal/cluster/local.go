@@ -10,6 +10,7 @@ import (
 	"github.com/golang/glog"
 
 	"bole/common/redact"
+	"bole/common/schema"
 	"bole/common/status"
 	"bole/common/timeslice"
 	"bole/index/internal/rpc"
@@ -24,7 +25,7 @@ type LocalReplica interface {
 	shardapi.Shard
 	// Refresh returns once searches see the rows with those keys as they are now. If
 	// it fails and ctx was not canceled, Age is above Fresh until they do.
-	Refresh(ctx context.Context, keys []uint64) error
+	Refresh(ctx context.Context, keys []schema.Key) error
 	Status() status.Shard
 	// Age bounds how long ago a change was committed that searches do not see.
 	Age() time.Duration

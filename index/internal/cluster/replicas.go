@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"time"
 
+	"bole/common/schema"
 	"bole/common/status"
 	"bole/common/timeslice"
 	"bole/index/internal/rpc"
@@ -199,7 +200,7 @@ func (sc *shardCall) hedge(ctx context.Context) {
 // refresh returns once no search can take a copy that lacks the rows for a fresh one.
 // A copy that answers, even with an error, knows what it lacks. One that does not
 // is waited for until it must have read them from the log or be older than Fresh.
-func (set *replicaSet) refresh(ctx context.Context, keys []uint64) error {
+func (set *replicaSet) refresh(ctx context.Context, keys []schema.Key) error {
 	var callers sync.WaitGroup
 	defer callers.Wait()
 	ctx, cancel := context.WithCancel(ctx)

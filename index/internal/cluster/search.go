@@ -113,7 +113,7 @@ func (f *Fanout) readPage(ctx context.Context, selection shardapi.Selection, o p
 }
 
 // progress returns the size of the records that have come, and the keys of the others.
-func (m *merged) progress() (bytes int, lacking []uint64) {
+func (m *merged) progress() (bytes int, lacking []schema.Key) {
 	for _, hit := range m.hits {
 		if hit.Record == nil {
 			lacking = append(lacking, hit.Key)
@@ -125,7 +125,7 @@ func (m *merged) progress() (bytes int, lacking []uint64) {
 }
 
 // fetch gives m's hits one batch of the lacking records from each shard.
-func (f *Fanout) fetch(ctx context.Context, m *merged, lacking []uint64, projection *search.Projection) error {
+func (f *Fanout) fetch(ctx context.Context, m *merged, lacking []schema.Key, projection *search.Projection) error {
 	keys, batches := f.byShard(lacking), make([][]search.Stored, len(f.shards))
 	errs := f.each(
 		func(shard int) bool { return keys[shard] != nil },
@@ -143,7 +143,7 @@ func (f *Fanout) fetch(ctx context.Context, m *merged, lacking []uint64, project
 	}
 	for i := range m.hits {
 		hit := &m.hits[i]
-		shard := schema.ShardOf(hit.Key, len(f.shards))
+		shard := f.Collection.ShardOf(hit.Key, len(f.shards))
 		if hit.Record == nil && len(batches[shard]) > 0 {
 			hit.Record, batches[shard] = &batches[shard][0], batches[shard][1:]
 		}

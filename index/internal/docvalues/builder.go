@@ -12,7 +12,7 @@ import (
 type Builder struct {
 	// Values has the text of each code.
 	Values []string
-	// Codes has one code for each record, but for tags those of record i from Ends[i-1] up to Ends[i].
+	// Codes has one code for each record, but for tags and lists those of record i from Ends[i-1] up to Ends[i].
 	Codes, Ends []uint32
 }
 

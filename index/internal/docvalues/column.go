@@ -24,7 +24,7 @@ type Column struct {
 	// text has the values end to end, as they were stored, and textEnds where each ends, after a first 0.
 	text     segfile.Lazy[byte]
 	textEnds segfile.Lazy[int]
-	// short and long are the codes; one of them is empty. ends is empty except for tags.
+	// short and long are the codes; one of them is empty. ends is empty except for tags and lists.
 	short segfile.Lazy[uint16]
 	long  segfile.Lazy[uint32]
 	ends  segfile.Lazy[uint32]
@@ -76,7 +76,7 @@ func (c *Column) CopyValue(code int) string {
 	return c.copied()[code]
 }
 
-// Code returns the code of one record. It is not for tags.
+// Code returns the code of one record. It is not for tags or lists.
 func (c *Column) Code(docID int) uint32 {
 	if c.short.Len() > 0 {
 		return uint32(c.short.At(docID))
@@ -87,7 +87,7 @@ func (c *Column) Code(docID int) uint32 {
 // Codes returns the codes of all records, for a pass over many. Its first call verifies them.
 func (c *Column) Codes() *Codes { return c.codes() }
 
-// Codes has one code for each record, but for tags any number.
+// Codes has one code for each record, but for tags and lists any number.
 type Codes struct {
 	short []uint16
 	long  []uint32
@@ -105,7 +105,7 @@ func (c *Codes) Span(docID int) (from, to int) {
 	return int(c.ends[docID-1]), int(c.ends[docID])
 }
 
-// At returns one of the codes. Except for tags, its index is a docID.
+// At returns one of the codes. Except for tags and lists, its index is a docID.
 func (c *Codes) At(index int) uint32 {
 	if len(c.short) > 0 {
 		return uint32(c.short[index])

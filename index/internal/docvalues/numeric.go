@@ -25,13 +25,15 @@ const byCodeSection, startsSection = "/by-code", "/code-starts"
 // WriteNumericIndex takes a column that SortValues has put in order.
 func WriteNumericIndex(w *segfile.Writer, name string, space *postings.DocSpace, column *Builder) {
 	// starts[code+1] moves from the code's start to its end as it is filled.
-	byCode, starts := make([]uint64, space.Len()), make([]uint32, len(column.Values)+2)
+	byCode, starts := make([]uint64, len(column.Codes)), make([]uint32, len(column.Values)+2)
 	for code, count := range column.Counts() {
 		starts[code+2] = starts[code+1] + uint32(count)
 	}
-	for docID, code := range column.Codes {
-		byCode[starts[code+1]] = space.Postings[docID]
-		starts[code+1]++
+	for docID, posting := range space.Postings {
+		for _, code := range column.Of(docID) {
+			byCode[starts[code+1]] = posting
+			starts[code+1]++
+		}
 	}
 	segfile.Put(w, name+byCodeSection, byCode)
 	segfile.Put(w, name+startsSection, starts[:len(starts)-1])
@@ -64,13 +66,16 @@ func (x *NumericIndex) Seek(value string) (atLeast, above int) {
 	return at, at
 }
 
-// Count returns how many records have a code from first up to, and without, end.
+// Count returns how many records have a code from first up to, and without, end. Of a list it is an upper bound.
 func (x *NumericIndex) Count(first, end uint32) int {
 	return int(x.starts.At(int(end)) - x.starts.At(int(first)))
 }
 
 // Intersect returns the records of within that have a code from first up to, and without, end.
 func (x *NumericIndex) Intersect(scratch *postings.Scratch, within postings.Set, first, end uint32) postings.Set {
+	if x.field.List() {
+		return scratch.And(within, scratch.Repeated(x.between(first, end)))
+	}
 	if x.Count(first, end) < within.Len() {
 		return scratch.And(within, scratch.Unsorted(x.between(first, end)))
 	}

@@ -95,6 +95,16 @@ func (o *SortOrder) Rank(code uint32) uint32 {
 	return position - o.firstKnown
 }
 
+// First returns the least rank of a record's codes, of which it has at least one.
+func (o *SortOrder) First(codes *Codes, docID int) uint32 {
+	from, to := codes.Span(docID)
+	first := o.Rank(codes.At(from))
+	for i := from + 1; i < to; i++ {
+		first = min(first, o.Rank(codes.At(i)))
+	}
+	return first
+}
+
 // sortCodes returns the codes below count in order, and each one's rank in that.
 func sortCodes(count int, compare func(a, b uint32) int) (codes, ranks []uint32) {
 	codes, ranks = make([]uint32, count), make([]uint32, count)

@@ -18,7 +18,7 @@ import (
 func segmentSearch(tb testing.TB, records int, facet bool) func() {
 	builder := segment.NewBuilder(schema.Users(), segfile.Dir{})
 	for profile := range corpus.Generate(1, records) {
-		builder.Add(schema.Record{Key: uint64(profile.UID), Values: []string{strings.Join(profile.Tags, "|"), profile.Gender, profile.Degree, profile.City}}, 0)
+		builder.Add(schema.Record{Key: schema.Key{Number: uint64(profile.UID)}, Values: []string{strings.Join(profile.Tags, "|"), profile.Gender, profile.Degree, profile.City}}, 0)
 	}
 	segments, work := []*segment.LiveSegment{mustBuild(tb, builder).AllLive()}, new(Workspace)
 	q, err := query.NewParser(pairs{}, nil).Parse("java 开发", query.MatchAll)

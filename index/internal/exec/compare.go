@@ -18,7 +18,7 @@ type sortKey struct {
 }
 
 // compareAll returns the first matches of any order by comparing each. It serves where the
-// score is one key of several, and Distinct, whose groups have no bound on their size.
+// score is one key of several, a list, which sorts by its first member, and Distinct, whose groups have no bound on their size.
 func (m *Matches) compareAll(ctx context.Context, request *shardapi.Selection, order shardapi.Order, limit int) ([]shardapi.Hit, error) {
 	docIDs := slices.AppendSeq(make([]int, 0, m.Len()), m.segment.Space.Docs(m.set, 0))
 	keys, err := m.sortKeys(ctx, request, order, docIDs)
@@ -110,7 +110,7 @@ func (m *Matches) sortKeys(ctx context.Context, request *shardapi.Selection, ord
 		}
 		switch step.Index {
 		case schema.KeyIndex:
-			keys = append(keys, sortKey{func(i int) uint64 { return place(docIDs[i], true) ^ flip }, place(m.segment.Space.Seek(after.Key)) ^ flip})
+			keys = append(keys, sortKey{func(i int) uint64 { return place(docIDs[i], true) ^ flip }, place(m.segment.Seek(after.Key)) ^ flip})
 		case shardapi.ScoreIndex:
 			standings, err := m.standings(ctx, request, docIDs)
 			if err != nil {
@@ -121,7 +121,7 @@ func (m *Matches) sortKeys(ctx context.Context, request *shardapi.Selection, ord
 			keys = append(keys, sortKey{func(i int) uint64 { return number(standings[i]) }, number(standing{after.Tier, after.Score})})
 		default:
 			ranks, codes := m.sortOrder(step), m.segment.Fields[step.Index].Column.Codes()
-			keys = append(keys, sortKey{func(i int) uint64 { return place(int(ranks.Rank(codes.At(docIDs[i]))), true) }, place(m.seekRank(step, after.Sort[depth]))})
+			keys = append(keys, sortKey{func(i int) uint64 { return place(int(ranks.First(codes, docIDs[i])), true) }, place(m.seekRank(step, after.Sort[depth]))})
 		}
 	}
 	return keys, nil
@@ -150,7 +150,10 @@ func (m *Matches) hitsOf(ctx context.Context, request *shardapi.Selection, order
 			hits[i].Sort = make([]string, len(order))
 		}
 		for j, step := range order {
-			if step.Index >= 0 {
+			if step.Index >= 0 && step.Field.List() {
+				ranks, column := m.sortOrder(step), &m.segment.Fields[step.Index].Column
+				hits[i].Sort[j] = column.CopyValue(int(ranks.Code(ranks.First(column.Codes(), docID))))
+			} else if step.Index >= 0 {
 				hits[i].Sort[j] = value(step.Index, docID)
 			}
 		}

@@ -86,7 +86,7 @@ func rareTags(t *testing.T, random *rand.Rand) (*segment.Segment, *plain) {
 			p.holders[fold.String(tag)] = append(p.holders[fold.String(tag)], len(p.keys))
 		}
 		p.keys, p.cities = append(p.keys, uint64(profile.UID)), append(p.cities, profile.City)
-		builder.Add(schema.Record{Key: uint64(profile.UID), Values: []string{strings.Join(profile.Tags, "|"), profile.Gender, profile.Degree, profile.City}}, 0)
+		builder.Add(schema.Record{Key: schema.Key{Number: uint64(profile.UID)}, Values: []string{strings.Join(profile.Tags, "|"), profile.Gender, profile.Degree, profile.City}}, 0)
 	}
 	return mustBuild(t, builder), p
 }
@@ -95,7 +95,10 @@ func TestRareTagsAgreeWithAScanWhileListsAreDropped(t *testing.T) {
 	random := rand.New(rand.NewPCG(7, 8))
 	s, p := rareTags(t, random)
 	s.SetCacheBudget(40 << 10)
-	dead := p.keys[:500]
+	var dead []schema.Key
+	for _, key := range p.keys[:500] {
+		dead = append(dead, schema.Key{Number: key})
+	}
 	live := []*segment.LiveSegment{s.AllLive().Without(dead)}
 
 	tag := func() string { return p.tags[random.IntN(len(p.tags))] }
@@ -121,12 +124,14 @@ func TestRareTagsAgreeWithAScanWhileListsAreDropped(t *testing.T) {
 		cities := map[string]int{}
 		for i, has := range p.scan(q.Match) {
 			if has && i >= len(dead) {
-				want = append(want, shardapi.Hit{Key: p.keys[i], Score: q.Base + scores[i]})
+				want = append(want, shardapi.Hit{Key: schema.Key{Number: p.keys[i]}, Score: q.Base + scores[i]})
 				cities[p.cities[i]]++
 			}
 		}
 		delete(cities, "")
-		slices.SortFunc(want, func(a, b shardapi.Hit) int { return cmp.Or(cmp.Compare(b.Score, a.Score), cmp.Compare(a.Key, b.Key)) })
+		slices.SortFunc(want, func(a, b shardapi.Hit) int {
+			return cmp.Or(cmp.Compare(b.Score, a.Score), cmp.Compare(a.Key.Number, b.Key.Number))
+		})
 		for range 3 {
 			searches.Go(func() {
 				total, facet, best := new(Count), &Facet{Field: 3}, &TopK{Request: &shardapi.Selection{Query: q, Limit: 5}}

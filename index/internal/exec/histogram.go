@@ -74,8 +74,10 @@ func (m *Matches) codes(field int) iter.Seq2[int, int] {
 		}
 		codes := column.Codes()
 		for docID := range m.segment.Space.Docs(m.set, 0) {
-			if !yield(int(codes.At(docID)), 1) {
-				return
+			for i, end := codes.Span(docID); i < end; i++ {
+				if !yield(int(codes.At(i)), 1) {
+					return
+				}
 			}
 		}
 	}

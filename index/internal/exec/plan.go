@@ -1,7 +1,6 @@
 package exec
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -77,6 +76,8 @@ func (p planner) plan(ctx context.Context, node *query.Node) (plan, error) {
 			to, _ = p.Space.Seek(node.Max + 1)
 		}
 		return leaf(new(p.Space.Range(from, to))), nil
+	case query.OpHas:
+		return p.has(ctx, node)
 	}
 	if err := ctx.Err(); err != nil {
 		return plan{}, err
@@ -85,8 +86,10 @@ func (p planner) plan(ctx context.Context, node *query.Node) (plan, error) {
 		return p.everyField(ctx, node)
 	}
 	_, field, err := p.Collection.Find(node.Field)
-	if err != nil || field == schema.KeyIndex {
-		return plan{}, cmp.Or(err, errors.New("the key takes only a range"))
+	if err != nil {
+		return plan{}, err
+	} else if field == schema.KeyIndex {
+		return p.keyRange(node)
 	}
 	if p.Fields[field].Numeric != nil {
 		return p.numericRange(node, field)
@@ -107,6 +110,45 @@ func (p planner) plan(ctx context.Context, node *query.Node) (plan, error) {
 	}
 	list, err := p.Postings(ctx, segment.Term{Op: node.Op, Field: field, Text: node.Text})
 	return termLeaf(list), err
+}
+
+// keyRange compares a key that is no whole number.
+func (p planner) keyRange(node *query.Node) (plan, error) {
+	key, err := p.Collection.ParseKey(node.Text)
+	if err != nil {
+		return plan{}, err
+	}
+	atLeast, found := p.Seek(key)
+	above := atLeast
+	if found {
+		above++
+	}
+	bounds, applies := map[query.Op][2]int{
+		query.OpIs: {atLeast, above}, query.OpAtLeast: {atLeast, p.Size()}, query.OpAbove: {above, p.Size()}, query.OpBelow: {0, atLeast}, query.OpAtMost: {0, above},
+	}[node.Op]
+	if !applies {
+		return plan{}, fmt.Errorf("%q does not apply to the key", node.Op)
+	}
+	return leaf(new(p.Space.Range(bounds[0], bounds[1]))), nil
+}
+
+// has matches the rows of a join as if they were records, and returns the records that they are of.
+func (p planner) has(ctx context.Context, node *query.Node) (plan, error) {
+	nested := p.Nested(node.Field)
+	if nested == nil || len(node.Args) != 1 {
+		return plan{}, fmt.Errorf("%q is no join that gives lists", node.Field)
+	}
+	// A Scratch that was never Reset has no arena, which would be as large as a dozen bitmaps of all rows.
+	work := &Workspace{scratch: postings.Scratch{DocSpace: nested.Space}}
+	condition, err := planner{nested.Segment, &work.text}.plan(ctx, &node.Args[0])
+	if err != nil {
+		return plan{}, err
+	}
+	rows := condition.intersect(ctx, work, nested.Space.All())
+	if err := before(ctx, rows.Len(), perRecord); err != nil {
+		return plan{}, err
+	}
+	return leaf(new(nested.Records(p.Space, rows))), nil
 }
 
 func (p planner) numericRange(node *query.Node, field int) (plan, error) {
@@ -136,7 +178,7 @@ func (p planner) numericRange(node *query.Node, field int) (plan, error) {
 	case 1:
 		return leaf(new(index.Postings(uint32(from)))), nil
 	}
-	return plan{op: opRange, numeric: index, code: uint32(from), endCode: uint32(to), cost: index.Count(uint32(from), uint32(to))}, nil
+	return plan{op: opRange, numeric: index, code: uint32(from), endCode: uint32(to), cost: min(index.Count(uint32(from), uint32(to)), p.Size())}, nil
 }
 
 func (p planner) everyField(ctx context.Context, node *query.Node) (plan, error) {

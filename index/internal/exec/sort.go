@@ -96,7 +96,7 @@ func (m *Matches) byKey(docIDs []int, set postings.Set, descending bool, after *
 	if descending {
 		end := space.Len()
 		if after != nil {
-			end, _ = space.Seek(after.Key)
+			end, _ = m.segment.Seek(after.Key)
 		}
 		each = space.DocsBefore(set, end)
 	}

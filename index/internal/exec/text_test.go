@@ -59,7 +59,7 @@ func (a author) text(most int) string {
 }
 
 func (a author) record(key uint64) schema.Record {
-	return schema.Record{Key: key, Values: []string{a.text(3), a.text(1 << a.IntN(7)), strings.TrimSpace(a.word()), fmt.Sprint("c", a.IntN(4))}}
+	return schema.Record{Key: schema.Key{Number: key}, Values: []string{a.text(3), a.text(1 << a.IntN(7)), strings.TrimSpace(a.word()), fmt.Sprint("c", a.IntN(4))}}
 }
 
 // query has words and parts of a text, with every operator.
@@ -165,15 +165,15 @@ func plainScore(q *query.Query, stats *shardapi.Stats, values []string, texts []
 func (a author) layOut(t *testing.T, records []schema.Record, deadPercents ...int) (segments []*segment.LiveSegment) {
 	for i, percent := range deadPercents {
 		builder := segment.NewBuilder(articles(), segfile.Dir{})
-		var dead []uint64
+		var dead []schema.Key
 		for _, record := range records {
-			if int(record.Key/2)%len(deadPercents) != i {
+			if int(record.Key.Number/2)%len(deadPercents) != i {
 				continue
 			}
 			builder.Add(record, 0)
 			if a.IntN(100) < percent {
-				builder.Add(a.record(record.Key+1), 0)
-				dead = append(dead, record.Key+1)
+				builder.Add(a.record(record.Key.Number+1), 0)
+				dead = append(dead, schema.Key{Number: record.Key.Number + 1})
 			}
 		}
 		segments = append(segments, mustBuild(t, builder).AllLive().Without(dead))
@@ -244,7 +244,7 @@ func TestPrunedHitsEqualScoringEveryMatch(t *testing.T) {
 		whole := selection
 		whole.Order, whole.Limit = []search.SortKey{{Field: "city"}}, len(records)
 		_, all := searchText(t, work, layouts[0], &whole)
-		slices.SortFunc(all, func(a, b shardapi.Hit) int { return cmp.Compare(a.Key, b.Key) })
+		slices.SortFunc(all, func(a, b shardapi.Hit) int { return cmp.Compare(a.Key.Number, b.Key.Number) })
 		matches := slices.DeleteFunc(slices.Clone(records), func(r schema.Record) bool {
 			return !holds(&filter, r.Values, nil) || !holds(&selection.Query.Match, r.Values, append(texts, tagsField, cityField))
 		})

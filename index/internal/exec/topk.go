@@ -28,7 +28,7 @@ func (t *TopK) Collect(ctx context.Context, m *Matches) error {
 	switch limit := min(t.Request.Limit, m.Len()); {
 	case limit == 0:
 		return nil
-	case t.Request.Distinct != "" || len(t.Order) > 0 && t.Order.ByScore():
+	case t.Request.Distinct != "" || len(t.Order) > 0 && t.Order.ByScore() || t.Order.ByList():
 		hits, err = m.compareAll(ctx, t.Request, t.Order, limit)
 	case len(t.Order) > 0:
 		hits, err = m.hitsOf(ctx, t.Request, t.Order, m.sorted(ctx, t.Order, t.Request.After, limit))
@@ -117,7 +117,7 @@ func (m *Matches) docAfter(hit *shardapi.Hit) int {
 	if hit == nil {
 		return 0
 	}
-	docID, found := m.segment.Space.Seek(hit.Key)
+	docID, found := m.segment.Seek(hit.Key)
 	if found {
 		docID++
 	}
@@ -186,5 +186,5 @@ func (m *Matches) points(ctx context.Context, bonuses []bonus) (scores []uint32,
 }
 
 func (m *Matches) hit(docID int, score float32) shardapi.Hit {
-	return shardapi.Hit{Key: m.segment.Space.Key(docID), Score: score, Digest: m.segment.Digests.At(docID)}
+	return shardapi.Hit{Key: m.segment.Key(docID), Score: score, Digest: m.segment.Digests.At(docID)}
 }

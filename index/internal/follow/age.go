@@ -63,7 +63,9 @@ func (s *session) pollLogEnd(ctx context.Context) {
 // must come after a round has read its pending rows.
 func (s *session) passMarks() {
 	var asOf time.Time
-	for len(s.marks) > 0 && !s.position.Before(s.marks[0].end) {
+	// A change in the backlog arrived at most a moment after a mark that it came before.
+	backlogAt := s.related.behindSince()
+	for len(s.marks) > 0 && !s.position.Before(s.marks[0].end) && (backlogAt.IsZero() || s.marks[0].at.Before(backlogAt.Add(-markInterval))) {
 		asOf, s.marks = s.marks[0].at, s.marks[1:]
 	}
 	// While a comparison is needed, there may be changes that the log lacks.

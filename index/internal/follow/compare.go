@@ -9,7 +9,6 @@ import (
 
 	"bole/common/schema"
 	"bole/common/table"
-	"bole/index/internal/cascade"
 )
 
 // The pause after a comparison, as a multiple of its work, bounds the share of
@@ -50,13 +49,12 @@ type comparison struct {
 	cause  string
 	cancel context.CancelFunc
 
-	began   time.Time
-	work    time.Duration
-	reader  Reader
-	keys    []uint64
-	lineage *cascade.Lineage
-	flaws   table.Flaws
-	err     error
+	began  time.Time
+	work   time.Duration
+	reader Reader
+	keys   []schema.Key
+	flaws  table.Flaws
+	err    error
 }
 
 func (c *comparer) need(cause string) {
@@ -101,10 +99,9 @@ func (s *session) startComparison(ctx context.Context) {
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	run, difference := &comparison{cause: c.cause, cancel: cancel}, s.Sink.Difference()
-	slow := run.cause == "" && s.log != nil && !c.suspect && (s.cascades.lineage != nil || !s.tracing())
-	c.running, c.cause, c.suspect = run, "", s.cascades.graph.Advice != ""
-	s.cascades.beginScan()
-	isView := s.reader.View()
+	slow := run.cause == "" && s.log != nil && !c.suspect
+	c.running, c.cause, c.suspect = run, "", s.untraced
+	last := s.reader
 	s.workers.Go(func() {
 		defer cancel()
 		if run.cause != "" {
@@ -121,11 +118,8 @@ func (s *session) startComparison(ctx context.Context) {
 		}
 		// The table may have another shape by now.
 		run.reader, run.err = s.Source.Open(ctx)
-		if run.err == nil && run.reader.View() != isView {
+		if run.err == nil && !followedAlike(run.reader, last) {
 			run.err = errModeChanged
-		}
-		if run.err == nil {
-			run.lineage, run.err = s.scanLineage(ctx, throttle)
 		}
 		if run.err == nil {
 			run.flaws, run.err = run.reader.Scan(ctx, s.Slice, func(record schema.Record) error {
@@ -147,6 +141,20 @@ func (s *session) startComparison(ctx context.Context) {
 	})
 }
 
+func followedAlike(a, b Reader) bool {
+	first, _ := a.Advice()
+	second, _ := b.Advice()
+	return a.View() == b.View() && a.Fingerprint() == b.Fingerprint() && first == second
+}
+
+// routineInterval is the least pause before a routine comparison.
+func (s *session) routineInterval() time.Duration {
+	if s.log != nil && s.Collection.Joins != nil {
+		return max(s.JoinedInterval, s.CompareInterval)
+	}
+	return s.CompareInterval
+}
+
 // takeComparison makes the rows that differed pending. They are read again, since
 // they may have changed during the scan.
 func (s *session) takeComparison(run *comparison) error {
@@ -159,7 +167,6 @@ func (s *session) takeComparison(run *comparison) error {
 	}
 	s.reader, c.running, c.scannedAt, c.work = run.reader, nil, run.began, run.work
 	s.pending.add(table.ByKey, run.keys, false)
-	s.replaceLineage(run.lineage)
 	s.noteFlaws(run.flaws)
 	c.suspectAt = time.Now().Add(max(pauseWithoutLog*run.work, s.CompareInterval))
 	var pause time.Duration
@@ -168,7 +175,7 @@ func (s *session) takeComparison(run *comparison) error {
 	} else if run.cause == "" {
 		pause = pauseBesideLog * run.work
 	}
-	c.routineAt = time.Now().Add(max(pause, s.CompareInterval))
+	c.routineAt = time.Now().Add(max(pause, s.routineInterval()))
 	if run.cause != "" {
 		c.neededAt = time.Now().Add(pauseAfterNeeded * run.work)
 	}

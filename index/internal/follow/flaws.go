@@ -29,7 +29,7 @@ func (s *session) noteFlaws(found table.Flaws) {
 	if skipped := found.Skipped; len(skipped) != s.skipped && len(skipped) > 0 {
 		glog.Warningf("%v: left out %d rows that have no usable key", s, len(skipped))
 		for _, row := range skipped[:min(len(skipped), loggedSkips)] {
-			glog.Warningf("left out the row with id %d: %s", row.Row, redact.Values(row.Cause))
+			glog.Warning(redact.Values(row.String()))
 		}
 	}
 	if found.Unreadable.Count != s.unreadable {
@@ -49,7 +49,7 @@ func (s *session) noteChanged(u table.Unreadable) {
 
 func (s *session) logUnreadable(where string, u table.Unreadable) {
 	if u.Count > 0 {
-		glog.Warningf("%v: %d values in %s are not of their field's type, and count as unknown; for example, at %s %d: %s",
-			s, u.Count, where, s.Collection.Key.Name, u.Key, redact.Values(u.Cause))
+		glog.Warningf("%v: %d values in %s are not of their field's type, and count as unknown; for example, at %s: %s",
+			s, u.Count, where, redact.Values(s.Collection.ShowKey(u.Key)), redact.Values(u.Cause))
 	}
 }

@@ -40,20 +40,27 @@ type Options struct {
 	Sink       Sink
 	// CompareInterval is the least pause between two routine comparisons.
 	CompareInterval time.Duration
-	// Node tells this follower from those of the shard's other replicas.
-	Node int
+	// JoinedInterval takes its place for a collection with joins while that has a log, if it is longer.
+	JoinedInterval time.Duration
+	// Node and Generation tell this follower from the others of the same shard.
+	Node       int
+	Generation string
 	// Timed makes Age work, which costs five small queries a second.
 	Timed bool
 }
 
 // checkpoint is saved with a snapshot. The table equals that snapshot, plus the
-// pending Keys and Rows, plus the log from Position on.
+// pending rows, plus the log from Position on.
 type checkpoint struct {
 	Position changelog.Position `json:"position"`
-	Keys     []uint64           `json:"keys,omitempty"`
-	Rows     []uint64           `json:"rows,omitempty"`
-	Compare  string             `json:"compare,omitempty"`
-	Skipped  int                `json:"skipped,omitempty"`
+	Keys     []schema.Key       `json:"keys,omitempty"`
+	Rows     []schema.Key       `json:"rows,omitempty"`
+	// Related and Admitted, like the snapshot's links, mean something only to a reader with the Fingerprint.
+	Related     []table.Row `json:"related,omitempty"`
+	Admitted    []table.Row `json:"admitted,omitempty"`
+	Fingerprint string      `json:"fingerprint,omitempty"`
+	Compare     string      `json:"compare,omitempty"`
+	Skipped     int         `json:"skipped,omitempty"`
 	// Since is a time at which the snapshot was not behind. After a restart the lag counts from it.
 	Since time.Time `json:"since,omitzero"`
 }
@@ -159,7 +166,7 @@ func (f *Follower) saveLoop(ctx context.Context) {
 }
 
 // Refresh returns once searches see the rows with those keys as they are now.
-func (f *Follower) Refresh(ctx context.Context, keys []uint64) (err error) {
+func (f *Follower) Refresh(ctx context.Context, keys []schema.Key) (err error) {
 	defer func() {
 		// A caller that cancelled expects nothing, and the rows are read anyway.
 		if err != nil && !errors.Is(ctx.Err(), context.Canceled) {

@@ -46,11 +46,11 @@ func (h *health) behindSince(t time.Time) {
 }
 
 // endRound takes the session's currentAt, the cause of any needed comparison, and when
-// the last whole scan began. Under a stream of logged statements a comparison is
+// the last whole scan and the backlog began. Under a stream of logged statements a comparison is
 // always needed, so each one that ends counts as progress.
-func (h *health) endRound(currentAt time.Time, comparing string, scannedAt time.Time) {
+func (h *health) endRound(currentAt time.Time, comparing string, scannedAt, backlogAt time.Time) {
 	h.fault, h.reshaped, h.comparing = "", false, comparing
-	h.catchingUp = h.catchingUp && (currentAt.IsZero() || comparing != "" && scannedAt.Before(currentAt))
+	h.catchingUp = h.catchingUp && (currentAt.IsZero() || comparing != "" && scannedAt.Before(currentAt) || !backlogAt.IsZero() && backlogAt.Before(currentAt))
 	h.ready = h.ready || !h.catchingUp
 	switch {
 	case h.catchingUp || comparing != "":
@@ -61,7 +61,7 @@ func (h *health) endRound(currentAt time.Time, comparing string, scannedAt time.
 	case h.following == status.ByComparison:
 		h.since = scannedAt
 	default:
-		h.since = time.Time{}
+		h.since = backlogAt
 	}
 }
 

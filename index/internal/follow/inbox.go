@@ -4,6 +4,8 @@ import (
 	"sync"
 	"time"
 
+	"bole/common/schema"
+	"bole/common/table"
 	"bole/index/internal/changelog"
 )
 
@@ -17,7 +19,7 @@ type messages struct {
 	logged     changelog.Commit
 	receivedAt time.Time
 	// refreshKeys has the keys of Refresh calls, and waiters a channel for each call.
-	refreshKeys []uint64
+	refreshKeys []schema.Key
 	waiters     []chan<- error
 	compared    *comparison
 	marks       []mark
@@ -70,7 +72,7 @@ func (in *inbox) log(commit changelog.Commit) {
 		all := &m.logged
 		all.Add(commit)
 		if all.Len() > maxQueuedKeys {
-			*all = changelog.Commit{Compare: "too many rows have changed to read them one by one", Position: all.Position, Current: all.Current}
+			*all = changelog.Commit{Changes: table.Changes{Compare: "too many rows have changed to read them one by one"}, Position: all.Position, Current: all.Current}
 		}
 		if m.receivedAt.IsZero() && (all.Len() > 0 || all.Compare != "") {
 			m.receivedAt = time.Now()
@@ -78,7 +80,7 @@ func (in *inbox) log(commit changelog.Commit) {
 	})
 }
 
-func (in *inbox) refresh(keys []uint64) <-chan error {
+func (in *inbox) refresh(keys []schema.Key) <-chan error {
 	done := make(chan error, 1)
 	in.put(func(m *messages) { m.refreshKeys, m.waiters = append(m.refreshKeys, keys...), append(m.waiters, done) })
 	signal(in.urgent)

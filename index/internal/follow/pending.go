@@ -27,17 +27,19 @@ type pendingRow struct {
 }
 
 // pendingRows has the rows to read, by key and by row id, indexed by table.By.
-type pendingRows [2]map[uint64]pendingRow
+type pendingRows [2]map[schema.Key]pendingRow
 
 func newPendingRows() pendingRows { return pendingRows{{}, {}} }
 
-func (p pendingRows) add(by table.By, numbers []uint64, logged bool) {
-	for _, number := range numbers {
-		p[by][number] = pendingRow{logged: logged || p[by][number].logged}
+func (p pendingRows) add(by table.By, keys []schema.Key, logged bool) {
+	for _, key := range keys {
+		p[by][key] = pendingRow{logged: logged || p[by][key].logged}
 	}
 }
 
-func (p pendingRows) numbers(by table.By) []uint64 { return slices.Sorted(maps.Keys(p[by])) }
+func (p pendingRows) keys(by table.By) []schema.Key {
+	return slices.SortedFunc(maps.Keys(p[by]), schema.Key.Compare)
+}
 
 // wait returns the time until the next row is due, or at most a minute.
 func (p pendingRows) wait() time.Duration {
@@ -53,13 +55,13 @@ func (p pendingRows) wait() time.Duration {
 // readPending reads the rows that are due, and installs them in one snapshot.
 func (s *session) readPending(ctx context.Context) error {
 	// A row id leads to the key that the row has, and to the key that it had.
-	err := s.read(ctx, table.ByRow, func(rows []uint64, records []schema.Record) error {
-		var keys []uint64
+	err := s.read(ctx, table.ByRow, func(rows []schema.Key, records []schema.Record) error {
+		var keys []schema.Key
 		for _, row := range rows {
-			keys = s.Sink.KeysOfRow(keys, int64(row))
+			keys = append(keys, s.Sink.KeysOfRow(int64(row.Number))...)
 		}
 		for _, record := range records {
-			if s.Slice.Contains(record.Key) {
+			if s.Slice.Contains(s.Collection, record.Key) {
 				keys = append(keys, record.Key)
 			}
 		}
@@ -70,13 +72,13 @@ func (s *session) readPending(ctx context.Context) error {
 		return err
 	}
 	update := s.Sink.Update()
-	err = s.read(ctx, table.ByKey, func(keys []uint64, records []schema.Record) error { return apply(update, keys, records) })
+	err = s.read(ctx, table.ByKey, func(keys []schema.Key, records []schema.Record) error { return apply(update, keys, records) })
 	return errors.Join(err, update.Commit())
 }
 
-// apply deletes those of keys that have no record.
-func apply(update Update, keys []uint64, records []schema.Record) error {
-	byKey := make(map[uint64]*schema.Record, len(records))
+// apply deletes those of keys that have no record. One that is spelled otherwise than its key is another's.
+func apply(update Update, keys []schema.Key, records []schema.Record) error {
+	byKey := make(map[schema.Key]*schema.Record, len(records))
 	for i := range records {
 		byKey[records[i].Key] = &records[i]
 	}
@@ -96,28 +98,25 @@ func apply(update Update, keys []uint64, records []schema.Record) error {
 
 // read passes the rows that are due to use, a batch at a time. Rows whose commit
 // may not be visible yet stay pending.
-func (s *session) read(ctx context.Context, by table.By, use func(numbers []uint64, records []schema.Record) error) error {
+func (s *session) read(ctx context.Context, by table.By, use func(keys []schema.Key, records []schema.Record) error) error {
 	rows, now := s.pending[by], time.Now()
-	due := map[bool][]uint64{}
-	for number, row := range rows {
+	due := map[bool][]schema.Key{}
+	for key, row := range rows {
 		if !row.due.After(now) {
-			due[row.logged] = append(due[row.logged], number)
+			due[row.logged] = append(due[row.logged], key)
 		}
 	}
 	// A new map, since one that has been large never shrinks.
-	left := map[uint64]pendingRow{}
-	for logged, numbers := range due {
-		slices.Sort(numbers)
-		for batch := range slices.Chunk(numbers, s.reader.BatchSize()) {
+	left := map[schema.Key]pendingRow{}
+	for logged, keys := range due {
+		slices.SortFunc(keys, schema.Key.Compare)
+		for batch := range slices.Chunk(keys, s.reader.BatchSize()) {
 			var found table.Settled
 			var err error
 			if logged {
 				found, err = s.reader.LookupSettled(ctx, by, batch)
 			} else {
 				found.Records, err = s.reader.Lookup(ctx, by, batch)
-			}
-			if err == nil && by == table.ByKey && s.tracing() {
-				found.Records, err = s.trace(ctx, found.Records)
 			}
 			if err == nil {
 				err = use(batch, found.Records)
@@ -126,16 +125,16 @@ func (s *session) read(ctx context.Context, by table.By, use func(numbers []uint
 				return err
 			}
 			s.noteChanged(found.Unreadable)
-			for _, number := range found.Unsure {
-				if reads := rows[number].reads + 1; reads < maxBlindReads || !found.Blind {
-					left[number] = pendingRow{logged: true, reads: reads, due: now.Add(rereadPause(reads))}
+			for _, key := range found.Unsure {
+				if reads := rows[key].reads + 1; reads < maxBlindReads || !found.Blind {
+					left[key] = pendingRow{logged: true, reads: reads, due: now.Add(rereadPause(reads))}
 				}
 			}
 		}
 	}
-	for number, row := range rows {
+	for key, row := range rows {
 		if row.due.After(now) {
-			left[number] = row
+			left[key] = row
 		}
 	}
 	s.pending[by] = left

@@ -11,6 +11,7 @@ import (
 
 	"github.com/golang/glog"
 
+	"bole/common/schema"
 	"bole/common/status"
 	"bole/common/table"
 	"bole/index/internal/changelog"
@@ -39,8 +40,10 @@ type session struct {
 	// currentAt is when the log reader reached the commits made since the session began, or zero.
 	currentAt time.Time
 	flaws
-	pending  pendingRows
-	cascades cascades
+	pending pendingRows
+	related related
+	// untraced says that the reader knows of changes which only a comparison finds.
+	untraced bool
 	compare  comparer
 	// marks are the log ends that position has not reached yet.
 	marks []mark
@@ -48,7 +51,7 @@ type session struct {
 	workers sync.WaitGroup
 }
 
-// errModeChanged ends a session whose table has gained a log, has lost it by becoming a view, or has other cascades.
+// errModeChanged ends a session whose table has gained a log, has lost it by becoming a view, or has other relations.
 var errModeChanged = errors.New("the table must now be followed in another way")
 
 // follow runs one session, and returns why it ended.
@@ -59,7 +62,7 @@ func (f *Follower) follow(ctx context.Context) error {
 	f.mu.Lock()
 	from := f.checkpoint
 	f.mu.Unlock()
-	s := &session{Follower: f, position: from.Position, flaws: flaws{skipped: from.Skipped}, pending: newPendingRows()}
+	s := &session{Follower: f, position: from.Position, flaws: flaws{skipped: from.Skipped}, pending: newPendingRows(), related: newRelated()}
 	s.pending.add(table.ByKey, from.Keys, true)
 	s.pending.add(table.ByRow, from.Rows, true)
 	// Changes that bypass the log, such as a restore, happen mostly while the node is down.
@@ -70,8 +73,12 @@ func (f *Follower) follow(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := s.loadGraph(ctx); err != nil {
-		return err
+	_, s.untraced = s.reader.Advice()
+	s.compare.suspect, s.compare.suspectAt = s.untraced, s.compare.routineAt
+	if from.Fingerprint == s.reader.Fingerprint() {
+		s.related.add(from.Related, from.Admitted, time.Now())
+	} else {
+		s.compare.need("other tables or columns now bear on its records")
 	}
 	ctx, fail := context.WithCancelCause(ctx)
 	defer func() {
@@ -96,12 +103,12 @@ func (f *Follower) follow(ctx context.Context) error {
 }
 
 func (s *session) open(ctx context.Context, from changelog.Position) (changelog.Log, error) {
-	return s.Source.OpenLog(ctx, s.cascades.graph, fmt.Sprintf("%d/%d on %d", s.Slice.Shard, s.Slice.Of, s.Node), from)
+	return s.reader.OpenLog(ctx, fmt.Sprintf("%d/%d on %d of %s", s.Slice.Shard, s.Slice.Of, s.Node, s.Generation), from)
 }
 
 func (s *session) openLog(ctx context.Context, fail context.CancelCauseFunc) error {
 	if s.reader.View() {
-		s.withoutLog("it is a view")
+		s.withoutLog(map[bool]string{true: "it is a view", false: "one of its tables is a view"}[s.Collection.Joins == nil])
 		return nil
 	}
 	log, err := s.open(ctx, s.position)
@@ -119,12 +126,9 @@ func (s *session) openLog(ctx context.Context, fail context.CancelCauseFunc) err
 		return err
 	}
 	s.setLog(log)
-	s.connected(log.Kind(), cmp.Or(s.cascades.graph.Advice, log.Advice()), true)
+	advice, _ := s.reader.Advice()
+	s.connected(log.Kind(), cmp.Or(advice, log.Advice()), true)
 	s.receive(first)
-	if s.tracing() {
-		// The lineage is not saved. The first load or comparison makes it.
-		s.compare.routineAt = time.Now()
-	}
 	if s.Timed {
 		s.workers.Go(func() { s.pollLogEnd(ctx) })
 	}
@@ -147,7 +151,7 @@ func (s *session) withoutLog(cause string) {
 }
 
 func (s *session) receive(commit changelog.Commit) {
-	commit.Keys = slices.DeleteFunc(commit.Keys, func(key uint64) bool { return !s.Slice.Contains(key) })
+	commit.Keys = slices.DeleteFunc(commit.Keys, func(key schema.Key) bool { return !s.Slice.Contains(s.Collection, key) })
 	s.inbox.log(commit)
 }
 
@@ -172,6 +176,9 @@ func (s *session) run(ctx context.Context) error {
 		if err := s.round(ctx); err != nil {
 			return err
 		}
+		if len(s.related.backlog) > 0 {
+			continue
+		}
 		select {
 		case <-ctx.Done():
 		case <-s.inbox.urgent:
@@ -181,7 +188,7 @@ func (s *session) run(ctx context.Context) error {
 		select {
 		case <-ctx.Done():
 		case <-s.inbox.wake:
-		case <-time.After(min(time.Until(s.compare.due()), s.pending.wait(), s.cascades.wait())):
+		case <-time.After(min(time.Until(s.compare.due()), s.pending.wait(), s.related.wait())):
 		}
 	}
 	return ctx.Err()
@@ -200,10 +207,10 @@ func (s *session) round(ctx context.Context) (err error) {
 		}
 		s.pending.add(table.ByKey, logged.Keys, true)
 		s.pending.add(table.ByRow, logged.Rows, true)
+		s.related.add(logged.Related, logged.Admitted, work.receivedAt)
 		s.compare.need(logged.Compare)
 		s.compare.suspect = s.compare.suspect || logged.Opaque
 	}
-	s.queueRelated(work.logged)
 	s.pending.add(table.ByKey, work.refreshKeys, false)
 	s.marks = append(s.marks, work.marks...)
 	if err := s.takeComparison(work.compared); err != nil {
@@ -217,6 +224,10 @@ func (s *session) round(ctx context.Context) (err error) {
 			return err
 		}
 	}
+	if err := s.findUsers(ctx); err != nil {
+		return err
+	}
+	s.pending.add(table.ByKey, s.related.take(), false)
 	if err := s.readPending(ctx); err != nil {
 		return err
 	}
@@ -238,12 +249,7 @@ func (s *session) load(ctx context.Context) error {
 		s.beginRound(began)
 		update.RewriteAll()
 	}
-	var found table.Flaws
-	lineage, err := s.scanLineage(ctx, func() {})
-	if err == nil {
-		s.cascades.lineage = lineage
-		found, err = s.reader.Scan(ctx, s.Slice, update.Put)
-	}
+	found, err := s.reader.Scan(ctx, s.Slice, update.Put)
 	if err != nil {
 		update.Incomplete()
 	}
@@ -252,8 +258,8 @@ func (s *session) load(ctx context.Context) error {
 	}
 	s.noteFlaws(found)
 	glog.Infof("%v: loaded %d records in %v", s, s.Sink.Len(), time.Since(began).Round(time.Millisecond))
-	s.compare.routineAt, s.compare.scannedAt, s.compare.work = time.Now().Add(s.CompareInterval), began, time.Since(began)
-	s.compare.suspectAt = s.compare.routineAt
+	s.compare.routineAt, s.compare.scannedAt, s.compare.work = time.Now().Add(s.routineInterval()), began, time.Since(began)
+	s.compare.suspectAt = time.Now().Add(s.CompareInterval)
 	s.compare.cause = ""
 	if !wasEmpty {
 		s.compare.need("rows may have been deleted during the rebuild")
@@ -264,12 +270,13 @@ func (s *session) load(ctx context.Context) error {
 // publish updates the checkpoint and the health. It must come after the round's commit.
 func (s *session) publish() {
 	next := checkpoint{
-		Position: s.position, Keys: s.pending.numbers(table.ByKey), Rows: s.pending.numbers(table.ByRow),
-		Compare: s.compare.pending(), Skipped: s.skipped,
+		Position: s.position, Keys: s.pending.keys(table.ByKey), Rows: s.pending.keys(table.ByRow),
+		Compare: s.compare.pending(), Skipped: s.skipped, Fingerprint: s.reader.Fingerprint(),
 	}
+	next.Related, next.Admitted = s.related.rows()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.health.endRound(s.currentAt, next.Compare, s.compare.scannedAt)
+	s.health.endRound(s.currentAt, next.Compare, s.compare.scannedAt, s.related.behindSince())
 	s.health.overdueAt = s.compare.overdueAt()
 	next.Since = cmp.Or(s.health.since, time.Now())
 	if last := s.checkpoint; next.Position == last.Position && next.Since.Sub(last.Since) < idleSave {

@@ -12,8 +12,10 @@ type Sink interface {
 	Update() Update
 	// Difference begins a comparison with the records that the sink has now.
 	Difference() Difference
-	// KeysOfRow appends the keys of the records that came from an SQL row.
-	KeysOfRow(keys []uint64, row int64) []uint64
+	// KeysOfRow returns those of the records that came from an SQL row.
+	KeysOfRow(row int64) []schema.Key
+	// Linked returns the keys of the records that were put with a link.
+	Linked(link schema.Link) []schema.Key
 	// Len returns the number of records.
 	Len() int
 
@@ -38,7 +40,7 @@ type Sink interface {
 // in Commit, even after an error.
 type Update interface {
 	Put(record schema.Record) error
-	Delete(key uint64) error
+	Delete(key schema.Key) error
 	// RewriteAll makes Put write unchanged records too, and Commit clear Sink.Stale.
 	// Incomplete takes that back, if the update did not reach every record.
 	RewriteAll()
@@ -52,7 +54,7 @@ type Difference interface {
 	// See takes one record of the scan.
 	See(record schema.Record)
 	// Keys returns the keys whose records differ, and those that only one side has.
-	Keys() []uint64
+	Keys() []schema.Key
 }
 
 // ShardSink returns a shard as a Sink.

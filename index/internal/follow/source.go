@@ -5,7 +5,6 @@ import (
 
 	"bole/common/schema"
 	"bole/common/table"
-	"bole/index/internal/cascade"
 	"bole/index/internal/changelog"
 )
 
@@ -15,48 +14,55 @@ type Source interface {
 	String() string
 	// Open returns a reader for the source's present schema.
 	Open(ctx context.Context) (Reader, error)
-	// Cascades returns the foreign keys through which a record can change without a log event.
-	Cascades(ctx context.Context) (*cascade.Graph, error)
-	// OpenLog has the contract of changelog.Open.
-	OpenLog(ctx context.Context, graph *cascade.Graph, follower string, from changelog.Position) (changelog.Log, error)
 }
 
-// Reader reads a Source's rows by key, and scans them. Its methods have the
-// contracts of those of table.Table.
+// Reader reads a Source's records by key, scans them, and finds those that a related row bears on. Its
+// methods have the contracts of those of table.Table.
 type Reader interface {
-	Lookup(ctx context.Context, by table.By, numbers []uint64) ([]schema.Record, error)
-	LookupSettled(ctx context.Context, by table.By, numbers []uint64) (table.Settled, error)
-	// BatchSize is the most numbers that one lookup is given.
+	Lookup(ctx context.Context, by table.By, keys []schema.Key) ([]schema.Record, error)
+	LookupSettled(ctx context.Context, by table.By, keys []schema.Key) (table.Settled, error)
+	// BatchSize is the most keys that one lookup is given.
 	BatchSize() int
 	Scan(ctx context.Context, slice table.Slice, visit func(schema.Record) error) (table.Flaws, error)
-	// View reports whether the rows are those of a view, which has no log.
+	// View reports whether some rows are those of a view, which has no log.
 	View() bool
+	Advice() (advice string, untraced bool)
+
+	Fingerprint() string
+	Link(row table.Row) schema.Link
+	Settle(ctx context.Context, relation int, rows []schema.Key) (unsure []schema.Key, blind bool, _ error)
+	Users(ctx context.Context, relation int, rows []schema.Key, slice table.Slice) (map[schema.Key][]schema.Key, error)
+
+	// OpenLog has the contract of changelog.Logs.Open.
+	OpenLog(ctx context.Context, follower string, from changelog.Position) (changelog.Log, error)
 }
 
-// TableSource returns the Source of a collection that is one table or view.
-func TableSource(db *table.DB, collection *schema.Collection) Source {
-	return tableSource{db, collection}
+// TableSource returns the Source of a collection in SQL. logs are those of db.
+func TableSource(db *table.DB, logs *changelog.Logs, collection *schema.Collection) Source {
+	return tableSource{db, logs, collection}
 }
 
 type tableSource struct {
 	db         *table.DB
+	logs       *changelog.Logs
 	collection *schema.Collection
 }
 
 func (s tableSource) String() string { return s.db.String() }
 
 func (s tableSource) Open(ctx context.Context) (Reader, error) {
-	t, err := s.db.Table(ctx, s.collection)
+	t, err := s.db.Followed(ctx, s.collection)
 	if err != nil {
 		return nil, err
 	}
-	return t, nil
+	return tableReader{t, s.logs}, nil
 }
 
-func (s tableSource) Cascades(ctx context.Context) (*cascade.Graph, error) {
-	return cascade.Load(ctx, s.db, s.collection)
+type tableReader struct {
+	*table.Table
+	logs *changelog.Logs
 }
 
-func (s tableSource) OpenLog(ctx context.Context, graph *cascade.Graph, follower string, from changelog.Position) (changelog.Log, error) {
-	return changelog.Open(ctx, s.db, s.collection, graph, follower, from)
+func (r tableReader) OpenLog(ctx context.Context, follower string, from changelog.Position) (changelog.Log, error) {
+	return r.logs.Open(ctx, r.Table, follower, from)
 }

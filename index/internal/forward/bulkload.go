@@ -3,12 +3,13 @@ package forward
 import (
 	"bufio"
 	"cmp"
-	"encoding/binary"
 	"errors"
 	"os"
 	"path/filepath"
 	"slices"
 	"syscall"
+
+	"bole/common/schema"
 
 	"github.com/dgraph-io/badger/v4"
 	"github.com/dgraph-io/badger/v4/pb"
@@ -26,13 +27,30 @@ type bulkLoad struct {
 	out     *bufio.Writer
 	size    int64
 	entries []spilled
-	buffer  []byte
+	// texts has the Text of each key that has one, after the empty one.
+	texts  []string
+	buffer []byte
 }
 
-// spilled says where a record is in the temporary file. A length of -1 is a deletion.
+// spilled says where a record is in the temporary file. A length of -1 is a deletion. It has no
+// pointer for the garbage collector to follow: text is an index of the load's texts.
 type spilled struct {
-	key            uint64
-	offset, length int64
+	number uint64
+	offset int64
+	length int32
+	text   uint32
+}
+
+func (f *bulkLoad) spill(key schema.Key, length int) {
+	e := spilled{number: key.Number, offset: f.size, length: int32(length)}
+	if key.Text != "" {
+		e.text, f.texts = uint32(len(f.texts)), append(f.texts, key.Text)
+	}
+	f.entries = append(f.entries, e)
+}
+
+func (f *bulkLoad) key(e spilled) schema.Key {
+	return schema.Key{Number: e.number, Text: f.texts[e.text]}
 }
 
 // BulkLoad is Write for a store that nothing else uses until Flush. It is several times
@@ -41,14 +59,14 @@ func (s *Store) BulkLoad(version uint64) Batch {
 	if s.db.MaxVersion() != 0 {
 		return s.Write(version)
 	}
-	return &bulkLoad{store: s, version: version, spaceBudget: spaceBudget{dir: s.dir, reserve: s.reserve}}
+	return &bulkLoad{store: s, texts: []string{""}, version: version, spaceBudget: spaceBudget{dir: s.dir, reserve: s.reserve}}
 }
 
-func (f *bulkLoad) Put(key uint64, value []byte) (err error) {
+func (f *bulkLoad) Put(key schema.Key, value []byte) (err error) {
 	f.buffer = f.store.codec.append(f.buffer[:0], value)
 	value = f.buffer
 	// The tables will need as much space again, while the file is still there.
-	f.reserve += int64(entryBytes + len(value))
+	f.reserve += int64(entryBytes + len(key.Text) + len(value))
 	if err := f.spend(2*len(value) + entryBytes); err != nil {
 		return err
 	}
@@ -65,13 +83,13 @@ func (f *bulkLoad) Put(key uint64, value []byte) (err error) {
 	if _, err := f.out.Write(value); err != nil {
 		return err
 	}
-	f.entries = append(f.entries, spilled{key, f.size, int64(len(value))})
+	f.spill(key, len(value))
 	f.size += int64(len(value))
 	return nil
 }
 
-func (f *bulkLoad) Delete(key uint64) error {
-	f.entries = append(f.entries, spilled{key, f.size, -1})
+func (f *bulkLoad) Delete(key schema.Key) error {
+	f.spill(key, -1)
 	return nil
 }
 
@@ -104,20 +122,20 @@ func (f *bulkLoad) Flush() (err error) {
 // stream writes the last entry of each key. Badger panics unless the keys strictly ascend.
 func (f *bulkLoad) stream(writer *badger.StreamWriter, values []byte) error {
 	slices.SortFunc(f.entries, func(a, b spilled) int {
-		if a.key != b.key {
-			return cmp.Compare(a.key, b.key)
+		if a.number != b.number {
+			return cmp.Compare(a.number, b.number)
 		}
-		return cmp.Or(cmp.Compare(a.offset, b.offset), cmp.Compare(a.length, b.length))
+		return cmp.Or(f.key(a).Compare(f.key(b)), cmp.Compare(a.offset, b.offset), cmp.Compare(a.length, b.length))
 	})
 	const chunkBytes = 1 << 20
 	chunk := z.NewBuffer(2*chunkBytes, "filling")
 	defer chunk.Release() //nolint:errcheck // Only a buffer in a file can fail to.
-	entry := &pb.KV{Key: make([]byte, 8), Version: f.version}
+	entry := &pb.KV{Version: f.version}
 	for i, e := range f.entries {
-		if e.length < 0 || i+1 < len(f.entries) && f.entries[i+1].key == e.key {
+		if e.length < 0 || i+1 < len(f.entries) && f.key(f.entries[i+1]) == f.key(e) {
 			continue
 		}
-		binary.BigEndian.PutUint64(entry.Key, e.key)
+		entry.Key = appendKey(entry.Key[:0], f.key(e))
 		entry.Value = values[e.offset:][:e.length]
 		badger.KVToBuffer(entry, chunk)
 		if chunk.LenNoPadding() >= chunkBytes {

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"testing"
 
+	"bole/common/schema"
+
 	"github.com/stretchr/testify/require"
 )
 
@@ -21,19 +23,19 @@ func TestAFilledStoreHoldsTheLastValueOfEachKey(t *testing.T) {
 			key, value := random.Uint64N(9000)<<50, bytes.Repeat([]byte{byte(n)}, 1+random.IntN(400))
 			if n%7 == 0 {
 				delete(want, key)
-				require.NoError(t, batch.Delete(key))
+				require.NoError(t, batch.Delete(schema.Key{Number: key}))
 				continue
 			}
 			if n == 19998 {
 				value = bytes.Repeat([]byte("long"), 1<<19)
 			}
 			want[key] = value
-			require.NoError(t, batch.Put(key, value))
+			require.NoError(t, batch.Put(schema.Key{Number: key}, value))
 		}
 		require.NoError(t, batch.Flush())
 		require.NoError(t, s.Close())
 		got := map[uint64][]byte{}
-		s, err = Reopen(dir, SmallBlocks, version, version+1, func(key uint64, value []byte) { got[key] = bytes.Clone(value) })
+		s, err = Reopen(dir, SmallBlocks, version, version+1, func(key schema.Key, value []byte) { got[key.Number] = bytes.Clone(value) })
 		require.NoError(t, err)
 		require.Equal(t, want, got)
 	}
@@ -46,6 +48,6 @@ func TestFillingStopsBeforeTheDiskIsFull(t *testing.T) {
 	defer s.Close()
 	s.KeepFree(math.MaxInt64 / 2)
 	batch := s.BulkLoad(1)
-	require.ErrorIs(t, batch.Put(1, []byte("a")), ErrFull)
+	require.ErrorIs(t, batch.Put(schema.Key{Number: 1}, []byte("a")), ErrFull)
 	require.NoError(t, batch.Flush())
 }

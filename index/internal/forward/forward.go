@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"os"
 
+	"bole/common/schema"
+
 	"github.com/dgraph-io/badger/v4"
 	"github.com/dgraph-io/badger/v4/options"
 	"github.com/golang/glog"
@@ -107,20 +109,29 @@ func (s *Store) Close() error {
 // Forget allows the store to drop what no read at version or later can see.
 func (s *Store) Forget(version uint64) { s.db.SetDiscardTs(version) }
 
+// appendKey appends a key as Badger has it: its Number in eight bytes, and then its Text. That keeps their order.
+func appendKey(out []byte, key schema.Key) []byte {
+	return append(binary.BigEndian.AppendUint64(out, key.Number), key.Text...)
+}
+
+func keyOf(item *badger.Item) schema.Key {
+	return schema.Key{Number: binary.BigEndian.Uint64(item.Key()), Text: string(item.Key()[8:])}
+}
+
 // ErrNotFound means that a key had no record at the version that was read.
 var ErrNotFound = badger.ErrKeyNotFound
 
 // Read calls use with the record of each key as of a version. use may keep the value.
-func (s *Store) Read(version uint64, keys []uint64, use func(i int, value []byte) error) error {
+func (s *Store) Read(version uint64, keys []schema.Key, use func(i int, value []byte) error) error {
 	return recovering(func() error { return s.read(version, keys, use) })
 }
 
-func (s *Store) read(version uint64, keys []uint64, use func(i int, value []byte) error) error {
+func (s *Store) read(version uint64, keys []schema.Key, use func(i int, value []byte) error) error {
 	txn := s.db.NewTransactionAt(version, false)
 	defer txn.Discard()
-	name := make([]byte, 8)
+	var name []byte
 	for i, key := range keys {
-		binary.BigEndian.PutUint64(name, key)
+		name = appendKey(name[:0], key)
 		item, err := txn.Get(name)
 		var value []byte
 		if err == nil {
@@ -130,7 +141,7 @@ func (s *Store) read(version uint64, keys []uint64, use func(i int, value []byte
 			err = use(i, value)
 		}
 		if err != nil {
-			return fmt.Errorf("record %d: %w", key, err)
+			return fmt.Errorf("read a record: %w", err)
 		}
 	}
 	return nil
@@ -148,8 +159,8 @@ func (s *Store) valueOf(item *badger.Item) (value []byte, _ error) {
 // that version before Flush.
 type Batch interface {
 	// Put copies value. After ErrFull the batch is as it was, and can be flushed.
-	Put(key uint64, value []byte) error
-	Delete(key uint64) error
+	Put(key schema.Key, value []byte) error
+	Delete(key schema.Key) error
 	// Flush ends the batch, and waits until reads see it.
 	Flush() error
 }
@@ -169,19 +180,19 @@ func (s *Store) Write(version uint64) Batch {
 // entryBytes is more than Badger writes for an entry beside its value.
 const entryBytes = 64
 
-func (b *writeBatch) Put(key uint64, value []byte) error {
-	if err := b.spend(entryBytes + len(value)); err != nil {
+func (b *writeBatch) Put(key schema.Key, value []byte) error {
+	if err := b.spend(entryBytes + len(key.Text) + len(value)); err != nil {
 		return err
 	}
 	b.buffer = b.codec.append(b.buffer[:0], value)
-	return b.batch.Set(binary.BigEndian.AppendUint64(nil, key), bytes.Clone(b.buffer))
+	return b.batch.Set(appendKey(nil, key), bytes.Clone(b.buffer))
 }
 
-func (b *writeBatch) Delete(key uint64) error {
+func (b *writeBatch) Delete(key schema.Key) error {
 	if err := b.spend(entryBytes); err != nil {
 		return err
 	}
-	return b.batch.Delete(binary.BigEndian.AppendUint64(nil, key))
+	return b.batch.Delete(appendKey(nil, key))
 }
 
 func (b *writeBatch) Flush() error { return b.batch.Flush() }

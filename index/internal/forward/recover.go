@@ -1,13 +1,14 @@
 package forward
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"runtime/debug"
 	"slices"
+
+	"bole/common/schema"
 
 	"github.com/dgraph-io/badger/v4"
 	"github.com/dgraph-io/badger/v4/options"
@@ -32,7 +33,7 @@ func recovering(work func() error) (err error) {
 // Reopen opens a store that an earlier process left, and brings it back to how it was at the
 // version saved, by writing at the version next. With check it verifies every checksum
 // and calls check with each record. Without, it reads only the tables' indexes, and Scrub should follow.
-func Reopen(dir string, blocks BlockSize, saved, next uint64, check func(key uint64, value []byte)) (s *Store, _ error) {
+func Reopen(dir string, blocks BlockSize, saved, next uint64, check func(key schema.Key, value []byte)) (s *Store, _ error) {
 	err := recovering(func() (err error) {
 		if err := checkTables(dir, check != nil); err != nil {
 			return err
@@ -47,7 +48,7 @@ func Reopen(dir string, blocks BlockSize, saved, next uint64, check func(key uin
 		if check != nil {
 			err = s.each(saved, badger.IteratorOptions{}, func(item *badger.Item) error {
 				value, err := s.valueOf(item)
-				check(binary.BigEndian.Uint64(item.Key()), value)
+				check(keyOf(item), value)
 				return err
 			})
 		}
@@ -158,9 +159,9 @@ func (s *Store) each(version uint64, how badger.IteratorOptions, use func(*badge
 
 // rollBack undoes the writes after the version saved, which the saved postings lack.
 func (s *Store) rollBack(saved, next uint64) error {
-	later := map[uint64]bool{}
+	later := map[schema.Key]bool{}
 	err := s.each(next, badger.IteratorOptions{AllVersions: true, SinceTs: saved}, func(item *badger.Item) error {
-		later[binary.BigEndian.Uint64(item.Key())] = true
+		later[keyOf(item)] = true
 		return nil
 	})
 	batch := s.Write(next)
@@ -168,7 +169,7 @@ func (s *Store) rollBack(saved, next uint64) error {
 		if err != nil {
 			break
 		}
-		err = s.Read(saved, []uint64{key}, func(_ int, value []byte) error { return batch.Put(key, value) })
+		err = s.Read(saved, []schema.Key{key}, func(_ int, value []byte) error { return batch.Put(key, value) })
 		if errors.Is(err, ErrNotFound) {
 			err = batch.Delete(key)
 		}

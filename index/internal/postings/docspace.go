@@ -106,14 +106,14 @@ const (
 	attributesSection = "space/attributes"
 )
 
-// Write must come after the last Pack.
-func (s *DocSpace) Write(w *segfile.Writer) {
+// Write must come after the last Pack. The names of its sections begin with prefix.
+func (s *DocSpace) Write(w *segfile.Writer, prefix string) {
 	shift := bits.Len64(s.docMask)
-	segfile.Put(w, layoutSection, []int{int(s.shift), shift, s.usedBits})
-	segfile.Put(w, directorySection, s.directory)
-	segfile.Put(w, postingsSection, s.Postings)
+	segfile.Put(w, prefix+layoutSection, []int{int(s.shift), shift, s.usedBits})
+	segfile.Put(w, prefix+directorySection, s.directory)
+	segfile.Put(w, prefix+postingsSection, s.Postings)
 	if s.keys != nil {
-		segfile.Put(w, keysSection, s.keys)
+		segfile.Put(w, prefix+keysSection, s.keys)
 	}
 	var attributes []uint16
 	if s.usedBits-shift <= maxJointBits {
@@ -122,20 +122,20 @@ func (s *DocSpace) Write(w *segfile.Writer) {
 	for docID := range attributes {
 		attributes[docID] = uint16(uint32(s.Postings[docID]) >> shift)
 	}
-	segfile.Put(w, attributesSection, attributes)
+	segfile.Put(w, prefix+attributesSection, attributes)
 }
 
 // OpenDocSpace returns the space that Write wrote. It verifies the postings now, since
 // every kernel reads them.
-func OpenDocSpace(f *segfile.File) *DocSpace {
-	layout := segfile.Array[int](f, layoutSection)
+func OpenDocSpace(f *segfile.File, prefix string) *DocSpace {
+	layout := segfile.Array[int](f, prefix+layoutSection)
 	s := &DocSpace{
-		Postings: segfile.Array[uint64](f, postingsSection), directory: segfile.Array[uint32](f, directorySection),
+		Postings: segfile.Array[uint64](f, prefix+postingsSection), directory: segfile.Array[uint32](f, prefix+directorySection),
 		shift: uint(layout[0]), docMask: 1<<layout[1] - 1, usedBits: layout[2],
-		attributes: segfile.Deferred[uint16](f, attributesSection),
+		attributes: segfile.Deferred[uint16](f, prefix+attributesSection),
 	}
-	if f.Has(keysSection) {
-		s.keys = segfile.Array[uint64](f, keysSection)
+	if f.Has(prefix + keysSection) {
+		s.keys = segfile.Array[uint64](f, prefix+keysSection)
 	}
 	return s
 }

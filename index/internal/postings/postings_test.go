@@ -51,7 +51,7 @@ func TestSetsAgreeWithPlainSlices(t *testing.T) {
 		space := NewDocSpace(keys)
 		field, fits := space.Pack(codes, 5)
 		require.True(t, fits)
-		space = OpenDocSpace(written(t, space.Write))
+		space = OpenDocSpace(written(t, func(w *segfile.Writer) { space.Write(w, "") }), "")
 		holders := space.NewSet(masked(make([]uint64, len(keys)), space.Postings, field.Mask, 3<<field.Shift))
 		for range 100 {
 			scratch.Reset(space)

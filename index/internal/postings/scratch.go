@@ -169,6 +169,13 @@ func (s *Scratch) Unsorted(list []uint64) Set {
 	return Set{bitmap: bitmap, count: len(list)}
 }
 
+// Repeated is Unsorted for postings that may stand several times.
+func (s *Scratch) Repeated(list []uint64) Set {
+	set := s.Unsorted(list)
+	set.count = popcount(set.bitmap)
+	return set
+}
+
 // Between returns the records of set whose code, by docID, is from first up to, and without, end.
 func Between[Code uint16 | uint32](s *Scratch, set Set, codes []Code, first, end uint32) Set {
 	kept := Set{bitmap: s.take(s.words())}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/bytedance/sonic"
 
+	"bole/common/schema"
 	"bole/common/search"
 	"bole/index/internal/shardapi"
 )
@@ -19,13 +20,15 @@ type packedResponse struct {
 
 // packedResult leaves out a column that has only zero values.
 type packedResult struct {
-	Version uint64     `json:"version"`
-	Total   int        `json:"total"`
-	Keys    []uint64   `json:"k,omitempty"`
-	Scores  []float32  `json:"s,omitempty"`
-	Sorts   [][]string `json:"o,omitempty"`
-	Tiers   []int32    `json:"q,omitempty"`
-	Groups  []string   `json:"g,omitempty"`
+	Version uint64   `json:"version"`
+	Total   int      `json:"total"`
+	Keys    []uint64 `json:"k,omitempty"`
+	// Texts has the Text of each key, and Keys its Number.
+	Texts  []string   `json:"x,omitempty"`
+	Scores []float32  `json:"s,omitempty"`
+	Sorts  [][]string `json:"o,omitempty"`
+	Tiers  []int32    `json:"q,omitempty"`
+	Groups []string   `json:"g,omitempty"`
 	// These four describe the records of the first hits.
 	Rows       []int64                  `json:"i,omitempty"`
 	Records    []sonic.NoCopyRawMessage `json:"r,omitempty"`
@@ -97,7 +100,10 @@ func packResult(result *shardapi.Result) *packedResult {
 		Rows: make([]int64, fetched), Records: make([]sonic.NoCopyRawMessage, fetched), Facets: make([]packedCounts, len(result.Facets)),
 	}
 	for i, hit := range hits {
-		p.Keys[i] = hit.Key
+		p.Keys[i] = hit.Key.Number
+		if hit.Key.Text != "" {
+			set(&p.Texts, len(hits), i, hit.Key.Text)
+		}
 		if hit.Score != 0 {
 			set(&p.Scores, len(hits), i, hit.Score)
 		}
@@ -130,13 +136,13 @@ func packResult(result *shardapi.Result) *packedResult {
 func (p *packedResult) unpack() *shardapi.Result {
 	fits := func(optional, length int) bool { return optional == 0 || optional == length }
 	hits, fetched := len(p.Keys), len(p.Records)
-	if fetched > hits || len(p.Rows) != fetched || !fits(len(p.Scores), hits) || !fits(len(p.Sorts), hits) ||
+	if fetched > hits || len(p.Rows) != fetched || !fits(len(p.Texts), hits) || !fits(len(p.Scores), hits) || !fits(len(p.Sorts), hits) ||
 		!fits(len(p.Tiers), hits) || !fits(len(p.Groups), hits) || !fits(len(p.Cropped), fetched) || !fits(len(p.Highlights), fetched) {
 		return nil
 	}
 	result := &shardapi.Result{Version: p.Version, Total: p.Total, Stats: p.Stats, Values: p.Values, Hits: make([]shardapi.Hit, hits), Facets: make([]shardapi.Counts, len(p.Facets))}
 	for i, key := range p.Keys {
-		result.Hits[i] = shardapi.Hit{Key: key, Score: get(p.Scores, i), Tier: get(p.Tiers, i), Sort: get(p.Sorts, i), Group: get(p.Groups, i)}
+		result.Hits[i] = shardapi.Hit{Key: schema.Key{Number: key, Text: get(p.Texts, i)}, Score: get(p.Scores, i), Tier: get(p.Tiers, i), Sort: get(p.Sorts, i), Group: get(p.Groups, i)}
 	}
 	records := make([]search.Stored, fetched)
 	for i := range records {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"time"
 
+	"bole/common/schema"
 	"bole/common/search"
 	"bole/common/status"
 	"bole/common/timeslice"
@@ -38,7 +39,7 @@ type Request struct {
 	Count   *shardapi.CountRequest   `json:"count,omitempty"`
 	Suggest *shardapi.SuggestRequest `json:"suggest,omitempty"`
 	Tally   *shardapi.TallyRequest   `json:"tally,omitempty"`
-	Refresh []uint64                 `json:"refresh,omitempty"`
+	Refresh []schema.Key             `json:"refresh,omitempty"`
 	Status  bool                     `json:"status,omitempty"`
 	// Report is the caller's, and asks for the peer's.
 	Report *Report `json:"report,omitempty"`

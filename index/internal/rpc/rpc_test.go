@@ -16,6 +16,7 @@ import (
 	"github.com/bytedance/sonic"
 	"github.com/stretchr/testify/require"
 
+	"bole/common/schema"
 	"bole/common/search"
 	"bole/index/internal/shardapi"
 )
@@ -68,9 +69,9 @@ func requireCount(t *testing.T, want int, peer *Peer) {
 func TestPackingLosesNothing(t *testing.T) {
 	counts := shardapi.Counts{Rest: 2, Greatest: "9", List: []shardapi.Count{{Value: "a|\"后端\x00", Count: 3}, {Count: 1}, {Value: "Go", Count: 4, Group: "go"}}}
 	sent := &Response{Behind: true, Suggestions: &counts, Result: &shardapi.Result{Version: 5, Total: 9, Facets: []shardapi.Counts{counts}, Hits: []shardapi.Hit{
-		{Key: 1 << 63, Sort: []string{""}, Record: &search.Stored{Row: 7, JSON: []byte(`{"a":1}`), Highlights: []byte(`{}`)}},
-		{Key: 2, Score: 0.1, Sort: []string{"b"}, Record: &search.Stored{JSON: []byte(`{}`), Cropped: []string{"a"}, Highlights: []byte(`{"a":[]}`)}},
-		{Key: 3, Sort: []string{"c"}},
+		{Key: schema.Key{Number: 1 << 63}, Sort: []string{""}, Record: &search.Stored{Row: 7, JSON: []byte(`{"a":1}`), Highlights: []byte(`{}`)}},
+		{Key: schema.Key{Number: 2}, Score: 0.1, Sort: []string{"b"}, Record: &search.Stored{JSON: []byte(`{}`), Cropped: []string{"a"}, Highlights: []byte(`{"a":[]}`)}},
+		{Key: schema.Key{Number: 3}, Sort: []string{"c"}},
 	}}}
 	text, err := sonic.Marshal(pack(sent))
 	require.NoError(t, err)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"bole/common/schema"
 	"bole/index/internal/postings"
 )
 
@@ -50,27 +51,20 @@ func (l *LiveSegment) MergeCost() int {
 	for _, field := range l.Texts {
 		bytes += l.Fields[field].Text.Bytes()
 	}
-	return l.Len() + bytes/profileBytes
+	return l.Len() + l.links.Len() + bytes/profileBytes
 }
 
-func (l *LiveSegment) find(key uint64) (docID int, live bool) {
-	docID, found := l.Space.Seek(key)
+// Find returns the docID of the live record with a key, if there is one.
+func (l *LiveSegment) Find(key schema.Key) (docID int, live bool) {
+	docID, found := l.Seek(key)
 	return docID, found && l.Space.Has(l.Live, docID)
 }
 
-// Digest returns that of the live record with a key, if there is one.
-func (l *LiveSegment) Digest(key uint64) (uint64, bool) {
-	if docID, live := l.find(key); live {
-		return l.Digests.At(docID), true
-	}
-	return 0, false
-}
-
 // Without returns the segment with the records of some keys deleted too.
-func (l *LiveSegment) Without(keys []uint64) *LiveSegment {
+func (l *LiveSegment) Without(keys []schema.Key) *LiveSegment {
 	var docIDs []int
 	for _, key := range keys {
-		if docID, live := l.find(key); live {
+		if docID, live := l.Find(key); live {
 			docIDs = append(docIDs, docID)
 		}
 	}
@@ -82,10 +76,10 @@ func (l *LiveSegment) Without(keys []uint64) *LiveSegment {
 }
 
 // Records yields the key and the digest of each live record, by key.
-func (l *LiveSegment) Records() iter.Seq2[uint64, uint64] {
-	return func(yield func(uint64, uint64) bool) {
+func (l *LiveSegment) Records() iter.Seq2[schema.Key, uint64] {
+	return func(yield func(schema.Key, uint64) bool) {
 		for docID := range l.Space.Docs(l.Live, 0) {
-			if !yield(l.Space.Key(docID), l.Digests.At(docID)) {
+			if !yield(l.Key(docID), l.Digests.At(docID)) {
 				return
 			}
 		}
@@ -93,7 +87,7 @@ func (l *LiveSegment) Records() iter.Seq2[uint64, uint64] {
 }
 
 // KeysOfRow appends the keys of the live records that came from an SQL row.
-func (l *LiveSegment) KeysOfRow(keys []uint64, row int64) []uint64 {
+func (l *LiveSegment) KeysOfRow(keys []schema.Key, row int64) []schema.Key {
 	docIDs := l.byRow()
 	first, _ := slices.BinarySearchFunc(docIDs, row, func(docID int32, row int64) int { return cmp.Compare(l.rows.At(int(docID)), row) })
 	for _, docID := range docIDs[first:] {
@@ -101,7 +95,7 @@ func (l *LiveSegment) KeysOfRow(keys []uint64, row int64) []uint64 {
 			break
 		}
 		if l.Space.Has(l.Live, int(docID)) {
-			keys = append(keys, l.Space.Key(int(docID)))
+			keys = append(keys, l.Key(int(docID)))
 		}
 	}
 	return keys

@@ -32,8 +32,11 @@ type Segment struct {
 	// Searched has the indexes of the fields that typed words are looked for in, and Texts those of them that are texts.
 	Searched, Texts []int
 
-	rows  docvalues.RowIDs
-	cache *postingCache
+	rows   docvalues.RowIDs
+	keys   docvalues.Column
+	links  segfile.Lazy[uint64]
+	nested map[string]func() *Nested
+	cache  *postingCache
 	// byRow is sortByRow, run on first use. Only a log with minimal row images needs it.
 	byRow func() []int32
 }
@@ -83,22 +86,32 @@ const (
 // Open returns the segment that a Builder of the same collection wrote. It reads little of the file.
 func Open(file *segfile.File, collection *schema.Collection) (s *Segment, _ error) {
 	err := segfile.Recover(nil, func() error {
-		s = &Segment{
-			Collection: collection, File: file, Space: postings.OpenDocSpace(file), Digests: segfile.LazyArray[uint64](file, digestsSection),
-			Fields: make([]Field, len(collection.Fields)), rows: docvalues.OpenRowIDs(file), cache: new(postingCache),
+		s = openFields(file, "", collection)
+		s.Digests, s.rows, s.byRow = segfile.LazyArray[uint64](file, digestsSection), docvalues.OpenRowIDs(file), sync.OnceValue(s.sortByRow)
+		if collection.KeyForms != nil {
+			s.keys = docvalues.OpenColumn(file, keysName)
 		}
-		for i := range s.Fields {
-			s.openField(i)
+		if file.Has(linksSection) {
+			s.links = segfile.LazyArray[uint64](file, linksSection)
 		}
-		s.cache.budget = s.cacheBudget()
-		s.byRow = sync.OnceValue(s.sortByRow)
+		s.openNested()
 		return nil
 	})
 	return s, err
 }
 
-func (s *Segment) openField(i int) {
-	field, declared, name := &s.Fields[i], &s.Collection.Fields[i], strconv.Itoa(i)
+// openFields returns what fieldsBuilder.write wrote.
+func openFields(file *segfile.File, prefix string, collection *schema.Collection) *Segment {
+	s := &Segment{Collection: collection, File: file, Space: postings.OpenDocSpace(file, prefix), Fields: make([]Field, len(collection.Fields)), cache: new(postingCache)}
+	for i := range s.Fields {
+		s.openField(i, prefix+strconv.Itoa(i))
+	}
+	s.cache.budget = s.cacheBudget()
+	return s
+}
+
+func (s *Segment) openField(i int, name string) {
+	field, declared := &s.Fields[i], &s.Collection.Fields[i]
 	field.Column = docvalues.OpenColumn(s.File, name)
 	for direction := range field.SortOrders {
 		step := shardapi.Step{Field: declared, Descending: direction == 1}
@@ -182,7 +195,7 @@ func (f *Field) Postings(code uint32) postings.Set {
 }
 
 // numbers returns 0 up to, and without, n.
-func numbers[T int | int32](n int) []T {
+func numbers[T int | int32 | uint64](n int) []T {
 	all := make([]T, n)
 	for i := range all {
 		all[i] = T(i)

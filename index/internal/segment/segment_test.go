@@ -31,12 +31,12 @@ func TestRowIDsOfAnySizeAreKept(t *testing.T) {
 	for _, ids := range [][]int64{{0, 1<<32 - 1}, {5, 1 << 32}, {-1, 5}} {
 		builder := NewBuilder(schema.Users(), segfile.Dir{})
 		for key, id := range ids {
-			builder.Add(schema.Record{Key: uint64(key), Row: id, Values: make([]string, 4)}, 0)
+			builder.Add(schema.Record{Key: schema.Key{Number: uint64(key)}, Row: id, Values: make([]string, 4)}, 0)
 		}
 		s, err := builder.Build()
 		require.NoError(t, err)
 		for key, id := range ids {
-			require.Equal(t, []uint64{uint64(key)}, s.AllLive().KeysOfRow(nil, id))
+			require.Equal(t, []schema.Key{{Number: uint64(key)}}, s.AllLive().KeysOfRow(nil, id))
 		}
 	}
 }

@@ -18,7 +18,7 @@ import (
 // Build writes the segment. The builder must not be used again.
 func (b *Builder) Build() (*Segment, error) {
 	w := b.dir.NewWriter()
-	writeErr := segfile.Recover(nil, func() error { return b.write(w) })
+	writeErr := segfile.Recover(nil, func() error { return b.writeRecords(w) })
 	file, err := w.Finish()
 	if err != nil {
 		return nil, errors.Join(writeErr, err)
@@ -30,19 +30,45 @@ func (b *Builder) Build() (*Segment, error) {
 	return Open(file, b.collection)
 }
 
-func (b *Builder) write(w *segfile.Writer) (err error) {
+func (b *Builder) writeRecords(w *segfile.Writer) error {
 	// order has, by docID, the index at which the record was added.
-	order := numbers[int](b.Len())
-	slices.SortFunc(order, func(i, j int) int { return cmp.Or(cmp.Compare(b.keys[i], b.keys[j]), j-i) })
-	order = slices.CompactFunc(order, func(i, j int) bool { return b.keys[i] == b.keys[j] })
-	space := postings.NewDocSpace(pick(b.keys, order))
+	var order []int
+	var space *postings.DocSpace
+	if b.collection.KeyForms == nil {
+		order = lastOfEach(b.numbers)
+		space = postings.NewDocSpace(pick(b.numbers, order))
+	} else {
+		order = lastOfEach(b.texts)
+		space = postings.NewDocSpace(numbers[uint64](len(order)))
+		(&docvalues.Builder{Values: pick(b.texts, order)}).Write(w, keysName)
+	}
 	segfile.Put(w, digestsSection, pick(b.digests, order))
 	docvalues.WriteRowIDs(w, pick(b.rows, order))
-	b.keys, b.digests, b.rows = nil, nil, nil
+	if len(b.links) > 0 {
+		links := renumberLinks(b.links[:0], b.links, inverse(order, b.count, 0))
+		slices.Sort(links)
+		segfile.Put(w, linksSection, links)
+	}
+	b.numbers, b.texts, b.digests, b.rows, b.links = nil, nil, nil, nil, nil
+	err := b.write(w, "", space, order)
+	for _, nested := range b.nested {
+		err = cmp.Or(err, nested.writeRows(w, order))
+	}
+	return err
+}
 
+// lastOfEach returns the index of the last of each distinct key, in the order of the keys.
+func lastOfEach[K cmp.Ordered](keys []K) []int {
+	order := numbers[int](len(keys))
+	slices.SortFunc(order, func(i, j int) int { return cmp.Or(cmp.Compare(keys[i], keys[j]), j-i) })
+	return slices.CompactFunc(order, func(i, j int) bool { return keys[i] == keys[j] })
+}
+
+// write writes a space and its fields, in sections whose names begin with prefix. order has the record of each docID.
+func (b *fieldsBuilder) write(w *segfile.Writer, prefix string, space *postings.DocSpace, order []int) (err error) {
 	// Lists copy the postings, so every attribute is packed before the first is made.
 	for i := range b.columns {
-		field, name := &b.collection.Fields[i], strconv.Itoa(i)
+		field, name := &b.collection.Fields[i], prefix+strconv.Itoa(i)
 		if field.Type == schema.Text {
 			err = cmp.Or(err, b.coders[i].text.Write(w, name, order))
 		}
@@ -52,13 +78,16 @@ func (b *Builder) write(w *segfile.Writer) (err error) {
 			continue
 		}
 		w.Begin(name + bitsSection)
+		if field.List() {
+			continue
+		}
 		if bits, packed := space.Pack(b.columns[i].Codes, len(b.columns[i].Values)); packed {
 			segfile.Append(w, []uint64{uint64(bits.Shift), bits.Mask})
 		}
 	}
-	space.Write(w)
+	space.Write(w, prefix)
 	for i := range b.columns {
-		writeField(w, strconv.Itoa(i), &b.collection.Fields[i], space, &b.columns[i])
+		writeField(w, prefix+strconv.Itoa(i), &b.collection.Fields[i], space, &b.columns[i])
 		b.columns[i] = docvalues.Builder{}
 	}
 	return err

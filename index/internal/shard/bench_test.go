@@ -19,7 +19,7 @@ func shardSearch(tb testing.TB, records int) func() {
 	tb.Cleanup(func() { require.NoError(tb, s.Close()) })
 	update := s.Update()
 	for profile := range corpus.Generate(1, records) {
-		require.NoError(tb, update.Put(schema.Record{Key: uint64(profile.UID), Values: []string{strings.Join(profile.Tags, "|"), profile.Gender, profile.Degree, profile.City}}))
+		require.NoError(tb, update.Put(schema.Record{Key: schema.Key{Number: uint64(profile.UID)}, Values: []string{strings.Join(profile.Tags, "|"), profile.Gender, profile.Degree, profile.City}}))
 	}
 	require.NoError(tb, update.Commit())
 	require.NoError(tb, s.MarkLoaded())

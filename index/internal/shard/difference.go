@@ -6,75 +6,82 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"bole/common/schema"
+	"bole/index/internal/segment"
 )
 
 // Difference finds the keys in which a scan of the table differs from one
 // snapshot. It may run beside updates.
 type Difference struct {
-	shard         *Shard
-	base          *snapshot
-	seen, changed []uint64
-	buffer        []byte
-	void          bool
+	shard *Shard
+	base  *snapshot
+	// seen has a bitmap of docIDs for each segment.
+	seen    [][]uint64
+	changed []schema.Key
+	buffer  []byte
+	void    bool
 }
 
 // Difference starts from the current snapshot.
 func (s *Shard) Difference() *Difference {
-	return &Difference{shard: s, base: s.current.Load()}
+	d := &Difference{shard: s, base: s.current.Load()}
+	for _, seg := range d.base.segments {
+		d.seen = append(d.seen, make([]uint64, (seg.Size()+63)/64))
+	}
+	return d
 }
 
 // See takes one of the table's records.
 func (d *Difference) See(record schema.Record) {
 	d.buffer = appendStored(d.buffer[:0], d.shard.collection, record)
-	hash, live, err := d.shard.digest(d.base, record.Key)
-	if err != nil {
-		// The shard will be loaded again, which makes the difference void.
-		d.void = true
-		return
-	}
-	if live {
-		d.seen = append(d.seen, record.Key)
-	}
-	if !live || hash != xxhash.Sum64(d.buffer) {
-		d.changed = append(d.changed, record.Key)
-	}
+	// A damaged shard will be loaded again, which makes the difference void.
+	d.void = d.void || d.shard.damage.Load() != nil || d.shard.peek(d.base, func() error {
+		at, docID := d.base.find(record.Key)
+		if at >= 0 {
+			d.seen[at][docID/64] |= 1 << (docID % 64)
+		}
+		if at < 0 || d.base.segments[at].Digests.At(docID) != xxhash.Sum64(d.buffer) {
+			d.changed = append(d.changed, record.Key)
+		}
+		return nil
+	}) != nil
 }
 
 // Keys returns those whose records differ, and those that only one side has.
-func (d *Difference) Keys() (keys []uint64) {
+func (d *Difference) Keys() (keys []schema.Key) {
 	if d.void {
 		return nil
 	}
-	slices.Sort(d.seen)
 	_ = d.shard.guard(d.base, func() error {
-		keys = d.appendUnseen(slices.Clone(d.changed))
+		all := slices.Clone(d.changed)
+		for at, seg := range d.base.segments {
+			for docID := range seg.Space.Docs(seg.Live, 0) {
+				if d.seen[at][docID/64]>>(docID%64)&1 == 0 {
+					all = append(all, seg.Key(docID))
+				}
+			}
+		}
+		keys = all
 		return nil
 	})
 	return keys
 }
 
-func (d *Difference) appendUnseen(keys []uint64) []uint64 {
-	for _, seg := range d.base.segments {
-		seen := d.seen
-		for key := range seg.Records() {
-			for len(seen) > 0 && seen[0] < key {
-				seen = seen[1:]
-			}
-			if len(seen) == 0 || seen[0] != key {
-				keys = append(keys, key)
-			}
-		}
-	}
-	return keys
+// KeysOfRow returns those of the records that came from an SQL row.
+func (s *Shard) KeysOfRow(row int64) []schema.Key {
+	return s.gather(func(seg *segment.LiveSegment, keys []schema.Key) []schema.Key { return seg.KeysOfRow(keys, row) })
 }
 
-// KeysOfRow appends the keys of the records that came from an SQL row. It may miss
-// some if it finds damage, but then every record is loaded again.
-func (s *Shard) KeysOfRow(keys []uint64, row int64) []uint64 {
+// Linked returns the keys of the records that have a link.
+func (s *Shard) Linked(link schema.Link) []schema.Key {
+	return s.gather(func(seg *segment.LiveSegment, keys []schema.Key) []schema.Key { return seg.Linked(keys, link) })
+}
+
+// gather may miss some keys if it finds damage, but then every record is loaded again.
+func (s *Shard) gather(add func(*segment.LiveSegment, []schema.Key) []schema.Key) (keys []schema.Key) {
 	current := s.current.Load()
 	_ = s.peek(current, func() error {
 		for _, seg := range current.segments {
-			keys = seg.KeysOfRow(keys, row)
+			keys = add(seg, keys)
 		}
 		return nil
 	})

@@ -3,12 +3,12 @@ package shard
 import (
 	"cmp"
 	"context"
-	"encoding/binary"
 	"errors"
 	"time"
 
 	"github.com/cespare/xxhash/v2"
 
+	"bole/common/schema"
 	"bole/common/search"
 	"bole/common/timeslice"
 	"bole/index/internal/shardapi"
@@ -93,7 +93,7 @@ func (s *Shard) read(ctx context.Context, version uint64, hits []shardapi.Hit) (
 	if cached {
 		s.readCached(hits, records)
 	}
-	var unread []uint64
+	var unread []schema.Key
 	var positions []int
 	for i := range hits {
 		if records[i].JSON == nil {
@@ -130,8 +130,7 @@ func (s *Shard) read(ctx context.Context, version uint64, hits []shardapi.Hit) (
 		s.records.mu.Unlock()
 	}
 	for i := range records {
-		row, size := binary.Varint(records[i].JSON)
-		records[i].Row, records[i].JSON = row, records[i].JSON[size:]
+		records[i].Row, records[i].JSON = splitStored(records[i].JSON)
 	}
 	return records, nil
 }

@@ -24,20 +24,20 @@ type sample struct {
 }
 
 func samples() []sample {
-	jobs := &schema.Collection{Name: "jobs", MaxKey: math.MaxUint64, Key: schema.Field{Name: "id", Type: schema.Key}, Fields: []schema.Field{
+	jobs := &schema.Collection{Name: "jobs", MaxKey: math.MaxUint64, Key: schema.Field{Name: "id", Type: schema.KeyType}, Fields: []schema.Field{
 		{Name: "title", Type: schema.Text, Weight: 1}, {Name: "body", Type: schema.Text, Weight: 1},
 		{Name: "pay", Type: schema.Number}, {Name: "posted", Type: schema.Time, Zone: schema.Zone{Location: time.UTC}},
 	}}
 	return []sample{
 		{schema.Users(), []schema.Record{
-			{Key: 0, Row: 1, Values: []string{"Java开发|後端", "男", "本科", "北京"}},
-			{Key: 7, Row: 2, Values: []string{"", "", "", ""}},
-			{Key: 1<<32 - 1, Row: 3, Values: []string{"Go|🚀", "女", "高中", "乌鲁木齐"}},
+			{Key: schema.Key{Number: 0}, Row: 1, Values: []string{"Java开发|後端", "男", "本科", "北京"}},
+			{Key: schema.Key{Number: 7}, Row: 2, Values: []string{"", "", "", ""}},
+			{Key: schema.Key{Number: 1<<32 - 1}, Row: 3, Values: []string{"Go|🚀", "女", "高中", "乌鲁木齐"}},
 		}},
 		{jobs, []schema.Record{
-			{Key: 0, Values: []string{"工程师", "负责 HTML5 与後端开发", "35.5", "2026-03-01T00:00:00.000000Z"}},
-			{Key: 7, Row: 7, Values: []string{"", "", "", ""}},
-			{Key: math.MaxUint64, Row: -1, Values: []string{"前端", "🚀", "-8", ""}},
+			{Key: schema.Key{Number: 0}, Values: []string{"工程师", "负责 HTML5 与後端开发", "35.5", "2026-03-01T00:00:00.000000Z"}},
+			{Key: schema.Key{Number: 7}, Row: 7, Values: []string{"", "", "", ""}},
+			{Key: schema.Key{Number: math.MaxUint64}, Row: -1, Values: []string{"前端", "🚀", "-8", ""}},
 		}},
 	}
 }
@@ -47,13 +47,13 @@ func (s sample) write(t *testing.T, dir string) {
 	shard, err := Open(dir, s.collection, 0, identity())
 	require.NoError(t, err)
 	update := shard.Update()
-	for _, record := range append(s.records, schema.Record{Key: 9, Values: s.records[0].Values}) {
+	for _, record := range append(s.records, schema.Record{Key: schema.Key{Number: 9}, Values: s.records[0].Values}) {
 		require.NoError(t, update.Put(record))
 	}
 	require.NoError(t, update.Commit())
 	require.NoError(t, shard.MarkLoaded())
 	update = shard.Update()
-	require.NoError(t, update.Delete(9))
+	require.NoError(t, update.Delete(schema.Key{Number: 9}))
 	require.NoError(t, update.Commit())
 	require.NoError(t, shard.Save([]byte("note")))
 	require.NoError(t, shard.Close())

@@ -7,6 +7,7 @@ import (
 
 	"github.com/golang/glog"
 
+	"bole/common/schema"
 	"bole/index/internal/segfile"
 	"bole/index/internal/segment"
 )
@@ -29,7 +30,7 @@ type merging struct {
 	// sources stand side by side in the current snapshot, unless they have died out.
 	sources []*segment.LiveSegment
 	// gone has the keys that were replaced or deleted since it began.
-	gone []uint64
+	gone []schema.Key
 }
 
 func (m *merging) reads(live *segment.LiveSegment) bool {

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"bole/common/query"
+	"bole/common/schema"
 	"bole/index/internal/shardapi"
 )
 
@@ -38,7 +39,7 @@ func TestPagesAgreeWithScoringEveryRecord(t *testing.T) {
 				if !slices.Contains(matched, first) {
 					continue
 				}
-				hit := shardapi.Hit{Key: key, Score: 1}
+				hit := shardapi.Hit{Key: schema.Key{Number: key}, Score: 1}
 				if slices.Contains(favoured, first) {
 					hit.Score += 2
 				}
@@ -47,7 +48,9 @@ func TestPagesAgreeWithScoringEveryRecord(t *testing.T) {
 				}
 				want = append(want, hit)
 			}
-			slices.SortFunc(want, func(a, b shardapi.Hit) int { return cmp.Or(cmp.Compare(b.Score, a.Score), cmp.Compare(a.Key, b.Key)) })
+			slices.SortFunc(want, func(a, b shardapi.Hit) int {
+				return cmp.Or(cmp.Compare(b.Score, a.Score), cmp.Compare(a.Key.Number, b.Key.Number))
+			})
 			require.Greater(t, len(want), request.Limit)
 			for from := 0; from < len(want); from += 1 + len(want)/40 {
 				if from > 0 {

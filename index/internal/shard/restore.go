@@ -131,7 +131,9 @@ func (s *snapshot) bytes() (sum int) {
 func (s *Shard) openVerified(saved manifest, restored *snapshot) error {
 	// The sums of the digests in the postings and in Badger must cancel out.
 	var balance uint64
-	weigh := func(key, hash uint64) uint64 { return hash * (2*key + 1) }
+	weigh := func(key schema.Key, hash uint64) uint64 {
+		return hash * (2*(key.Number+xxhash.Sum64String(key.Text)) + 1)
+	}
 	err := segfile.Guard(restored.files, func() error {
 		for _, live := range restored.segments {
 			if err := live.File.Scrub(func() error { return nil }); err != nil {
@@ -146,7 +148,7 @@ func (s *Shard) openVerified(saved manifest, restored *snapshot) error {
 	if err != nil {
 		return err
 	}
-	s.store, err = forward.Reopen(filepath.Join(s.dir.Path, recordsName), s.blockSize(), saved.Version, restored.version, func(key uint64, value []byte) {
+	s.store, err = forward.Reopen(filepath.Join(s.dir.Path, recordsName), s.blockSize(), saved.Version, restored.version, func(key schema.Key, value []byte) {
 		balance -= weigh(key, xxhash.Sum64(value))
 	})
 	if err == nil && balance != 0 {

@@ -17,7 +17,7 @@ func TestWhatTheDiskRefusesStaysOutOfThePostings(t *testing.T) {
 	require.NoError(t, err)
 	defer s.Close()
 	person := func(key uint64, tag string) schema.Record {
-		return schema.Record{Key: key, Values: []string{tag, "", "", ""}}
+		return schema.Record{Key: schema.Key{Number: key}, Values: []string{tag, "", "", ""}}
 	}
 	update := s.Update()
 	require.NoError(t, update.Put(person(1, "old")))
@@ -28,7 +28,7 @@ func TestWhatTheDiskRefusesStaysOutOfThePostings(t *testing.T) {
 	s.KeepFree(math.MaxInt64 / 2)
 	update = s.Update()
 	require.ErrorIs(t, update.Put(person(1, "new")), forward.ErrFull)
-	require.ErrorIs(t, update.Delete(2), forward.ErrFull)
+	require.ErrorIs(t, update.Delete(schema.Key{Number: 2}), forward.ErrFull)
 	require.ErrorIs(t, update.Put(person(3, "new")), forward.ErrFull)
 	require.NoError(t, update.Commit())
 

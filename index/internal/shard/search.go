@@ -37,13 +37,13 @@ func (s *Shard) search(ctx context.Context, request *shardapi.SearchRequest, ver
 	facets := make([]int, len(request.Facets))
 	for i, name := range request.Facets {
 		field, index, err := s.collection.Find(name)
-		if err != nil || field.Type == schema.Key || field.Type == schema.Text {
+		if err != nil || field.Type == schema.KeyType || field.Type == schema.Text {
 			return nil, fmt.Errorf("the field %q cannot be counted", name)
 		}
 		facets[i] = index
 	}
 	if request.Distinct != "" {
-		if field, _, err := s.collection.Find(request.Distinct); err != nil || field.Type != schema.Enum {
+		if field, _, err := s.collection.Find(request.Distinct); err != nil || field.Type != schema.Enum || field.List() {
 			return nil, fmt.Errorf("the field %q has no groups", request.Distinct)
 		}
 	}

@@ -60,10 +60,10 @@ func (m *model) change(n, keys int) {
 		key := uint64(i) * 99_991
 		if m.random.IntN(4) == 0 {
 			delete(m.records, key)
-			require.NoError(m.t, update.Delete(key))
+			require.NoError(m.t, update.Delete(schema.Key{Number: key}))
 			continue
 		}
-		m.records[key] = schema.Record{Key: key, Row: int64(i), Values: []string{
+		m.records[key] = schema.Record{Key: schema.Key{Number: key}, Row: int64(i), Values: []string{
 			fmt.Sprintf("工程师%d|t%d", m.random.IntN(400), m.random.IntN(3)), "女", "", fmt.Sprint("城", m.random.IntN(9))}}
 		require.NoError(m.t, update.Put(m.records[key]))
 	}
@@ -101,7 +101,7 @@ func decoded(t *testing.T, s *Shard, result *shardapi.Result) map[uint64]schema.
 		record, err := s.collection.DecodeJSON(hit.Record.JSON)
 		require.NoError(t, err)
 		record.Row = hit.Record.Row
-		records[hit.Key] = record
+		records[hit.Key.Number] = record
 	}
 	require.Len(t, records, page.Total)
 	return records
@@ -154,7 +154,7 @@ func TestARecordIsFetchedAsItWasWhenItMatched(t *testing.T) {
 	withRecords(t, m.Shard, result)
 	require.Len(t, result.Hits, len(before))
 	for _, hit := range result.Hits {
-		require.Equal(t, string(schema.Users().AppendJSON(nil, before[hit.Key], nil)), string(hit.Record.JSON))
+		require.Equal(t, string(schema.Users().AppendJSON(nil, before[hit.Key.Number], nil)), string(hit.Record.JSON))
 	}
 	_, err = m.Scan(t.Context(), &shardapi.ScanRequest{Selection: request, Version: result.Version})
 	require.ErrorIs(t, err, shardapi.ErrExpired, "nothing holds the segments of a replaced snapshot")
@@ -269,9 +269,9 @@ func TestADamagedRecordEmptiesTheShard(t *testing.T) {
 	defer m.Close()
 	key := slices.Min(slices.Collect(maps.Keys(m.records)))
 	batch := m.store.Write(m.current.Load().version)
-	require.NoError(t, batch.Put(key, []byte("rot")))
+	require.NoError(t, batch.Put(schema.Key{Number: key}, []byte("rot")))
 	require.NoError(t, batch.Flush())
-	_, err := m.Fetch(t.Context(), &shardapi.FetchRequest{Keys: []uint64{key}})
+	_, err := m.Fetch(t.Context(), &shardapi.FetchRequest{Keys: []schema.Key{{Number: key}}})
 	require.ErrorIs(t, err, errWrongRecord)
 	require.Contains(t, m.Stale(), "damaged")
 	_, err = m.Search(t.Context(), &shardapi.SearchRequest{Selection: everything()})

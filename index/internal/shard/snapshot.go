@@ -1,11 +1,12 @@
 package shard
 
 import (
-	"fmt"
+	"errors"
 	"maps"
 	"slices"
 	"time"
 
+	"bole/common/schema"
 	"bole/index/internal/segfile"
 	"bole/index/internal/segment"
 	"bole/index/internal/shardapi"
@@ -32,11 +33,19 @@ func newSnapshot(version uint64, segments []*segment.LiveSegment) *snapshot {
 	return &snapshot{version, segments, files(segments)}
 }
 
-func (s *snapshot) hash(key uint64) (uint64, bool) {
-	for _, seg := range s.segments {
-		if hash, live := seg.Digest(key); live {
-			return hash, true
+// find returns the index of the segment in which a key is live, or -1, and its docID there.
+func (s *snapshot) find(key schema.Key) (at, docID int) {
+	for i, seg := range s.segments {
+		if docID, live := seg.Find(key); live {
+			return i, docID
 		}
+	}
+	return -1, 0
+}
+
+func (s *snapshot) hash(key schema.Key) (_ uint64, live bool) {
+	if at, docID := s.find(key); at >= 0 {
+		return s.segments[at].Digests.At(docID), true
 	}
 	return 0, false
 }
@@ -47,7 +56,7 @@ type replaced struct {
 	version uint64
 	until   time.Time
 	// gone has the digests of the records that the next snapshot changed or deleted.
-	gone map[uint64]uint64
+	gone map[schema.Key]uint64
 }
 
 // pin keeps a whole snapshot for a stream, which searches it again for each page.
@@ -84,7 +93,7 @@ func (s *Shard) Pinned() bool {
 }
 
 // hashes returns the digests that the records with those keys had at a version.
-func (s *Shard) hashes(version uint64, keys []uint64) ([]uint64, error) {
+func (s *Shard) hashes(version uint64, keys []schema.Key) ([]uint64, error) {
 	base := s.current.Load()
 	var since []replaced
 	if version != base.version {
@@ -109,7 +118,7 @@ func (s *Shard) hashes(version uint64, keys []uint64) ([]uint64, error) {
 				hashes[i], live = base.hash(key)
 			}
 			if !live {
-				return fmt.Errorf("the snapshot has no record %d", key)
+				return errors.New("the snapshot lacks a record that was asked for")
 			}
 		}
 		return nil
@@ -117,7 +126,7 @@ func (s *Shard) hashes(version uint64, keys []uint64) ([]uint64, error) {
 }
 
 // install replaces the current snapshot.
-func (s *Shard) install(next *snapshot, gone map[uint64]uint64) {
+func (s *Shard) install(next *snapshot, gone map[schema.Key]uint64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.past = append(s.past, replaced{s.current.Swap(next).version, time.Now().Add(briefHold), gone})

@@ -1,7 +1,6 @@
 package shard
 
 import (
-	"encoding/binary"
 	"maps"
 	"slices"
 
@@ -22,7 +21,7 @@ type Update struct {
 	batch   forward.Batch
 	added   *segment.Builder
 	// gone has the digests of the records in base that are replaced or deleted, by key.
-	gone       map[uint64]uint64
+	gone       map[schema.Key]uint64
 	buffer     []byte
 	rewriteAll bool
 }
@@ -36,7 +35,7 @@ func (s *Shard) Update() *Update {
 	if !s.Loaded() {
 		start = s.store.BulkLoad
 	}
-	return &Update{shard: s, base: base, version: version, batch: start(version), added: segment.NewBuilder(s.collection, s.dir), gone: map[uint64]uint64{}}
+	return &Update{shard: s, base: base, version: version, batch: start(version), added: segment.NewBuilder(s.collection, s.dir), gone: map[schema.Key]uint64{}}
 }
 
 // RewriteAll makes Put write even the records that seem to be there, which repairs a
@@ -46,13 +45,8 @@ func (u *Update) RewriteAll() { u.rewriteAll = true }
 // Incomplete says that a RewriteAll update did not reach every record.
 func (u *Update) Incomplete() { u.rewriteAll = false }
 
-// appendStored appends a record as Badger holds it: its row id as a varint, then its JSON.
-func appendStored(out []byte, collection *schema.Collection, record schema.Record) []byte {
-	return collection.AppendJSON(binary.AppendVarint(out, record.Row), record, nil)
-}
-
 // digest returns that of a snapshot's record, unless the shard is damaged.
-func (s *Shard) digest(of *snapshot, key uint64) (hash uint64, live bool, _ error) {
+func (s *Shard) digest(of *snapshot, key schema.Key) (hash uint64, live bool, _ error) {
 	if s.damage.Load() != nil {
 		return 0, false, errDamaged
 	}
@@ -83,7 +77,7 @@ func (u *Update) Put(record schema.Record) error {
 }
 
 // Delete removes a record, if it is there.
-func (u *Update) Delete(key uint64) error {
+func (u *Update) Delete(key schema.Key) error {
 	old, live, err := u.shard.digest(u.base, key)
 	if err != nil || !live {
 		return err

@@ -47,6 +47,11 @@ func (o Order) ByScore() bool {
 	return len(o) == 0 || slices.ContainsFunc(o, func(s Step) bool { return s.Index == ScoreIndex })
 }
 
+// ByList reports whether some step is a list.
+func (o Order) ByList() bool {
+	return slices.ContainsFunc(o, func(s Step) bool { return s.Field != nil && s.Field.List() })
+}
+
 func compareScores(a, b *Hit) int {
 	if a.Tier != b.Tier {
 		return int(a.Tier - b.Tier)
@@ -57,13 +62,13 @@ func compareScores(a, b *Hit) int {
 // Compare is negative when a comes before b.
 func (o Order) Compare(a, b Hit) int {
 	if len(o) == 0 {
-		return cmp.Or(compareScores(&b, &a), cmp.Compare(a.Key, b.Key))
+		return cmp.Or(compareScores(&b, &a), a.Key.Compare(b.Key))
 	}
 	for i, step := range o {
 		var c int
 		switch step.Index {
 		case schema.KeyIndex:
-			c = step.direct(cmp.Compare(a.Key, b.Key))
+			c = step.direct(a.Key.Compare(b.Key))
 		case ScoreIndex:
 			c = step.direct(compareScores(&a, &b))
 		default:
@@ -73,7 +78,7 @@ func (o Order) Compare(a, b Hit) int {
 			return c
 		}
 	}
-	return cmp.Compare(a.Key, b.Key)
+	return a.Key.Compare(b.Key)
 }
 
 // Compare orders two values of a field. In either direction the values that the

@@ -7,6 +7,7 @@ import (
 	"errors"
 
 	"bole/common/query"
+	"bole/common/schema"
 	"bole/common/search"
 )
 
@@ -105,9 +106,9 @@ type Result struct {
 
 // Hit is a matching record's position in the order.
 type Hit struct {
-	Key   uint64  `json:"k"`
-	Score float32 `json:"s,omitempty"`
-	Tier  int32   `json:"r,omitempty"`
+	Key   schema.Key `json:"k"`
+	Score float32    `json:"s,omitempty"`
+	Tier  int32      `json:"r,omitempty"`
 	// Sort has the record's value for each step of the Order; that of a key or the score is empty.
 	Sort []string `json:"o,omitempty"`
 	// Group is the record's value of the field that is Distinct. The fan-out counts GroupSize.
@@ -121,7 +122,7 @@ type Hit struct {
 
 // FetchRequest asks for records out of the snapshot of a Result.
 type FetchRequest struct {
-	Keys []uint64 `json:"keys"`
+	Keys []schema.Key `json:"keys"`
 	// Version is the Result's, or 0 for the current snapshot.
 	Version    uint64             `json:"version,omitempty"`
 	Projection *search.Projection `json:"projection,omitempty"`

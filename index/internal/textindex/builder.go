@@ -30,9 +30,9 @@ type source struct {
 	numbers []uint32
 }
 
-// Add adds one record's text.
-func (b *Builder) Add(text string) {
-	b.lengths = append(b.lengths, b.chunk.add(text))
+// Add adds one record's text, or the members of its list. No phrase runs from one into the next.
+func (b *Builder) Add(texts ...string) {
+	b.lengths = append(b.lengths, b.chunk.add(texts))
 	if len(b.chunk.occurrences) >= chunkTokens {
 		b.flush()
 	}

@@ -22,13 +22,32 @@ type chunk struct {
 	sorter radixSorter
 }
 
-// add returns the text's length.
-func (c *chunk) add(text string) (length uint32) {
+// memberGap is the positions between two members of a list. Words on either side of it are not near each other.
+const memberGap = 2 * window
+
+// add returns the length of a record's texts together.
+func (c *chunk) add(texts []string) (length uint32) {
 	doc := occurrence(len(c.lengths)) << 32
-	text = query.Squeeze(fold.String(text))
+	start, phone := doc, doc
+	for _, text := range texts {
+		text = query.Squeeze(fold.String(text))
+		length += c.addTokens(text, start)
+		start += occurrence(len(c.tokens) + memberGap)
+		// A phone number is no part of any phrase, so its position only tells it from the record's others.
+		for found := range query.Phones(text) {
+			c.addWord(phoneMark+found.Number, phone)
+			c.addWord(phoneMark+found.LastFour(), phone)
+			phone++
+		}
+	}
+	c.lengths = append(c.lengths, length)
+	return length
+}
+
+func (c *chunk) addTokens(text string, start occurrence) (length uint32) {
 	c.tokens = tokenize(c.tokens[:0], text)
 	for position := range c.tokens {
-		t, at, index := &c.tokens[position], doc|occurrence(position), uint64(len(c.occurrences))
+		t, at, index := &c.tokens[position], start+occurrence(position), uint64(len(c.occurrences))
 		c.occurrences = append(c.occurrences, at)
 		if t.word != "" {
 			c.addWord(t.word, at)
@@ -45,14 +64,6 @@ func (c *chunk) add(text string) (length uint32) {
 			length++
 		}
 	}
-	// A phone number is no part of any phrase, so its position only tells it from the text's others.
-	var position occurrence
-	for phone := range query.Phones(text) {
-		c.addWord(phoneMark+phone.Number, doc|position)
-		c.addWord(phoneMark+phone.LastFour(), doc|position)
-		position++
-	}
-	c.lengths = append(c.lengths, length)
 	return length
 }
 

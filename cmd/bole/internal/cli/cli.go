@@ -96,7 +96,7 @@ func runServe(ctx context.Context, args []string, stdout io.Writer) error {
 	}
 	return serve.Run(ctx, serve.Options{
 		DataDir: f.dataDir, DSN: f.dsn, Config: f.config, Network: f.network, Listen: *listen, Number: *number, HTTP: f.httpOf(*number),
-		CompareInterval: f.compareInterval, Limits: *f.limits, Pprof: *pprof, Keys: keys, Origins: origins,
+		CompareInterval: f.compareInterval, JoinedInterval: f.joinedInterval(), Limits: *f.limits, Pprof: *pprof, Keys: keys, Origins: origins,
 	})
 }
 

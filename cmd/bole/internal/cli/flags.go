@@ -40,7 +40,7 @@ func newNodeFlags(command string) *flags {
 	f := newFlags(command)
 	f.StringVar(&f.http, "http", "", "HTTP address; on up it is node 0's, and the others take the next ports (default 127.0.0.1:<4678+index_num>)")
 	f.StringVar(&f.corsOrigins, "cors_origins", "", "other sites whose pages may call the node, such as https://app.example.com, parted by commas")
-	f.DurationVar(&f.compareInterval, "compare_interval", f.compareInterval, "least pause between routine comparisons of the index with the whole table")
+	f.DurationVar(&f.compareInterval, "compare_interval", f.compareInterval, "least pause between routine comparisons of the index with the whole table; if not given, 12h for joins that are followed by a log")
 	f.limits = new(serve.Limits)
 	addLimits(f.FlagSet, f.limits)
 	return f
@@ -78,6 +78,17 @@ func (f *flags) parse(args []string, help io.Writer) error {
 		return err
 	}
 	return logflags.Apply(f.FlagSet)
+}
+
+// joinedInterval is long unless -compare_interval is given, since a comparison reads every row of every join.
+func (f *flags) joinedInterval() time.Duration {
+	interval := 12 * time.Hour
+	f.Visit(func(set *flag.Flag) {
+		if set.Name == "compare_interval" {
+			interval = f.compareInterval
+		}
+	})
+	return interval
 }
 
 func (f *flags) httpOf(node int) string {

@@ -44,7 +44,7 @@ func runVerify(ctx context.Context, args []string, stdout io.Writer) (err error)
 			return fmt.Errorf("verify needs the database, and every node of -peers running: %w", err)
 		}
 		for _, row := range verdict.Skipped {
-			fmt.Fprintf(out, "%s: the row with id %d is left out: %s\n", collection.Name, row.Row, row.Cause)
+			fmt.Fprintf(out, "%s: %s\n", collection.Name, row)
 		}
 		for _, mismatch := range verdict.Mismatches {
 			how := "differs between the table and the index"
@@ -53,7 +53,7 @@ func runVerify(ctx context.Context, args []string, stdout io.Writer) (err error)
 			} else if !mismatch.InTable {
 				how = "is in the index but not in the table"
 			}
-			fmt.Fprintf(out, "%s: %s %d %s\n", collection.Name, collection.Key.Name, mismatch.Key, how)
+			fmt.Fprintf(out, "%s: %s %s\n", collection.Name, verdict.Collection.ShowKey(mismatch.Key), how)
 		}
 		fmt.Fprintf(out, "%s: %d rows in the table, %d keys differ\n", collection.Name, verdict.Rows, len(verdict.Mismatches))
 		differing += len(verdict.Mismatches)

@@ -32,10 +32,10 @@ type Options struct {
 	index.Network
 	DataDir, DSN, Config, HTTP string
 	// Listen is the address for peers' connections, if it differs from this node's entry in Peers.
-	Listen          string
-	Number          int
-	CompareInterval time.Duration
-	Limits          Limits
+	Listen                          string
+	Number                          int
+	CompareInterval, JoinedInterval time.Duration
+	Limits                          Limits
 	// Pprof is where profiles are served, or empty.
 	Pprof   string
 	Keys    access.Keys
@@ -70,7 +70,8 @@ func Run(ctx context.Context, o Options) (err error) {
 	defer func() { err = errors.Join(err, db.Close()) }()
 	dir := filepath.Join(o.DataDir, fmt.Sprint("index", o.Number))
 	node, err := index.Open(ctx, index.Options{
-		Dir: dir, DB: db, Config: settings, Network: o.Network, Number: o.Number, CompareInterval: o.CompareInterval, MinFree: int64(o.Limits.MinFreeMB) << 20,
+		Dir: dir, DB: db, Config: settings, Network: o.Network, Number: o.Number,
+		CompareInterval: o.CompareInterval, JoinedInterval: o.JoinedInterval, MinFree: int64(o.Limits.MinFreeMB) << 20,
 	})
 	if err != nil {
 		return err

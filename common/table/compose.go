@@ -64,8 +64,6 @@ type batch struct {
 	page  *page
 	keys  []schema.Key
 	byKey map[schema.Key]int
-	// among is the condition that t0 is one of the records.
-	among clause.Expr
 }
 
 // compose adds the joined fields and the links to a page's records. It takes one query for the joins that give
@@ -80,7 +78,6 @@ func (t *Table) compose(orm *gorm.DB, p *page) error {
 	if b.keys == nil {
 		return nil
 	}
-	b.among = t.key.among(t.own.alias, b.keys)
 	for _, head := range t.sources() {
 		if head == t.own || head.head == head {
 			if err := b.readGroup(head); err != nil {
@@ -98,12 +95,32 @@ func (t *Table) compose(orm *gorm.DB, p *page) error {
 	return nil
 }
 
-// each runs a query whose first columns are the key of t0, and calls visit for each row that is of the batch, with the record's index.
-func (b *batch) each(selected []string, rest clause.Expr, targets []any, visit func(record int)) error {
-	key := make([]any, len(b.key.columns))
-	list := strings.Join(append(b.key.selected(b.own.alias), selected...), ", ")
-	return eachRow(b.orm.Raw("SELECT ? FROM ?", raw(list), rest), append(pointers(key), targets...), func() {
-		if found, fault := b.key.decode(key); fault == "" {
+// start is the table from which a query goes, with the columns of it that have a record's key.
+type start struct {
+	alias string
+	key   *keyColumns
+}
+
+// startOf returns the start and the tables of a query for the rows of a join. It leaves out the collection's
+// own table where the join's column has the very number that is the key.
+func (b *batch) startOf(s *source) (_ start, from string) {
+	if s.parent == b.own && b.key.integer() && hasName(b.key.names(), s.parentColumn) {
+		key := b.key
+		key.columns = []column{s.columns[columnIndex(s.columns, s.column)]}
+		if b.db.mysql != nil && key.integer() {
+			return start{s.alias, &key}, b.filtered(s)
+		}
+	}
+	return start{b.own.alias, &b.key}, b.pathTo(s)
+}
+
+// each runs a query for some of the records, and calls visit for each row with the record's index.
+func (b *batch) each(at start, keys []schema.Key, selected []string, from, order string, targets []any, visit func(record int)) error {
+	key := make([]any, len(at.key.columns))
+	list := strings.Join(append(at.key.selected(at.alias), selected...), ", ")
+	query := b.orm.Raw("SELECT ? FROM ? WHERE ??", raw(list), raw(from), at.key.among(at.alias, keys), raw(order))
+	return eachRow(query, append(pointers(key), targets...), func() {
+		if found, fault := at.key.decode(key); fault == "" {
 			if record, asked := b.byKey[found]; asked {
 				visit(record)
 			}
@@ -136,7 +153,7 @@ type member struct {
 
 // readGroup reads the rows of head, or for the own table the records themselves, with the joins below that give one row.
 func (b *batch) readGroup(head *source) error {
-	from := b.pathTo(head)
+	at, from := b.startOf(head)
 	var group []*source
 	for _, s := range b.joins {
 		if s == head {
@@ -162,9 +179,8 @@ func (b *batch) readGroup(head *source) error {
 		}
 	}
 	cells, order := make([]cell, len(fields)), b.orderOf(head)
-	var members []member
-	var values []string
-	err := b.each(selected, gorm.Expr("? WHERE ??", raw(from), b.among, raw(order.sql)), append(targets, pointers(cells)...), func(record int) {
+	members, values := make([]member, 0, len(b.keys)), make([]string, 0, len(b.keys)*len(fields))
+	err := b.each(at, b.keys, selected, from, order.sql, append(targets, pointers(cells)...), func(record int) {
 		row, m := &b.page.rows[record], member{record: record}
 		for n, s := range group {
 			if id, fault := s.identity.decode(identities[n]); fault == "" && s.identity.columns != nil {

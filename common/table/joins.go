@@ -180,15 +180,17 @@ func (t *Table) pathTo(s *source) string {
 	return t.pathTo(s.parent) + t.db.byDialect(" STRAIGHT_JOIN ", " CROSS JOIN ") + t.joined(s)
 }
 
-// joined returns a join's table, less the rows that fail its where, with its ON.
-func (t *Table) joined(s *source) string {
+func (t *Table) joined(s *source) string { return t.filtered(s) + " ON " + t.equation(s) }
+
+// filtered returns a join's table with its alias, less the rows that fail its where.
+func (t *Table) filtered(s *source) string {
 	table := t.db.Quote(s.name.Table)
 	if s.where != "" {
 		// In a derived table, a name in where can only be of this one. Both databases merge it into the query.
 		name := t.coll.Joins[slices.Index(t.joins, s)].Name
 		table = fmt.Sprintf("(SELECT %s FROM %s AS %s WHERE %s\n)", t.needed(s), table, t.db.Quote(name), s.where)
 	}
-	return table + " " + s.alias + " ON " + t.equation(s)
+	return table + " " + s.alias
 }
 
 func (t *Table) equation(s *source) string {

@@ -87,13 +87,14 @@ func (t *Table) ScanKeys(ctx context.Context, slice Slice, visit func(schema.Key
 func (t *Table) scanComposed(ctx context.Context, slice Slice, visit func(schema.Record) error) (Flaws, error) {
 	var keys []schema.Key
 	var unreadable Unreadable
-	size := t.BatchSize()
+	// Each column of a key is a parameter of the queries.
+	size, most := t.BatchSize(), pageRows/len(t.key.columns)
 	flush := func() error {
 		p, err := t.readWhole(ctx, t.among(ByKey, keys), len(keys))
 		if err != nil {
 			return t.wrap(err)
 		}
-		size, keys = nextPageSize(size, LookupSize, p), keys[:0]
+		size, keys = nextPageSize(size, most, p), keys[:0]
 		for i := range p.rows {
 			if row := &p.rows[i]; row.fault == "" && slice.Contains(t.coll, row.Key) {
 				unreadable.add(row)

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"gorm.io/gorm"
-
 	"bole/common/schema"
 )
 
@@ -81,7 +79,7 @@ func (b *batch) link(p path, seen map[visit]bool) (keys []schema.Key, _ error) {
 	// Rows that share a key cannot be told from those that were seen.
 	ambiguous := r.indexes.uniqueOn(r.key.names()...) == nil
 	values := make([]any, len(r.key.columns))
-	err := b.each(r.key.selected(p.alias), gorm.Expr("? WHERE ?", raw(p.from), b.key.among(b.own.alias, p.keys)), pointers(values), func(record int) {
+	err := b.each(start{b.own.alias, &b.key}, p.keys, r.key.selected(p.alias), p.from, "", pointers(values), func(record int) {
 		id, _ := r.key.decode(values)
 		if row, met := &b.page.rows[record], (visit{record, r, id}); !seen[met] || ambiguous {
 			seen[met], row.Links, keys = true, append(row.Links, link(r.seed, id)), append(keys, row.Key)

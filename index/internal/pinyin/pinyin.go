@@ -33,6 +33,9 @@ type spellings struct{ whole, initials []string }
 type Table struct {
 	sounds []Sound
 	ways   []spellings
+	// usual has, for each character, the index in toned of the reading that it sorts by, or 0.
+	usual []uint16
+	toned []string
 }
 
 var table = sync.OnceValue(func() *Table {
@@ -41,7 +44,8 @@ var table = sync.OnceValue(func() *Table {
 		readings[int(r)] = string(r)
 	}
 	codes := slices.Sorted(maps.Keys(readings))
-	t := &Table{make([]Sound, codes[len(codes)-1]+1), make([]spellings, Foreign+1)}
+	t := &Table{sounds: make([]Sound, codes[len(codes)-1]+1), ways: make([]spellings, Foreign+1)}
+	t.addUsualReadings()
 	byReadings, byWays := map[string]Sound{}, map[string]Sound{}
 	for _, code := range codes {
 		list := readings[code]

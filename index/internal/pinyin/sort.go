@@ -15,23 +15,36 @@ const otherReadings = " 重庆chóng 长cháng 厦门xià 蚌埠bèng 六安lù 
 // order, and come before Chinese. Segments store that order, so it is part of their format.
 func SortKey(value string) string {
 	var key strings.Builder
+	key.Grow(4 * len(value))
+	table := Load()
 	for at, r := range value {
-		reading, _, _ := strings.Cut(gopinyin.PinyinDict[int(r)], ",")
-		if reading == "" {
+		if int(r) >= len(table.usual) || table.usual[r] == 0 {
 			key.WriteRune(r)
 			continue
 		}
+		reading := table.toned[table.usual[r]]
 		if at == 0 {
 			reading = readingAtStart(value, reading)
 		}
 		// No UTF-8 has this byte. The character itself keeps those of one sound apart, as 张 and 章.
 		key.WriteByte(0xff)
-		letters, tone := splitTone(reading)
-		key.WriteString(letters)
-		key.WriteByte(tone)
+		key.WriteString(reading)
 		key.WriteRune(r)
 	}
 	return key.String()
+}
+
+// addUsualReadings notes the first reading of each character.
+func (t *Table) addUsualReadings() {
+	t.usual, t.toned = make([]uint16, len(t.sounds)), []string{""}
+	known := map[string]uint16{"": 0}
+	for code, readings := range gopinyin.PinyinDict {
+		first, _, _ := strings.Cut(readings, ",")
+		if _, found := known[first]; !found {
+			known[first], t.toned = uint16(len(t.toned)), append(t.toned, toneLast(first))
+		}
+		t.usual[code] = known[first]
+	}
 }
 
 func readingAtStart(value, usual string) string {
@@ -40,21 +53,21 @@ func readingAtStart(value, usual string) string {
 	}
 	for entry := range strings.FieldsSeq(otherReadings) {
 		if at := strings.IndexFunc(entry, func(r rune) bool { return r < utf8.RuneSelf }); strings.HasPrefix(value, entry[:at]) {
-			return entry[at:]
+			return toneLast(entry[at:])
 		}
 	}
 	return usual
 }
 
-// splitTone returns a reading's letters, and its tone from 1 to 5.
-func splitTone(reading string) (letters string, tone byte) {
-	tone = 5
-	letters = strings.Map(func(r rune) rune {
+// toneLast returns a reading's letters, and then its tone as a byte from 1 to 5.
+func toneLast(reading string) string {
+	tone := 5
+	letters := strings.Map(func(r rune) rune {
 		if at := strings.IndexRune("\u0304\u0301\u030c\u0300", r); at >= 0 {
-			tone = byte(1 + at/2)
+			tone = 1 + at/2
 			return -1
 		}
 		return r
 	}, norm.NFD.String(reading))
-	return letters, tone
+	return letters + string(rune(tone))
 }

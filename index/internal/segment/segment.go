@@ -105,6 +105,9 @@ func openFields(file *segfile.File, prefix string, collection *schema.Collection
 	s := &Segment{Collection: collection, File: file, Space: postings.OpenDocSpace(file, prefix), Fields: make([]Field, len(collection.Fields)), cache: new(postingCache)}
 	for i := range s.Fields {
 		s.openField(i, prefix+strconv.Itoa(i))
+		if s.Fields[i].Enum != nil && prefix == "" {
+			s.Fields[i].Groups = s.openGroups(strconv.Itoa(i))
+		}
 	}
 	s.cache.budget = s.cacheBudget()
 	return s
@@ -147,7 +150,6 @@ func (s *Segment) openField(i int, name string) {
 		field.Tags, field.Groups = &Tags{Postings: s.Space.OpenInverted(s.File, name)}, field.TermGroups
 		return
 	}
-	field.Groups = s.openGroups(name)
 	field.Enum = &Enum{Postings: s.Space.OpenInverted(s.File, name)}
 	if bits := segfile.Array[uint64](s.File, name+bitsSection); len(bits) > 0 {
 		field.Enum.Bits, field.Enum.Packed = postings.Field{Shift: uint(bits[0]), Mask: bits[1]}, true

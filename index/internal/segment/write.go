@@ -88,6 +88,11 @@ func (b *fieldsBuilder) write(w *segfile.Writer, prefix string, space *postings.
 	space.Write(w, prefix)
 	for i := range b.columns {
 		writeField(w, prefix+strconv.Itoa(i), &b.collection.Fields[i], space, &b.columns[i])
+		// The rows of a join are only filtered.
+		if column := &b.columns[i]; prefix == "" && b.collection.Fields[i].Type == schema.Enum {
+			writeGroups(w, strconv.Itoa(i), len(column.Values), func(code int) string { return column.Values[code] })
+			column.WriteOrder(w, strconv.Itoa(i), pinyin.SortKey)
+		}
 		b.columns[i] = docvalues.Builder{}
 	}
 	return err
@@ -112,8 +117,6 @@ func writeField(w *segfile.Writer, name string, field *schema.Field, space *post
 	segfile.Put(w, name+countsSection, counts)
 	if field.Type == schema.Enum {
 		space.WriteInverted(w, name, counts, column.Of)
-		writeGroups(w, name, len(counts), func(code int) string { return column.Values[code] })
-		column.WriteOrder(w, name, pinyin.SortKey)
 	}
 	if !hasDict(field) {
 		return

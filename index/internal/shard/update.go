@@ -122,7 +122,7 @@ func (u *Update) install() error {
 		}
 		segments = append(segments, added.AllLive())
 	}
-	if m := u.shard.merging; m != nil {
+	if m := u.shard.merging; m != nil && m.sources != nil {
 		m.gone = append(m.gone, gone...)
 	}
 	u.shard.install(newSnapshot(u.version, u.shard.merge(segments)), u.gone)

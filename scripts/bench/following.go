@@ -88,10 +88,7 @@ func (b *bench) following(ctx context.Context, out io.Writer) (err error) {
 	if len(delays) == 0 {
 		return errors.New("no marker was written; give a longer -spell")
 	}
-	slices.Sort(delays)
-	ms := func(index int) float64 { return delays[index].Seconds() * 1000 }
-	fmt.Fprintf(out, "commit to searchable: p50 %.0f ms, p99 %.0f ms, maximum %.0f ms, of %d markers\n",
-		ms(len(delays)/2), ms(len(delays)*99/100), ms(len(delays)-1), len(delays))
+	fmt.Fprintln(out, "commit to searchable:", percentiles(delays))
 	return nil
 }
 

@@ -35,19 +35,30 @@ func newMarker(key uint64, tags string) (marker, string) {
 // await returns the time from a marker's commit to the first reply that counts
 // it, from a node that does not hold its row.
 func (b *bench) await(ctx context.Context, m marker) (time.Duration, error) {
+	return b.awaitTotal(ctx, b.cluster.URL(int(m.key+1)%nodes, searchPath+"?limit=0&filter="+url.QueryEscape("keywords = '"+m.tag+"'")), 1, m.committed)
+}
+
+// awaitTotal returns the time from a commit until a search counts so many records.
+func (b *bench) awaitTotal(ctx context.Context, address string, records int, committed time.Time) (time.Duration, error) {
 	ctx, cancel := context.WithTimeout(ctx, roundTimeout)
 	defer cancel()
-	address := b.cluster.URL(int(m.key+1)%nodes, searchPath+"?limit=0&filter="+url.QueryEscape("keywords = '"+m.tag+"'"))
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	for err == nil {
-		time.Sleep(max(minPause, time.Since(m.committed)/10))
+		time.Sleep(max(minPause, time.Since(committed)/10))
 		var total int
 		total, err = b.total(request)
-		if total > 0 {
-			return time.Since(m.committed), nil
+		if err == nil && total >= records {
+			return time.Since(committed), nil
 		}
 	}
-	return 0, fmt.Errorf("waiting for a change of uid %d: %w", m.key, err)
+	return 0, fmt.Errorf("waiting for a change to show at %s: %w", address, err)
+}
+
+// percentiles describes the delays of some markers, and sorts them.
+func percentiles(delays []time.Duration) string {
+	slices.Sort(delays)
+	ms := func(index int) float64 { return delays[index].Seconds() * 1000 }
+	return fmt.Sprintf("p50 %.0f ms, p99 %.0f ms, maximum %.0f ms, of %d markers", ms(len(delays)/2), ms(len(delays)*99/100), ms(len(delays)-1), len(delays))
 }
 
 func (b *bench) total(request *http.Request) (int, error) {

@@ -34,6 +34,7 @@ func sections() []section {
 		{"restart", (*bench).restart},
 		{"following", (*bench).following},
 		{"rewriting", (*bench).rewriting},
+		{"joins", (*bench).joins},
 	}
 }
 
@@ -86,14 +87,17 @@ func run(ctx context.Context, o options, out io.Writer) error {
 	}
 	defer b.cluster.Close()
 	b.cluster.DSN = dsn
-	if err := b.start(ctx, folder); err != nil {
-		return err
-	}
-	// The rows are garbage now, and are not to be collected during a round.
-	debug.FreeOSMemory()
-
 	chosen := slices.DeleteFunc(sections(), func(s section) bool { return !slices.Contains(o.sections, s.name) })
-	for _, s := range append([]section{{"set-up", (*bench).setUp}}, chosen...) {
+	// Only the joins have data of their own.
+	if !slices.Equal(o.sections, []string{"joins"}) {
+		if err := b.start(ctx, folder); err != nil {
+			return err
+		}
+		// The rows are garbage now, and are not to be collected during a round.
+		debug.FreeOSMemory()
+		chosen = slices.Insert(chosen, 0, section{"set-up", (*bench).setUp})
+	}
+	for _, s := range chosen {
 		w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 		if err := errors.Join(s.run(b, ctx, w), w.Flush()); err != nil {
 			return fmt.Errorf("%s: %w", s.name, err)

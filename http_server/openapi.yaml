@@ -392,7 +392,7 @@ components:
               count: {type: integer}
     Record:
       type: object
-      description: The key and the fields, by name. Tags are an array. An unknown enum value or text is "", and an unknown number or time null.
+      description: The key and the fields, by name. Tags, and the fields of a join that gives several rows, are arrays. An unknown enum value or text is "", and an unknown number or time null.
       additionalProperties: true
       example: {uid: 7, keywords: [Java开发, 后端], gender: 女, degree: 本科, city: 北京}
     Hit:

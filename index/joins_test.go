@@ -76,6 +76,7 @@ func randomChange(random *rand.Rand) string {
 		"UPDATE candidate SET gone = nullif(@s % 3, 0) % 2 WHERE id = @p AND @n < 300", "UPDATE candidate SET gone = NULL WHERE id = @p",
 		"UPDATE candidate SET id = @j % 40 WHERE id = @p", "DELETE FROM candidate WHERE id = @p AND @n < 300",
 		"INSERT INTO candidate_skill SELECT id, @s, @n FROM candidate WHERE id % 9 = @p % 9 AND id < 900", "REPLACE INTO candidate_skill VALUES (@p, @s, NULL)",
+		"INSERT INTO job (id, candidate_id) VALUES (1@n, @p); UPDATE job SET id = 2@n WHERE id = 1@n", "UPDATE candidate_skill SET skill_id = @s WHERE candidate_id = @p",
 		"UPDATE candidate_skill SET level = @n WHERE candidate_id = @p", "UPDATE candidate_skill SET candidate_id = @j WHERE candidate_id = @p", "DELETE FROM candidate_skill WHERE candidate_id = @p",
 		"INSERT INTO job (id, candidate_id, title, city) VALUES (@j, @p, 't@n', '@c')", "REPLACE INTO job VALUES (@j, @p, NULL, '@c', 0, @s)",
 		"UPDATE job SET candidate_id = @p WHERE id = @j", "UPDATE job SET hidden = 1 - hidden WHERE id = @j", "UPDATE job SET title = 't@n' WHERE id = @j",
@@ -244,6 +245,8 @@ func TestFollowJoinsOnSQLite(t *testing.T) {
 	f := following(t, dsn, db.SQL(), candidates, candidateTables(" COLLATE NOCASE")...)
 	f.follows("change_table")
 	f.changeAtRandom(7)
+	f.exec("INSERT INTO job (candidate_id, title) VALUES (901, 'its id is NULL')")
+	f.lists("candidates", f.joined()...)
 	f.exec("DROP TABLE note", "CREATE TABLE note (candidate_id INT, body TEXT)", "INSERT INTO note VALUES (900, 'new')")
 	f.lists("candidates", f.joined()...)
 	f.await(status.Ready, "add one with: CREATE INDEX `note_candidate_id` ON `note` (`candidate_id`)")

@@ -34,7 +34,8 @@ func (t *Table) findAncestors(ctx context.Context) error {
 }
 
 func (t *Table) followForeignKey(ctx context.Context, child *Relation, fk ForeignKey) (err error) {
-	if !fk.deletes && !((fk.follows || fk.clears) && overlap(fk.Columns, child.watched)) {
+	updates := (fk.follows || fk.clears) && overlap(fk.Columns, child.watched)
+	if !fk.deletes && !updates {
 		return nil
 	}
 	parent, isJoin := t.joinedBy(child, fk)
@@ -62,6 +63,9 @@ func (t *Table) followForeignKey(ctx context.Context, child *Relation, fk Foreig
 	if isJoin {
 		// The child goes along with its parent, whose own event leads to the records.
 		admitting = slices.Concat(tested, child.risky)
+	} else if child.source != nil && child.source != t.own && parent.source == nil {
+		// A row that has just been admitted is found by its key.
+		admitting = append(admitting, child.key.names()...)
 	}
 	if overlap(fk.Columns, admitting) && fk.follows || overlap(fk.Columns, tested) && fk.clears {
 		parent.risky = parent.withInputs(slices.Concat(parent.risky, fk.References))

@@ -106,7 +106,8 @@ type start struct {
 func (b *batch) startOf(s *source) (_ start, from string) {
 	if s.parent == b.own && b.key.integer() && hasName(b.key.names(), s.parentColumn) {
 		key := b.key
-		key.columns = []column{s.columns[columnIndex(s.columns, s.column)]}
+		own, _ := s.columnsOn()
+		key.columns = []column{*own}
 		if b.db.mysql != nil && key.integer() {
 			return start{s.alias, &key}, b.filtered(s)
 		}

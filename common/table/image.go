@@ -31,6 +31,17 @@ func (c *Changes) Add(next Changes) {
 // Len returns the number of rows that are named.
 func (c *Changes) Len() int { return len(c.Keys) + len(c.Rows) + len(c.Related) + len(c.Admitted) }
 
+// maxChanges bounds the rows that gather in one transaction, or while a shard is busy. Past it,
+// comparing the whole table costs less than reading each.
+const maxChanges = 2_000_000
+
+// Bound replaces too many rows with the need to compare.
+func (c *Changes) Bound() {
+	if c.Len() > maxChanges {
+		*c = Changes{Compare: "too many rows have changed to read them one by one"}
+	}
+}
+
 // Image is a row before or after a change, as a binlog event has it. The zero Image is no row.
 type Image struct {
 	Values []any
@@ -86,7 +97,8 @@ func (r *ImageReader) Read(before, after Image, into *Changes) {
 	case inserted && r.source == nil:
 	// The log tells the delete of a system-versioned row as an update.
 	case inserted, deleted, r.indexes.versioned, changed(r.watched):
-		r.relate(before, after, r.source != nil && (inserted || changed(r.admitting)), into)
+		// A row whose own key changes may have been admitted just before, under a key that no longer finds it.
+		r.relate(before, after, r.source != nil && (inserted || changed(r.admitting) || changed(r.key.names())), into)
 	}
 }
 

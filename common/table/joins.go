@@ -148,13 +148,19 @@ const maxUnindexed = 10_000
 
 // checkJoinIndexes refuses a join that would take too long to read, and gives advice for any other that lacks an index.
 func (t *Table) checkJoinIndexes(ctx context.Context, s *source, j *schema.Join) error {
-	lacks := func(of *source, column string) string {
-		if of.indexes.view || of.indexes.leadingWith(column) != nil {
-			return ""
+	lacks := func(of *source, c, other *column) string {
+		switch {
+		case of.indexes.view:
+		case of.indexes.leadingWith(c.name) == nil:
+			return fmt.Sprintf("the join %s needs an index on %s.%s; add one with: %s", j.Name, of.name.Table, c.name, t.db.createIndex(&of.indexes, of.name.Table, false, c.name))
+		case other.charset == "utf8mb4" && c.charset != "" && c.charset != other.charset:
+			return fmt.Sprintf("the join %s cannot use the index on %s.%s, which is in %s while the other column is in utf8mb4; give the two one character set and collation",
+				j.Name, of.name.Table, c.name, c.charset)
 		}
-		return fmt.Sprintf("the join %s needs an index on %s.%s; add one with: %s", j.Name, of.name.Table, column, t.db.createIndex(&of.indexes, of.name.Table, false, column))
+		return ""
 	}
-	if missing := lacks(s, s.column); missing != "" {
+	own, parents := s.columnsOn()
+	if missing := lacks(s, own, parents); missing != "" {
 		var large bool
 		err := t.db.orm.WithContext(ctx).Raw("SELECT COUNT(*) > ? FROM (SELECT 1 FROM ? LIMIT ?) AS head", maxUnindexed, t.db.ident(j.Table), maxUnindexed+1).Scan(&large).Error
 		if err != nil {
@@ -165,15 +171,19 @@ func (t *Table) checkJoinIndexes(ctx context.Context, s *source, j *schema.Join)
 		t.advice = append(t.advice, missing)
 	}
 	// This one leads from a new row to the records that it belongs to.
-	if missing := lacks(s.parent, s.parentColumn); missing != "" {
+	if missing := lacks(s.parent, parents, own); missing != "" {
 		t.advice = append(t.advice, missing)
 	}
 	return nil
 }
 
-// pathTo returns the tables of a query that goes from the collection's own to the rows of a join. The own one's where is left to the caller.
+// pathTo returns the tables of a query that goes from the collection's own to the rows of a join.
 func (t *Table) pathTo(s *source) string {
-	if s == t.own {
+	switch {
+	case s == t.own && t.nonUnique:
+		// A row that fails where may have the key of a record.
+		return t.filtered(s)
+	case s == t.own:
 		return t.db.Quote(s.name.Table) + " " + s.alias
 	}
 	// SQLite keeps the order of a CROSS JOIN.
@@ -182,24 +192,45 @@ func (t *Table) pathTo(s *source) string {
 
 func (t *Table) joined(s *source) string { return t.filtered(s) + " ON " + t.equation(s) }
 
-// filtered returns a join's table with its alias, less the rows that fail its where.
+// filtered returns a source's table with its alias, less the rows that fail its where.
 func (t *Table) filtered(s *source) string {
 	table := t.db.Quote(s.name.Table)
 	if s.where != "" {
 		// In a derived table, a name in where can only be of this one. Both databases merge it into the query.
-		name := t.coll.Joins[slices.Index(t.joins, s)].Name
+		name := s.name.Table
+		if s != t.own {
+			name = t.coll.Joins[slices.Index(t.joins, s)].Name
+		}
 		table = fmt.Sprintf("(SELECT %s FROM %s AS %s WHERE %s\n)", t.needed(s), table, t.db.Quote(name), s.where)
 	}
 	return table + " " + s.alias
 }
 
-func (t *Table) equation(s *source) string {
-	return t.db.qualified(s.alias, s.column) + " = " + t.db.qualified(s.parent.alias, s.parentColumn)
+// columnsOn returns the two columns that a join equates.
+func (s *source) columnsOn() (own, parents *column) {
+	return &s.columns[columnIndex(s.columns, s.column)], &s.parent.columns[columnIndex(s.parent.columns, s.parentColumn)]
 }
 
-// needed lists the columns of a join that some query reads. A * would miss invisible ones, and need rights to all.
+func (t *Table) equation(s *source) string {
+	left, right := t.db.qualified(s.alias, s.column), t.db.qualified(s.parent.alias, s.parentColumn)
+	equal := left + " = " + right
+	// MySQL compares a text with a number as doubles, which takes large ids for one another and cannot use the text's index.
+	switch own, parents := s.columnsOn(); {
+	case t.db.mysql == nil:
+	case own.kind == textKind && parents.kind == integerKind:
+		equal += " AND " + left + " = CONCAT(" + right + ")"
+	case own.kind == integerKind && parents.kind == textKind:
+		equal += " AND " + right + " = CONCAT(" + left + ")"
+	}
+	return equal
+}
+
+// needed lists the columns of a source that some query reads. A * would miss invisible ones, and need rights to all.
 func (t *Table) needed(s *source) string {
 	names := slices.Concat([]string{s.column}, s.indexes.primary(), t.used(s))
+	if s == t.own {
+		names = append(names, t.key.names()...)
+	}
 	if r := t.relationOf(s); r != nil {
 		names = append(names, r.watched...)
 	}

@@ -109,3 +109,23 @@ func TestEveryKeyIsScannedOnceOnServerAndSQLite(t *testing.T) {
 		}
 	})
 }
+
+func TestAJoinGivesOnlyTheRecordsOwnRowsOnServerAndSQLite(t *testing.T) {
+	onBoth(t, func(t *testing.T, db *DB) {
+		const fields = "\nfields: {v: {type: enum, column: job.v}}"
+		values := func(table *Table, err error) (all []string) {
+			require.NoError(t, err)
+			records, _ := scanAll(t, table)
+			for _, record := range records {
+				all = append(all, strings.ReplaceAll(record.Values[0], schema.MemberEnd, ";"))
+			}
+			return all
+		}
+		// The two ids are one double.
+		require.ElementsMatch(t, []string{"a;", "b;"}, values(configured(t, db, "joins: {job: {on: job.who = t.id}}"+fields,
+			"CREATE TABLE t (id BIGINT PRIMARY KEY)", "CREATE TABLE job (id INT PRIMARY KEY, who VARCHAR(20), v TEXT)", "CREATE INDEX by_who ON job (who)",
+			"INSERT INTO t VALUES (1800000000000000001), (1800000000000000002)", "INSERT INTO job VALUES (1, '1800000000000000001', 'a'), (2, '1800000000000000002', 'b')")))
+		require.Equal(t, []string{"b"}, values(configured(t, db, "table: shown\nwhere: shown.latest = 1\njoins: {job: {on: job.id = shown.job_id}}"+fields,
+			"CREATE TABLE versions (id INT, job_id INT, latest INT)", "CREATE VIEW shown AS SELECT * FROM versions", "INSERT INTO versions VALUES (1, 1, 0), (1, 2, 1)")))
+	})
+}

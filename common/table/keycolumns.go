@@ -266,7 +266,8 @@ func partArgument(c *column, form schema.KeyForm, part string) (any, error) {
 		return c.number(part)
 	case (c.kind == dateKind || c.kind == datetimeKind) && !zeroDate(part):
 		layout := map[kind]string{dateKind: time.DateOnly, datetimeKind: time.DateTime}[c.kind]
-		if _, err := time.Parse(layout, part); err != nil {
+		// A column may hold a date such as 2019-03-00.
+		if _, err := time.Parse(layout, strings.ReplaceAll(part, "-00", "-01")); err != nil {
 			return nil, fmt.Errorf("it is not written like %s", layout)
 		}
 		return part, nil

@@ -96,6 +96,9 @@ var unlogged = regexp.MustCompile(`(?i)\b(now|sysdate|cur(date|time)|(current_|u
 // Relations begins with the one whose keys are the records'. It is nil if some table is a view.
 func (t *Table) Relations() []*Relation { return t.relations }
 
+// Ancestor reports whether its rows bear on the records only through foreign keys.
+func (r *Relation) Ancestor() bool { return r.source == nil }
+
 // KeyColumns returns the columns that tell the relation's rows apart.
 func (r *Relation) KeyColumns() []string { return r.key.names() }
 
@@ -138,11 +141,11 @@ func link(seed uint64, key schema.Key) schema.Link {
 	return schema.Link((xxhash.Sum64String(key.Text) ^ seed) * odd >> 32)
 }
 
-// identityOf returns the columns that tell a table's rows apart: those of its primary key, or else some
-// others, since the log then has whole rows. It ends before the first that cannot be in a key, which only makes more rows share one.
+// identityOf returns the columns that tell a table's rows apart: those of its primary key, or else some others, since the
+// log then has whole rows. So have SQLite's triggers, and its primary keys may be NULL. It ends before the first that cannot be in a key, which only makes more rows share one.
 func (db *DB) identityOf(table Name, columns []column, x *indexing, others ...string) (identity keyColumns, seed uint64) {
 	identity = keyColumns{db: db, forms: schema.KeyForms{}}
-	if primary := x.primary(); primary != nil {
+	if primary := x.primary(); primary != nil && db.mysql != nil {
 		others = primary
 	}
 	for _, name := range others {

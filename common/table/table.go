@@ -77,7 +77,7 @@ func (db *DB) Table(ctx context.Context, coll *schema.Collection) (*Table, error
 	if err := t.openJoins(ctx); err != nil {
 		return nil, db.wrap(err)
 	}
-	if !coll.Unbound && !(slices.Equal(coll.KeyForms, t.coll.KeyForms) && reflect.DeepEqual(coll.Joins, t.coll.Joins)) {
+	if !coll.Unbound && (!slices.Equal(coll.KeyForms, t.coll.KeyForms) || !reflect.DeepEqual(coll.Joins, t.coll.Joins)) {
 		return nil, t.wrap(ErrReshaped)
 	}
 	if err := t.learnFromFirstRows(ctx); err != nil {

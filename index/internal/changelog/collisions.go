@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// collisions returns, for each unique index of the table but those on the record's key or row id
+// collisions returns, for each unique index of the table but those on the record's number or row id
 // alone, a condition for a trigger that finds the row that NEW collides with. OR REPLACE
 // deletes that row and fires no DELETE trigger.
 func (c *changeTable) collisions(ctx context.Context, q querier, t triggered) (conditions []string, _ error) {
@@ -30,7 +30,7 @@ func (c *changeTable) collisions(ctx context.Context, q querier, t triggered) (c
 		}
 		index := parts[:count]
 		parts = parts[count:]
-		if only := lowerASCII(index[0][1]); count == 1 && t.row != "" && (only == t.key[0] || only == t.row) {
+		if only := lowerASCII(index[0][1]); count == 1 && t.row != "" && (only == t.key[0] && !c.textKeys || only == t.row) {
 			continue
 		}
 		terms, partial := indexTerms(index[0][3])

@@ -10,6 +10,9 @@ import (
 	"bole/common/table"
 )
 
+// noForeignKeyChecks is a flag of a rows event.
+const noForeignKeyChecks = 2
+
 // followedTable is the table of one relation.
 type followedTable struct {
 	relation int
@@ -69,5 +72,10 @@ func (e *events) readRows(ctx context.Context, t *followedTable, event *replicat
 			after = table.Image{Values: event.Rows[i], Skipped: event.SkippedColumns[i]}
 		}
 		t.images.Read(before, after, &e.open.Changes)
+	}
+	e.open.Bound()
+	// Without those checks an ancestor may come after its records, which then have no link to it.
+	if event.Flags&noForeignKeyChecks != 0 && event.Type() == replication.EnumRowsEventTypeInsert && t.images.Ancestor() {
+		e.open.Opaque = true
 	}
 }

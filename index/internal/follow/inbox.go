@@ -5,13 +5,8 @@ import (
 	"time"
 
 	"bole/common/schema"
-	"bole/common/table"
 	"bole/index/internal/changelog"
 )
-
-// maxQueuedKeys bounds the keys that gather while the shard is busy. Past it,
-// comparing the whole table costs less than reading each row.
-const maxQueuedKeys = 2_000_000
 
 // messages is all the work that has arrived since the last round.
 type messages struct {
@@ -71,9 +66,7 @@ func (in *inbox) log(commit changelog.Commit) {
 		in.lastEventAt = time.Now()
 		all := &m.logged
 		all.Add(commit)
-		if all.Len() > maxQueuedKeys {
-			*all = changelog.Commit{Changes: table.Changes{Compare: "too many rows have changed to read them one by one"}, Position: all.Position, Current: all.Current}
-		}
+		all.Bound()
 		if m.receivedAt.IsZero() && (all.Len() > 0 || all.Compare != "") {
 			m.receivedAt = time.Now()
 		}

@@ -15,6 +15,8 @@ const (
 	// share holds up no other change. The records of a row that has only fewUsers do not count.
 	backlogQuota = 1000
 	fewUsers     = 4
+	// Each round sorts the backlog, so it may have only so many rows.
+	maxBacklogRows = 20_000
 )
 
 // related is the changed rows of joins and ancestors, on their way to the records that they bear on.
@@ -177,4 +179,13 @@ func (r *related) take() (keys []schema.Key) {
 	}
 	r.backlog = left
 	return keys
+}
+
+// overgrown reports whether comparing a shard of so many records costs less than working off the backlog.
+func (r *related) overgrown(records int) bool {
+	queued := 0
+	for _, entry := range r.backlog {
+		queued += len(entry.keys)
+	}
+	return len(r.backlog) > maxBacklogRows || queued > max(2*records, maxBacklogRows)
 }

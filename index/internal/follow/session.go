@@ -228,6 +228,10 @@ func (s *session) round(ctx context.Context) (err error) {
 		return err
 	}
 	s.pending.add(table.ByKey, s.related.take(), false)
+	if s.related.overgrown(s.Sink.Len()) {
+		clear(s.related.backlog)
+		s.compare.need("too many shared rows have changed to follow them one by one")
+	}
 	if err := s.readPending(ctx); err != nil {
 		return err
 	}

@@ -5,10 +5,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/golang-jwt/jwt/v5"
 	"github.com/stretchr/testify/require"
 
 	"bole/common/config"
 	"bole/common/table"
+	httpserver "bole/http_server"
 )
 
 func startOn(t *testing.T, db *table.DB, collections string, statements ...string) *site {
@@ -45,13 +47,21 @@ func TestKeysOfTextAndOfSeveralColumns(t *testing.T) {
 		require.Equal(t, `{"code":"a/b+%","v":"3"} {"code":"abc","v":"2"} {"code":"x","v":"5"}`, s.exported("coded"))
 		require.Equal(t, `{"code":"abc","v":"2"} {"code":"x","v":"5"}`, s.exported("coded", "filter", "code in ('aBC', 'none') or code > 'abc'"))
 		require.Equal(t, `{"code":"a/b+%","v":"3"}`, s.exported("coded", "filter", "code != 'Abc' and code != 'X'"))
+		s.write(0, http.MethodPut, coded+"records/Q-7", `{}`)
+		for _, typed := range []string{"code:Q-7", "code:q-7"} {
+			require.Equal(t, `{"code":"Q-7","v":""}`, s.exported("coded", "q", typed))
+		}
+		token := sign(t, jwt.MapClaims{"collection": "coded", "filter": "code != 'q-7'"})
+		require.Equal(t, http.StatusNotFound, s.door(httpserver.Options{Keys: nodeKeys(t, readKey, "")}).status(token, http.MethodGet, coded+"records/Q-7"))
+		s.write(0, http.MethodDelete, coded+"records/Q-7", "")
 		require.JSONEq(t, `{"code":"a/b+%","v":"3"}`, s.write(0, http.MethodGet, coded+"records/a%2Fb+%25", ""))
 		s.write(0, http.MethodDelete, coded+"records/aBc", "")
 		require.Equal(t, `{"code":"x","v":"5"} {"code":"a/b+%","v":"3"}`, s.exported("coded", "sort", "code:desc"))
 
 		s.write(0, http.MethodPut, paired+"records/a%2Cb,-1", `{"v":"1"}`)
 		s.write(0, http.MethodPost, paired+"records", `{"id":["hr",10],"org":"hr","v":"2"}`+"\n"+`{"id":"hr,9","v":"3"}`)
-		s.write(0, http.MethodPut, paired+"records/hr%2C10", `{"v":"4"}`)
+		s.write(0, http.MethodPut, paired+"records/hr%2C10", `{"v":"0"}`)
+		s.write(0, http.MethodPut, paired+"records/%5B%22hr%22,10%5D", `{"v":"4"}`)
 		require.Equal(t, `{"id":["a,b",-1],"org":"a,b","v":"1"} {"id":["hr",9],"org":"hr","v":"3"} {"id":["hr",10],"org":"hr","v":"4"}`, s.exported("paired"))
 		require.Contains(t, s.write(0, http.MethodGet, paired+"search"+encode("filter", `id = '["a,b",-1]'`), ""), `{"id":["a,b",-1],"id_text":"a%2Cb,-1",`)
 		s.refuses(http.StatusBadRequest, "org and num with commas", http.MethodGet, paired+"records/hr", "")

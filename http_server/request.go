@@ -86,8 +86,14 @@ func (s *server) readSelection(ctx context.Context, p *params, target collection
 		}
 		return nil
 	})
-	sel.filter = s.spellKeys(ctx, target, sel.filter)
-	return sel, err
+	if err != nil {
+		return nil, err
+	}
+	sel.filter, sel.typed.Match = s.spellKeys(ctx, target, sel.filter), s.spellKeys(ctx, target, sel.typed.Match)
+	for i := range sel.boosts {
+		sel.boosts[i].When = s.spellKeys(ctx, target, sel.boosts[i].When)
+	}
+	return sel, nil
 }
 
 // scoreName stands for the score in sort, unless a field has that name.

@@ -62,6 +62,11 @@ func (s *server) collection(c *gin.Context, name string) (collection, error) {
 		if err != nil {
 			return collection{}, forbidden("the token's filter or fields do not fit the collection; bole token, given the same, says why")
 		}
+		var loose bool
+		scope.Filter, loose = s.trySpelling(c.Request.Context(), collection{Collection: all[at].Searched, configured: all[at].Configured}, scope.Filter)
+		if loose {
+			return collection{}, &apiError{http.StatusServiceUnavailable, "database_unavailable", "the token excludes a key whose spelling only the database knows; try again once that answers"}
+		}
 	}
 	known, clock := scope.Visible(all[at].Searched), query.NewClock()
 	return collection{known, all[at].Within(scope), all[at].Configured, s.Queries().For(known, clock), clock}, nil

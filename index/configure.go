@@ -3,21 +3,23 @@ package index
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
 	"github.com/golang/glog"
 
 	"bole/common/config"
+	"bole/common/query"
 	"bole/common/schema"
 	"bole/common/table"
 	"bole/index/internal/cluster"
 	"bole/index/internal/shardapi"
 )
 
-// resolve returns the generations of the collections that have a table. Only a built-in one may lack it. While the
-// database is unreachable, it takes those of known that were made from the same settings.
-func (n *Node) resolve(ctx context.Context, settings *config.Config, known func(*schema.Collection) []generation) (wanted []generation, _ error) {
+// resolve returns the generations of the collections that have a table. Only a built-in one may lack it, and then keeps
+// the one that it has in served. While the database is unreachable, it takes those of known that were made from the same settings.
+func (n *Node) resolve(ctx context.Context, settings *config.Config, served []generation, known func(*schema.Collection) []generation) (wanted []generation, _ error) {
 	var leftOut []error
 	for _, collection := range settings.Collections {
 		resolved, err := n.options.DB.Resolve(ctx, collection)
@@ -29,9 +31,18 @@ func (n *Node) resolve(ctx context.Context, settings *config.Config, known func(
 				}
 			}
 		}
+		if err == nil {
+			_, err = query.ParseBoosts(resolved, resolved.Boosts, query.NewClock())
+			if err != nil {
+				return nil, fmt.Errorf("the boosts of %s: %w", collection.Name, err)
+			}
+		}
+		kept := slices.IndexFunc(served, func(g generation) bool { return g.collection.Name == collection.Name && g.collection.BuiltIn })
 		switch {
 		case err == nil:
 			wanted = append(wanted, newGeneration(resolved))
+		case collection.BuiltIn && kept >= 0:
+			wanted = append(wanted, served[kept])
 		case collection.BuiltIn:
 			leftOut = append(leftOut, err)
 		default:
@@ -59,7 +70,7 @@ func (n *Node) restore(ctx context.Context, layout cluster.Layout) (r rollout, e
 	isSaved := func(g generation) bool {
 		return slices.ContainsFunc(shards(g.collection), func(name shardapi.Name) bool { return n.isSaved(g, name) })
 	}
-	r.wanted, err = n.resolve(ctx, n.options.Config, func(collection *schema.Collection) []generation {
+	r.wanted, err = n.resolve(ctx, n.options.Config, nil, func(collection *schema.Collection) []generation {
 		if g := newGeneration(collection); collection.BuiltIn {
 			n.migrateFolders(g)
 			if isSaved(g) {
@@ -84,11 +95,17 @@ func (n *Node) restore(ctx context.Context, layout cluster.Layout) (r rollout, e
 func (n *Node) Reload(ctx context.Context, settings *config.Config) error {
 	n.configuring.Lock()
 	defer n.configuring.Unlock()
-	wanted, err := n.resolve(ctx, settings, func(*schema.Collection) []generation { return n.wanted() })
+	wanted, err := n.resolve(ctx, settings, n.wanted(), func(*schema.Collection) []generation { return n.wanted() })
 	if err != nil {
 		return err
 	}
 	n.settings = settings
+	n.startedWith.Range(func(name, _ any) bool {
+		if !slices.ContainsFunc(wanted, func(g generation) bool { return g.collection.Name == name }) {
+			n.startedWith.Delete(name)
+		}
+		return true
+	})
 	n.want(func(a *reconciler) { a.wanted, a.config, a.configError = wanted, settings.Digest, "" })
 	return nil
 }

@@ -99,8 +99,8 @@ type Node struct {
 	configuring sync.Mutex
 	settings    *config.Config
 	changed     chan struct{}
-	// startedWith has the collections that Ready waits for. announced says that the peers have heard that those are built.
-	startedWith []string
+	// startedWith has the names of the collections that Ready waits for. announced says that the peers have heard that those are built.
+	startedWith sync.Map
 	announced   atomic.Bool
 	// lastCall is when a shard was last asked, in Unix nanoseconds.
 	lastCall atomic.Int64
@@ -147,7 +147,8 @@ func Open(ctx context.Context, o Options) (_ *Node, err error) {
 		return nil, err
 	}
 	for _, g := range restored.wanted {
-		n.startedWith, n.reconciler.untidy[g.collection.Name] = append(n.startedWith, g.collection.Name), true
+		n.startedWith.Store(g.collection.Name, true)
+		n.reconciler.untidy[g.collection.Name] = true
 	}
 	return n, errors.Join(n.reconcile(func(a *reconciler) { a.state, a.rollout = state, restored }), <-prepared)
 }
@@ -226,6 +227,12 @@ func (n *Node) Refresh(ctx context.Context, collection *schema.Collection, keys 
 		}
 	}
 	refreshing.Wait()
+	if !slices.ContainsFunc(v.serving, func(id string) bool { return v.fanouts[id][0].Collection.SameRecords(collection) }) {
+		missing = new(search.MissingError)
+		for shard := range v.peers {
+			missing.Shards, missing.Causes = append(missing.Shards, shard), append(missing.Causes, errors.New("the index of the new config is being built"))
+		}
+	}
 	return missing
 }
 

@@ -74,7 +74,7 @@ func (n *Node) FreeDisk() (bytes int64, _ error) { return forward.Free(n.options
 func (n *Node) Ready() error {
 	v := n.view.Load()
 	for _, r := range v.own(v.serving) {
-		if err := r.Ready(); err != nil && slices.Contains(n.startedWith, r.name.Collection) {
+		if err := r.Ready(); err != nil && n.awaits(r) {
 			return err
 		}
 	}
@@ -87,5 +87,10 @@ func (n *Node) Ready() error {
 
 // builtAtStart reports whether this node has built its copies of the collections that it started with.
 func (n *Node) builtAtStart(v *view) bool {
-	return !slices.ContainsFunc(v.own(v.wanted), func(r *replica) bool { return r.Ready() != nil && slices.Contains(n.startedWith, r.name.Collection) })
+	return !slices.ContainsFunc(v.own(v.wanted), func(r *replica) bool { return r.Ready() != nil && n.awaits(r) })
+}
+
+func (n *Node) awaits(r *replica) bool {
+	_, started := n.startedWith.Load(r.name.Collection)
+	return started
 }

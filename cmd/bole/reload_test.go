@@ -176,3 +176,14 @@ func TestNodesThatStartWithOtherConfigsAnswerEachByItsOwn(t *testing.T) {
 	c.await(c.Nodes[0], "filter=phone='y'", isWhole, 0)
 	c.await(c.Nodes[0], "filter=city='y'", isWhole, 1)
 }
+
+func TestSIGHUPKeepsABuiltInCollectionWhoseTableIsAway(t *testing.T) {
+	c := withJobs(t)
+	require.NoError(t, c.Import(proctest.Context(t), "../../data/doc.txt"))
+	require.NoError(t, c.StartAll(proctest.Context(t), c.write("bole.yaml", "", oldFields)...))
+	c.exec("ALTER TABLE user RENAME TO away")
+	c.write("bole.yaml", "synonyms: [[go, golang]]", oldFields)
+	require.NoError(t, c.Nodes[0].Signal(syscall.SIGHUP))
+	c.await(c.Nodes[0], "q=golang", isWhole, 0)
+	require.Equal(t, http.StatusOK, get(t, c.Cluster, 0, "/v1/collections/users/search").Status)
+}

@@ -31,15 +31,21 @@ func (p *filterParser) has(name token) (Node, bool) {
 		return Node{}, false
 	case err != nil:
 		return Node{}, true
-	case join.Rows != "":
-		return Node{Op: OpHas, Field: join.Rows, Args: []Node{condition}}, true
 	}
-	// The join gives one row at most, which shows by its values.
+	// A join that gives one row at most, of a record or of a list's row, shows by its values that it gave one.
 	var known []Node
 	for _, field := range rows.Fields {
-		known = append(known, Not(Node{Op: OpNull, Field: field.Name}))
+		if join.Rows != join.Name && isBelow(whole, field.Join, join) {
+			known = append(known, Not(Node{Op: OpNull, Field: field.Name}))
+		}
 	}
-	return And(condition, Or(known...)), true
+	if known != nil {
+		condition = And(condition, Or(known...))
+	}
+	if join.Rows != "" {
+		condition = Node{Op: OpHas, Field: join.Rows, Args: []Node{condition}}
+	}
+	return condition, true
 }
 
 // rowsOf returns a join, and the fields that one of its rows has, with those that line up with them.
@@ -47,7 +53,10 @@ func rowsOf(collection *schema.Collection, name string) (*schema.Join, *schema.C
 	of := func(join *schema.Join) *schema.Collection {
 		rows, _ := collection.RowsOf(join.Rows)
 		if join.Rows == "" {
-			rows.Fields = slices.DeleteFunc(rows.Fields, func(field schema.Field) bool { return !isBelow(collection, field.Join, join) })
+			// Only the tables tell which fields line up, so an Unbound collection offers every joined one.
+			rows.Fields = slices.DeleteFunc(rows.Fields, func(field schema.Field) bool {
+				return field.Join == "" || !collection.Unbound && !isBelow(collection, field.Join, join)
+			})
 		}
 		return rows
 	}

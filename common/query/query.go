@@ -9,8 +9,8 @@ type Query struct {
 	Phrases []Phrase `json:"phrases,omitempty"`
 	// Weights multiplies what the Phrases add in some texts. They travel with the query, so that a change rebuilds nothing.
 	Weights []Weight `json:"weights,omitempty"`
-	Tiers   []Tier    `json:"tiers,omitempty"`
-	Boosts  []Boost   `json:"boosts,omitempty"`
+	Tiers   []Tier   `json:"tiers,omitempty"`
+	Boosts  []Boost  `json:"boosts,omitempty"`
 }
 
 // Bonus adds Points to the score of each record that When matches.

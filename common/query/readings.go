@@ -172,6 +172,9 @@ func (p *Parser) readings(term *Term) (nodes []Node, readings []Reading) {
 // compareNamed returns the comparison in a term that names its field, such as pay:>=20 or pay:20..30, or nil.
 func (p *Parser) compareNamed(term *Term) *Node {
 	field, text := term.Field, term.Text
+	if field.Type == schema.KeyType && p.collection.KeyForms != nil {
+		text = term.unfolded
+	}
 	ranged := field.Type.Ranged() || field.Type == schema.KeyType
 	if term.Prefix || !ranged && len(field.Order) == 0 {
 		return nil

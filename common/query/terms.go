@@ -23,6 +23,7 @@ type Term struct {
 	Field *schema.Field
 	// comparison is set if the term compares that field with a value.
 	comparison *Node
+	unfolded   string
 
 	Quoted, Excluded, Prefix bool
 	// Alternative says that OR joins the term to the one before.
@@ -203,7 +204,8 @@ func (t *Term) readBody(text string) {
 	} else if stem := strings.TrimRight(body, "*"); stem != body {
 		t.Prefix, body = true, stem
 	}
-	t.Text = fold.String(strings.TrimSpace(body))
+	t.unfolded = strings.TrimSpace(body)
+	t.Text = fold.String(t.unfolded)
 }
 
 // AsTerm returns a tag as one term of a query, in quotes if it needs them.

@@ -73,7 +73,7 @@ func (f *Field) MergedTags(value string) (tags []string) {
 	seen := map[string]bool{}
 	for member := range f.Members(value) {
 		for tag := range strings.SplitSeq(member, f.Separator) {
-			if folded := fold.String(tag); tag != "" && !(f.List() && seen[folded]) {
+			if folded := fold.String(tag); tag != "" && (!f.List() || !seen[folded]) {
 				seen[folded], tags = true, append(tags, tag)
 			}
 		}

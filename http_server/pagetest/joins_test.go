@@ -46,6 +46,9 @@ func TestPageOfJoinedRecords(t *testing.T) {
 	p.shows("[data-join=job] .rows li", "past阿里role前端开发years3", "role<i>经理</i>years1", "past腾讯")
 	p.shows("#record mark", "前端")
 
+	s.open(t, "f.years=2..3").total(1)
+	s.open(t, "f.years=1.5..2.5").total(0)
+
 	p = s.open(t, "record="+url.QueryEscape("2,b"))
 	p.shows("#record-title", "乙")
 	p.shows("[data-join=job] dd", "Not given")

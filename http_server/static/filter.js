@@ -1,6 +1,6 @@
 // Writes the chosen values as the API's filter.
 
-/** @import { Collection, Question } from './api.js' */
+/** @import { Collection, Field, Question } from './api.js' */
 /** @import { State } from './state.js' */
 import { quote } from './api.js';
 import { readBounds } from './bounds.js';
@@ -8,12 +8,14 @@ import { fieldNamed, isRanged } from './fields.js';
 import { NO_VALUE } from './state.js';
 
 /**
- * @param {string} name
+ * @param {Field} field
  * @param {string[]} values
  */
-function rangeCondition(name, values) {
-  const within = values.filter((value) => value !== NO_VALUE).map(readBounds).flatMap(({ from, to, open }) =>
+function rangeCondition({ name, rows }, values) {
+  const bounds = values.filter((value) => value !== NO_VALUE).map(readBounds).flatMap(({ from, to, open }) =>
     [from && `${name} >= ${quote(from)}`, to && `${name} ${open ? '<' : '<='} ${quote(to)}`].filter(Boolean)).join(' and ');
+  // One member of a list must meet both bounds.
+  const within = rows && bounds ? `${rows} has (${bounds})` : bounds;
   if (!values.includes(NO_VALUE)) return within;
   return within ? `(${within} or ${name} is null)` : `${name} is null`;
 }
@@ -29,7 +31,7 @@ export function filterOf(collection, chosen, except) {
   return [...chosen].filter(([name]) => name !== except).flatMap(([name, values]) => {
     const field = fieldNamed(collection, name);
     if (field.type === 'tags') return values.map((tag) => `${name} = ${quote(tag)}`);
-    return isRanged(field) ? rangeCondition(name, values) : `${name} in (${values.map(quote).join(',')})`;
+    return isRanged(field) ? rangeCondition(field, values) : `${name} in (${values.map(quote).join(',')})`;
   }).filter(Boolean).join(' and ');
 }
 
@@ -48,7 +50,7 @@ export function questionOf(collection, { q, match, sort, ignore, chosen }) {
  * @param {State['chosen']} chosen
  */
 export function strictRanges(collection, chosen) {
-  return [...chosen].filter(([name, values]) => isRanged(fieldNamed(collection, name)) && !values.includes(NO_VALUE) && rangeCondition(name, values))
+  return [...chosen].filter(([name, values]) => isRanged(fieldNamed(collection, name)) && !values.includes(NO_VALUE) && rangeCondition(fieldNamed(collection, name), values))
     .map(([name]) => name);
 }
 

@@ -51,45 +51,58 @@ func (r *reloader) parseBy(settings *config.Config, cutter query.Cutter) {
 
 // run reads the config again at each signal, until ctx ends.
 func (r *reloader) run(ctx context.Context, signals <-chan os.Signal) {
-	var retry <-chan time.Time
-	for {
-		asked := false
-		select {
-		case <-ctx.Done():
-			return
-		case <-signals:
-			asked = true
-		case <-retry:
-		}
-		err := r.reload(ctx)
-		retry = nil
-		if table.Unreachable(err) {
-			retry = time.After(reloadRetry)
-		}
-		if err != nil && ctx.Err() == nil {
-			r.node.RefuseConfig(err)
-			if asked || retry == nil {
-				glog.Errorf("the old config stays: %v", err)
+	for again := false; ; {
+		if !again {
+			select {
+			case <-ctx.Done():
+				return
+			case <-signals:
 			}
 		}
+		again = r.reload(ctx, signals)
 		// The garbage collector does not see the 130 MB of a jieba that was replaced, and an idle node never runs it.
 		runtime.GC()
 	}
 }
 
-func (r *reloader) reload(ctx context.Context) error {
+// reload reads the file once, and offers it to the node until the database can be asked. It reports whether a further signal has ended that.
+func (r *reloader) reload(ctx context.Context, signals <-chan os.Signal) (signaled bool) {
+	var cutter query.Cutter
 	settings, err := config.Load(r.path)
+	if err == nil {
+		cutter, err = r.cutterFor(settings)
+	}
 	if err != nil {
-		return err
+		r.refuse(err, true)
+		return false
 	}
-	cutter, err := r.cutterFor(settings)
-	if err != nil {
-		return err
+	for first := true; ; first = false {
+		err := r.node.Reload(ctx, settings)
+		if err == nil {
+			r.parseBy(settings, cutter)
+			glog.Infof("took the config %s", settings.Digest)
+		}
+		if err == nil || ctx.Err() != nil {
+			return false
+		}
+		retried := table.Unreachable(err)
+		r.refuse(err, first || !retried)
+		if !retried {
+			return false
+		}
+		select {
+		case <-ctx.Done():
+			return false
+		case <-signals:
+			return true
+		case <-time.After(reloadRetry):
+		}
 	}
-	if err := r.node.Reload(ctx, settings); err != nil {
-		return err
+}
+
+func (r *reloader) refuse(cause error, logged bool) {
+	r.node.RefuseConfig(cause)
+	if logged {
+		glog.Errorf("the old config stays: %v", cause)
 	}
-	r.parseBy(settings, cutter)
-	glog.Infof("took the config %s", settings.Digest)
-	return nil
 }

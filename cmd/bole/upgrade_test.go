@@ -15,11 +15,21 @@ import (
 	"bole/common/testkit/proctest"
 )
 
-// format1.zip is a data folder that commit 0105611 wrote, with its config and its own export of
-// each collection. It must never be changed.
+// Each zip file is a data folder that a release wrote, with its config and its own export of each
+// collection: format1.zip by commit 0105611, and format2.zip by 143af80. They must never be changed.
 func TestADataFolderOfFormat1OpensWhole(t *testing.T) {
+	for _, node := range openReleased(t, "testdata/format1.zip").Nodes {
+		require.Contains(t, node.Logs(), "its format is 1")
+	}
+}
+
+func TestADataFolderOfFormat2OpensWhole(t *testing.T) {
+	openReleased(t, "testdata/format2.zip")
+}
+
+func openReleased(t *testing.T, file string) *proctest.Cluster {
 	c := proctest.New(t, 3)
-	released, err := zip.OpenReader("testdata/format1.zip")
+	released, err := zip.OpenReader(file)
 	require.NoError(t, err)
 	defer released.Close()
 	require.NoError(t, os.CopyFS(c.DataDir, released))
@@ -31,7 +41,5 @@ func TestADataFolderOfFormat1OpensWhole(t *testing.T) {
 		require.Equal(t, string(exported), string(get(t, c, 0, "/v1/collections/"+collection+"/export?format=jsonl").Body))
 	}
 	require.Contains(t, string(get(t, c, 1, "/v1/collections/jobs/search?q="+url.QueryEscape("交易")).Body), `"total":2,`)
-	for _, node := range c.Nodes {
-		require.Contains(t, node.Logs(), "its format is 1")
-	}
+	return c
 }

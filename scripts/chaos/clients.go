@@ -14,7 +14,7 @@ import (
 	"bole/common/testkit/proctest"
 )
 
-// clients are a searcher and a writer on each node, and a writer in plain SQL.
+// clients are a searcher and a writer on each node, a writer in plain SQL, and one of each for the joined collection.
 type clients struct {
 	testbed *testbed
 	history *history
@@ -22,9 +22,11 @@ type clients struct {
 	// allowed holds the failures that the current fault allows. It is read when a request ends, and cleared only after drain.
 	allowed atomic.Pointer[allowances]
 	// busy has a lock for each client, which it holds during a request and its check.
-	busy    []*sync.Mutex
-	stopped atomic.Bool
-	running sync.WaitGroup
+	busy []*sync.Mutex
+	// joinedWrites is held to keep the joined tables still.
+	joinedWrites sync.Mutex
+	stopped      atomic.Bool
+	running      sync.WaitGroup
 
 	answers, writes, refusals tally
 }
@@ -52,6 +54,8 @@ func startClients(ctx context.Context, s *testbed, seed uint64, fail func(error)
 		start(200*time.Millisecond, func(random *rand.Rand) error { return c.writeHTTP(ctx, node, random) })
 	}
 	start(200*time.Millisecond, func(random *rand.Rand) error { return c.writeSQL(ctx, random) })
+	start(50*time.Millisecond, func(random *rand.Rand) error { return c.writeJoined(ctx, random) })
+	start(40*time.Millisecond, func(random *rand.Rand) error { return c.searchJoined(ctx, random) })
 	return c
 }
 

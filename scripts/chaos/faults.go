@@ -77,6 +77,8 @@ func kinds() []kind {
 		{"all silent", alone, sever(silent, func(f fault) []*link { return append(peers(f), database(f)...) })},
 		{"database restart", noDatabase, restartDatabase},
 		{"two faults", both, twoFaults},
+		{"new config by SIGHUP", allowances{}, reconfigure(hangUp)},
+		{"new config by restart", gone, reconfigure(kill)},
 	}
 }
 
@@ -119,7 +121,7 @@ func terminate(ctx context.Context, f fault) error {
 func damage(_ context.Context, f fault) error {
 	f.kill(f.node)
 	var files []string
-	err := filepath.WalkDir(filepath.Join(f.dir, fmt.Sprint("index", f.node), "users"), func(path string, entry fs.DirEntry, err error) error {
+	err := filepath.WalkDir(filepath.Join(f.dir, fmt.Sprint("index", f.node), []string{"users", "candidates"}[f.random.IntN(2)]), func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
 			files = append(files, path)
 		}
@@ -207,8 +209,10 @@ func twoFaults(ctx context.Context, f fault) error {
 		return errors.Join(f.start(f.node), f.freeze(ctx, f.other))
 	}
 	// A node with no saved index would exit, which is right but ends the run.
-	if saved, _ := filepath.Glob(filepath.Join(f.dir, fmt.Sprint("index", f.node), "users", "*", "manifest")); saved == nil {
-		return f.start(f.node)
+	for _, collection := range []string{"users", "candidates"} {
+		if saved, _ := filepath.Glob(filepath.Join(f.dir, fmt.Sprint("index", f.node), collection, "*", "manifest")); saved == nil {
+			return f.start(f.node)
+		}
 	}
 	f.database.Kill()
 	err := f.start(f.node)

@@ -84,6 +84,9 @@ func conduct(ctx context.Context, c *clients, faults int, random *rand.Rand, cau
 			return err
 		}
 		lastCalm = time.Now()
+		if err := c.auditJoined(ctx, f.node); err != nil {
+			return fmt.Errorf("after the fault %q: %w", kind.name, err)
+		}
 		sleep(ctx, 200*time.Millisecond)
 	}
 	return nil

@@ -67,20 +67,29 @@ func (c *clients) search(ctx context.Context, node int, random *rand.Rand) error
 	return nil
 }
 
-func (c *clients) judge(node int, asked searchRequest, began time.Time, reply proctest.Reply, err error) error {
+// excuse reports whether a search was answered. If not, it fails unless the present fault allows that.
+func (c *clients) excuse(node int, reply proctest.Reply, err error) (answered bool, _ error) {
 	e := c.allowed.Load()
 	mayFail := e.covers(e.searches, node)
 	switch {
 	case err != nil && reply.Status == http.StatusOK:
-		return c.tolerate(mayFail || e.covers(e.dropped, node), "a search's reply broke off", err)
+		return false, c.tolerate(mayFail || e.covers(e.dropped, node), "a search's reply broke off", err)
 	case err != nil:
-		return c.tolerate(e.covers(e.dropped, node), "a search got no reply", err)
+		return false, c.tolerate(e.covers(e.dropped, node), "a search got no reply", err)
 	case reply.Status != http.StatusOK:
-		return c.tolerate(mayFail && reply.Status == http.StatusServiceUnavailable, fmt.Sprint("a search got ", reply.Status), string(reply.Body))
+		return false, c.tolerate(mayFail && reply.Status == http.StatusServiceUnavailable, fmt.Sprint("a search got ", reply.Status), string(reply.Body))
+	}
+	return true, nil
+}
+
+func (c *clients) judge(node int, asked searchRequest, began time.Time, reply proctest.Reply, err error) error {
+	e := c.allowed.Load()
+	if answered, err := c.excuse(node, reply, err); !answered {
+		return err
 	}
 	got, err := asked.read(reply)
 	if err == nil && len(got.missing) > 0 {
-		err = c.tolerate(mayFail, "a search named missing shards", got.missing)
+		err = c.tolerate(e.covers(e.searches, node), "a search named missing shards", got.missing)
 	}
 	if err != nil {
 		return err

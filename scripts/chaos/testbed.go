@@ -34,6 +34,8 @@ type testbed struct {
 	links      []*link
 	// processes has every process of each node, across restarts.
 	processes [nodes][]*proctest.Process
+	// configs counts those that were written.
+	configs int
 }
 
 // open must be followed by close, even if it fails.
@@ -74,6 +76,9 @@ func (s *testbed) open(ctx context.Context, programs proctest.Programs) (err err
 	}
 	s.cluster.DSN = s.database.DSN
 	if err := s.cluster.Import(ctx, file); err != nil {
+		return err
+	}
+	if err := s.makeJoinedTables(ctx); err != nil {
 		return err
 	}
 	for node := range nodes {
@@ -123,7 +128,7 @@ func (s *testbed) start(node int) error {
 		}
 	}
 	// A routine comparison with the table would repair, and so hide, a change that the binlog reader lost.
-	err := s.cluster.Start(node, "-replicas", replicas, "-peers", strings.Join(peers, ","), "-listen", s.cluster.Peers[node],
+	err := s.cluster.Start(node, "-config", s.configFile(), "-replicas", replicas, "-peers", strings.Join(peers, ","), "-listen", s.cluster.Peers[node],
 		"-dsn", strings.Replace(s.database.DSN, s.database.Address, s.toDatabase[node].address, 1), "-compare_interval", "24h")
 	if err == nil {
 		s.processes[node] = append(s.processes[node], s.cluster.Nodes[node])
@@ -180,7 +185,7 @@ func (s *testbed) awaitReady(ctx context.Context) error {
 
 // verify returns what bole verify prints.
 func (s *testbed) verify(ctx context.Context) (string, error) {
-	p, err := proctest.Start(s.cluster.Programs.Bole, "verify", "-dsn", s.database.DSN, "-peers", strings.Join(s.cluster.Peers, ","), "-replicas", replicas)
+	p, err := proctest.Start(s.cluster.Programs.Bole, "verify", "-config", s.configFile(), "-dsn", s.database.DSN, "-peers", strings.Join(s.cluster.Peers, ","), "-replicas", replicas)
 	if err != nil {
 		return "", err
 	}

@@ -11,10 +11,13 @@ import (
 )
 
 const (
-	// A round reads at most backlogQuota of the records that related rows lead to, so that a row which many
-	// share holds up no other change. The records of a row that has only fewUsers do not count.
-	backlogQuota = 1000
-	fewUsers     = 4
+	// A round reads a quota of the records that related rows lead to, so that a row which many share holds
+	// up no other change. The quota aims at rounds of backlogRound: a change waits for two at most, and a
+	// shorter one would spend most of its time on the segment's dictionaries.
+	backlogRound       = 150 * time.Millisecond
+	minQuota, maxQuota = 500, 5000
+	// The records of a row that has only fewUsers do not count.
+	fewUsers = 4
 	// Each round sorts the backlog, so it may have only so many rows.
 	maxBacklogRows = 20_000
 )
@@ -25,6 +28,7 @@ type related struct {
 	pending map[table.Row]relatedRow
 	// backlog has the rows whose records are known, and not all read.
 	backlog map[table.Row]*backlogEntry
+	quota   int
 }
 
 type relatedRow struct {
@@ -41,7 +45,13 @@ type backlogEntry struct {
 }
 
 func newRelated() related {
-	return related{map[table.Row]relatedRow{}, map[table.Row]*backlogEntry{}}
+	return related{map[table.Row]relatedRow{}, map[table.Row]*backlogEntry{}, 2 * minQuota}
+}
+
+// pace takes the length of a round that used up its quota.
+func (r *related) pace(round time.Duration) {
+	fitting := int(time.Duration(r.quota) * backlogRound / max(round, backlogRound/2))
+	r.quota = min(max((r.quota+fitting)/2, minQuota), maxQuota)
 }
 
 func (r *related) add(linked, admitted []table.Row, since time.Time) {
@@ -164,7 +174,7 @@ func (r *related) queue(row table.Row, keys []schema.Key) {
 
 // take returns the next keys to read, of the rows that have the fewest first.
 func (r *related) take() (keys []schema.Key) {
-	quota, left := backlogQuota, map[table.Row]*backlogEntry{}
+	quota, left := r.quota, map[table.Row]*backlogEntry{}
 	for _, row := range slices.SortedFunc(maps.Keys(r.backlog), func(a, b table.Row) int { return len(r.backlog[a].keys) - len(r.backlog[b].keys) }) {
 		entry := r.backlog[row]
 		count := len(entry.keys)

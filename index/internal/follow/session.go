@@ -177,6 +177,7 @@ func (s *session) run(ctx context.Context) error {
 			return err
 		}
 		if len(s.related.backlog) > 0 {
+			s.related.pace(time.Since(began))
 			continue
 		}
 		select {

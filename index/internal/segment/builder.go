@@ -26,7 +26,7 @@ type Builder struct {
 func NewBuilder(collection *schema.Collection, dir segfile.Dir) *Builder {
 	b := &Builder{fieldsBuilder: newFieldsBuilder(collection, dir), dir: dir}
 	for _, join := range nestedJoins(collection) {
-		b.nested = append(b.nested, newNestedBuilder(collection, join, dir))
+		b.nested = append(b.nested, newNestedBuilder(&b.fieldsBuilder, join, dir))
 	}
 	return b
 }
@@ -36,18 +36,18 @@ func (b *Builder) Len() int { return b.count }
 
 func (b *Builder) addKey(key schema.Key, row int64, digest uint64) {
 	if b.collection.KeyForms == nil {
-		b.numbers = append(b.numbers, key.Number)
+		b.numbers = append(roomy(b.numbers), key.Number)
 	} else {
 		b.texts = append(b.texts, key.Text)
 	}
-	b.rows, b.digests = append(b.rows, row), append(b.digests, digest)
+	b.rows, b.digests = append(roomy(b.rows), row), append(roomy(b.digests), digest)
 }
 
 // Add adds a record with its digest.
 func (b *Builder) Add(record schema.Record, digest uint64) {
 	b.addKey(record.Key, record.Row, digest)
 	for _, link := range record.Links {
-		b.links = append(b.links, uint64(link)<<32|uint64(b.count))
+		b.links = append(roomy(b.links), uint64(link)<<32|uint64(b.count))
 	}
 	b.add(record.Values)
 	for _, nested := range b.nested {

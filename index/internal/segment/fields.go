@@ -1,6 +1,7 @@
 package segment
 
 import (
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -20,9 +21,29 @@ type fieldsBuilder struct {
 	members    []string
 }
 
-// coder gives each distinct value of a field its code, and folds each tag once.
+// valueCodes gives each distinct value of a field its code. A list shares them with its join's rows, which have the same values.
+type valueCodes struct {
+	codes  map[string]uint32
+	values []string
+}
+
+// code copies a new value if it is borrowed, so that the row that it was cut from can be freed.
+func (v *valueCodes) code(value string, borrowed bool) uint32 {
+	code, known := v.codes[value]
+	if known {
+		return code
+	}
+	code = uint32(len(v.values))
+	if borrowed {
+		value = strings.Clone(value)
+	}
+	v.codes[value], v.values = code, append(v.values, value)
+	return code
+}
+
+// coder codes the values of one field, and folds each tag once.
 type coder struct {
-	codes map[string]uint32
+	*valueCodes
 	// groups has a number for each code. It is the same for tags that fold alike.
 	groups []uint32
 	folded map[string]uint32
@@ -35,31 +56,15 @@ type coder struct {
 func newFieldsBuilder(collection *schema.Collection, dir segfile.Dir) fieldsBuilder {
 	b := fieldsBuilder{collection: collection, coders: make([]coder, len(collection.Fields)), columns: make([]docvalues.Builder, len(collection.Fields))}
 	for i := range b.coders {
-		b.coders[i] = coder{codes: map[string]uint32{}, folded: map[string]uint32{}, text: textindex.Builder{Dir: dir}}
+		b.coders[i] = coder{valueCodes: &valueCodes{codes: map[string]uint32{}}, folded: map[string]uint32{}, text: textindex.Builder{Dir: dir}}
 	}
 	return b
 }
 
-// code copies a new value if it is borrowed, so that the row that it was cut from can be freed.
-func (b *fieldsBuilder) code(field int, value string, borrowed bool) uint32 {
-	coder, column := &b.coders[field], &b.columns[field]
-	code, known := coder.codes[value]
-	if known {
-		return code
-	}
-	code = uint32(len(column.Values))
-	if borrowed {
-		value = strings.Clone(value)
-	}
-	coder.codes[value] = code
-	column.Values = append(column.Values, value)
-	return code
-}
-
 // addOnce gives the record that is being added a value, unless it has that already, or a tag that folds alike.
 func (b *fieldsBuilder) addOnce(field int, value string) {
-	coder, column, code := &b.coders[field], &b.columns[field], b.code(field, value, true)
-	for _, value := range column.Values[len(coder.groups):] {
+	coder, column, code := &b.coders[field], &b.columns[field], b.coders[field].code(value, true)
+	for _, value := range coder.values[len(coder.groups):] {
 		group := uint32(len(coder.lastRecord))
 		if b.collection.Fields[field].Type == schema.Tags {
 			folded := fold.String(value)
@@ -81,6 +86,7 @@ func (b *fieldsBuilder) add(values []string) {
 	b.count++
 	for i, value := range values {
 		field, column := &b.collection.Fields[i], &b.columns[i]
+		column.Codes, column.Ends = roomy(column.Codes), roomy(column.Ends)
 		members := b.members[:0]
 		for member := range field.Members(value) {
 			members = append(members, member)
@@ -90,7 +96,7 @@ func (b *fieldsBuilder) add(values []string) {
 			b.addText(i, members)
 		}
 		if field.Type != schema.Tags && !field.List() {
-			column.Codes = append(column.Codes, b.code(i, members[0], true))
+			column.Codes = append(column.Codes, b.coders[i].code(members[0], true))
 			continue
 		}
 		before := len(column.Codes)
@@ -144,11 +150,21 @@ func (b *fieldsBuilder) addSegment(from *Segment, docIDs []int) {
 		if field.Text != nil {
 			b.coders[i].text.AddIndex(field.Text, docIDs)
 		}
-		if len(column.Values) == 0 {
+		coder := &b.coders[i]
+		if len(coder.values) == 0 {
 			// The first segment is the largest, and the others add few values.
 			room := field.Column.Distinct() * 5 / 4
-			b.coders[i].codes, column.Values = make(map[string]uint32, room), make([]string, 0, room)
+			coder.codes, coder.values = make(map[string]uint32, room), make([]string, 0, room)
 		}
-		column.AppendColumn(&field.Column, docIDs, func(value string) uint32 { return b.code(i, value, false) })
+		column.AppendColumn(&field.Column, docIDs, func(value string) uint32 { return coder.code(value, false) })
 	}
+}
+
+// roomy doubles a large array that is nearly full. Left to append, it would grow by a quarter and be copied five times over.
+func roomy[T any](array []T) []T {
+	const margin = 64
+	if len(array) > margin && cap(array)-len(array) < margin {
+		return slices.Grow(array, len(array))
+	}
+	return array
 }

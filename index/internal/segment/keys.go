@@ -1,6 +1,8 @@
 package segment
 
 import (
+	"math/bits"
+	"slices"
 	"sort"
 	"strings"
 
@@ -57,4 +59,26 @@ func renumberLinks(out, links []uint64, places []uint32) []uint64 {
 		}
 	}
 	return out
+}
+
+// sortLinks deals links by their top bits, which are those of a hash, and sorts each pile.
+func sortLinks(links []uint64) []uint64 {
+	shift := 64 - min(bits.Len(uint(len(links)/8)), 16)
+	starts := make([]int, 1<<(64-shift)+1)
+	for _, link := range links {
+		starts[link>>shift+1]++
+	}
+	for i := range starts[1:] {
+		starts[i+1] += starts[i]
+	}
+	sorted, from := make([]uint64, len(links)), 0
+	for _, link := range links {
+		sorted[starts[link>>shift]] = link
+		starts[link>>shift]++
+	}
+	for _, end := range starts {
+		slices.Sort(sorted[from:end])
+		from = end
+	}
+	return sorted
 }

@@ -81,9 +81,13 @@ type nestedBuilder struct {
 	row, rest []string
 }
 
-func newNestedBuilder(collection *schema.Collection, join string, dir segfile.Dir) *nestedBuilder {
-	rows, lists := collection.RowsOf(join)
-	return &nestedBuilder{fieldsBuilder: newFieldsBuilder(rows, dir), join: join, lists: lists, row: make([]string, len(lists)), rest: make([]string, len(lists))}
+func newNestedBuilder(records *fieldsBuilder, join string, dir segfile.Dir) *nestedBuilder {
+	rows, lists := records.collection.RowsOf(join)
+	b := &nestedBuilder{fieldsBuilder: newFieldsBuilder(rows, dir), join: join, lists: lists, row: make([]string, len(lists)), rest: make([]string, len(lists))}
+	for n, i := range lists {
+		b.coders[n].valueCodes = records.coders[i].valueCodes
+	}
+	return b
 }
 
 // addRows takes the values of a record, whose lists line up.

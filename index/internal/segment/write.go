@@ -45,9 +45,7 @@ func (b *Builder) writeRecords(w *segfile.Writer) error {
 	segfile.Put(w, digestsSection, pick(b.digests, order))
 	docvalues.WriteRowIDs(w, pick(b.rows, order))
 	if len(b.links) > 0 {
-		links := renumberLinks(b.links[:0], b.links, inverse(order, b.count, 0))
-		slices.Sort(links)
-		segfile.Put(w, linksSection, links)
+		segfile.Put(w, linksSection, sortLinks(renumberLinks(b.links[:0], b.links, inverse(order, b.count, 0))))
 	}
 	b.numbers, b.texts, b.digests, b.rows, b.links = nil, nil, nil, nil, nil
 	err := b.write(w, "", space, order)
@@ -72,6 +70,7 @@ func (b *fieldsBuilder) write(w *segfile.Writer, prefix string, space *postings.
 		if field.Type == schema.Text {
 			err = cmp.Or(err, b.coders[i].text.Write(w, name, order))
 		}
+		b.columns[i].Values = b.coders[i].values
 		b.coders[i], b.columns[i] = coder{}, *b.columns[i].Select(order)
 		b.columns[i].SortValues(field)
 		if field.Type != schema.Enum {
@@ -87,8 +86,8 @@ func (b *fieldsBuilder) write(w *segfile.Writer, prefix string, space *postings.
 	}
 	space.Write(w, prefix)
 	for i := range b.columns {
-		writeField(w, prefix+strconv.Itoa(i), &b.collection.Fields[i], space, &b.columns[i])
 		// The rows of a join are only filtered.
+		writeField(w, prefix+strconv.Itoa(i), &b.collection.Fields[i], space, &b.columns[i], prefix == "")
 		if column := &b.columns[i]; prefix == "" && b.collection.Fields[i].Type == schema.Enum {
 			writeGroups(w, strconv.Itoa(i), len(column.Values), func(code int) string { return column.Values[code] })
 			column.WriteOrder(w, strconv.Itoa(i), pinyin.SortKey)
@@ -107,7 +106,7 @@ func pick[T any](values []T, indexes []int) []T {
 }
 
 // writeField writes a column and the inverted index that follows from it.
-func writeField(w *segfile.Writer, name string, field *schema.Field, space *postings.DocSpace, column *docvalues.Builder) {
+func writeField(w *segfile.Writer, name string, field *schema.Field, space *postings.DocSpace, column *docvalues.Builder, suggested bool) {
 	column.Write(w, name)
 	if field.Type.Ranged() {
 		docvalues.WriteNumericIndex(w, name, space, column)
@@ -122,6 +121,9 @@ func writeField(w *segfile.Writer, name string, field *schema.Field, space *post
 		return
 	}
 	terms := termdict.Write(w, name, column.Values, counts)
+	if suggested {
+		terms.WriteTries(w, name)
+	}
 	writeGroups(w, name+termsName, len(counts), func(code int) string { return terms.Texts[terms.ByCode[code]] })
 	if field.Type != schema.Tags {
 		return

@@ -26,7 +26,7 @@ type Dict struct {
 	termOf    segfile.Lazy[int32]
 	spellings multimap
 	alphabet  alphabet
-	// These are nil where there are so few terms that all are tried.
+	// Where one of these is nil, all terms are tried.
 	substrings      *substringIndex
 	letters, sounds *trie
 	pinyin          *pinyin.Table
@@ -79,11 +79,15 @@ func Write(w *segfile.Writer, name string, values []string, counts []int) Terms 
 	if len(order) > fewTerms {
 		writeSubstrings(w, name, terms.texts)
 	}
-	if len(order) > fewToSuggest {
-		writeLetters(w, name+".letters", terms.texts)
-		writeSounds(w, name+".sounds", terms.texts)
-	}
 	return Terms{termOf, terms.texts, docFreqs[:len(order)]}
+}
+
+// WriteTries adds what makes fuzzy and pinyin look-ups quick to the dictionary of that name.
+func (t Terms) WriteTries(w *segfile.Writer, name string) {
+	if len(t.Texts) > fewToSuggest {
+		writeLetters(w, name+".letters", t.Texts)
+		writeSounds(w, name+".sounds", t.Texts)
+	}
 }
 
 // Open returns the dictionary that Write added under a name, and reads only its alphabet.
@@ -96,7 +100,7 @@ func Open(f *segfile.File, name string) *Dict {
 	if d.Len() > fewTerms {
 		d.substrings = openSubstrings(f, name)
 	}
-	if d.Len() > fewToSuggest {
+	if f.Has(name + ".letters.symbols") {
 		d.letters, d.sounds = openTrie(f, name+".letters"), openTrie(f, name+".sounds")
 	}
 	return d

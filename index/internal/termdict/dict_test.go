@@ -37,6 +37,7 @@ func TestIndexesFindWhatTryingEveryTermDoes(t *testing.T) {
 	}
 	w := segfile.Dir{}.NewWriter()
 	terms := Write(w, "tags", values, counts)
+	terms.WriteTries(w, "tags")
 	file, err := w.Finish()
 	require.NoError(t, err)
 	indexed := Open(file, "tags")

@@ -102,8 +102,8 @@ func (f *Follower) follow(ctx context.Context) error {
 	return err
 }
 
-func (s *session) open(ctx context.Context, from changelog.Position) (changelog.Log, error) {
-	return s.reader.OpenLog(ctx, fmt.Sprintf("%d/%d on %d of %s", s.Slice.Shard, s.Slice.Of, s.Node, s.Generation), from)
+func (s *session) open(ctx context.Context, reader Reader, from changelog.Position) (changelog.Log, error) {
+	return reader.OpenLog(ctx, fmt.Sprintf("%d/%d on %d of %s", s.Slice.Shard, s.Slice.Of, s.Node, s.Generation), from)
 }
 
 func (s *session) openLog(ctx context.Context, fail context.CancelCauseFunc) error {
@@ -111,10 +111,12 @@ func (s *session) openLog(ctx context.Context, fail context.CancelCauseFunc) err
 		s.withoutLog(map[bool]string{true: "it is a view", false: "one of its tables is a view"}[s.Collection.Joins == nil])
 		return nil
 	}
-	log, err := s.open(ctx, s.position)
+	log, err := s.open(ctx, s.reader, s.position)
 	if unavailable, ok := errors.AsType[*changelog.UnavailableError](err); ok {
 		s.withoutLog(unavailable.Fix)
-		s.workers.Go(func() { fail(s.awaitLog(ctx)) })
+		// Each comparison replaces s.reader.
+		reader := s.reader
+		s.workers.Go(func() { fail(s.awaitLog(ctx, reader)) })
 		return nil
 	} else if err != nil {
 		return err
@@ -156,10 +158,10 @@ func (s *session) receive(commit changelog.Commit) {
 }
 
 // awaitLog returns when the missing setting or grant has been given, or the database fails.
-func (s *session) awaitLog(ctx context.Context) error {
+func (s *session) awaitLog(ctx context.Context, reader Reader) error {
 	for {
 		sleep(ctx, s.CompareInterval)
-		log, err := s.open(ctx, changelog.Position{})
+		log, err := s.open(ctx, reader, changelog.Position{})
 		if err == nil {
 			log.Close()
 			return errModeChanged

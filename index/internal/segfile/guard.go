@@ -72,7 +72,7 @@ func checkUnchanged(files []*File) error {
 			continue
 		}
 		var info unix.Stat_t
-		if err := unix.Fstat(int(f.file.Fd()), &info); err != nil {
+		if err := fstat(f.file.Fd(), &info); err != nil {
 			return fmt.Errorf("%w: %w", ErrDamaged, err)
 		}
 		if info.Size != int64(len(f.data)) || info.Mtim != f.modified {

@@ -76,7 +76,7 @@ func (p *plain) scan(node query.Node) []bool {
 
 // rareTags makes a segment of more than one chunk of docIDs, in which a tenth of the tags occur once.
 func rareTags(t *testing.T, random *rand.Rand) (*segment.Segment, *plain) {
-	p, builder := &plain{holders: map[string][]int{}}, segment.NewBuilder(schema.Users(), segfile.Dir{Path: t.TempDir()})
+	p, builder := &plain{holders: map[string][]int{}}, segment.NewBuilder(schema.Users(), segfile.Dir{Path: t.TempDir(), Spare: func(int) bool { return true }})
 	for profile := range corpus.Generate(1, 70_000) {
 		for i, tag := range profile.Tags {
 			if n := len(p.tags); random.IntN(10) == 0 {

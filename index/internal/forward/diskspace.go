@@ -55,6 +55,11 @@ func (s *Store) KeepFree(bytes int64) { s.reserve = bytes }
 // CheckDiskSpace fails with ErrFull if there is too little space to write a batch.
 func (s *Store) CheckDiskSpace() error { return checkDiskSpace(s.dir, s.reserve) }
 
+// CanSpare reports whether so many bytes would be a small part of what the disk has beyond the reserve.
+func (s *Store) CanSpare(bytes int) bool {
+	return checkDiskSpace(s.dir, s.reserve+8*int64(bytes)) == nil
+}
+
 // spaceBudget checks the disk once for every checkEvery bytes that one writer spends.
 type spaceBudget struct {
 	dir           string

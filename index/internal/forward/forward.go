@@ -147,6 +147,30 @@ func (s *Store) read(version uint64, keys []schema.Key, use func(i int, value []
 	return nil
 }
 
+// ReadFrom calls use with the records from a key on, as of a version, until it has had so many bytes. It returns the next key, if there is one.
+func (s *Store) ReadFrom(version uint64, from schema.Key, bytes int, use func(value []byte)) (next *schema.Key, _ error) {
+	err := recovering(func() error {
+		txn := s.db.NewTransactionAt(version, false)
+		defer txn.Discard()
+		records := txn.NewIterator(badger.IteratorOptions{})
+		defer records.Close()
+		for records.Seek(appendKey(nil, from)); records.Valid(); records.Next() {
+			if bytes <= 0 {
+				next = new(keyOf(records.Item()))
+				return nil
+			}
+			value, err := s.valueOf(records.Item())
+			if err != nil {
+				return err
+			}
+			use(value)
+			bytes -= len(value)
+		}
+		return nil
+	})
+	return next, err
+}
+
 func (s *Store) valueOf(item *badger.Item) (value []byte, _ error) {
 	err := item.Value(func(stored []byte) (err error) {
 		value, err = s.codec.decode(stored)

@@ -125,6 +125,8 @@ func lookUp[From uint16 | uint64, To uint32 | uint64](out []To, m *arraySet, val
 // andArray is And for a smaller set a and a larger b, of which one at least is only an arraySet.
 func (s *Scratch) andArray(a, b Set) Set {
 	switch {
+	case a.onlyArray() && b.onlyArray():
+		return s.andArrays(a.array, b.array)
 	case a.onlyArray() && (b.bitmap != nil || b.count <= gallopRatio*a.count):
 		return a.array.probe(s.takeLows(a.count), s.bitmapOf(b))
 	case a.onlyArray():
@@ -141,6 +143,33 @@ func (s *Scratch) andArray(a, b Set) Set {
 		n += one(found)
 	}
 	return ListSet(out[:n])
+}
+
+// andArrays marks the smaller set a chunk at a time, in a bitmap that stays in the first cache.
+func (s *Scratch) andArrays(a, b *arraySet) Set {
+	var marks [chunkWords]uint64
+	room, ends, n := s.takeLows(len(a.lows)+1), make([]uint32, len(a.ends)), 0
+	for number := range len(a.ends) - 1 {
+		few, many := a.chunk(number), b.chunk(number)
+		if len(many) > gallopRatio*len(few) {
+			for _, low := range few {
+				at, found := slices.BinarySearch(many, low)
+				room[n], many = low, many[at:]
+				n += one(found)
+			}
+		} else {
+			for _, low := range few {
+				marks[low>>6] |= 1 << (low & 63)
+			}
+			for _, low := range many {
+				room[n] = low
+				n += int(marks[low>>6] >> (low & 63) & 1)
+			}
+			clear(marks[:])
+		}
+		ends[number+1] = uint32(n)
+	}
+	return Set{array: &arraySet{room[:n], ends}, count: n}
 }
 
 // takeLows is take for an arraySet.

@@ -112,3 +112,26 @@ func (in *Inverted) sets(out []Set, groups []int32) []Set {
 	}
 	return out
 }
+
+// minAnnexed is the size from which a set is worth a system call, to get it off the heap.
+const minAnnexed = 512
+
+// Annexed returns the union with what it has added moved to a file's annex, as far as that has room.
+func (u Union) Annexed(f *segfile.File) Union {
+	var moved bool
+	switch {
+	case u.Added < minAnnexed:
+	case u.bitmap != nil:
+		u.bitmap, moved = segfile.Annex(f, u.bitmap)
+	case u.array != nil:
+		array := *u.array
+		array.lows, moved = segfile.Annex(f, array.lows)
+		u.array = &array
+	default:
+		u.list, moved = segfile.Annex(f, u.list)
+	}
+	if moved {
+		u.Added = 0
+	}
+	return u
+}

@@ -40,6 +40,8 @@ type mapping struct {
 	// file is nil if data is on the heap. modified is its time of modification when it was mapped.
 	file     *os.File
 	modified unix.Timespec
+	dir      Dir
+	annex    annex
 
 	// mu guards the rest. path is empty for a file that is only on the heap.
 	mu            sync.Mutex
@@ -55,6 +57,7 @@ func (m *mapping) Close() {
 		return
 	}
 	m.closed = true
+	m.annex.close()
 	// None of these can lose data, and a file that is left over goes at the next start.
 	_, _ = unix.Munmap(m.data), m.file.Close()
 	if !m.saved {
@@ -63,10 +66,10 @@ func (m *mapping) Close() {
 }
 
 // Open maps a saved file, and reads only its table of sections. A small one is copied to the heap.
-func Open(path string) (*File, error) { return open(path, true) }
+func (d Dir) Open(name string) (*File, error) { return d.open(filepath.Join(d.Path, name), true) }
 
-func open(path string, saved bool) (f *File, err error) {
-	m := &mapping{path: path, saved: saved}
+func (d Dir) open(path string, saved bool) (f *File, err error) {
+	m := &mapping{dir: d, path: path, saved: saved}
 	m.file, err = os.Open(path)
 	if err != nil {
 		return nil, err

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"syscall"
 	"testing"
 	"time"
@@ -65,7 +66,7 @@ func noPause() error { return nil }
 func TestASavedFileReadsAsItWasWritten(t *testing.T) {
 	for _, count := range []int{0, 1, chunkBytes / 8, large} {
 		path, numbers := saved(t, count)
-		f, err := Open(path)
+		f, err := Dir{}.Open(path)
 		require.NoError(t, err)
 		require.Equal(t, "abc", string(Array[byte](f, "text")))
 		require.GreaterOrEqual(t, cap(Array[byte](f, "text")), 3+Padding)
@@ -91,7 +92,7 @@ func TestAFileThatWasNotSavedGoesWithItsLastReference(t *testing.T) {
 func TestDamageIsFoundWhereItIsRead(t *testing.T) {
 	path, numbers := saved(t, large)
 	overwrite(t, path, 8*large/2)
-	f, err := Open(path)
+	f, err := Dir{}.Open(path)
 	require.NoError(t, err)
 	defer f.Close()
 	lazy := LazyArray[uint64](f, "numbers")
@@ -109,7 +110,7 @@ func TestNoChangedByteOrLengthGoesUnnoticed(t *testing.T) {
 		flipped[i] ^= 0x10
 		for _, data := range [][]byte{flipped, sound[:i]} {
 			require.NoError(t, os.WriteFile(path, data, 0o600))
-			f, err := Open(path)
+			f, err := Dir{}.Open(path)
 			if err == nil {
 				err = f.Scrub(noPause)
 			}
@@ -170,5 +171,29 @@ func BenchmarkGuard(b *testing.B) {
 	defer f.Close()
 	for files := []*File{f}; b.Loop(); {
 		_ = Guard(files, noPause)
+	}
+}
+
+func TestAnAnnexTakesArraysWhileItHasRoom(t *testing.T) {
+	for _, spare := range []bool{true, false} {
+		dir := Dir{Path: t.TempDir(), Spare: func(int) bool { return spare }}
+		w := dir.NewWriter()
+		Put(w, "large", make([]byte, 2*memoryBytes))
+		f, err := w.Finish()
+		require.NoError(t, err)
+		var kept [][]uint16
+		for copied := true; copied; {
+			var array []uint16
+			array, copied = Annex(f, slices.Repeat([]uint16{uint16(len(kept))}, 50_001))
+			kept = append(kept, array)
+		}
+		require.Len(t, kept, map[bool]int{true: 21, false: 1}[spare])
+		for i, array := range kept {
+			require.Equal(t, slices.Repeat([]uint16{uint16(i)}, 50_001), array)
+		}
+		f.Close()
+		left, err := os.ReadDir(dir.Path)
+		require.NoError(t, err)
+		require.Empty(t, left)
 	}
 }

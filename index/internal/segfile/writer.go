@@ -50,6 +50,8 @@ type Dir struct {
 	Path string
 	// Guard, if set, wraps each file's writer, to refuse writes while the disk is nearly full.
 	Guard func(io.Writer) io.Writer
+	// Spare, if set, reports whether the disk can spare so many bytes for what only saves time.
+	Spare func(bytes int) bool
 }
 
 func (d Dir) guard(w io.Writer) io.Writer {
@@ -165,5 +167,5 @@ func (w *Writer) Finish() (*File, error) {
 	if err := cmp.Or(w.err, w.buffered.Flush(), w.file.Close(), os.Chtimes(w.file.Name(), past, past)); err != nil {
 		return nil, errors.Join(err, os.Remove(w.file.Name()))
 	}
-	return open(w.file.Name(), false)
+	return w.dir.open(w.file.Name(), false)
 }

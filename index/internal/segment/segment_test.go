@@ -11,20 +11,20 @@ import (
 
 func TestListsThatSpareLittleWorkAreDroppedFirst(t *testing.T) {
 	k := &postingCache{budget: 100_000}
-	k.put("costly", new(entry), 100, 40_000)
-	k.put("used", new(entry), 10_000, 10_000)
+	k.put(Term{Text: "costly"}, new(entry), 100, 40_000)
+	k.put(Term{Text: "used"}, new(entry), 10_000, 10_000)
 	flood := func(from, to int) {
 		for name := from; name < to; name++ {
-			k.put(name, new(entry), 10_000, 10_000)
-			require.NotNil(t, k.get("used"))
+			k.put(Term{Field: name}, new(entry), 10_000, 10_000)
+			require.NotNil(t, k.get(Term{Text: "used"}))
 			require.LessOrEqual(t, k.spent, k.budget)
 		}
 	}
 	flood(0, 100)
-	require.Nil(t, k.get(0))
-	require.NotNil(t, k.get("costly"))
+	require.Nil(t, k.get(Term{}))
+	require.NotNil(t, k.get(Term{Text: "costly"}))
 	flood(100, 5000)
-	require.Nil(t, k.get("costly"), "a list that is no longer used must go in time")
+	require.Nil(t, k.get(Term{Text: "costly"}), "a list that is no longer used must go in time")
 }
 
 func TestRowIDsOfAnySizeAreKept(t *testing.T) {

@@ -29,7 +29,7 @@ type Tags struct {
 type List struct {
 	postings.Set
 	// text is set in place of Set for a term of a text field.
-	text textindex.List
+	text *textindex.List
 	// EnumCounts has the list's facet counts of packed enums, by field, once a search has stored them.
 	EnumCounts atomic.Pointer[[][]int32]
 }
@@ -41,17 +41,10 @@ type Term struct {
 	Text  string
 }
 
-// owned returns a copy for the cache. The term's strings may be slices of a large request.
-func (t Term) owned() Term {
-	return Term{query.Op(strings.Clone(string(t.Op))), t.Field, strings.Clone(t.Text)}
-}
-
 const (
-	// budgetPerRecord holds the words and terms that are most asked of usual profiles. Half
-	// as much again makes typed queries a tenth quicker, but ten million pass 2.5 GB.
-	budgetPerRecord = 32
-	// The first records count double: up to there, entries take more room than their lists do.
-	doubledRecords = 500_000
+	// The budget is mostly for entries, since their lists lie in the annex. Usual profiles
+	// have about as many distinct words and terms in budgetRecords as in any more.
+	budgetPerRecord, budgetRecords = 48, 400_000
 	// Text adds a share of its own lists' size to the budget, for the lists of prefixes.
 	textShare = 64
 	minBudget = 4 << 20
@@ -61,7 +54,7 @@ const (
 )
 
 func (s *Segment) cacheBudget() int {
-	budget := minBudget + budgetPerRecord*(s.Size()+min(s.Size(), doubledRecords))
+	budget := minBudget + budgetPerRecord*min(s.Size(), budgetRecords)
 	for _, field := range s.Texts {
 		budget += s.Fields[field].Text.Bytes() / textShare
 	}
@@ -151,7 +144,8 @@ func (s *Segment) Cached(t Term) *List { return s.cache.get(t) }
 
 // Cache enters a term's records in the posting cache.
 func (s *Segment) Cache(t Term, union postings.Union) *List {
-	return s.cache.put(t.owned(), &entry{List: List{Set: union.Set}}, len(t.Text)+union.Added, union.Read)
+	union = union.Annexed(s.File)
+	return s.cache.put(t, &entry{List: List{Set: union.Set}}, union.Added, union.Read)
 }
 
 // union returns the records of a term, or only some if ctx ends.

@@ -1,29 +1,27 @@
 package segment
 
 import (
-	"strings"
-
+	"bole/common/query"
 	"bole/index/internal/textindex"
 )
 
-// textTerm is the cache key of a list that is a union of a text's.
-type textTerm struct {
-	index *textindex.Index
-	key   string
-}
+// opText is the Op of a cached list that is a union of a text's.
+const opText query.Op = "text"
 
 // TextList implements textindex.Cache.
 func (s *Segment) TextList(x *textindex.Index, key string, build func() (textindex.List, error)) (textindex.List, error) {
-	if cached := s.cache.get(textTerm{x, key}); cached != nil {
-		return cached.text, nil
+	term := Term{Op: opText, Text: key}
+	for s.Fields[term.Field].Text != x {
+		term.Field++
+	}
+	if cached := s.cache.get(term); cached != nil {
+		return *cached.text, nil
 	}
 	list, err := build()
 	if err != nil {
 		return textindex.List{}, err
 	}
-	// The key may be a slice of a large request.
-	bytes := len(key) + list.Bytes()
-	s.cache.put(textTerm{x, strings.Clone(key)}, &entry{List: List{text: list}}, bytes, bytes)
+	s.cache.put(term, &entry{List: List{text: &list}}, list.Bytes(), list.Bytes())
 	return list, nil
 }
 

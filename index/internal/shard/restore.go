@@ -107,7 +107,7 @@ func (s *Shard) readSaved() error {
 func (s *Shard) openSegments(saved manifest) (*snapshot, error) {
 	var segments []*segment.LiveSegment
 	for _, part := range saved.Parts {
-		file, err := segfile.Open(filepath.Join(s.dir.Path, part.File))
+		file, err := s.dir.Open(part.File)
 		if err != nil {
 			return nil, err
 		}

@@ -65,6 +65,7 @@ type Shard struct {
 func Open(dir string, collection *schema.Collection, number int, identity Identity) (*Shard, error) {
 	s := &Shard{collection: collection, number: number, identity: identity, pinned: map[uint64]pin{}}
 	s.dir = segfile.Dir{Path: dir, Guard: func(w io.Writer) io.Writer { return closable{s.store.GuardWriter(w), &s.closed} }}
+	s.dir.Spare = func(bytes int) bool { return s.store.CanSpare(bytes) }
 	s.workspaces.New = func() any { return new(exec.Workspace) }
 	if err := s.restore(); err != nil {
 		return nil, err

@@ -9,7 +9,7 @@ import (
 )
 
 // minHeadroom is the least heap growth, in bytes, that is allowed between two garbage collections.
-const minHeadroom = 48 << 20
+const minHeadroom = 64 << 20
 
 // paceGC tunes the GC percentage until ctx ends, unless GOGC is set. Go's default lets
 // the heap double between collections. An index is mostly pointer-free arrays, which the garbage

@@ -113,13 +113,15 @@ func followSuggestion(ctx context.Context, cluster *proctest.Cluster, suggested 
 	return q, found, nil
 }
 
+var errShort = errors.New("typed tags find too few")
+
 // checkTotal judges a total and the size of its page, given the number of rows that have the query's whole tags.
 func (c class) checkTotal(q query, total, hits, scanned int) error {
 	switch {
 	case !c.typed && total != scanned:
 		return fmt.Errorf("total is %d, but a plain scan finds %d", total, scanned)
 	case c.typed && total < scanned && !slices.ContainsFunc(q.tags, mayNotFindItself):
-		return fmt.Errorf("total is %d, but a plain scan finds %d with these very tags", total, scanned)
+		return fmt.Errorf("%w: total is %d, but a plain scan finds %d with these very tags", errShort, total, scanned)
 	case hits != min(total, pageSize):
 		return fmt.Errorf("%d hits for a total of %d", hits, total)
 	}

@@ -69,6 +69,17 @@ type replySummary struct {
 // facetFields are counted in the facets class.
 func facetFields() []string { return []string{"city", "degree", "gender"} }
 
+// forPeer returns what a class asks of a peer: tags to look for as typed words, and the rest.
+func (c class) forPeer(q query) (typed []string, rest query) {
+	if c.typed {
+		for _, t := range q.tags {
+			typed = append(typed, t.text)
+		}
+		q.tags = nil
+	}
+	return typed, q
+}
+
 // conditions returns a query's pairs of field and value. Peers get their tags folded
 // beforehand, in a field of their own.
 func (q query) conditions() (pairs [][2]string) {

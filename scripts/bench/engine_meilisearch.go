@@ -11,7 +11,7 @@ import (
 	"time"
 )
 
-// meilisearch filters on facets, with no ranking. Asking by page makes its total exact.
+// meilisearch filters whole tags as facets, and ranks typed words by its stock rules, without typos. Asking by page makes its total exact.
 type meilisearch struct{ at deployment }
 
 func (m *meilisearch) deployment() *deployment { return &m.at }
@@ -35,11 +35,10 @@ func (m *meilisearch) prepare(ctx context.Context, rows []row) error {
 	}
 	m.at.version, m.at.warmUp = about.PkgVersion, 15*time.Second
 	return m.task(ctx, http.MethodPatch, "/indexes/people/settings", object{
-		// An empty list would mean every field, so the cheapest one is searchable.
-		"searchableAttributes": []string{"gender"},
+		"searchableAttributes": []string{"keywords"},
 		"filterableAttributes": append(facetFields(), "tags"),
 		"displayedAttributes":  append(facetFields(), "uid", "keywords"),
-		"rankingRules":         []string{},
+		"typoTolerance":        object{"enabled": false},
 		"pagination":           object{"maxTotalHits": math.MaxInt32},
 		"faceting":             object{"maxValuesPerFacet": 1000},
 	})
@@ -72,11 +71,15 @@ func (m *meilisearch) task(ctx context.Context, method, path string, body any) e
 func (m *meilisearch) load(c class, queries []query) load {
 	escape := strings.NewReplacer(`"`, `\"`, `\`, `\\`)
 	return m.at.postLoad("/indexes/people/search", queries, func(q query) object {
+		typed, q := c.forPeer(q)
 		var filter []string
 		for _, pair := range q.conditions() {
 			filter = append(filter, pair[0]+` = "`+escape.Replace(pair[1])+`"`)
 		}
 		body := object{"filter": filter, "page": 1, "hitsPerPage": pageSize}
+		if c.typed {
+			body["q"], body["matchingStrategy"] = strings.Join(typed, " "), "all"
+		}
 		if c.facets {
 			body["facets"] = facetFields()
 		}

@@ -92,7 +92,7 @@ func (o *openSearch) prepare(ctx context.Context, rows []row) error {
 			return err
 		}
 	}
-	fields := object{"tags": object{"type": "keyword", "doc_values": false}}
+	fields := object{"tags": object{"type": "keyword", "doc_values": false}, "keywords": object{"type": "text", "analyzer": "cjk"}}
 	for _, name := range facetFields() {
 		fields[name] = object{"type": "keyword", "eager_global_ordinals": true}
 	}
@@ -145,11 +145,15 @@ func (o *openSearch) settle(ctx context.Context) error {
 func (o *openSearch) load(c class, queries []query) load {
 	const path = "/people/_search?filter_path=hits.total.value,hits.hits._source,aggregations.*.buckets"
 	return o.at.postLoad(path, queries, func(q query) object {
-		var filter []object
+		typed, q := c.forPeer(q)
+		must, filter := []object{}, []object{}
+		for _, text := range typed {
+			must = append(must, object{"match_phrase": object{"keywords": text}})
+		}
 		for _, pair := range q.conditions() {
 			filter = append(filter, object{"term": object{pair[0]: pair[1]}})
 		}
-		body := object{"size": pageSize, "track_total_hits": true, "query": object{"bool": object{"filter": filter}}}
+		body := object{"size": pageSize, "track_total_hits": true, "query": object{"bool": object{"must": must, "filter": filter}}}
 		if facets := (object{}); c.facets {
 			for _, name := range facetFields() {
 				facets[name] = object{"terms": object{"field": name, "size": 1000}}

@@ -43,6 +43,8 @@ type entrant struct {
 	disk                  int64
 	// trials is indexed like race.workloads, with nil for a class that the engine is not asked.
 	trials []*trial
+	// checked counts its typed queries that were compared with the plain scan, and short those that found too few.
+	checked, short int
 }
 
 func runRace(ctx context.Context, o options, out io.Writer) error {
@@ -202,6 +204,24 @@ func (h *workload) check(ctx context.Context, e engine, number int) error {
 	return nil
 }
 
+// check compares a workload's totals with the plain scan. A peer cuts stored tags into words, so that some
+// typed tags do not find themselves. That is counted, and fails the race only if most do not.
+func (e *entrant) check(ctx context.Context, h *workload) error {
+	_, isBole := e.engine.(*bole)
+	for number := range h.totals {
+		err := h.check(ctx, e, number)
+		if h.typed {
+			e.checked++
+		}
+		if errors.Is(err, errShort) && !isBole && 2*e.short < max(e.checked, len(h.totals)) {
+			e.short++
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // admit loads an engine, restarts it and checks it.
 func (r *race) admit(ctx context.Context, e *entrant) (err error) {
 	s := e.deployment()
@@ -233,13 +253,11 @@ func (r *race) admit(ctx context.Context, e *entrant) (err error) {
 	progress(s.name + ": checking against a plain scan")
 	e.trials = make([]*trial, len(r.workloads))
 	for i, h := range r.workloads {
-		if _, isBole := e.engine.(*bole); h.typed && !isBole {
+		if _, isSphinx := e.engine.(*sphinx); h.typed && isSphinx {
 			continue
 		}
-		for number := range h.totals {
-			if err := h.check(ctx, e, number); err != nil {
-				return err
-			}
+		if err := e.check(ctx, h); err != nil {
+			return err
 		}
 		e.trials[i] = &trial{name: s.name, processes: s.processes, load: e.load(h.class, h.timed)}
 	}

@@ -47,13 +47,12 @@ func (l *trial) figures() string {
 		median(l.each(func(r round) float64 { return r.p50.Seconds() * 1000 })), l.p99(), l.cpuPerQuery())
 }
 
-// rivals returns the other engines' results for a workload. A typed class is compared with their whole tags.
+// rivals returns the results of the other engines that were asked a workload.
 func (r *race) rivals(workload int) (trials []*trial) {
-	if r.workloads[workload].typed {
-		workload--
-	}
 	for _, e := range r.entrants[1:] {
-		trials = append(trials, e.trials[workload])
+		if e.trials[workload] != nil {
+			trials = append(trials, e.trials[workload])
+		}
 	}
 	return trials
 }
@@ -85,6 +84,11 @@ func (r *race) report(out io.Writer) error {
 			}
 		}
 	}
+	for _, e := range r.entrants {
+		if e.short > 0 {
+			fmt.Fprintf(w, "%s finds fewer records than have the typed tags in %d of %d queries\n", e.deployment().name, e.short, e.checked)
+		}
+	}
 	fmt.Fprintf(w, "\nBole on awkward queries\t%s\n", trialColumns)
 	for _, l := range r.cliffs {
 		fmt.Fprintln(w, l.figures())
@@ -114,14 +118,14 @@ func (r *race) chart() []byte {
 			left-8, y, name, left, y-12, width, colour, left+width+6, y, l.rate())
 		y += pitch
 	}
-	for i := 0; i < len(r.workloads); i += 2 {
-		name, _, _ := strings.Cut(r.workloads[i].name, ",")
-		fmt.Fprintf(&drawn, `<text x="12" y="%d" font-weight="bold">%s</text>`+"\n", y+pitch/2, name)
+	for i, h := range r.workloads {
+		fmt.Fprintf(&drawn, `<text x="12" y="%d" font-weight="bold">%s</text>`+"\n", y+pitch/2, h.name)
 		y += 3 * pitch / 2
-		bar("Bole, whole tags", "#b4452c", r.entrants[0].trials[i])
-		bar("Bole, typed", "#e0937f", r.entrants[0].trials[i+1])
+		bar("Bole", "#b4452c", r.entrants[0].trials[i])
 		for _, e := range r.entrants[1:] {
-			bar(e.deployment().name+" "+e.deployment().version, "#9aa0a6", e.trials[i])
+			if e.trials[i] != nil {
+				bar(e.deployment().name+" "+e.deployment().version, "#9aa0a6", e.trials[i])
+			}
 		}
 	}
 	return fmt.Appendf(nil, `<svg xmlns="http://www.w3.org/2000/svg" width="640" height="%d" font-family="sans-serif" font-size="13" fill="#222">

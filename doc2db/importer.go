@@ -93,7 +93,7 @@ func (im *importer) readFile(ctx context.Context, in input, stdin io.Reader, bat
 		next.input, next.keys, counted = in, rows.keysFrom(counted), len(rows.rows)
 		select {
 		case batches <- next:
-			next, size, sent = batch{}, 0, sent+len(next.items)
+			next, size, sent = batch{items: make([]read.Item, 0, len(next.items)*5/4)}, 0, sent+len(next.items)
 			return nil
 		case <-ctx.Done():
 			return ctx.Err()

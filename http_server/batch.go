@@ -50,7 +50,8 @@ func (s *server) searchMany(c *gin.Context) error {
 		workers.Go(func() error {
 			err := timedWithin(deadline, stateOf(c).traffic.SearchTimeout, func(ctx context.Context) (err error) {
 				defer recoverInto(batchRoute, &err)
-				results[i], err = s.answer(ctx, p, target, func(bytes int) error { return meter.set(i, bytes) })
+				reply, err := s.answer(ctx, nil, p, target, func(bytes int) error { return meter.set(i, bytes) })
+				results[i] = json.RawMessage(reply)
 				return err
 			})
 			if err != nil {

@@ -3,7 +3,6 @@ package httpserver
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"math"
 	"slices"
 	"strconv"
@@ -24,32 +23,6 @@ const (
 	maxWindow = 10000
 )
 
-type searchReply struct {
-	Total      int            `json:"total"`
-	Hits       []hitReply     `json:"hits"`
-	Facets     map[string]any `json:"facets"`
-	NextCursor string         `json:"next_cursor,omitempty"`
-	CorrectedQ string         `json:"corrected_q,omitempty"`
-	explanation
-	MissingShards []int   `json:"missing_shards"`
-	BehindShards  []int   `json:"behind_shards,omitempty"`
-	TookMS        float64 `json:"took_ms"`
-}
-
-type hitReply struct {
-	ID json.RawMessage `json:"id"`
-	// IDText is the key as a path has it. It is set where a key is no number, or can be too large for JavaScript.
-	IDText     string          `json:"id_text,omitempty"`
-	GroupSize  int             `json:"group_size,omitempty"`
-	Score      float32         `json:"score"`
-	Record     json.RawMessage `json:"record"`
-	Cropped    []string        `json:"cropped,omitempty"`
-	Highlights json.RawMessage `json:"highlights,omitempty"`
-}
-
-// maxSafeKey is the greatest whole number that JavaScript holds exactly.
-const maxSafeKey = 1<<53 - 1
-
 func searchParameters() []string {
 	return []string{
 		"q", "match", "filter", "limit", "offset", "cursor", "sort", "boost", "distinct", "ignore",
@@ -58,15 +31,13 @@ func searchParameters() []string {
 }
 
 func (s *server) search(ctx context.Context, c *gin.Context, target collection) error {
-	reply, err := s.answer(ctx, readParams(c, searchParameters()...), target, stateOf(c).reserveRecords)
-	if err != nil {
-		return err
-	}
-	return sendJSON(c, reply)
+	return sendAppended(c, func(out []byte) ([]byte, error) {
+		return s.answer(ctx, out, readParams(c, searchParameters()...), target, stateOf(c).reserveRecords)
+	})
 }
 
-// answer runs one search. meter is that of search.Request.
-func (s *server) answer(ctx context.Context, p *params, target collection, meter func(bytes int) error) (*searchReply, error) {
+// answer runs one search, and appends its reply. meter is that of search.Request.
+func (s *server) answer(ctx context.Context, out []byte, p *params, target collection, meter func(bytes int) error) ([]byte, error) {
 	began := time.Now()
 	limit, offset, cursor := p.number("limit", defaultLimit, maxLimit), p.number("offset", 0, maxWindow), readCursor(p, target.clock)
 	distinct := readDistinct(p, target, cursor)
@@ -114,28 +85,16 @@ func (s *server) answer(ctx context.Context, p *params, target collection, meter
 	if err != nil {
 		return nil, err
 	}
-	reply.explanation = explain(&sel.typed, page)
-	reply.Hits = make([]hitReply, len(page.Hits))
-	ids := make([]byte, 0, 10*len(page.Hits))
-	for i, hit := range page.Hits {
-		start := len(ids)
-		ids = target.AppendKey(ids, hit.Key)
-		reply.Hits[i] = hitReply{ID: ids[start:], GroupSize: hit.GroupSize, Score: hit.Score, Record: hit.Record.JSON, Cropped: hit.Record.Cropped, Highlights: hit.Record.Highlights}
-		if target.MaxKey > maxSafeKey {
-			reply.Hits[i].IDText = pathOf(target.Collection, hit.Key)
-		}
+	if page.Release != nil {
+		defer page.Release()
 	}
-	reply.Total, reply.MissingShards, reply.Facets = page.Total, append([]int{}, page.Missing...), map[string]any{}
-	for i, name := range facets {
-		field, _, _ := target.Find(name)
-		reply.Facets[name] = facetReply(field, page.Facets[i])
-	}
+	reply.explanation, reply.MissingShards = explain(&sel.typed, page), append([]int{}, page.Missing...)
 	reply.NextCursor = page.NextCursor
 	if page.NextCursor != "" && target.clock.Read {
 		reply.NextCursor += nowMark + strconv.FormatInt(target.clock.Now.UnixMicro(), 36)
 	}
 	reply.TookMS = float64(time.Since(began).Microseconds()) / 1000
-	return &reply, nil
+	return reply.append(out, target.Collection, facets, page)
 }
 
 // nowMark follows a Backend's cursor, which has none, where the time of the first page comes after it.

@@ -10,26 +10,34 @@ import (
 
 const jsonType = "application/json; charset=utf-8"
 
-// sendJSON answers 200. Records pass through as the shards sent them, unparsed.
+// sendJSON answers 200.
 func sendJSON(c *gin.Context, reply any) error {
+	return sendAppended(c, func(out []byte) ([]byte, error) {
+		// The size of a large reply is known from its budget, so the buffer grows once.
+		if held := int(stateOf(c).replyBytes); held > 0 {
+			out = slices.Grow(out, held+held/64+smallReply)
+		}
+		err := encoder.EncodeInto(&out, reply, encoder.NoValidateJSONMarshaler|encoder.SortMapKeys)
+		return out, err
+	})
+}
+
+// sendAppended answers 200 with the JSON that write appends.
+func sendAppended(c *gin.Context, write func(out []byte) ([]byte, error)) error {
 	buffers := &stateOf(c).traffic.buffers
-	body, pooled := buffers.Get().(*[]byte)
+	buffer, pooled := buffers.Get().(*[]byte)
 	if !pooled {
-		body = new(make([]byte, 0, smallBody))
+		buffer = new(make([]byte, 0, smallBody))
 	}
-	// The size of a large page is known from its budget, so the buffer grows once.
-	if held := int(stateOf(c).replyBytes); held > 0 {
-		*body = slices.Grow(*body, held+held/64+smallReply)
-	}
-	if err := encoder.EncodeInto(body, reply, encoder.NoValidateJSONMarshaler|encoder.SortMapKeys); err != nil {
+	body, err := write((*buffer)[:0])
+	if err != nil {
 		return err
 	}
-	err := sendEncoded(c, *body)
-	*body = (*body)[:0]
-	if cap(*body) <= smallReply {
-		buffers.Put(body)
+	if cap(body) <= smallReply {
+		*buffer = body
+		defer buffers.Put(buffer)
 	}
-	return err
+	return sendEncoded(c, body)
 }
 
 func sendEncoded(c *gin.Context, body []byte) error {

@@ -36,7 +36,7 @@ func (t token) isNow() bool {
 // lex returns a filter's tokens, of which the last is an endToken. It refuses
 // deep nesting, so the parser's recursion is bounded.
 func lex(filter string) ([]token, error) {
-	tokens := make([]token, 0, 16)
+	tokens := make([]token, 0, min(len(filter)/6+2, 32))
 	for at, depth := 0, 0; ; {
 		next, err := readToken(filter, skip(filter, at, unicode.IsSpace))
 		if err != nil {

@@ -76,6 +76,8 @@ type Result struct {
 	// Worth has, for each of the query's Phrases, its weight times its rarity, or 0 if no record
 	// holds it. It is nil if no hits were asked for.
 	Worth []float64
+	// Release, if set, may be called once. It hands the memory of the result, with its strings, to a later search.
+	Release func()
 }
 
 // Value is one of an enum's.

@@ -46,6 +46,13 @@ type Task struct {
 
 type taskKey struct{}
 
+type heavyKey struct{}
+
+// OnHeavy returns a context whose tasks each call heavy once, before the step that takes them past their first slice.
+func OnHeavy(ctx context.Context, heavy func()) context.Context {
+	return context.WithValue(ctx, heavyKey{}, heavy)
+}
+
 // Start begins a task of a search that has already worked for some time. The caller must End it.
 func (s *Scheduler) Start(ctx context.Context, worked time.Duration) *Task {
 	return &Task{Context: ctx, scheduler: s, worked: worked, since: time.Now()}
@@ -86,6 +93,11 @@ func Before(ctx context.Context, step time.Duration) error {
 
 // await returns with a slot, or when the task's context ends.
 func (t *Task) await(level int) {
+	if t.level == 0 {
+		if heavy, asked := t.Context.Value(heavyKey{}).(func()); asked {
+			heavy()
+		}
+	}
 	if !t.enqueue(level) {
 		return
 	}

@@ -62,7 +62,7 @@ func oneShard(t *testing.T, self rpc.Self, addresses ...string) *Fanout {
 		t.Cleanup(peer.Close)
 		c.replicas = append(c.replicas, replica{peer: peer})
 	}
-	return &Fanout{Collection: schema.Users(), shards: []*replicaSet{c}}
+	return &Fanout{arenas: newArenas(), Collection: schema.Users(), shards: []*replicaSet{c}}
 }
 
 func count(ctx context.Context, f *Fanout) (int, error) {
@@ -182,7 +182,7 @@ func TestAScanTakesNoPageThatIsMoreBehindThanItsFirst(t *testing.T) {
 		// A call to a peer without an address fails before it touches the network.
 		lost := rpc.NewPeer(1, "", nodeOne())
 		defer lost.Close()
-		f := &Fanout{Collection: schema.Users(), shards: []*replicaSet{{name: shardapi.Name{Collection: "users", Of: 1}, replicas: []replica{{local: always(shard)}, {peer: lost}}}}}
+		f := &Fanout{arenas: newArenas(), Collection: schema.Users(), shards: []*replicaSet{{name: shardapi.Name{Collection: "users", Of: 1}, replicas: []replica{{local: always(shard)}, {peer: lost}}}}}
 		pages := f.Scan(new(search.ScanRequest))
 		for _, lag := range []time.Duration{0, time.Second} {
 			shard.freshAt = time.Now().Add(lag)

@@ -51,7 +51,7 @@ func (f *Fanout) sizeGroups(ctx context.Context, m *merged, selection *shardapi.
 		func(shard int) error {
 			set, own := f.shards[shard], asked
 			own.Version = m.at[shard].version
-			outcomes[shard] = set.call(ctx, m.at[shard].rank, new(rpc.Request{Name: set.name, Count: &own}.Timed(ctx)), rpc.Pending{})
+			outcomes[shard] = set.call(ctx, m.at[shard].rank, new(rpc.Request{Name: set.name, Count: &own}.Timed(ctx)), nil)
 			return outcomes[shard].err
 		})
 	if err := f.roundError(ctx, errs); err != nil {

@@ -23,11 +23,13 @@ type Fanout struct {
 	scope *search.Scope
 	// seen is nil within a scope, whose statistics are its own.
 	seen *seenStats
+	// arenas has a *shardapi.Arena for each search.
+	arenas *sync.Pool
 }
 
 // NewFanout takes each of the layout's nodes, with nil for the one that local serves.
 func NewFanout(collection *schema.Collection, generation string, layout Layout, peers []*rpc.Peer, local Local) *Fanout {
-	f := &Fanout{Collection: collection, seen: newSeenStats()}
+	f := &Fanout{Collection: collection, seen: newSeenStats(), arenas: newArenas()}
 	for shard := range layout.Peers {
 		set := &replicaSet{name: shardapi.Name{Collection: collection.Name, Generation: generation, Shard: shard, Of: len(layout.Peers)}}
 		for _, node := range layout.NodesOf(shard) {
@@ -38,17 +40,19 @@ func NewFanout(collection *schema.Collection, generation string, layout Layout, 
 	return f
 }
 
+func newArenas() *sync.Pool { return &sync.Pool{New: func() any { return new(shardapi.Arena) }} }
+
 // Within returns the Backend that sees only a scope, or everything if that is nil.
 func (f *Fanout) Within(scope *search.Scope) search.Backend {
 	if scope == nil {
 		return f
 	}
-	return &Fanout{Collection: f.Collection, shards: f.shards, scope: scope}
+	return &Fanout{Collection: f.Collection, shards: f.shards, scope: scope, arenas: f.arenas}
 }
 
 // Only returns the Fanout that asks each shard's copy of one rank.
 func (f *Fanout) Only(rank int) *Fanout {
-	only := &Fanout{Collection: f.Collection, scope: f.scope}
+	only := &Fanout{Collection: f.Collection, scope: f.scope, arenas: f.arenas}
 	for _, set := range f.shards {
 		only.shards = append(only.shards, &replicaSet{name: set.name, replicas: set.replicas[rank : rank+1]})
 	}
@@ -83,6 +87,9 @@ func missing(errs []error) (m *search.MissingError) {
 // sends to the peers, searches its own shard, and finds their answers waiting.
 func (f *Fanout) askAll(ctx context.Context, call rpc.Request) []outcome {
 	call = call.Timed(ctx)
+	if len(f.shards) > 1 {
+		call.Encode()
+	}
 	calls, outcomes, own := make([]shardCall, len(f.shards)), make([]outcome, len(f.shards)), -1
 	var others sync.WaitGroup
 	awaited := make([]int, 0, 8)
@@ -91,7 +98,7 @@ func (f *Fanout) askAll(ctx context.Context, call rpc.Request) []outcome {
 		sc.begin(set, call)
 		if sc.isLocal() && own < 0 {
 			own = shard
-		} else if !sc.sent.Sent() {
+		} else if sc.sent == nil {
 			others.Go(func() { outcomes[shard] = sc.finish(ctx) })
 		} else {
 			awaited = append(awaited, shard)
@@ -129,7 +136,7 @@ func (f *Fanout) askPinned(ctx context.Context, selection shardapi.Selection, at
 		func(shard int) error {
 			set := f.shards[shard]
 			call := rpc.Request{Name: set.name, Scan: &shardapi.ScanRequest{Selection: selection, Version: at[shard].version}}.Timed(ctx)
-			outcomes[shard] = set.call(ctx, at[shard].rank, &call, rpc.Pending{})
+			outcomes[shard] = set.call(ctx, at[shard].rank, &call, nil)
 			if outcomes[shard].err == nil {
 				// The snapshot is as fresh as when it was pinned, whatever has become of its copy.
 				outcomes[shard].reply.Behind = false
@@ -201,7 +208,7 @@ func (f *Fanout) Status(ctx context.Context) (all []status.Shard, up []int) {
 	for i := range all {
 		callers.Go(func() {
 			set := f.shards[i/replicas]
-			o := set.call(ctx, i%replicas, &rpc.Request{Name: set.name, Status: true}, rpc.Pending{})
+			o := set.call(ctx, i%replicas, &rpc.Request{Name: set.name, Status: true}, nil)
 			reached[i] = o.reply != nil
 			if o.err == nil {
 				all[i] = *o.reply.Status

@@ -48,7 +48,7 @@ func (f *Fanout) searchShards(ctx context.Context, asked *shardapi.SearchRequest
 			}
 		}
 		for i := 0; i < len(asked.Facets) && err == nil; i++ {
-			facet, exact := f.mergeFacet(asked.Facets[i], i, outcomes, limit)
+			facet, exact := f.mergeFacet(asked.Arena, asked.Facets[i], i, outcomes, limit)
 			if !exact {
 				facet.Values, err = f.leaders(ctx, shardapi.TallyRequest{Scope: f.scope, Facet: asked.Facets[i], Match: &asked.Query.Match}, m.at, limit)
 			}
@@ -88,12 +88,12 @@ func (f *Fanout) mergeHits(ctx context.Context, outcomes []outcome, selection *s
 		return cmp.Or(cmp.Compare(a.Field, b.Field), cmp.Compare(a.Value, b.Value))
 	})
 	m.values = slices.Compact(m.values)
-	m.hits = order.Merge(hits, selection.Limit)
+	m.hits = order.Merge(selection.Arena, hits, selection.Limit)
 	return m, nil
 }
 
 // mergeFacet merges the facet at an index of each result.
-func (f *Fanout) mergeFacet(name string, index int, outcomes []outcome, limit int) (_ search.Facet, exact bool) {
+func (f *Fanout) mergeFacet(arena *shardapi.Arena, name string, index int, outcomes []outcome, limit int) (_ search.Facet, exact bool) {
 	shards := make([]shardapi.Counts, 0, len(outcomes))
 	for _, o := range outcomes {
 		if o.reply != nil {
@@ -102,8 +102,8 @@ func (f *Fanout) mergeFacet(name string, index int, outcomes []outcome, limit in
 	}
 	field, _, err := f.Collection.Find(name)
 	if err != nil || !field.Type.Ranged() {
-		counts, exact := shardapi.MergeCounts(shards, limit)
-		return search.Facet{Values: counts.Shown()}, exact
+		counts, exact := shardapi.MergeCounts(arena, shards, limit)
+		return search.Facet{Values: counts.Shown(arena)}, exact
 	}
 	var all shardapi.Counts
 	for _, counts := range shards {
@@ -129,8 +129,8 @@ func (f *Fanout) Suggest(ctx context.Context, wanted *search.SuggestRequest) (*s
 				shards, at[shard] = append(shards, *o.reply.Suggestions), snapshot{answered: true, rank: o.rank}
 			}
 		}
-		counts, exact := shardapi.MergeCounts(shards, wanted.Limit)
-		tags := counts.Shown()
+		counts, exact := shardapi.MergeCounts(nil, shards, wanted.Limit)
+		tags := counts.Shown(nil)
 		if !exact {
 			tags, err = f.leaders(ctx, shardapi.TallyRequest{Scope: f.scope, Suggest: &asked}, at, wanted.Limit)
 		}

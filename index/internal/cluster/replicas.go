@@ -55,7 +55,7 @@ type outcome struct {
 	err   error
 }
 
-func (set *replicaSet) call(ctx context.Context, rank int, call *rpc.Request, sent rpc.Pending) (o outcome) {
+func (set *replicaSet) call(ctx context.Context, rank int, call *rpc.Request, sent *rpc.Pending) (o outcome) {
 	o.rank = rank
 	if peer := set.replicas[rank].peer; peer == nil {
 		o.reply = set.replicas[rank].local.Handle(ctx, call)
@@ -108,7 +108,7 @@ type shardCall struct {
 	// order has the ranks of the copies that have not been asked, the cheapest first.
 	order []int
 	// sent is set if the request is on its way to the first of them.
-	sent rpc.Pending
+	sent *rpc.Pending
 	attempts
 }
 
@@ -129,9 +129,9 @@ func (sc *shardCall) begin(set *replicaSet, call rpc.Request) {
 func (sc *shardCall) isLocal() bool { return sc.replicas[sc.order[0]].peer == nil }
 
 // next takes the copy whose turn it is.
-func (sc *shardCall) next() (rank int, sent rpc.Pending) {
+func (sc *shardCall) next() (rank int, sent *rpc.Pending) {
 	rank, sent = sc.order[0], sc.sent
-	sc.order, sc.sent = sc.order[1:], rpc.Pending{}
+	sc.order, sc.sent = sc.order[1:], nil
 	return rank, sent
 }
 
@@ -207,7 +207,7 @@ func (set *replicaSet) refresh(ctx context.Context, keys []schema.Key) error {
 	defer cancel()
 	began, call, outcomes := time.Now(), &rpc.Request{Name: set.name, Refresh: keys}, make(chan outcome, len(set.replicas))
 	for rank := range set.replicas {
-		callers.Go(func() { outcomes <- set.call(ctx, rank, call, rpc.Pending{}) })
+		callers.Go(func() { outcomes <- set.call(ctx, rank, call, nil) })
 	}
 	var tried attempts
 	var wait time.Duration

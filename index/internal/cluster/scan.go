@@ -65,7 +65,7 @@ func (s *scanner) Next(ctx context.Context) (search.Page, error) {
 		s.selection.After, s.selection.Stats = &last, m.stats
 		s.selection.Limit = min(scanPage, 4*len(m.hits))
 	}
-	return m.page(), nil
+	return m.page(nil), nil
 }
 
 // readFresh takes no page from a shard that is behind, unless it was so on the first.

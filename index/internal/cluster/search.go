@@ -17,6 +17,8 @@ func (f *Fanout) Search(ctx context.Context, wanted *search.Request) (*search.Re
 	if err := f.resume(&selection, wanted); err != nil {
 		return nil, err
 	}
+	arena := f.arenas.Get().(*shardapi.Arena)
+	selection.Arena = arena
 	if selection.NeedsStats() {
 		selection.Stats = f.seen.guess(selection.Query.Phrases)
 		selection.Recount = selection.Stats != nil
@@ -27,7 +29,11 @@ func (f *Fanout) Search(ctx context.Context, wanted *search.Request) (*search.Re
 	if err != nil {
 		return nil, err
 	}
-	result := &search.Result{Page: m.page(), Total: m.total, Facets: m.facets, Values: m.values}
+	result := &search.Result{Page: m.page(arena), Total: m.total, Facets: m.facets, Values: m.values}
+	result.Release = func() {
+		arena.Reset()
+		f.arenas.Put(arena)
+	}
 	if m.stats != nil {
 		result.Worth = make([]float64, len(wanted.Query.Phrases))
 		for i := range result.Worth {
@@ -132,7 +138,7 @@ func (f *Fanout) fetch(ctx context.Context, m *merged, lacking []schema.Key, pro
 		func(shard int) error {
 			set, at := f.shards[shard], m.at[shard]
 			call := rpc.Request{Name: set.name, Fetch: &shardapi.FetchRequest{Keys: keys[shard], Version: at.version, Projection: projection}}.Timed(ctx)
-			o := set.call(ctx, at.rank, &call, rpc.Pending{})
+			o := set.call(ctx, at.rank, &call, nil)
 			if o.err == nil {
 				batches[shard] = o.reply.Records
 			}
@@ -151,8 +157,8 @@ func (f *Fanout) fetch(ctx context.Context, m *merged, lacking []schema.Key, pro
 	return nil
 }
 
-func (m *merged) page() search.Page {
-	hits := make([]search.Hit, len(m.hits))
+func (m *merged) page(arena *shardapi.Arena) search.Page {
+	hits := arena.Page(len(m.hits))
 	for i, hit := range m.hits {
 		hits[i] = search.Hit{Key: hit.Key, Score: hit.Score, Record: hit.Record, GroupSize: hit.GroupSize}
 	}

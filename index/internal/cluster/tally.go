@@ -25,7 +25,7 @@ func (f *Fanout) tally(ctx context.Context, asked shardapi.TallyRequest, at []sn
 			if picks != nil {
 				own.Pick = &picks[shard]
 			}
-			o := set.call(ctx, at[shard].rank, new(rpc.Request{Name: set.name, Tally: &own}.Timed(ctx)), rpc.Pending{})
+			o := set.call(ctx, at[shard].rank, new(rpc.Request{Name: set.name, Tally: &own}.Timed(ctx)), nil)
 			if o.err == nil {
 				tallies[shard] = *o.reply.Tally
 			}
@@ -67,7 +67,7 @@ func (f *Fanout) leaders(ctx context.Context, asked shardapi.TallyRequest, at []
 			maps.Copy(wanted, partial)
 			continue
 		}
-		shown := all.Shown()
+		shown := all.Shown(nil)
 		shown = shown[:min(limit, len(shown))]
 		reached := len(shown) == limit && shown[limit-1].Count >= least
 		switch {

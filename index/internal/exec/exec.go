@@ -9,6 +9,7 @@ import (
 	"bole/common/query"
 	"bole/index/internal/postings"
 	"bole/index/internal/segment"
+	"bole/index/internal/shardapi"
 )
 
 // Collector gathers one result from the matches of each segment in turn.
@@ -64,6 +65,9 @@ func (c *CountEach) Collect(ctx context.Context, m *Matches) error {
 
 // Workspace is the reusable memory of one search at a time.
 type Workspace struct {
+	// Arena takes the results. It may be nil.
+	Arena *shardapi.Arena
+
 	scratch postings.Scratch
 	matches Matches
 	// scores is what points returns. It is all zero between searches.
@@ -84,7 +88,7 @@ func (w *Workspace) Release() {
 	w.counter.Release()
 	w.text.release()
 	w.relevance.release()
-	w.matches, w.weights = Matches{}, w.weights[:0]
+	w.Arena, w.matches, w.weights = nil, Matches{}, w.weights[:0]
 }
 
 // Matches is the live records of one segment that match a query.

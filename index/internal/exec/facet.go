@@ -47,6 +47,9 @@ func (f *Facet) Collect(ctx context.Context, m *Matches) error {
 	for _, count := range counts {
 		held += min(count, 1)
 	}
+	if f.list == nil {
+		f.list = m.work.Arena.Counts(held)[:0]
+	}
 	f.list = slices.Grow(f.list, held)
 	for code, count := range counts {
 		f.list = appendCount(f.list, field, code, count, field.Tags != nil)

@@ -31,7 +31,7 @@ func (m *Matches) byRelevance(ctx context.Context, r *relevance, after *shardapi
 	}
 	m.work.ranker.eachWindow(ctx, m.work, r, m.set, wanted, func(docs []uint32) { p.takeWindow(ctx, docs) })
 	ranks := p.best.sorted()
-	hits := make([]shardapi.Hit, len(ranks))
+	hits := m.work.Arena.Hits(len(ranks))
 	for i, rank := range ranks {
 		hits[i] = m.hit(int(uint32(rank)), r.score(pointsOf(rank)))
 	}

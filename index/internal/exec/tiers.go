@@ -94,7 +94,7 @@ func (m *Matches) best(ctx context.Context, request *shardapi.Selection, limit i
 		}
 		lists, found = append(lists, hits), found+len(hits)
 	}
-	return shardapi.Order(nil).Merge(lists, limit), nil
+	return shardapi.Order(nil).Merge(m.work.Arena, lists, limit), nil
 }
 
 // standing is a match's tier and score.

@@ -40,7 +40,7 @@ func (t *TopK) Collect(ctx context.Context, m *Matches) error {
 }
 
 // Hits returns the best of all segments. It may be called once.
-func (t *TopK) Hits() []shardapi.Hit { return t.Order.Merge(t.lists, t.Request.Limit) }
+func (t *TopK) Hits() []shardapi.Hit { return t.Order.Merge(t.Request.Arena, t.lists, t.Request.Limit) }
 
 // top returns the best of matches that all have one tier and one boost.
 func (m *Matches) top(ctx context.Context, request *shardapi.Selection, factor float32, after *shardapi.Hit, limit int) ([]shardapi.Hit, error) {
@@ -102,7 +102,7 @@ func (m *Matches) firstPerfect(ctx context.Context, q *query.Query, s *scoring, 
 
 // firstHits returns records that all have one score, in key order.
 func (m *Matches) firstHits(set postings.Set, after *shardapi.Hit, limit int, score float32) []shardapi.Hit {
-	hits := make([]shardapi.Hit, 0, limit)
+	hits := m.work.Arena.Hits(limit)[:0]
 	for docID := range m.segment.Space.Docs(set, m.docAfter(after)) {
 		hits = append(hits, m.hit(docID, score))
 		if len(hits) == limit {
@@ -145,7 +145,7 @@ func (m *Matches) byScore(ctx context.Context, s *scoring, after *shardapi.Hit, 
 		}
 	}
 	ranks := best.sorted()
-	hits := make([]shardapi.Hit, len(ranks))
+	hits := m.work.Arena.Hits(len(ranks))
 	for i, rank := range ranks {
 		hits[i] = m.hit(int(uint32(rank)), math.Float32frombits(^uint32(rank>>32)))
 	}

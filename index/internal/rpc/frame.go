@@ -9,14 +9,17 @@ import (
 	"io"
 	"net"
 	"slices"
-	"time"
+	"unsafe"
+
+	"bole/index/internal/shardapi"
 
 	"github.com/bytedance/sonic/decoder"
 	"github.com/bytedance/sonic/encoder"
 )
 
-// A frame is its length, in four big-endian bytes, and then that much JSON. An empty
-// one is a heartbeat: an answer is still being worked on.
+// A frame is its length, in four big-endian bytes, and then that much JSON. A caller's frame is a list of calls,
+// and a connection carries one list at a time. Each call is answered in turn, by a frame of its own.
+// An empty frame is a heartbeat: the next answer is being worked on, and the calls after that one are dropped.
 const (
 	headerBytes = 4
 	// maxFrame holds a full page of the largest records that Bole writes.
@@ -50,7 +53,7 @@ func readFrame(r io.Reader, buffer []byte, limit int) ([]byte, error) {
 	return buffer, nil
 }
 
-// frameConn is a connection that carries frames, for one goroutine at a time.
+// frameConn is a connection that carries frames. One goroutine at a time may read it, and one write it.
 type frameConn struct {
 	net.Conn
 	socket net.Conn
@@ -64,7 +67,7 @@ func newFrameConn(conn net.Conn, config *tls.Config, secure func(net.Conn, *tls.
 	if config != nil {
 		w.Conn = secure(conn, config)
 	}
-	w.reader = bufio.NewReaderSize(w.Conn, 16<<10)
+	w.reader = bufio.NewReaderSize(w.Conn, 32<<10)
 	return w
 }
 
@@ -77,58 +80,58 @@ func (w *frameConn) keep(buffer []byte) {
 	}
 }
 
-func (w *frameConn) send(message any) error {
-	frame := append(w.buffer[:0], 0, 0, 0, 0)
-	if err := encoder.EncodeInto(&frame, message, encoder.NoValidateJSONMarshaler); err != nil {
-		return err
+// appendFrame appends that of a message, or nothing if it fails.
+func appendFrame(out []byte, message any) ([]byte, error) {
+	framed := append(out, 0, 0, 0, 0)
+	if err := encoder.EncodeInto(&framed, message, encoder.NoValidateJSONMarshaler); err != nil {
+		return out, err
 	}
-	w.keep(frame)
-	size := len(frame) - headerBytes
+	size := len(framed) - len(out) - headerBytes
 	if size > maxFrame {
-		return fmt.Errorf("%w: %d bytes, and the limit is %d", errFrameSize, size, maxFrame)
+		return out, fmt.Errorf("%w: %d bytes, and the limit is %d", errFrameSize, size, maxFrame)
 	}
-	binary.BigEndian.PutUint32(frame, uint32(size))
-	_, err := w.Write(frame)
+	binary.BigEndian.PutUint32(framed[len(out):], uint32(size))
+	return framed, nil
+}
+
+func (w *frameConn) send(message any) error {
+	frame, err := appendFrame(nil, message)
+	if err == nil {
+		_, err = w.Write(frame)
+	}
 	return err
 }
 
-// arrived waits, until the read deadline, for a frame to begin. It reports whether
-// all of one that is not empty can be read without another wait.
-func (w *frameConn) arrived() bool {
+// next returns a frame that is valid until the next read.
+func (w *frameConn) next(limit int) ([]byte, error) {
 	header, err := w.reader.Peek(headerBytes)
 	if err != nil {
-		return false
+		return nil, err
 	}
-	size := binary.BigEndian.Uint32(header)
-	return size > 0 && int64(size) <= int64(w.reader.Buffered()-headerBytes)
-}
-
-// await receives a response for as long as the peer sends heartbeats.
-func (w *frameConn) await(reply *packedResponse) error {
-	for {
-		header, err := w.reader.Peek(headerBytes)
-		if err != nil {
-			return err
-		}
-		size := binary.BigEndian.Uint32(header)
-		// A slow network gets a second more for each 10 MB.
-		_ = w.SetReadDeadline(time.Now().Add(PeerTimeout + time.Duration(size)*100))
-		if size > 0 {
-			return w.receive(reply, maxFrame)
-		}
-		_, _ = w.reader.Discard(headerBytes)
+	if end := headerBytes + int64(binary.BigEndian.Uint32(header)); end <= int64(w.reader.Buffered()) {
+		frame, _ := w.reader.Peek(int(end))
+		_, _ = w.reader.Discard(len(frame))
+		return frame[headerBytes:], nil
 	}
+	frame, err := readFrame(w.reader, w.buffer, limit)
+	w.keep(frame)
+	return frame, err
 }
 
 func (w *frameConn) receive(message any, limit int) error {
-	frame, err := readFrame(w.reader, w.buffer, limit)
+	frame, err := w.next(limit)
 	if err != nil {
 		return err
 	}
-	w.keep(frame)
-	// The message's strings and records point into this copy, so it outlives the buffer.
+	return decode(nil, frame, message)
+}
+
+// decode copies a frame to an arena, where the message's strings and records then lie.
+func decode(arena *shardapi.Arena, frame []byte, message any) error {
+	copied := arena.Bytes(len(frame))
+	copy(copied, frame)
+	text := decoder.NewDecoder(unsafe.String(unsafe.SliceData(copied), len(copied)))
 	// A record was checked against its digest when it was read, and is only passed over here.
-	text := decoder.NewDecoder(string(frame))
 	text.SetOptions(decoder.OptionNoValidateJSON)
 	if text.Decode(message) != nil {
 		// sonic's own message quotes the input, which may be a profile.

@@ -1,7 +1,8 @@
 package rpc
 
 import (
-	"strings"
+	"slices"
+	"unsafe"
 
 	"github.com/bytedance/sonic"
 
@@ -52,8 +53,8 @@ type packedCounts struct {
 
 // set stores a value in an optional column of some length, making the column if need be.
 func set[T any](column *[]T, length, i int, value T) {
-	if *column == nil {
-		*column = make([]T, length)
+	if len(*column) == 0 {
+		*column = slices.Grow(*column, length)[:length]
 	}
 	(*column)[i] = value
 }
@@ -66,41 +67,77 @@ func get[T any](column []T, i int) (value T) {
 	return value
 }
 
-func pack(response *Response) *packedResponse {
-	p := &packedResponse{Response: *response}
+// packer packs or unpacks one response at a time, and uses the memory of the usual columns again.
+type packer struct {
+	packed packedResponse
+	result packedResult
+}
+
+// emptied returns a column with no values, and none left behind its end.
+func emptied[T any](column []T) []T {
+	const mostKept = 2048
+	if cap(column) > mostKept {
+		return nil
+	}
+	clear(column)
+	return column[:0]
+}
+
+// reset lets go of the last response.
+func (p *packer) reset() {
+	r := &p.result
+	for i := range r.Facets {
+		r.Facets[i] = packedCounts{Lengths: emptied(r.Facets[i].Lengths), Counts: emptied(r.Facets[i].Counts)}
+	}
+	p.packed = packedResponse{}
+	*r = packedResult{Keys: emptied(r.Keys), Scores: emptied(r.Scores), Rows: emptied(r.Rows), Records: emptied(r.Records), Facets: r.Facets[:0]}
+}
+
+// pack returns what is valid until reset.
+func (p *packer) pack(arena *shardapi.Arena, response *Response) *packedResponse {
+	p.packed.Response = *response
 	if response.Result != nil {
-		p.PackedResult = packResult(response.Result)
+		p.packed.PackedResult = &p.result
+		p.result.pack(arena, response.Result)
 	}
 	if response.Suggestions != nil {
-		p.PackedSuggestions = new(packCounts(response.Suggestions))
+		p.packed.PackedSuggestions = new(packedCounts)
+		p.packed.PackedSuggestions.pack(arena, response.Suggestions)
 	}
-	return p
+	return &p.packed
 }
 
 // unpack leaves out an answer whose columns do not fit together, which Response.Err then reports.
-func (p *packedResponse) unpack() *Response {
-	if p.PackedResult != nil {
-		p.Result = p.PackedResult.unpack()
+func (p *packer) unpack(arena *shardapi.Arena, frame []byte) (*Response, error) {
+	defer p.reset()
+	p.packed.PackedResult, p.result.Total = &p.result, absent
+	if err := decode(arena, frame, &p.packed); err != nil {
+		return nil, err
 	}
-	if p.PackedSuggestions != nil {
-		if counts, ok := p.PackedSuggestions.unpack(); ok {
-			p.Suggestions = &counts
+	response := p.packed.Response
+	if p.result.Total != absent {
+		response.Result = p.result.unpack(arena)
+	}
+	if p.packed.PackedSuggestions != nil {
+		if counts, ok := p.packed.PackedSuggestions.unpack(arena); ok {
+			response.Suggestions = &counts
 		}
 	}
-	return &p.Response
+	return &response, nil
 }
 
-func packResult(result *shardapi.Result) *packedResult {
+// absent stays the Total of a result that the frame does not have.
+const absent = -1
+
+func (p *packedResult) pack(arena *shardapi.Arena, result *shardapi.Result) {
 	hits, fetched := result.Hits, 0
 	for fetched < len(hits) && hits[fetched].Record != nil {
 		fetched++
 	}
-	p := &packedResult{
-		Version: result.Version, Total: result.Total, Stats: result.Stats, Values: result.Values, Keys: make([]uint64, len(hits)),
-		Rows: make([]int64, fetched), Records: make([]sonic.NoCopyRawMessage, fetched), Facets: make([]packedCounts, len(result.Facets)),
-	}
-	for i, hit := range hits {
-		p.Keys[i] = hit.Key.Number
+	p.Version, p.Total, p.Stats, p.Values = result.Version, result.Total, result.Stats, result.Values
+	for i := range hits {
+		hit := &hits[i]
+		p.Keys = append(p.Keys, hit.Key.Number)
 		if hit.Key.Text != "" {
 			set(&p.Texts, len(hits), i, hit.Key.Text)
 		}
@@ -118,7 +155,7 @@ func packResult(result *shardapi.Result) *packedResult {
 		}
 	}
 	for i, hit := range hits[:fetched] {
-		p.Rows[i], p.Records[i] = hit.Record.Row, sonic.NoCopyRawMessage(hit.Record.JSON)
+		p.Rows, p.Records = append(p.Rows, hit.Record.Row), append(p.Records, sonic.NoCopyRawMessage(hit.Record.JSON))
 		if hit.Record.Cropped != nil {
 			set(&p.Cropped, fetched, i, hit.Record.Cropped)
 		}
@@ -127,30 +164,30 @@ func packResult(result *shardapi.Result) *packedResult {
 			set(&p.Highlights, fetched, i, sonic.NoCopyRawMessage(hit.Record.Highlights))
 		}
 	}
+	p.Facets = slices.Grow(p.Facets, len(result.Facets))[:len(result.Facets)]
 	for i := range result.Facets {
-		p.Facets[i] = packCounts(&result.Facets[i])
+		p.Facets[i].pack(arena, &result.Facets[i])
 	}
-	return p
 }
 
-func (p *packedResult) unpack() *shardapi.Result {
+func (p *packedResult) unpack(arena *shardapi.Arena) *shardapi.Result {
 	fits := func(optional, length int) bool { return optional == 0 || optional == length }
 	hits, fetched := len(p.Keys), len(p.Records)
 	if fetched > hits || len(p.Rows) != fetched || !fits(len(p.Texts), hits) || !fits(len(p.Scores), hits) || !fits(len(p.Sorts), hits) ||
 		!fits(len(p.Tiers), hits) || !fits(len(p.Groups), hits) || !fits(len(p.Cropped), fetched) || !fits(len(p.Highlights), fetched) {
 		return nil
 	}
-	result := &shardapi.Result{Version: p.Version, Total: p.Total, Stats: p.Stats, Values: p.Values, Hits: make([]shardapi.Hit, hits), Facets: make([]shardapi.Counts, len(p.Facets))}
+	result := &shardapi.Result{Version: p.Version, Total: p.Total, Stats: p.Stats, Values: p.Values, Hits: arena.Hits(hits), Facets: make([]shardapi.Counts, len(p.Facets))}
 	for i, key := range p.Keys {
 		result.Hits[i] = shardapi.Hit{Key: schema.Key{Number: key, Text: get(p.Texts, i)}, Score: get(p.Scores, i), Tier: get(p.Tiers, i), Sort: get(p.Sorts, i), Group: get(p.Groups, i)}
 	}
-	records := make([]search.Stored, fetched)
+	records := arena.Records(fetched)
 	for i := range records {
 		records[i] = search.Stored{Row: p.Rows[i], JSON: []byte(p.Records[i]), Cropped: get(p.Cropped, i), Highlights: []byte(get(p.Highlights, i))}
 		result.Hits[i].Record = &records[i]
 	}
 	for i := range p.Facets {
-		counts, ok := p.Facets[i].unpack()
+		counts, ok := p.Facets[i].unpack(arena)
 		if !ok {
 			return nil
 		}
@@ -159,31 +196,28 @@ func (p *packedResult) unpack() *shardapi.Result {
 	return result
 }
 
-func packCounts(counts *shardapi.Counts) packedCounts {
-	n, size := len(counts.List), 0
-	numbers := make([]int, 2*n)
-	p := packedCounts{Lengths: numbers[:n], Counts: numbers[n:], Rest: counts.Rest, Greatest: counts.Greatest}
-	for i, count := range counts.List {
-		p.Lengths[i], p.Counts[i] = len(count.Value), count.Count
-		size += len(count.Value)
+func (p *packedCounts) pack(arena *shardapi.Arena, counts *shardapi.Counts) {
+	p.Rest, p.Greatest = counts.Rest, counts.Greatest
+	size := 0
+	for i := range counts.List {
+		count := &counts.List[i]
+		p.Lengths, p.Counts, size = append(p.Lengths, len(count.Value)), append(p.Counts, count.Count), size+len(count.Value)
 		if count.Group != "" {
-			set(&p.Groups, n, i, count.Group)
+			set(&p.Groups, len(counts.List), i, count.Group)
 		}
 	}
-	var values strings.Builder
-	values.Grow(size)
-	for _, count := range counts.List {
-		values.WriteString(count.Value)
+	values := arena.Bytes(size)[:0]
+	for i := range counts.List {
+		values = append(values, counts.List[i].Value...)
 	}
-	p.Values = values.String()
-	return p
+	p.Values = unsafe.String(unsafe.SliceData(values), size)
 }
 
-func (p *packedCounts) unpack() (_ shardapi.Counts, ok bool) {
+func (p *packedCounts) unpack(arena *shardapi.Arena) (_ shardapi.Counts, ok bool) {
 	if len(p.Lengths) != len(p.Counts) || len(p.Groups) != 0 && len(p.Groups) != len(p.Counts) {
 		return shardapi.Counts{}, false
 	}
-	list, values := make([]shardapi.Count, len(p.Counts)), p.Values
+	list, values := arena.Counts(len(p.Counts)), p.Values
 	for i, length := range p.Lengths {
 		if length < 0 || length > len(values) {
 			return shardapi.Counts{}, false

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -35,9 +36,15 @@ type Peer struct {
 	prober  sync.WaitGroup
 	life    context.Context
 	end     context.CancelFunc
+	// frames has a *[]byte for each frame that is being sent.
+	frames sync.Pool
 
+	// mu guards the rest, and the links.
 	mu   sync.Mutex
-	idle []*frameConn
+	idle []*link
+	// While window frames are on their way and not slow, further calls queue and then share one.
+	window, flying int
+	queue          []*Pending
 	// down says that the last call failed.
 	down bool
 }
@@ -48,8 +55,9 @@ func NewPeer(node int, address string, self Self) *Peer {
 		self.TLS = self.TLS.Clone()
 		self.TLS.ServerName, _, _ = net.SplitHostPort(address)
 	}
-	p := &Peer{node: node, address: address, self: self}
+	p := &Peer{node: node, address: address, self: self, window: max(1, runtime.GOMAXPROCS(0)/2)}
 	p.life, p.end = context.WithCancel(context.Background())
+	p.frames.New = func() any { return new([]byte) }
 	return p
 }
 
@@ -82,7 +90,7 @@ func (p *Peer) Avoid() {
 	p.prober.Go(func() {
 		defer p.avoided.Store(false)
 		for p.life.Err() == nil {
-			if _, err := p.Call(p.life, new(Request), Pending{}); err == nil {
+			if _, err := p.Call(p.life, new(Request), nil); err == nil {
 				return
 			}
 			select {
@@ -93,37 +101,12 @@ func (p *Peer) Avoid() {
 	})
 }
 
+// dropIdle needs mu.
 func (p *Peer) dropIdle() {
-	for _, w := range p.idle {
-		_ = w.Close()
+	for _, l := range p.idle {
+		l.close()
 	}
 	p.idle = nil
-}
-
-func (p *Peer) takeIdle() *frameConn {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if len(p.idle) == 0 {
-		return nil
-	}
-	w := p.idle[len(p.idle)-1]
-	p.idle = p.idle[:len(p.idle)-1]
-	return w
-}
-
-// succeeded keeps a connection that has just carried a whole call.
-func (p *Peer) succeeded(w *frameConn) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.down {
-		p.down = false
-		glog.Infof("node %d at %s answers", p.node, p.address)
-	}
-	if p.life.Err() != nil || len(p.idle) == maxIdle {
-		_ = w.Close()
-		return
-	}
-	p.idle = append(p.idle, w)
 }
 
 // failed drops the idle connections too, since they lead to the same process.
@@ -149,82 +132,31 @@ func (p *Peer) dial(ctx context.Context) (*frameConn, error) {
 		return nil, err
 	}
 	w := newFrameConn(socket.Direct(conn), p.self.TLS, tls.Client)
-	return w, w.guarded(ctx, func() error {
-		other, err := p.self.handshake(w, true)
-		if err == nil && other.Node != p.node {
-			err = fmt.Errorf("it is node %d; give every node the same -peers, in the same order", other.Node)
-		}
-		if err != nil && !errors.Is(err, os.ErrDeadlineExceeded) {
-			return fmt.Errorf("the handshake failed: %w", err)
-		}
-		return err
-	})
-}
-
-// guarded runs an exchange, and closes the connection if that fails or ctx ends.
-func (w *frameConn) guarded(ctx context.Context, exchange func() error) error {
-	// Setting a deadline fails only on a connection that the exchange will find broken.
+	context.AfterFunc(ctx, func() { _ = w.Close() })
+	// Setting a deadline fails only on a connection that the handshake will find broken.
 	_ = w.SetDeadline(time.Now().Add(PeerTimeout))
-	stop := context.AfterFunc(ctx, func() { _ = w.Close() })
-	err := exchange()
-	if !stop() {
-		return ctx.Err()
+	other, err := p.self.handshake(w, true)
+	if err == nil && other.Node != p.node {
+		err = fmt.Errorf("it is node %d; give every node the same -peers, in the same order", other.Node)
 	}
-	if err != nil {
-		_ = w.Close()
+	if err != nil && !errors.Is(err, os.ErrDeadlineExceeded) {
+		err = fmt.Errorf("the handshake failed: %w", err)
 	}
-	return err
-}
-
-// Pending is a request that Post has sent, and that must be passed to Call for its
-// response. The zero value stands for one that has not been sent.
-type Pending struct {
-	conn *frameConn
-	// whole says that the response can be read at once.
-	whole bool
-}
-
-// Sent reports whether the request is on its way.
-func (p *Pending) Sent() bool { return p.conn != nil }
-
-// Wait gives the response to a request that was Sent a moment to arrive.
-func (p *Pending) Wait() { p.whole = p.conn.arrived() }
-
-// Ready reports whether Wait saw the whole response, so that Call will not block.
-func (p *Pending) Ready() bool { return p.whole }
-
-// Post sends a request if an idle connection is at hand, and does not wait. So one goroutine
-// can ask several peers and search its own shard meanwhile.
-func (p *Peer) Post(call *Request) Pending {
-	w := p.takeIdle()
-	if w == nil {
-		return Pending{}
-	}
-	_ = w.SetDeadline(time.Now().Add(longCall))
-	if w.send(call) != nil {
-		_ = w.Close()
-		return Pending{}
-	}
-	return Pending{conn: w}
-}
-
-// ended reports whether ctx has ended. A dial notices its deadline a moment before it
-// does, which is no fault of the peer.
-func ended(ctx context.Context) bool {
-	if deadline, set := ctx.Deadline(); set && !time.Now().Before(deadline) {
-		<-ctx.Done()
-	}
-	return ctx.Err() != nil
+	_ = w.SetDeadline(time.Time{})
+	return w, err
 }
 
 // Call fails only if the peer gives no response. It may send a request twice, so
-// that must do no harm.
-func (p *Peer) Call(ctx context.Context, call *Request, sent Pending) (*Response, error) {
-	reply, err := p.try(ctx, call, sent)
+// that must do no harm. sent is nil, or what Post returned for the request.
+func (p *Peer) Call(ctx context.Context, call *Request, sent *Pending) (*Response, error) {
+	if sent == nil {
+		sent = p.Post(call)
+	}
+	reply, err := p.await(ctx, sent)
 	switch {
 	case err == nil:
 		return reply, nil
-	case ended(ctx):
+	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	}
 	return nil, p.failed(err)
@@ -232,42 +164,5 @@ func (p *Peer) Call(ctx context.Context, call *Request, sent Pending) (*Response
 
 // Poll is Call for a routine request. Its failure is not logged, and does not count against the peer.
 func (p *Peer) Poll(ctx context.Context, call *Request) (*Response, error) {
-	return p.try(ctx, call, Pending{})
-}
-
-func (p *Peer) try(ctx context.Context, call *Request, sent Pending) (*Response, error) {
-	w := sent.conn
-	if w == nil {
-		w = p.takeIdle()
-	}
-	for ; ; w, sent = nil, (Pending{}) {
-		reused, reply := w != nil, new(packedResponse)
-		var err error
-		if !reused {
-			w, err = p.dial(ctx)
-		}
-		if sent.whole {
-			err = w.receive(reply, maxFrame)
-			if err != nil {
-				_ = w.Close()
-			}
-		} else if err == nil {
-			err = w.guarded(ctx, func() error {
-				if sent.conn == nil {
-					if err := w.send(call); err != nil {
-						return err
-					}
-				}
-				return w.await(reply)
-			})
-		}
-		switch {
-		case err == nil:
-			p.succeeded(w)
-			return reply.unpack(), nil
-		case !reused || ended(ctx) || errors.Is(err, os.ErrDeadlineExceeded):
-			return nil, err
-		}
-		// The idle connection may be from before the peer's restart.
-	}
+	return p.await(ctx, p.Post(call))
 }

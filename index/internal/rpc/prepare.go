@@ -11,7 +11,7 @@ import (
 // takes so long on a busy machine that the caller takes its peer for frozen.
 func Prepare() error {
 	var types []reflect.Type
-	for _, frame := range []any{challenge{}, proof{}, Request{}, packedResponse{}} {
+	for _, frame := range []any{challenge{}, proof{}, Request{}, []addressed{}, packedResponse{}} {
 		types = append(types, reflect.TypeOf(frame), reflect.PointerTo(reflect.TypeOf(frame)))
 	}
 	// Code that is not inlined is compiled once for each type, and not for each use.

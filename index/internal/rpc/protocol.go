@@ -5,7 +5,11 @@ package rpc
 import (
 	"context"
 	"errors"
+	"fmt"
+	"strconv"
 	"time"
+
+	"github.com/bytedance/sonic"
 
 	"bole/common/schema"
 	"bole/common/search"
@@ -31,22 +35,67 @@ type Handler func(ctx context.Context, request *Request) *Response
 
 // Request names a shard and one call to it. Without a name it is a health probe, or has a Report.
 type Request struct {
-	shardapi.Name
-	Stats   *shardapi.StatsRequest   `json:"stats,omitempty"`
-	Search  *shardapi.SearchRequest  `json:"search,omitempty"`
-	Fetch   *shardapi.FetchRequest   `json:"fetch,omitempty"`
-	Scan    *shardapi.ScanRequest    `json:"scan,omitempty"`
-	Count   *shardapi.CountRequest   `json:"count,omitempty"`
-	Suggest *shardapi.SuggestRequest `json:"suggest,omitempty"`
-	Tally   *shardapi.TallyRequest   `json:"tally,omitempty"`
-	Refresh []schema.Key             `json:"refresh,omitempty"`
-	Status  bool                     `json:"status,omitempty"`
+	// Name travels apart, so that one encoding of the rest serves every shard.
+	shardapi.Name `json:"-"`
+	Stats         *shardapi.StatsRequest   `json:"stats,omitempty"`
+	Search        *shardapi.SearchRequest  `json:"search,omitempty"`
+	Fetch         *shardapi.FetchRequest   `json:"fetch,omitempty"`
+	Scan          *shardapi.ScanRequest    `json:"scan,omitempty"`
+	Count         *shardapi.CountRequest   `json:"count,omitempty"`
+	Suggest       *shardapi.SuggestRequest `json:"suggest,omitempty"`
+	Tally         *shardapi.TallyRequest   `json:"tally,omitempty"`
+	Refresh       []schema.Key             `json:"refresh,omitempty"`
+	Status        bool                     `json:"status,omitempty"`
 	// Report is the caller's, and asks for the peer's.
 	Report *Report `json:"report,omitempty"`
 	// Timeout is the time that the caller has left, if it has a deadline.
 	Timeout time.Duration `json:"timeout,omitempty"`
 	// Worked is the processor time that the search has cost each shard in earlier calls.
 	Worked time.Duration `json:"worked,omitempty"`
+
+	encoded []byte
+}
+
+// addressed is one call in a caller's frame.
+type addressed struct {
+	To   shardapi.Name `json:"to"`
+	Call Request       `json:"call"`
+}
+
+// Encode spares each later copy of the request its own encoding. Only their Names may then differ.
+func (r *Request) Encode() { r.encoded, _ = r.encode() }
+
+func (r *Request) encode() ([]byte, error) {
+	if r.encoded != nil {
+		return r.encoded, nil
+	}
+	text, err := sonic.Marshal(r)
+	if len(text) >= maxFrame {
+		return nil, fmt.Errorf("%w: %d bytes, and the limit is %d", errFrameSize, len(text), maxFrame)
+	}
+	return text, err
+}
+
+// appendCall appends the addressed form of what encode gave. A name needs no escapes.
+func appendCall(out []byte, to *shardapi.Name, encoded []byte) []byte {
+	out = append(append(out, `{"to":{"collection":"`...), to.Collection...)
+	out = append(append(out, `","generation":"`...), to.Generation...)
+	out = strconv.AppendInt(append(out, `","shard":`...), int64(to.Shard), 10)
+	out = strconv.AppendInt(append(out, `,"of":`...), int64(to.Of), 10)
+	return append(append(append(out, `},"call":`...), encoded...), '}')
+}
+
+// shares reports whether the request may share a frame. The others wait for more than a processor.
+func (r *Request) shares() bool {
+	return r.Search != nil || r.Fetch != nil || r.Stats != nil || r.Count != nil || r.Suggest != nil
+}
+
+// arena returns where the response may lie, or nil.
+func (r *Request) arena() *shardapi.Arena {
+	if r.Search == nil {
+		return nil
+	}
+	return r.Search.Arena
 }
 
 // Timed returns the request with its Timeout and Worked taken from ctx.

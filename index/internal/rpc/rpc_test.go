@@ -53,7 +53,7 @@ func newPeer(t *testing.T, self Self, address string) *Peer {
 }
 
 func count(ctx context.Context, peer *Peer) (int, error) {
-	reply, err := peer.Call(ctx, &Request{Search: new(shardapi.SearchRequest)}, Pending{})
+	reply, err := peer.Call(ctx, &Request{Search: new(shardapi.SearchRequest)}, nil)
 	if err != nil {
 		return 0, err
 	}
@@ -73,14 +73,23 @@ func TestPackingLosesNothing(t *testing.T) {
 		{Key: schema.Key{Number: 2}, Score: 0.1, Sort: []string{"b"}, Record: &search.Stored{JSON: []byte(`{}`), Cropped: []string{"a"}, Highlights: []byte(`{"a":[]}`)}},
 		{Key: schema.Key{Number: 3}, Sort: []string{"c"}},
 	}}}
-	text, err := sonic.Marshal(pack(sent))
+	text, err := sonic.Marshal(new(packer).pack(nil, sent))
 	require.NoError(t, err)
-	var received packedResponse
-	require.NoError(t, sonic.Unmarshal(text, &received))
-	require.Equal(t, sent, received.unpack())
+	var reused packer
+	var arena shardapi.Arena
+	for range 3 {
+		received, err := reused.unpack(&arena, text)
+		require.NoError(t, err)
+		require.Equal(t, sent, received)
+		arena.Reset()
+		received, err = reused.unpack(&arena, []byte(`{"result":{"total":1,"k":[4],"f":[{}]}}`))
+		require.NoError(t, err)
+		require.Equal(t, &shardapi.Result{Total: 1, Hits: []shardapi.Hit{{Key: schema.Key{Number: 4}}}, Facets: []shardapi.Counts{{List: []shardapi.Count{}}}}, received.Result)
+	}
 
-	received.PackedResult.Facets[0].Lengths[0]++
-	require.ErrorContains(t, received.unpack().Err(&Request{Scan: new(shardapi.ScanRequest)}), "incomplete")
+	received, err := reused.unpack(nil, bytes.Replace(text, []byte(`"l":[`), []byte(`"l":[1`), 1))
+	require.NoError(t, err)
+	require.ErrorContains(t, received.Err(&Request{Scan: new(shardapi.ScanRequest)}), "incomplete")
 }
 
 func FuzzReadFrame(f *testing.F) {
@@ -177,7 +186,7 @@ func TestAPeerKeepsTheDeadlineOfACallerThatIsFrozen(t *testing.T) {
 	w, err := peer.dial(t.Context())
 	require.NoError(t, err)
 	defer w.Close()
-	require.NoError(t, w.send(&Request{Search: new(shardapi.SearchRequest), Timeout: time.Millisecond}))
+	require.NoError(t, w.send([]addressed{{Call: Request{Status: true, Timeout: time.Millisecond}}}))
 	select {
 	case <-stopped:
 	case <-time.After(workTimeout / 2):

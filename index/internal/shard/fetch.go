@@ -32,7 +32,7 @@ func (s *Shard) Fetch(ctx context.Context, request *shardapi.FetchRequest) ([]se
 	for i, hash := range hashes {
 		hits[i] = shardapi.Hit{Key: request.Keys[i], Digest: hash}
 	}
-	return s.fetch(ctx, version, hits, request.Projection)
+	return s.fetch(ctx, nil, version, hits, request.Projection)
 }
 
 // A batch of records ends once it has batchBytes, or once batchReadBytes were read for
@@ -46,9 +46,9 @@ const (
 var errBatchFull = errors.New("the batch is full")
 
 // fetch returns a batch of the first hits' records as of a version, and gives them to the hits too.
-func (s *Shard) fetch(ctx context.Context, version uint64, hits []shardapi.Hit, projection *search.Projection) (records []search.Stored, err error) {
+func (s *Shard) fetch(ctx context.Context, arena *shardapi.Arena, version uint64, hits []shardapi.Hit, projection *search.Projection) (records []search.Stored, err error) {
 	if projection == nil {
-		records, err = s.read(ctx, version, hits)
+		records, err = s.read(ctx, arena, version, hits)
 	} else {
 		records, err = s.project(ctx, version, hits, projection)
 	}
@@ -66,7 +66,7 @@ func (s *Shard) project(ctx context.Context, version uint64, hits []shardapi.Hit
 	var records, whole []search.Stored
 	for sent, read := 0, 0; len(records) < len(hits) && sent < batchBytes && read < batchReadBytes; whole = whole[1:] {
 		if len(whole) == 0 {
-			whole, err = s.read(ctx, version, hits[len(records):])
+			whole, err = s.read(ctx, nil, version, hits[len(records):])
 			if err != nil {
 				return nil, err
 			}
@@ -84,14 +84,14 @@ func (s *Shard) project(ctx context.Context, version uint64, hits []shardapi.Hit
 const readPerRecord = 5 * time.Microsecond
 
 // read returns the first hits' records as they are stored, up to batchBytes.
-func (s *Shard) read(ctx context.Context, version uint64, hits []shardapi.Hit) ([]search.Stored, error) {
+func (s *Shard) read(ctx context.Context, arena *shardapi.Arena, version uint64, hits []shardapi.Hit) ([]search.Stored, error) {
 	if err := timeslice.Before(ctx, time.Duration(len(hits))*readPerRecord); err != nil {
 		return nil, err
 	}
 	// Each JSON holds the whole stored value until the row id is split off, at the end.
-	records, cached := make([]search.Stored, len(hits)), len(hits) <= maxCachedFetch
+	records, cached := arena.Records(len(hits)), len(hits) <= maxCachedFetch
 	if cached {
-		s.readCached(hits, records)
+		s.readCached(arena, hits, records)
 	}
 	var unread []schema.Key
 	var positions []int
@@ -128,6 +128,10 @@ func (s *Shard) read(ctx context.Context, version uint64, hits []shardapi.Hit) (
 			s.records.put(hits[i].Digest, records[i].JSON)
 		}
 		s.records.mu.Unlock()
+		// Texts are ranked by scores that seldom tie.
+		if !s.collection.Has(schema.Text) {
+			s.records.readAhead(s.store, version)
+		}
 	}
 	for i := range records {
 		records[i].Row, records[i].JSON = splitStored(records[i].JSON)
@@ -135,20 +139,24 @@ func (s *Shard) read(ctx context.Context, version uint64, hits []shardapi.Hit) (
 	return records, nil
 }
 
-// readCached copies the values that are in the record cache, all into one allocation.
-func (s *Shard) readCached(hits []shardapi.Hit, records []search.Stored) {
+// readCached copies the values that are in the record cache.
+func (s *Shard) readCached(arena *shardapi.Arena, hits []shardapi.Hit, records []search.Stored) {
 	s.records.mu.RLock()
 	defer s.records.mu.RUnlock()
+	// Each step is a loop of its own, so that its waits for memory overlap.
 	size := 0
 	for i := range hits {
-		records[i].JSON = s.records.get(hits[i].Digest)
+		records[i].JSON = s.records.guess(hits[i].Digest)
 		size += len(records[i].JSON)
 	}
-	arena := make([]byte, size)
+	room := arena.Bytes(size)
 	for i := range records {
-		n := copy(arena, records[i].JSON)
-		if n > 0 {
-			records[i].JSON, arena = arena[:n:n], arena[n:]
+		n := copy(room, records[i].JSON)
+		records[i].JSON, room = room[:n:n], room[n:]
+	}
+	for i := range records {
+		if len(records[i].JSON) == 0 || xxhash.Sum64(records[i].JSON) != hits[i].Digest {
+			records[i].JSON = nil
 		}
 	}
 }

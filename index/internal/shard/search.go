@@ -58,7 +58,7 @@ func (s *Shard) search(ctx context.Context, request *shardapi.SearchRequest, ver
 		result.Version = from.version
 		err := s.withWorkspace(func(work *exec.Workspace) error { return s.collect(ctx, from, work, request, order, facets, result) })
 		if eager := min(len(result.Hits), request.Eager); err == nil && eager > 0 {
-			_, err = s.fetch(ctx, from.version, result.Hits[:eager], request.Projection)
+			_, err = s.fetch(ctx, request.Arena, from.version, result.Hits[:eager], request.Projection)
 		}
 		return err
 	})
@@ -77,6 +77,7 @@ func (s *Shard) withWorkspace(use func(*exec.Workspace) error) error {
 
 // collect fills in the result's total, facets and hits.
 func (s *Shard) collect(ctx context.Context, from *snapshot, work *exec.Workspace, request *shardapi.SearchRequest, order shardapi.Order, facets []int, result *shardapi.Result) error {
+	work.Arena = request.Arena
 	if request.Recount {
 		result.Stats = shardapi.NewStats(s.collection)
 		if err := exec.Stats(ctx, work, from.segments, request.Query.Phrases, result.Stats); err != nil {

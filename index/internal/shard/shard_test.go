@@ -118,7 +118,7 @@ func (m *model) check() {
 	require.Equal(m.t, want, read(m.t, m.Shard, shardapi.Selection{Query: query.Query{Match: query.Node{Op: query.OpContains, Text: "t1"}}}))
 	tags, err := m.Suggest(m.t.Context(), &shardapi.SuggestRequest{Mode: search.Complete, Text: "t1", Limit: 5})
 	require.NoError(m.t, err)
-	require.Equal(m.t, []search.Count{{Value: "t1", Count: len(want)}}, tags.Shown())
+	require.Equal(m.t, []search.Count{{Value: "t1", Count: len(want)}}, tags.Shown(nil))
 }
 
 func TestRandomChangesAgreeWithAMap(t *testing.T) {

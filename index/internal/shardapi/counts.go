@@ -107,7 +107,7 @@ func (c Counts) Top(limit int) Counts {
 	if len(c.List) <= limit {
 		return c
 	}
-	if counts, plain := addRuns(c); plain {
+	if counts, plain := addRuns(nil, c); plain {
 		return cutRanked(counts, limit)
 	}
 	groups, rest := groupCounts(c)
@@ -116,8 +116,8 @@ func (c Counts) Top(limit int) Counts {
 
 // MergeCounts returns the limit most used groups of all shards. It reports false
 // if what the shards left out could change them, so that they must be asked for more.
-func MergeCounts(shards []Counts, limit int) (merged Counts, exact bool) {
-	if counts, plain := addRuns(shards...); plain {
+func MergeCounts(arena *Arena, shards []Counts, limit int) (merged Counts, exact bool) {
+	if counts, plain := addRuns(arena, shards...); plain {
 		return cutRanked(counts, limit), true
 	}
 	groups, rest := groupCounts(shards...)
@@ -133,13 +133,13 @@ func MergeCounts(shards []Counts, limit int) (merged Counts, exact bool) {
 }
 
 // Shown returns each group once, in its most used spelling, by count and then value. It is never nil.
-func (c Counts) Shown() []search.Count {
+func (c Counts) Shown(arena *Arena) []search.Count {
 	shown := c.shown
 	if shown == nil {
 		groups, _ := groupCounts(c)
 		shown = topGroups(groups, 0, len(groups)).shown
 	}
-	counts := make([]search.Count, len(shown))
+	counts := arena.Shown(len(shown))
 	for i, count := range shown {
 		counts[i] = search.Count{Value: count.Value, Count: count.Count}
 	}

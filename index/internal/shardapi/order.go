@@ -60,9 +60,11 @@ func compareScores(a, b *Hit) int {
 }
 
 // Compare is negative when a comes before b.
-func (o Order) Compare(a, b Hit) int {
+func (o Order) Compare(a, b *Hit) int {
 	if len(o) == 0 {
-		return cmp.Or(compareScores(&b, &a), a.Key.Compare(b.Key))
+		if c := compareScores(b, a); c != 0 {
+			return c
+		}
 	}
 	for i, step := range o {
 		var c int
@@ -70,7 +72,7 @@ func (o Order) Compare(a, b Hit) int {
 		case schema.KeyIndex:
 			c = step.direct(a.Key.Compare(b.Key))
 		case ScoreIndex:
-			c = step.direct(compareScores(&a, &b))
+			c = step.direct(compareScores(a, b))
 		default:
 			c = step.Compare(a.Sort[i], b.Sort[i])
 		}
@@ -110,7 +112,7 @@ func (s Step) direct(comparison int) int {
 
 // Merge returns the first limit hits of lists that are each in order, and of those that have
 // a Group only the first of each. It consumes lists.
-func (o Order) Merge(lists [][]Hit, limit int) []Hit {
+func (o Order) Merge(arena *Arena, lists [][]Hit, limit int) []Hit {
 	total := 0
 	for _, list := range lists {
 		total += len(list)
@@ -120,12 +122,12 @@ func (o Order) Merge(lists [][]Hit, limit int) []Hit {
 			return list[:min(total, limit)]
 		}
 	}
-	merged := make([]Hit, 0, min(total, limit))
+	merged := arena.Hits(min(total, limit))[:0]
 	var seen map[string]bool
 	for ; total > 0 && len(merged) < limit; total-- {
 		best := -1
 		for j, list := range lists {
-			if len(list) > 0 && (best < 0 || o.Compare(list[0], lists[best][0]) < 0) {
+			if len(list) > 0 && (best < 0 || o.Compare(&list[0], &lists[best][0]) < 0) {
 				best = j
 			}
 		}

@@ -5,11 +5,14 @@ import "slices"
 // maxRuns is the most that are merged by looking at the head of each.
 const maxRuns = 32
 
+// usualValues, such as all cities, are merged on the stack.
+const usualValues = 384
+
 // addRuns is a quicker groupCounts for the usual facet: an enum that is counted whole, by
 // segments that each give their values in order. It returns the values by count and
 // then value, or false for sources that are not so.
-func addRuns(sources ...Counts) ([]Count, bool) {
-	runs, longest := make([][]Count, 0, maxRuns), 0
+func addRuns(arena *Arena, sources ...Counts) ([]Count, bool) {
+	runs := make([][]Count, 0, maxRuns)
 	for _, source := range sources {
 		list, start := source.List, 0
 		for i := range list {
@@ -17,7 +20,7 @@ func addRuns(sources ...Counts) ([]Count, bool) {
 				return nil, false
 			}
 			if i+1 == len(list) || list[i].Value >= list[i+1].Value {
-				runs, longest, start = append(runs, list[start:i+1]), max(longest, i+1-start), i+1
+				runs, start = append(runs, list[start:i+1]), i+1
 			}
 		}
 		if source.Rest != 0 {
@@ -26,7 +29,7 @@ func addRuns(sources ...Counts) ([]Count, bool) {
 	}
 	// A rank has a count's complement in its high bits and the value's index in the low
 	// ones, so sorting ranks as integers orders by count and then value.
-	values, ranks := make([]string, 0, longest+longest/4+16), make([]uint64, 0, longest+longest/4+16)
+	values, ranks := make([]string, 0, usualValues), make([]uint64, 0, usualValues)
 	const indexBits = 26
 	for len(runs) > 0 {
 		least := runs[0][0].Value
@@ -48,7 +51,7 @@ func addRuns(sources ...Counts) ([]Count, bool) {
 		values, ranks = append(values, least), append(ranks, ^uint64(count)<<indexBits|uint64(len(values)))
 	}
 	slices.Sort(ranks)
-	counts := make([]Count, len(ranks))
+	counts := arena.Counts(len(ranks))
 	for i, rank := range ranks {
 		counts[i] = Count{Value: values[rank%(1<<indexBits)], Count: int(^rank >> indexBits)}
 	}

@@ -65,6 +65,8 @@ type Selection struct {
 	Eager int `json:"eager,omitempty"`
 	// Projection says what is sent of those records.
 	Projection *search.Projection `json:"projection,omitempty"`
+	// Arena, if set, is where the result may lie.
+	Arena *Arena `json:"-"`
 }
 
 // NeedsStats reports whether the selection scores text and lacks the Stats for it.

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"bole/common/bucket"
 	"bole/common/schema"
 	"bole/common/table"
 	"bole/doc2db/internal/crawl"
@@ -86,7 +87,7 @@ func (o *documentOptions) source(name string) (documentSource, error) {
 			return nil, usageError{err}
 		}
 		return func(ctx context.Context, im *documents.Importer) error { return im.Site(ctx, site) }, nil
-	case strings.EqualFold(scheme+"://", listing.BucketScheme) && isAddress:
+	case strings.EqualFold(scheme+"://", bucket.Scheme) && isAddress:
 		files, err = listing.NewBucket(name, o.endpoint)
 		if err != nil {
 			err = usageError{err}

@@ -23,8 +23,8 @@ func NewClock() *Clock { return &Clock{Now: time.Now()} }
 // shiftedNow takes any unit, so that a wrong one gets an error of its own.
 var shiftedNow = regexp.MustCompile(`(?i)^now\s*([-+])\s*([\d.]+)\s*([hdw]\b|\pL*)`)
 
-// resolve returns the time that now or now - 30d stands for, and any other text as it is.
-func (c *Clock) resolve(text string) (string, error) {
+// Resolve returns the time that now or now - 30d stands for, and any other text as it is.
+func (c *Clock) Resolve(text string) (string, error) {
 	var hours int64
 	if match := shiftedNow.FindStringSubmatch(text); match != nil && match[0] == text {
 		count, err := strconv.ParseInt(match[1]+match[2], 10, 24)

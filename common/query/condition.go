@@ -22,6 +22,9 @@ type condition struct {
 
 // compile checks the condition against the collection, and returns its node without the negation.
 func (c *condition) compile(collection *schema.Collection, clock *Clock) (Node, error) {
+	if collection == nil {
+		return c.open(), nil
+	}
 	field, _, err := collection.Find(c.field)
 	if err != nil {
 		return Node{}, err
@@ -64,6 +67,26 @@ func (c *condition) compile(collection *schema.Collection, clock *Clock) (Node, 
 		return And(from, to), err
 	}
 	return compare(collection, field, c.op, c.values[0], clock)
+}
+
+// open returns the node of a condition on a field of no known type.
+func (c *condition) open() Node {
+	test := func(op Op, value string) Node { return Node{Op: op, Field: c.field, Text: value} }
+	switch c.op {
+	case "null":
+		return test(OpNull, "")
+	case "like", "contains":
+		return test(Op(c.op), c.values[0])
+	case "between":
+		return And(test(OpAtLeast, c.values[0]), test(OpAtMost, c.values[1]))
+	case "in":
+		args := make([]Node, len(c.values))
+		for i, value := range c.values {
+			args[i] = test(OpIs, value)
+		}
+		return Or(args...)
+	}
+	return test(opOf(c.op), c.values[0])
 }
 
 // Containing returns the condition that a text or a tag holds what a quoted term would find.
@@ -117,7 +140,7 @@ func compare(collection *schema.Collection, field *schema.Field, op, value strin
 func compareRanged(field *schema.Field, op, text string, clock *Clock) (Node, error) {
 	if field.Type == schema.Time {
 		var err error
-		text, err = clock.resolve(text)
+		text, err = clock.Resolve(text)
 		if err != nil {
 			return Node{}, err
 		}

@@ -43,6 +43,9 @@ func ParseFilter(collection *schema.Collection, text string, clock *Clock) (Node
 	return node, nil
 }
 
+// ParseOpenFilter is ParseFilter for records that have no schema. Any name is a field, and its values stay as they were written.
+func ParseOpenFilter(text string) (Node, error) { return ParseFilter(nil, text, nil) }
+
 // filterParser is a recursive-descent parser of this grammar:
 //
 //	disjunction = conjunction { "or" conjunction }
@@ -54,6 +57,7 @@ func ParseFilter(collection *schema.Collection, text string, clock *Clock) (Node
 //
 // A rule that reports false leaves at on the token that does not fit.
 type filterParser struct {
+	// collection is nil for ParseOpenFilter.
 	collection *schema.Collection
 	clock      *Clock
 	text       string
@@ -131,7 +135,7 @@ func (p *filterParser) condition() (Node, bool) {
 	}
 	p.at++
 	// It is no keyword, so a field may have that name.
-	if strings.EqualFold(p.tokens[p.at].text, "has") {
+	if p.collection != nil && strings.EqualFold(p.tokens[p.at].text, "has") {
 		p.at++
 		return p.has(name)
 	}
@@ -147,7 +151,7 @@ func (p *filterParser) condition() (Node, bool) {
 		return Node{}, true
 	}
 	node, err := c.compile(p.collection, p.clock)
-	if _, _, unknown := p.collection.Find(c.field); unknown != nil && p.join != "" {
+	if p.join != "" && !slices.ContainsFunc(p.collection.Names(), func(name string) bool { return strings.EqualFold(name, c.field) }) {
 		err = fmt.Errorf("%s is no field of the rows of %s, which have %s; put its condition outside the brackets", c.field, p.join, strings.Join(p.collection.Names()[1:], ", "))
 	}
 	if err != nil {

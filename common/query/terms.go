@@ -50,7 +50,8 @@ type Typed struct {
 // since an input method alternates “ and ” whatever the text.
 const quotes = `"“”„「」『』〝〞`
 
-func isQuote(r rune) bool { return strings.ContainsRune(quotes, r) }
+// IsQuote reports whether r opens or closes a quoted term.
+func IsQuote(r rune) bool { return strings.ContainsRune(quotes, r) }
 
 func isSeparator(r rune) bool {
 	return unicode.IsSpace(r) || unicode.IsControl(r) || strings.ContainsRune(",;、|", r)
@@ -94,7 +95,7 @@ func (s *splitter) pairBrackets() {
 	quoted := false
 	for at, r := range s.Text {
 		switch {
-		case isQuote(r):
+		case IsQuote(r):
 			quoted = !quoted
 		case quoted:
 		case r == '(':
@@ -156,7 +157,7 @@ func (s *splitter) read(text string, start int, field *schema.Field, depth int) 
 		term.Body++
 	}
 	unnamed := term
-	colon := skip(text, term.Body, func(r rune) bool { return r != ':' && r != '(' && !isSeparator(r) && !isQuote(r) })
+	colon := skip(text, term.Body, func(r rune) bool { return r != ':' && r != '(' && !isSeparator(r) && !IsQuote(r) })
 	if colon > term.Body && strings.HasPrefix(text[colon:], ":") {
 		if field := named(s.collection, text[term.Body:colon]); field != nil {
 			term.Field, term.Body = field, skip(text, colon+1, func(r rune) bool { return r == ' ' })
@@ -184,10 +185,10 @@ func (s *splitter) read(text string, start int, field *schema.Field, depth int) 
 func (t *Term) readBody(text string) {
 	start := t.Body
 	first, size := utf8.DecodeRuneInString(text[start:])
-	closes := func(r rune) bool { return isQuote(r) || isSeparator(r) }
+	closes := func(r rune) bool { return IsQuote(r) || isSeparator(r) }
 	switch {
-	case isQuote(first):
-		t.Quoted, closes = true, isQuote
+	case IsQuote(first):
+		t.Quoted, closes = true, IsQuote
 	case first == '‘':
 		t.Quoted, closes = true, func(r rune) bool { return r == '’' }
 	}
@@ -218,7 +219,7 @@ func (p *Parser) AsTerm(tag string) string {
 
 // Quote returns the quoted term that finds a tag.
 func Quote(tag string) string {
-	return `"` + strings.Join(strings.FieldsFunc(tag, isQuote), `" "`) + `"`
+	return `"` + strings.Join(strings.FieldsFunc(tag, IsQuote), `" "`) + `"`
 }
 
 // searchable reports whether text has a word, or a symbol such as an emoji.

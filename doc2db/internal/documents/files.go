@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"bole/common/bucket"
 	"bole/doc2db/internal/extract"
 	"bole/doc2db/internal/isolate"
 	"bole/doc2db/internal/listing"
@@ -144,7 +145,7 @@ func (im *Importer) file(ctx context.Context, reader *isolate.Reader, source lis
 		return nil
 	case stored && known.origin != "" && known.origin != source.Origin() && known.stamp != entry.Stamp && !im.opts.Reread:
 		// An s3:// address omits the endpoint. If the stamp is equal too, two endpoints are taken to be the same store.
-		im.skip(entry.Address, "another store, "+strings.TrimPrefix(known.origin, listing.BucketScheme)+
+		im.skip(entry.Address, "another store, "+strings.TrimPrefix(known.origin, bucket.Scheme)+
 			", gave a different file with this address; -reread replaces it", stored)
 		return nil
 	case entry.Size > im.opts.MaxBytes:

@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	s3 "bole/common/bucket"
 )
 
 // mockBucket sends the requests for any host to the handler, on loopback.
@@ -19,8 +21,8 @@ func mockBucket(t *testing.T, endpoint string, handler http.HandlerFunc) *Bucket
 	t.Cleanup(server.Close)
 	bucket, err := NewBucket("s3://cv-125/", endpoint)
 	require.NoError(t, err)
-	bucket.transport.Proxy = nil
-	bucket.transport.DialContext = func(ctx context.Context, network, _ string) (net.Conn, error) {
+	bucket.client.Transport.Proxy = nil
+	bucket.client.Transport.DialContext = func(ctx context.Context, network, _ string) (net.Conn, error) {
 		return new(net.Dialer).DialContext(ctx, network, server.Listener.Addr().String())
 	}
 	return bucket
@@ -66,8 +68,8 @@ func TestAStoreThatRefusesPathStyle(t *testing.T) {
 
 func TestOnlyAListingIsAListing(t *testing.T) {
 	for body, want := range map[string]error{
-		"<ListBucketResult/>": nil, "<!DOCTYPE html><html><body>Down</body></html>": errNotAStore, "<h1>Down</h1>": errNotAStore,
-		"<ListAllMyBucketsResult/>": errNotAStore, "<Error/>": errNotAStore, "{}": errNotAStore, "": errNotAStore,
+		"<ListBucketResult/>": nil, "<!DOCTYPE html><html><body>Down</body></html>": s3.ErrNotAStore, "<h1>Down</h1>": s3.ErrNotAStore,
+		"<ListAllMyBucketsResult/>": s3.ErrNotAStore, "<Error/>": s3.ErrNotAStore, "{}": s3.ErrNotAStore, "": s3.ErrNotAStore,
 	} {
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, body) }))
 		request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, server.URL+"/cv/?list-type=2", nil)

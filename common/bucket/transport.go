@@ -1,4 +1,4 @@
-package listing
+package bucket
 
 import (
 	"bytes"
@@ -16,7 +16,8 @@ const headBytes = 4096
 // listingRoot matches ListBucketResult, and what other stores than Amazon's call it.
 var listingRoot = regexp.MustCompile(`^List(Bucket[A-Z]|Objects)`)
 
-var errNotAStore = errors.New("it answers with a web page or the like, not with a bucket's listing; check -s3_endpoint, and that the store is up")
+// ErrNotAStore means that something else answers at the endpoint.
+var ErrNotAStore = errors.New("it answers with a web page or the like, not with a bucket's listing; check -s3_endpoint, and that the store is up")
 
 // checkedTransport refuses an answer that is not a store's. The client takes any well-formed markup for an empty listing.
 type checkedTransport struct{ next http.RoundTripper }
@@ -34,7 +35,7 @@ func (t checkedTransport) RoundTrip(request *http.Request) (*http.Response, erro
 	}
 	root := rootElement(head)
 	if root == "" || strings.EqualFold(root, "html") || listing && !listingRoot.MatchString(root) {
-		return nil, errors.Join(errNotAStore, response.Body.Close())
+		return nil, errors.Join(ErrNotAStore, response.Body.Close())
 	}
 	response.Body = struct {
 		io.Reader

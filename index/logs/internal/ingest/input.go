@@ -1,0 +1,70 @@
+package ingest
+
+import (
+	"bytes"
+	"io"
+	"os"
+	"time"
+
+	"golang.org/x/text/encoding"
+
+	"bole/index/logs/internal/entry"
+)
+
+// input is the first size bytes of a file.
+type input struct {
+	name     string
+	file     *os.File
+	size     int64
+	modified time.Time
+	encoding encoding.Encoding
+	// piped says that the file holds a pipe's text. With onlyKnown, it is added only if it goes on with an origin.
+	piped, onlyKnown bool
+
+	compressed bool
+	// resume, if set, spares the next pass reading the file from its start.
+	resume *position
+}
+
+// position is where an input's last entry began. It is a guess, which the sum of that entry checks.
+type position struct {
+	record *record
+	head   uint64
+	offset int64
+	hash   hasher
+	// start has the file's first bytes, which a file that was truncated and has grown again would not.
+	start []byte
+}
+
+// lines reads from an offset of the file, and returns what ends that.
+func (in *input) lines(from int64) (_ *entry.Lines, done func(), _ error) {
+	raw := io.NewSectionReader(in.file, from, max(in.size-from, 0))
+	if from > 0 {
+		return entry.NewLines(raw, in.encoding), func() {}, nil
+	}
+	content, compressed, err := entry.Decompress(raw)
+	if err != nil {
+		return nil, nil, readError{err}
+	}
+	in.compressed = compressed
+	return entry.NewLines(content, in.encoding), func() { _ = content.Close() }, nil
+}
+
+func (in *input) firstBytes(count int) []byte {
+	start := make([]byte, min(int64(count), in.size))
+	n, _ := in.file.ReadAt(start, 0)
+	return start[:n]
+}
+
+func (in *input) startsAs(at *position) bool { return bytes.Equal(in.firstBytes(len(at.start)), at.start) }
+
+// noteTail takes the text of the input's last entry.
+func (in *input) noteTail(r *reading, text []byte) {
+	const compared = 1024
+	if in.encoding != nil {
+		text, _ = in.encoding.NewEncoder().Bytes(text)
+	}
+	if offset := in.size - int64(len(text)); !in.compressed && offset >= 0 {
+		in.resume = &position{r.record, r.head, offset, r.beforeTail, in.firstBytes(compared)}
+	}
+}

@@ -8,43 +8,20 @@ import (
 	"io"
 	"unicode/utf8"
 
-	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/zstd"
 	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
-// MaxBytes is the longest line and the longest entry. Each search may hold a few in memory.
+// MaxBytes is the length past which a line or an entry is split. Each search may hold a few in memory.
 const MaxBytes = 4 << 20
+
+// A line may run on by up to wordBytes past MaxBytes, so that it is not split within a word.
+const wordBytes = 1024
 
 const bufferBytes = 64 << 10
 
-// Decompress returns the content of a plain, gzip or zstd input, and whether it was compressed.
-func Decompress(input io.Reader) (_ io.ReadCloser, compressed bool, _ error) {
-	buffered := bufio.NewReaderSize(input, bufferBytes)
-	head, _ := buffered.Peek(4)
-	switch {
-	case bytes.HasPrefix(head, []byte("\x1f\x8b")):
-		content, err := gzip.NewReader(buffered)
-		return content, true, err
-	case string(head) == "\x28\xb5\x2f\xfd":
-		content, err := zstd.NewReader(buffered, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(128<<20))
-		if err != nil {
-			return nil, true, err
-		}
-		return content.IOReadCloser(), true, nil
-	}
-	if format := map[string]string{"PK\x03\x04": "zip", "BZh9": "bzip2", "\xfd7zX": "xz", "\x04\x22\x4d\x18": "lz4", "7z\xbc\xaf": "7z"}[string(head)]; format != "" {
-		return nil, true, errors.New("it is compressed by " + format + "; unpack it, or compress it by gzip or zstd")
-	}
-	return io.NopCloser(buffered), false, nil
-}
-
 // Lines reads the text that is stored of an input: its bytes in UTF-8, with a line end put into each line that is too long.
 type Lines struct {
-	reader  *bufio.Reader
-	encoded bool
+	reader *bufio.Reader
 	// long has a line that the reader's buffer cannot hold. rest is what is left of one that was split.
 	long, rest []byte
 	// Split counts the line ends that were put in. Number is that of the last line, in the input, from 1.
@@ -53,11 +30,20 @@ type Lines struct {
 
 // NewLines takes a nil encoding for bytes that stay as they are. A byte order mark overrides it.
 func NewLines(input io.Reader, from encoding.Encoding) *Lines {
-	decoder := transform.Transformer(transform.Nop)
-	if from != nil {
-		decoder = from.NewDecoder()
+	return &Lines{reader: decode(&lastingError{Reader: input}, from)}
+}
+
+// lastingError repeats a reader's first error, which a bufio.Reader gives only once, even to Peek.
+type lastingError struct {
+	io.Reader
+	err error
+}
+
+func (r *lastingError) Read(buffer []byte) (n int, _ error) {
+	if r.err == nil {
+		n, r.err = r.Reader.Read(buffer)
 	}
-	return &Lines{reader: bufio.NewReaderSize(transform.NewReader(input, unicode.BOMOverride(decoder)), bufferBytes), encoded: from != nil}
+	return n, r.err
 }
 
 // Next returns a line with its end, which only the last may lack. It is valid until the next call.
@@ -67,7 +53,7 @@ func (l *Lines) Next() ([]byte, error) {
 	}
 	l.long, l.rest = append(l.long[:0], l.rest...), l.rest[:0]
 	var err error
-	for len(l.long) <= MaxBytes && !bytes.HasSuffix(l.long, []byte("\n")) && err == nil {
+	for len(l.long) <= MaxBytes+wordBytes+utf8.UTFMax && !bytes.HasSuffix(l.long, []byte("\n")) && err == nil {
 		var piece []byte
 		piece, err = l.reader.ReadSlice('\n')
 		if err == nil && len(l.long) == 0 {
@@ -80,26 +66,22 @@ func (l *Lines) Next() ([]byte, error) {
 	switch {
 	case err != nil && !errors.Is(err, io.EOF):
 		return nil, err
-	case len(l.long) > MaxBytes:
-		return l.split(), nil
-	case err != nil && l.encoded:
-		// The rest of this character has yet to be written.
-		l.long = bytes.TrimRight(l.long, "\ufffd")
-	}
-	if len(l.long) == 0 {
+	case len(l.long) == 0:
 		return nil, io.EOF
 	}
-	return l.long, nil
+	return l.split(), nil
 }
 
-// split cuts after a space if one is near, and never within a character.
+// split cuts a long line at the first space or character's start that will do. It never goes back
+// for a better place, so a line that was stored half written is cut only after what was stored.
 func (l *Lines) split() []byte {
-	const near = 1024
-	cut := MaxBytes - near + bytes.LastIndexByte(l.long[MaxBytes-near:MaxBytes-1], ' ') + 1
-	for !utf8.RuneStart(l.long[cut]) && cut < MaxBytes-1 {
-		cut++
+	for cut := MaxBytes; cut < len(l.long) && l.long[cut] != '\n'; cut++ {
+		past := cut - MaxBytes - wordBytes
+		if l.long[cut-1] == ' ' || past >= 0 && utf8.RuneStart(l.long[cut]) || past == utf8.UTFMax-1 {
+			l.rest = append(l.rest, l.long[cut:]...)
+			l.Split++
+			return append(l.long[:cut], '\n')
+		}
 	}
-	l.rest = append(l.rest, l.long[cut:]...)
-	l.Split++
-	return append(l.long[:cut], '\n')
+	return l.long
 }

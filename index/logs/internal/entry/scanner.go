@@ -6,6 +6,8 @@ import "strings"
 type scanner struct {
 	text []byte
 	bad  bool
+	// basic says that the time of day may lack its colons, as in 20260301T093000.
+	basic bool
 }
 
 // date has a year of 0 if it was written without one. After a weekday, the year may follow the time.
@@ -61,10 +63,18 @@ func (s *scanner) month() int {
 	return month
 }
 
-// yearFirst reads 2026-03-01T, 2026/03/01 or 2026年3月1日.
+// yearFirst reads 2026-03-01T, 20260301T, 2026/03/01 or 2026年3月1日.
 func (s *scanner) yearFirst() (d date) {
 	d.year = s.number(4, 4)
 	s.bad = s.bad || d.year == 0
+	if len(s.text) > 0 && isDigit(s.text[0]) {
+		d.month, d.day = s.number(2, 2), s.number(2, 2)
+		s.basic = s.accept("T")
+		if !s.basic {
+			s.expect(" ")
+		}
+		return d
+	}
 	s.expect("-", "/", ".", "年")
 	d.month = s.number(1, 2)
 	s.expect("-", "/", ".", "月")
@@ -111,9 +121,11 @@ func (s *scanner) glog() date {
 
 func (s *scanner) timeOfDay() (hour, minute, second, nanos int) {
 	hour = s.number(1, 2)
-	s.expect(":")
+	if !s.accept(":") && !s.basic {
+		s.bad = true
+	}
 	minute = s.number(2, 2)
-	if s.accept(":") {
+	if s.accept(":") || s.basic && len(s.text) > 0 && isDigit(s.text[0]) {
 		second = s.number(2, 2)
 		if len(s.text) > 1 && strings.IndexByte(".,:", s.text[0]) >= 0 && isDigit(s.text[1]) {
 			s.text = s.text[1:]

@@ -26,7 +26,7 @@ type Adder struct {
 	// Host begins each source. Report is told what was added from a file, and what kept the rest from it.
 	Host   string
 	Report func(name string, counts Counts, err error)
-	// touched has the days that got parts since they were tidied.
+	// touched has the days that have yet to be tidied as settled, with true for those that got parts since any Tidy.
 	touched map[string]bool
 }
 
@@ -55,16 +55,24 @@ func (a *Adder) add(ctx context.Context, in *input) (counts Counts, _ error) {
 	if at := in.resume; at != nil {
 		in.resume = nil
 		var now record
-		if blob.ReadJSON(ctx, a.Store.Files, at.record.name, &now) == nil && now.Claimed == at.record.Claimed && at.head != openHead && in.startsAs(at) {
-			if err := a.extend(ctx, in, identity{head: at.head, record: at.record}, at, &counts); !errors.Is(err, errChanged) {
+		id := identity{head: at.head, record: at.record}
+		current := blob.ReadJSON(ctx, a.Store.Files, at.record.name, &now) == nil && now.Claimed == at.record.Claimed
+		if current && at.head != openHead && in.startsAs(at) {
+			if err := a.extend(ctx, in, id, at, &counts); !errors.Is(err, errChanged) {
 				return counts, err
 			}
-		} else if in.piped {
-			// A pipe that begins without a time would not be known again.
-			return counts, a.extend(ctx, in, identity{head: at.head, record: at.record}, nil, &counts)
+		}
+		if in.anonymous {
+			err = a.extend(ctx, in, id, nil, &counts)
+			return counts, err
 		}
 	}
 	id, err := a.identify(ctx, in)
+	if id.record != nil {
+		// An adder that was killed may have left these days untidy.
+		in.known = true
+		a.touch(id.record.Days, false)
+	}
 	if err != nil || id.stored || id.record == nil && in.onlyKnown {
 		return counts, err
 	}
@@ -83,7 +91,9 @@ type reading struct {
 	// tail is the last entry that was read, and beforeTail the sum up to it.
 	tail       tail
 	beforeTail hasher
-	untimed    bool
+	// line is the number of the line at which tail begins.
+	line    int
+	untimed bool
 	// differs says that the input has not the bytes that are stored.
 	differs bool
 }
@@ -104,6 +114,9 @@ func (a *Adder) extend(ctx context.Context, in *input, id identity, at *position
 		return err
 	}
 	defer done()
+	if at != nil {
+		lines.Number = at.line - 1
+	}
 	for r.hash.length < r.record.Tail.Offset {
 		line, err := lines.Next()
 		if err != nil {
@@ -163,6 +176,7 @@ func (r *reading) read(ctx context.Context, entries *entry.Splitter, counts *Cou
 			}
 		}
 		r.beforeTail, r.tail, last = r.hash, tail{Offset: r.hash.length, Time: e.Time}, append(last[:0], e.Text...)
+		r.line = e.Line
 		r.sum(e.Text)
 		if done := r.record.Done.Length; r.tail.Offset < done && r.hash.length == done && r.batch.to == r.batch.from {
 			// The last entry is as it was stored.
@@ -171,9 +185,17 @@ func (r *reading) read(ctx context.Context, entries *entry.Splitter, counts *Cou
 		} else if r.tail.Offset < done {
 			r.batch.builder(r.record.Tail.Day)
 		}
+		if r.record.Arrival != "" && r.tail.Offset < r.record.Claimed.Length && !e.Timed {
+			r.batch.builder(r.record.Arrival)
+		}
 		r.batch.add(&e)
 		r.untimed = !e.Timed
-		pending.count(&e)
+		if r.record.Done.Length > 0 && r.tail.Offset == r.record.Tail.Offset {
+			// It was counted before it grew.
+			pending.countCut(&e)
+		} else {
+			pending.count(&e)
+		}
 	}
 	return ctx.Err()
 }
@@ -192,11 +214,9 @@ func (r *reading) commit(ctx context.Context) error {
 		rec.Claimed = reached
 	}
 	rec.Days = slices.Compact(slices.Sorted(slices.Values(append(rec.Days, r.batch.dayNames()...))))
-	if r.touched == nil {
-		r.touched = map[string]bool{}
-	}
-	for day := range r.batch.days {
-		r.touched[day] = true
+	r.touch(r.batch.dayNames(), true)
+	if r.batch.arrival != 0 {
+		rec.Arrival = store.DayOf(r.batch.arrival, r.Zone)
 	}
 	if err := r.save(ctx, rec, r.head); err != nil {
 		return err
@@ -225,12 +245,26 @@ func (r *reading) newOrigin(first mark) uint64 {
 	return id
 }
 
-// Tidy merges the small parts of the days that were written to.
+func (a *Adder) touch(days []string, written bool) {
+	if a.touched == nil {
+		a.touched = map[string]bool{}
+	}
+	for _, day := range days {
+		a.touched[day] = a.touched[day] || written
+	}
+}
+
+// Tidy merges the small parts of the days that were written to. With settled it takes them for finished.
 func (a *Adder) Tidy(ctx context.Context, settled bool) error {
 	var errs []error
 	for _, day := range slices.Sorted(maps.Keys(a.touched)) {
-		errs = append(errs, a.Store.Tidy(ctx, a.Stream, day, settled))
+		if settled || a.touched[day] {
+			errs = append(errs, a.Store.Tidy(ctx, a.Stream, day, settled))
+		}
+		a.touched[day] = false
 	}
-	clear(a.touched)
+	if settled {
+		clear(a.touched)
+	}
 	return errors.Join(errs...)
 }

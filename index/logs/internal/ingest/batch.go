@@ -6,9 +6,7 @@ import (
 	"maps"
 	"slices"
 	"time"
-	"unicode/utf8"
 
-	"bole/common/logsearch"
 	"bole/index/logs/internal/entry"
 	"bole/index/logs/internal/part"
 	"bole/index/logs/internal/store"
@@ -26,31 +24,6 @@ func (t *Target) splitter(lines *entry.Lines, now time.Time) *entry.Splitter {
 	return &entry.Splitter{Lines: lines, Clock: entry.Clock{Zone: t.Zone, Layout: t.Layout, Now: now}}
 }
 
-// Counts says what was added.
-type Counts struct {
-	logsearch.Added
-	// NotUTF8 counts entries. CutLines has the numbers of the first lines that were too long.
-	NotUTF8  int
-	CutLines []int
-}
-
-func (c *Counts) count(e *entry.Entry) {
-	const named = 10
-	c.Entries++
-	if !e.Timed {
-		c.Untimed++
-	}
-	if !utf8.Valid(e.Text) {
-		c.NotUTF8++
-	}
-	if e.Cut {
-		c.Split++
-		if len(c.CutLines) < named && !slices.Contains(c.CutLines, e.Line) {
-			c.CutLines = append(c.CutLines, e.Line)
-		}
-	}
-}
-
 // batchMemory is what a batch may take before it is written, however many words or days it has.
 const batchMemory = 48 << 20
 
@@ -65,6 +38,8 @@ type batch struct {
 	lastStart, lastEnd int64
 	// memory is that of the other builders.
 	memory int
+	// arrival is the time of the entries that have none, or 0.
+	arrival int64
 }
 
 func (t *Target) newBatch(origin *part.Origin, from int64) *batch {
@@ -90,6 +65,9 @@ func (b *batch) add(e *entry.Entry) {
 				b.memory += other.Memory()
 			}
 		}
+	}
+	if !e.Timed {
+		b.arrival = e.Time
 	}
 	b.last.Add(b.origin, b.to, e.Time, e.Text)
 	b.to += int64(len(e.Text))

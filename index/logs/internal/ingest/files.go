@@ -19,8 +19,10 @@ import (
 type found struct {
 	path string
 	info fs.FileInfo
-	// inFolder says that nobody named it. rotated says that it is only named like one that is followed.
-	inFolder, rotated bool
+	// inFolder says that nobody named it.
+	inFolder bool
+	// rotatedFrom is set if it is only named like a path that is followed.
+	rotatedFrom string
 }
 
 // list returns the files of some paths. It reports those that cannot be read, and passes over hidden ones and the store itself.
@@ -69,15 +71,12 @@ func rotatedBeside(path string) (files []found) {
 	for _, e := range entries {
 		if ending, ok := strings.CutPrefix(e.Name(), filepath.Base(path)); ok && rotatedEnding.MatchString(ending) {
 			if info, err := os.Stat(path + ending); err == nil && info.Mode().IsRegular() {
-				files = append(files, found{path: path + ending, info: info, rotated: true})
+				files = append(files, found{path: path + ending, info: info, rotatedFrom: path})
 			}
 		}
 	}
 	return files
 }
-
-// ErrNotText is reported of a file in a folder that is passed over, such as wtmp.
-var ErrNotText = errors.New("it is not text, and is passed over; name it to add it all the same")
 
 // isText takes a run of NULs at the start for the hole that truncating leaves.
 func (in *input) isText() bool {
@@ -99,7 +98,7 @@ func (a *Adder) addFile(ctx context.Context, in *input, f found) error {
 	}
 	in.size, in.modified, in.encoding = info.Size(), info.ModTime(), a.Encoding
 	if f.inFolder && in.resume == nil && !in.isText() {
-		a.Report(in.name, Counts{}, ErrNotText)
+		a.Report(in.name, Counts{NotText: true}, nil)
 		return nil
 	}
 	counts, err := a.add(ctx, in)
@@ -110,7 +109,7 @@ func (a *Adder) addFile(ctx context.Context, in *input, f found) error {
 	if unreadable, ok := errors.AsType[readError](err); !ok {
 		a.Report(in.name, counts, nil)
 		return err
-	} else if !f.rotated {
+	} else if f.rotatedFrom == "" {
 		a.Report(in.name, counts, unreadable)
 	} else {
 		// It is still being packed.

@@ -41,15 +41,17 @@ type follower struct {
 	paths []string
 	began time.Time
 	files map[inode]*followed
+	// resumed has the paths of which a rotated file was added before.
+	resumed map[string]bool
 	// failures has the paths that failed in the last look, with "" for the store, and failing those of this one.
 	failures, failing map[string]bool
 }
 
 // Follow adds files and folders, and goes on as they grow and rotate, until ctx ends. It outlasts any error.
 func (a *Adder) Follow(ctx context.Context, paths []string) {
-	f := &follower{Adder: a, paths: paths, began: time.Now(), files: map[inode]*followed{}}
+	f := a.newFollower(paths)
+	defer f.close()
 	for ; ctx.Err() == nil; pause(ctx, pollInterval) {
-		f.failures, f.failing = f.failing, map[string]bool{}
 		err := f.poll(ctx)
 		if err == nil {
 			err = a.Tidy(ctx, false)
@@ -58,6 +60,13 @@ func (a *Adder) Follow(ctx context.Context, paths []string) {
 			f.fail("", err)
 		}
 	}
+}
+
+func (a *Adder) newFollower(paths []string) *follower {
+	return &follower{Adder: a, paths: paths, began: time.Now(), files: map[inode]*followed{}, resumed: map[string]bool{}}
+}
+
+func (f *follower) close() {
 	for _, file := range f.files {
 		file.close()
 	}
@@ -72,6 +81,7 @@ func (f *follower) fail(path string, err error) {
 }
 
 func (f *follower) poll(ctx context.Context) error {
+	f.failures, f.failing = f.failing, map[string]bool{}
 	var files []found
 	for _, path := range f.paths {
 		if absolute, err := filepath.Abs(path); err == nil {
@@ -133,11 +143,13 @@ func (f *follower) look(ctx context.Context, file *followed, listed bool) (err e
 	if unchanged(file.added, info) {
 		return nil
 	}
-	// Of what was rotated before, only the rest of a file that was added is wanted.
-	file.onlyKnown = file.found.rotated && info.ModTime().Before(f.began.Add(-time.Second))
+	// Of what was rotated before, only the rest of a file that was added is wanted, and the files that came after it.
+	from := file.found.rotatedFrom
+	file.onlyKnown = from != "" && !f.resumed[from] && info.ModTime().Before(f.began.Add(-time.Second))
 	if err := f.addFile(ctx, &file.input, file.found); err != nil {
 		return err
 	}
+	f.resumed[from] = f.resumed[from] || file.known
 	file.added, file.quiet = info, info.ModTime()
 	return nil
 }

@@ -7,7 +7,9 @@ import (
 	"errors"
 	"io"
 	"math"
+	"math/rand/v2"
 	"slices"
+	"time"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -44,8 +46,9 @@ func (a *Adder) identify(ctx context.Context, in *input) (id identity, _ error) 
 		id.head = xxhash.Sum64(first) | 1
 	}
 	if in.piped && !a.hasTime(first, in.modified) {
-		// Nothing tells this from the same words that are piped again.
-		return id, nil
+		// Nothing tells this from the same words that are piped again, and a random head keeps any other input from going on with it.
+		in.anonymous = true
+		return identity{head: rand.Uint64() | 1}, nil
 	}
 	for _, head := range slices.Compact([]uint64{id.head, openHead}) {
 		records, err := a.records(ctx, head)

@@ -21,7 +21,9 @@ type input struct {
 	// piped says that the file holds a pipe's text. With onlyKnown, it is added only if it goes on with an origin.
 	piped, onlyKnown bool
 
-	compressed bool
+	// known says that it was found to go on with an origin that was there before.
+	// anonymous says that its origin is its own, and would not be found again.
+	compressed, known, anonymous bool
 	// resume, if set, spares the next pass reading the file from its start.
 	resume *position
 }
@@ -31,6 +33,7 @@ type position struct {
 	record *record
 	head   uint64
 	offset int64
+	line   int
 	hash   hasher
 	// start has the file's first bytes, which a file that was truncated and has grown again would not.
 	start []byte
@@ -56,7 +59,9 @@ func (in *input) firstBytes(count int) []byte {
 	return start[:n]
 }
 
-func (in *input) startsAs(at *position) bool { return bytes.Equal(in.firstBytes(len(at.start)), at.start) }
+func (in *input) startsAs(at *position) bool {
+	return bytes.Equal(in.firstBytes(len(at.start)), at.start)
+}
 
 // noteTail takes the text of the input's last entry.
 func (in *input) noteTail(r *reading, text []byte) {
@@ -65,6 +70,6 @@ func (in *input) noteTail(r *reading, text []byte) {
 		text, _ = in.encoding.NewEncoder().Bytes(text)
 	}
 	if offset := in.size - int64(len(text)); !in.compressed && offset >= 0 {
-		in.resume = &position{r.record, r.head, offset, r.beforeTail, in.firstBytes(compared)}
+		in.resume = &position{r.record, r.head, offset, r.line, r.beforeTail, in.firstBytes(compared)}
 	}
 }

@@ -30,6 +30,8 @@ type record struct {
 	Prefixes []uint64 `json:"prefixes"`
 	// Days has each that may have entries of the file.
 	Days []string `json:"days"`
+	// Arrival is the day that the last claimed entries without a time went to. Adding them again on a later day must hide them there.
+	Arrival string `json:"arrival,omitempty"`
 	// Tail is the last entry of Done, which may not have been written to its end.
 	Tail tail `json:"tail"`
 
@@ -58,7 +60,9 @@ func (r *record) marks() []mark {
 const openHead = 0
 
 // ledgerFolder has the records of some heads.
-func (t *Target) ledgerFolder(head uint64) string { return fmt.Sprintf("%s/.ledger/%02x", t.Stream, head>>56) }
+func (t *Target) ledgerFolder(head uint64) string {
+	return fmt.Sprintf("%s/.ledger/%02x", t.Stream, head>>56)
+}
 
 func (t *Target) recordName(head, origin uint64) string {
 	return fmt.Sprintf("%s/%016x-%016x", t.ledgerFolder(head), head, origin)
@@ -121,4 +125,4 @@ func (h *hasher) write(text []byte, stop func() int64, reached func(mark)) {
 }
 
 // nextPrefix returns the first length of a prefix that is greater than one.
-func nextPrefix(length int64) int64 { return max(firstPrefix, 1<<bits.Len64(uint64(length))) }
+func nextPrefix(length int64) int64 { return max(firstPrefix, int64(1)<<bits.Len64(uint64(length))) }

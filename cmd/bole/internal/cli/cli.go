@@ -27,6 +27,7 @@ const usage = `Usage: bole COMMAND [flags]
   serve    run one node
   verify   compare the running nodes with the table
   reshard  change the number of shards while serving; needs -etcd
+  logs     add, search, list, verify or drop logs
   token    sign a token that reads part of a collection
   version  print the program's version and its on-disk format
 
@@ -36,7 +37,7 @@ bole COMMAND -h lists a command's flags.
 // usageError is a mistake in the command line.
 type usageError struct{ error }
 
-// Run returns the exit code: 1 if the command failed, 2 on wrong usage.
+// Run returns the exit code: 1 if the command failed, 2 on wrong usage. That of bole logs search is as grep's.
 func Run(ctx context.Context, version string, args []string, stdout, stderr io.Writer) int {
 	defer glog.Flush()
 	gin.SetMode(gin.ReleaseMode)
@@ -56,6 +57,8 @@ func Run(ctx context.Context, version string, args []string, stdout, stderr io.W
 		err = runVerify(ctx, rest, stdout)
 	case "reshard":
 		err = runReshard(ctx, rest, stdout)
+	case "logs":
+		err = runLogs(ctx, rest, stdout, stderr)
 	case "token":
 		err = runToken(rest, stdout)
 	case "version":
@@ -67,9 +70,11 @@ func Run(ctx context.Context, version string, args []string, stdout, stderr io.W
 	}
 	if err == nil || errors.Is(err, flag.ErrHelp) {
 		return 0
+	} else if errors.Is(err, errNoMatch) {
+		return 1
 	}
 	_, _ = fmt.Fprintln(stderr, "bole:", strings.ReplaceAll(err.Error(), "\n", "; "))
-	if errors.As(err, new(usageError)) {
+	if errors.As(err, new(usageError)) || errors.As(err, new(searchError)) {
 		return 2
 	}
 	return 1
@@ -97,6 +102,7 @@ func runServe(ctx context.Context, args []string, stdout io.Writer) error {
 	return serve.Run(ctx, serve.Options{
 		DataDir: f.dataDir, DSN: f.dsn, Config: f.config, Network: f.network, Listen: *listen, Number: *number, HTTP: f.httpOf(*number),
 		CompareInterval: f.compareInterval, JoinedInterval: f.joinedInterval(), Limits: *f.limits, Pprof: *pprof, Keys: keys, Origins: origins,
+		LogStore: f.storeIn(f.dataDir), S3Endpoint: f.s3Endpoint,
 	})
 }
 

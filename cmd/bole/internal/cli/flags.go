@@ -18,6 +18,7 @@ const firstHTTPPort = 4678
 type flags struct {
 	*flag.FlagSet
 	networkFlags
+	storeFlags
 	corsOrigins                string
 	dataDir, dsn, config, http string
 	compareInterval            time.Duration
@@ -41,6 +42,7 @@ func newNodeFlags(command string) *flags {
 	f.StringVar(&f.http, "http", "", "HTTP address; on up it is node 0's, and the others take the next ports (default 127.0.0.1:<4678+index_num>)")
 	f.StringVar(&f.corsOrigins, "cors_origins", "", "other sites whose pages may call the node, such as https://app.example.com, parted by commas")
 	f.DurationVar(&f.compareInterval, "compare_interval", f.compareInterval, "least pause between routine comparisons of the index with the whole table; if not given, 12h for joins that are followed by a log")
+	f.addStore(f.FlagSet)
 	f.limits = new(serve.Limits)
 	addLimits(f.FlagSet, f.limits)
 	return f

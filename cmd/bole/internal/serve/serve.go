@@ -25,12 +25,15 @@ import (
 	"bole/common/table"
 	httpserver "bole/http_server"
 	"bole/index"
+	"bole/index/logs"
 )
 
 // Options are the flags of bole serve.
 type Options struct {
 	index.Network
 	DataDir, DSN, Config, HTTP string
+	// LogStore is a folder or an s3:// address. S3Endpoint may be empty.
+	LogStore, S3Endpoint string
 	// Listen is the address for peers' connections, if it differs from this node's entry in Peers.
 	Listen                          string
 	Number                          int
@@ -68,9 +71,14 @@ func Run(ctx context.Context, o Options) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
+	logStore, err := logs.Open(logs.Options{Address: o.LogStore, Endpoint: o.S3Endpoint, Settings: settings.Logs})
+	if err != nil {
+		return err
+	}
+	defer logStore.Close()
 	dir := filepath.Join(o.DataDir, fmt.Sprint("index", o.Number))
 	node, err := index.Open(ctx, index.Options{
-		Dir: dir, DB: db, Config: settings, Network: o.Network, Number: o.Number,
+		Dir: dir, DB: db, Logs: logStore, Config: settings, Network: o.Network, Number: o.Number,
 		CompareInterval: o.CompareInterval, JoinedInterval: o.JoinedInterval, MinFree: int64(o.Limits.MinFreeMB) << 20,
 	})
 	if err != nil {
@@ -117,7 +125,7 @@ func Run(ctx context.Context, o Options) (err error) {
 	glog.Infof("node %d: %s://%s, peers on %s, %s", o.Number, scheme, users.Addr(), peers.Addr(), db)
 	host, _, _ := net.SplitHostPort(o.HTTP)
 	handler := httpserver.New(httpserver.Options{
-		Node: node, DB: httpserver.Tables(db.Table), Keys: o.Keys, Origins: o.Origins, Host: host, Queries: configs.parser.Load,
+		Node: node, DB: httpserver.Tables(db.Table), Logs: logStore, Keys: o.Keys, Origins: o.Origins, Host: host, Queries: configs.parser.Load,
 		Limits: o.Limits.Limits, Connections: connections, SlowQuery: o.Limits.SlowQuery, SlowQueryText: o.Limits.SlowQueryText,
 	})
 	return serveHTTP(ctx, users, httpserver.NewServer(handler, o.Limits.Limits))

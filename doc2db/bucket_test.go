@@ -5,10 +5,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
-	"net/url"
-	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -18,36 +15,9 @@ import (
 	"bole/common/testkit/proctest"
 )
 
-// startStore serves a folder, whose folders are the buckets, with rclone.
-func startStore(t *testing.T, folder string) *url.URL {
-	proctest.Slow(t)
-	program, err := exec.LookPath("rclone")
-	if err == nil {
-		var help []byte
-		help, err = exec.Command(program, "serve", "--help").Output()
-		if !strings.Contains(string(help), " s3 ") {
-			err = fmt.Errorf("%s cannot serve s3", program)
-		}
-	}
-	if err != nil {
-		proctest.Missing(t, "install rclone 1.65 or later, as make s3 does: %v", err)
-	}
-	server, err := proctest.Start(program, "serve", "s3", "--config", "", "--addr", "127.0.0.1:0", "--auth-key", "key,secret", "--dir-cache-time", "0s", folder)
-	require.NoError(t, err)
-	t.Cleanup(server.Kill)
-	address := regexp.MustCompile(`http://127.0.0.1:\d+`)
-	require.NoError(t, server.Until(proctest.Context(t), func() bool { return address.MatchString(server.Logs()) }))
-	t.Setenv("AWS_ACCESS_KEY_ID", "key")
-	t.Setenv("AWS_SECRET_ACCESS_KEY", "secret")
-	t.Setenv("AWS_SESSION_TOKEN", "")
-	endpoint, err := url.Parse(address.FindString(server.Logs()))
-	require.NoError(t, err)
-	return endpoint
-}
-
 func TestBucket(t *testing.T) {
 	s := newShelf(t)
-	endpoint := startStore(t, s.folder)
+	endpoint := proctest.StartS3(t, s.folder)
 	s.put("people/other/d.txt", "outside the prefix")
 	s.folder = filepath.Join(s.folder, "people/简历")
 	s.changeAndDelete("-s3_endpoint", endpoint.String(), "s3://people/简历/")
@@ -62,7 +32,7 @@ func TestBucket(t *testing.T) {
 func TestBucketPagesAndRetries(t *testing.T) {
 	s := newShelf(t)
 	store := &httputil.ReverseProxy{}
-	endpoint := startStore(t, s.folder)
+	endpoint := proctest.StartS3(t, s.folder)
 	store.Rewrite = func(r *httputil.ProxyRequest) { r.Out.URL.Scheme, r.Out.URL.Host = endpoint.Scheme, endpoint.Host }
 	// A page has a thousand keys, and hidden ones cost no reading.
 	for i := range 1000 {

@@ -49,9 +49,11 @@ func (n *Node) resolve(ctx context.Context, settings *config.Config, served []ge
 			return nil, err
 		}
 	}
-	if wanted == nil {
-		// A table that is there but unfit says more than one that is absent.
-		return nil, leftOut[max(0, slices.IndexFunc(leftOut, func(err error) bool { return !absent(err) }))]
+	// A table that is there but unfit says more than one that is absent.
+	if unfit := slices.IndexFunc(leftOut, func(err error) bool { return !absent(err) }); wanted == nil && (unfit >= 0 || !n.hasLogs(ctx, settings)) {
+		return nil, leftOut[max(0, unfit)]
+	} else if wanted == nil {
+		glog.Infof("this node serves only logs: %v", leftOut[0])
 	}
 	return wanted, nil
 }
@@ -100,6 +102,9 @@ func (n *Node) Reload(ctx context.Context, settings *config.Config) error {
 		return err
 	}
 	n.settings = settings
+	if n.options.Logs != nil {
+		n.options.Logs.Configure(settings.Logs)
+	}
 	n.startedWith.Range(func(name, _ any) bool {
 		if !slices.ContainsFunc(wanted, func(g generation) bool { return g.collection.Name == name }) {
 			n.startedWith.Delete(name)

@@ -31,6 +31,7 @@ import (
 	"bole/index/internal/rpc"
 	"bole/index/internal/shard"
 	"bole/index/internal/shardapi"
+	"bole/index/logs"
 )
 
 // Format is the version of what a node keeps on disk.
@@ -80,6 +81,8 @@ type Options struct {
 	CompareInterval, JoinedInterval time.Duration
 	// MinFree is the bytes that the index leaves free on its disk, beside its own needs.
 	MinFree int64
+	// Logs may be nil.
+	Logs *logs.Logs
 }
 
 // Node holds its copies of every collection's shards.
@@ -124,6 +127,9 @@ func Open(ctx context.Context, o Options) (_ *Node, err error) {
 		return nil, fmt.Errorf("the data folder %s is locked by another process; stop it, or give another -data_dir", o.Dir)
 	}
 	n.view.Store(new(view))
+	if o.Logs != nil {
+		o.Logs.Join(n.logPeers, n.scheduler)
+	}
 	defer func() {
 		if err != nil {
 			_ = n.Close()
@@ -168,6 +174,9 @@ func (n *Node) Run(ctx context.Context, listener net.Listener) {
 	workers.Go(func() { n.exchangeReports(ctx) })
 	if n.etcd != nil {
 		workers.Go(func() { n.followLayout(ctx) })
+	}
+	if n.options.Logs != nil {
+		workers.Go(func() { n.options.Logs.Run(ctx) })
 	}
 	n.Settle(ctx)
 	rpc.Serve(ctx, listener, n.self, n.handle)

@@ -22,7 +22,9 @@ const (
 
 // handle is the node's rpc.Handler.
 func (n *Node) handle(ctx context.Context, call *rpc.Request) *rpc.Response {
-	if call.Report == nil {
+	if call.Logs != nil {
+		return n.answerLogs(ctx, call)
+	} else if call.Report == nil {
 		return cluster.Local(n.acquire).Handle(ctx, call)
 	}
 	if peers, node := n.view.Load().state.Layout.Peers, call.Report.Node; node >= 0 && node < len(peers) && node != n.options.Number {

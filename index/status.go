@@ -8,6 +8,7 @@ import (
 
 	"bole/common/status"
 	"bole/index/internal/forward"
+	"bole/index/internal/rpc"
 )
 
 // Status asks every node for its shards. Of a collection that is being built anew, it has both generations.
@@ -22,6 +23,20 @@ func (n *Node) Status(ctx context.Context) status.Cluster {
 	var asking sync.WaitGroup
 	for i, id := range generations {
 		asking.Go(func() { parts[i], reached[i] = v.fanouts[id][0].Status(ctx) })
+	}
+	if generations == nil {
+		// With no shard to ask for, a probe shows who is up.
+		reached = make([][]int, len(v.peers))
+		for i, peer := range v.peers {
+			asking.Go(func() {
+				if peer != nil {
+					if _, err := peer.Call(ctx, new(rpc.Request), nil); err != nil {
+						return
+					}
+				}
+				reached[i] = []int{i}
+			})
+		}
 	}
 	asking.Wait()
 	all.Shards = slices.Concat(parts...)

@@ -22,12 +22,8 @@ const (
 	maxWeight = 1000
 )
 
-func readCollections(node, zoneNode *yaml.Node) (collections []*schema.Collection, _ error) {
+func readCollections(node *yaml.Node, zone *time.Location) (collections []*schema.Collection, _ error) {
 	r := new(reader)
-	zone, err := time.LoadLocation(r.text(zoneNode, DefaultZone))
-	if err != nil || zone == time.Local {
-		r.refuse(zoneNode, "unknown time_zone %q; write a name such as %s or UTC", zoneNode.Value, DefaultZone)
-	}
 	for _, e := range r.entries(node, "jobs: {table: job, …}") {
 		collections = append(collections, r.collection(e, schema.Zone{Location: zone}))
 	}
@@ -214,4 +210,13 @@ func (r *reader) enum(f *schema.Field, set map[string]*yaml.Node) {
 	if len(f.Order) == 1 {
 		r.refuse(set["order"], "order is a list of two or more values, least first, such as [本科, 硕士]")
 	}
+}
+
+func readZone(node *yaml.Node) (*time.Location, error) {
+	r := new(reader)
+	zone, err := time.LoadLocation(r.text(node, DefaultZone))
+	if err != nil || zone == time.Local {
+		r.refuse(node, "unknown time_zone %q; write a name such as %s or UTC", node.Value, DefaultZone)
+	}
+	return zone, r.err
 }

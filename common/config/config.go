@@ -16,6 +16,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"bole/common/fold"
+	"bole/common/logsearch"
 	"bole/common/query"
 	"bole/common/schema"
 )
@@ -27,6 +28,7 @@ type Config struct {
 	Synonyms    []query.SynonymGroup
 	// Words are folded, and are added to jieba's dictionary.
 	Words []string
+	Logs  logsearch.Settings
 	// Digest tells one file's text from another's.
 	Digest string
 }
@@ -40,6 +42,7 @@ type file struct {
 	Words       []yaml.Node `yaml:"words"`
 	TimeZone    yaml.Node   `yaml:"time_zone"`
 	Collections yaml.Node   `yaml:"collections"`
+	Logs        yaml.Node   `yaml:"logs"`
 }
 
 // Load reads the config at path. An empty path gives the defaults.
@@ -69,11 +72,19 @@ func Parse(text []byte) (*Config, error) {
 	if second := new(yaml.Node); !errors.Is(decoder.Decode(second), io.EOF) {
 		return nil, errors.New("a --- line starts a second document; remove it")
 	}
-	collections, err := readCollections(&written.Collections, &written.TimeZone)
+	zone, err := readZone(&written.TimeZone)
 	if err != nil {
 		return nil, err
 	}
-	config := &Config{Collections: collections, Digest: fmt.Sprintf("%.6x", sha256.Sum256(text))}
+	collections, err := readCollections(&written.Collections, zone)
+	if err != nil {
+		return nil, err
+	}
+	logs, err := readLogs(&written.Logs, zone)
+	if err != nil {
+		return nil, err
+	}
+	config := &Config{Collections: collections, Logs: logs, Digest: fmt.Sprintf("%.6x", sha256.Sum256(text))}
 	for _, node := range written.Synonyms {
 		groups, err := synonyms(&node)
 		if err != nil {
@@ -130,7 +141,7 @@ func synonymTerms(members []*yaml.Node) (terms []string, _ error) {
 // reword puts the library's message on one line, without its Go types.
 func reword(err error) error {
 	message := strings.Join(strings.Fields(err.Error()), " ")
-	message = regexp.MustCompile(`field (\S+) not found in type \S+`).ReplaceAllString(message, "unknown setting $1; the settings are collections, synonyms, words and time_zone")
+	message = regexp.MustCompile(`field (\S+) not found in type \S+`).ReplaceAllString(message, "unknown setting $1; the settings are collections, logs, synonyms, words and time_zone")
 	return errors.New(strings.NewReplacer(
 		"yaml: unmarshal errors: ", "", "yaml: ", "", "[]yaml.Node", "a list", "config.file", "settings such as synonyms: [[k8s, kubernetes]]",
 		"invalid leading UTF-8 octet", "the file is not UTF-8; save it as UTF-8", "invalid trailing UTF-8 octet", "the file is not UTF-8; save it as UTF-8",

@@ -97,3 +97,18 @@ func TestUnseenSpacesAreNamed(t *testing.T) {
 		require.ErrorContains(t, err, "line 2 has a tab, or a no-break")
 	}
 }
+
+func TestLogs(t *testing.T) {
+	config, err := Parse([]byte("time_zone: UTC\nlogs:\n  web:\n  app: {pattern: '(?P<level>\\w+)', time_layout: '02.01.2006 15:04:05', keep_days: 180}"))
+	require.NoError(t, err)
+	app := config.Logs.Streams["app"]
+	require.Equal(t, []any{"UTC", 2, 1, "02.01.2006 15:04:05", 180}, []any{config.Logs.Zone.String(), len(config.Logs.Streams), app.Pattern.NumSubexp(), app.TimeLayout, app.KeepDays})
+	for setting, want := range map[string]string{
+		"pattern: '('": "missing closing", "pattern: a": "name a group", "pattern: '(?P<time>a)'": "another name",
+		"time_layout: dd.MM.yyyy HH:mm": "2 January 2006", "keep_days: 0": "whole number", "keep_days: 30d": "whole number", "keep: 3": "keep_days",
+	} {
+		_, err := Parse([]byte("logs:\n  app:\n    " + setting))
+		require.ErrorContains(t, err, want)
+		require.ErrorContains(t, err, "line 3")
+	}
+}

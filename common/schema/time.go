@@ -2,6 +2,7 @@ package schema
 
 import (
 	"errors"
+	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
@@ -56,6 +57,15 @@ var (
 	// namedMonth leaves no doubt of the order either.
 	namedMonth = regexp.MustCompile(`^(?:(\d\d?)[- ]([a-z]{3,9})|([a-z]{3,9})\.? (\d\d?)),?[- ](\d{4}),?( .*)?$`)
 )
+
+// ParseTime reads a time as a field of that type does.
+func ParseTime(text string, zone *time.Location) (time.Time, error) {
+	value, err := parseTime(text, zone)
+	if err != nil {
+		return time.Time{}, fmt.Errorf("%.60q %w", text, err)
+	}
+	return TimeOf(value), nil
+}
 
 func parseTime(text string, zone *time.Location) (string, error) {
 	t, err := time.Parse(time.RFC3339, text)

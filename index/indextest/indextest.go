@@ -32,12 +32,24 @@ func SQLite(t testing.TB, records []schema.Record) *table.DB {
 	return Database(t, "sqlite:"+filepath.Join(t.TempDir(), "bole.db"), records)
 }
 
-// Database opens dsn, and makes a user table that holds the records.
-func Database(t testing.TB, dsn string, records []schema.Record) *table.DB {
+// Empty returns a new database with no table.
+func Empty(t testing.TB) *table.DB {
+	t.Helper()
+	return open(t, "sqlite:"+filepath.Join(t.TempDir(), "bole.db"))
+}
+
+func open(t testing.TB, dsn string) *table.DB {
 	t.Helper()
 	db, err := table.Open(dsn, true)
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, db.Close()) })
+	return db
+}
+
+// Database opens dsn, and makes a user table that holds the records.
+func Database(t testing.TB, dsn string, records []schema.Record) *table.DB {
+	t.Helper()
+	db := open(t, dsn)
 	require.NoError(t, db.Create(t.Context(), schema.Users()))
 	users, err := db.Table(t.Context(), schema.Users())
 	require.NoError(t, err)

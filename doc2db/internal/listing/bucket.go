@@ -1,15 +1,10 @@
 package listing
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"net"
-	"net/http"
-	"net/url"
-	"os"
 	"slices"
 	"strings"
 	"syscall"
@@ -17,11 +12,7 @@ import (
 	"github.com/minio/minio-go/v7"
 
 	"bole/common/bucket"
-	"github.com/minio/minio-go/v7/pkg/credentials"
-	"github.com/minio/minio-go/v7/pkg/s3utils"
 )
-
-
 
 // tries is how often a request is sent before its failure counts.
 const tries = 5
@@ -42,15 +33,15 @@ func NewBucket(address, endpoint string) (*Bucket, error) {
 	return &Bucket{client, bucket.Scheme + client.EndpointURL().Host}, nil
 }
 
-
-
 // Origin is the store's host.
 func (b *Bucket) Origin() string { return b.origin }
 
 // Root is the address of the prefix.
 func (b *Bucket) Root() string { return b.address(b.client.Prefix) }
 
-func (b *Bucket) address(key string) string { return bucket.Scheme + b.client.Name + "/" + escapeBytes(key) }
+func (b *Bucket) address(key string) string {
+	return bucket.Scheme + b.client.Name + "/" + escapeBytes(key)
+}
 
 // hides reports whether a key has a hidden name below the prefix's folder.
 func (b *Bucket) hides(key string) bool {
@@ -75,8 +66,6 @@ func (b *Bucket) List(ctx context.Context, visit func(Entry) error) error {
 	return nil
 }
 
-
-
 func (b *Bucket) list(ctx context.Context, visit func(Entry) error) error {
 	for object := range b.client.ListObjectsIter(ctx, b.client.Name, minio.ListObjectsOptions{Prefix: b.client.Prefix, Recursive: true}) {
 		if object.Err != nil {
@@ -97,8 +86,6 @@ func (b *Bucket) list(ctx context.Context, visit func(Entry) error) error {
 	// The client ends a listing without an error when it is cancelled.
 	return ctx.Err()
 }
-
-
 
 // Read tries again when a download breaks off. The client itself retries only until one begins.
 func (b *Bucket) Read(ctx context.Context, entry Entry, limit int64) (data []byte, err error) {

@@ -9,8 +9,6 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
-
-	s3 "bole/common/bucket"
 )
 
 // mockBucket sends the requests for any host to the handler, on loopback.
@@ -64,23 +62,6 @@ func TestAStoreThatRefusesPathStyle(t *testing.T) {
 		require.Equal(t, "text", string(data))
 	}
 	require.ErrorContains(t, mockBucket(t, "http://other.test", virtualHostStore).List(t.Context(), nil), "path style; with the bucket in the host's name")
-}
-
-func TestOnlyAListingIsAListing(t *testing.T) {
-	for body, want := range map[string]error{
-		"<ListBucketResult/>": nil, "<!DOCTYPE html><html><body>Down</body></html>": s3.ErrNotAStore, "<h1>Down</h1>": s3.ErrNotAStore,
-		"<ListAllMyBucketsResult/>": s3.ErrNotAStore, "<Error/>": s3.ErrNotAStore, "{}": s3.ErrNotAStore, "": s3.ErrNotAStore,
-	} {
-		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, body) }))
-		request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, server.URL+"/cv/?list-type=2", nil)
-		require.NoError(t, err)
-		response, err := checkedTransport{server.Client().Transport}.RoundTrip(request)
-		if err == nil {
-			require.NoError(t, response.Body.Close())
-		}
-		require.ErrorIs(t, err, want, body)
-		server.Close()
-	}
 }
 
 func TestMountPoints(t *testing.T) {

@@ -4,6 +4,7 @@ package rpc
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strconv"
@@ -33,7 +34,7 @@ const (
 // Handler answers a peer's request. ctx ends when the peer no longer wants the answer.
 type Handler func(ctx context.Context, request *Request) *Response
 
-// Request names a shard and one call to it. Without a name it is a health probe, or has a Report.
+// Request names a shard and one call to it. Without a name it is a health probe, or has a Report or Logs.
 type Request struct {
 	// Name travels apart, so that one encoding of the rest serves every shard.
 	shardapi.Name `json:"-"`
@@ -48,6 +49,8 @@ type Request struct {
 	Status        bool                     `json:"status,omitempty"`
 	// Report is the caller's, and asks for the peer's.
 	Report *Report `json:"report,omitempty"`
+	// Logs is a task of the log search, which has its own form and names no shard.
+	Logs json.RawMessage `json:"logs,omitempty"`
 	// Timeout is the time that the caller has left, if it has a deadline.
 	Timeout time.Duration `json:"timeout,omitempty"`
 	// Worked is the processor time that the search has cost each shard in earlier calls.
@@ -124,6 +127,7 @@ type Response struct {
 	Records []search.Stored `json:"records,omitempty"`
 	Status  *status.Shard   `json:"status,omitempty"`
 	Report  *Report         `json:"report,omitempty"`
+	Logs    json.RawMessage `json:"logs,omitempty"`
 	// Result and Suggestions travel in packed form.
 	Result      *shardapi.Result `json:"-"`
 	Suggestions *shardapi.Counts `json:"-"`
@@ -148,6 +152,7 @@ func (r *Response) Err(to *Request) error {
 		to.Count != nil && len(r.Counts) != len(to.Count.Each),
 		to.Suggest != nil && r.Suggestions == nil,
 		to.Tally != nil && r.Tally == nil,
+		to.Logs != nil && r.Logs == nil,
 		(to.Status || to.Refresh != nil) && r.Status == nil:
 		return errors.New("the peer's answer is incomplete")
 	}

@@ -104,3 +104,31 @@ func (r *RunReader) Read(ctx context.Context, run Run) (entries []Entry, _ error
 	}
 	return entries, nil
 }
+
+// Size is that of a day. Stored counts every file, and the others only what is not hidden.
+type Size struct {
+	Entries       int
+	Bytes, Stored int64
+}
+
+// Size reads only the blocks that are partly hidden.
+func (d *Day) Size(ctx context.Context) (size Size, _ error) {
+	for _, item := range d.listing {
+		size.Stored += item.Size
+	}
+	var reader RunReader
+	for _, run := range d.Runs("", func(*part.Origin) bool { return true }) {
+		if !run.member.Hides(run.ID, run.Offset, run.Offset+run.Bytes) {
+			size.Entries, size.Bytes = size.Entries+run.Entries, size.Bytes+run.Bytes
+			continue
+		}
+		entries, err := reader.Read(ctx, run)
+		if err != nil {
+			return size, err
+		}
+		for _, e := range entries {
+			size.Entries, size.Bytes = size.Entries+1, size.Bytes+int64(len(e.Text))
+		}
+	}
+	return size, nil
+}

@@ -109,7 +109,9 @@ func IsDay(name string) bool {
 }
 
 // DayOf returns the day of a time in Unix nanoseconds.
-func DayOf(moment int64, zone *time.Location) string { return time.Unix(0, moment).In(zone).Format(time.DateOnly) }
+func DayOf(moment int64, zone *time.Location) string {
+	return time.Unix(0, moment).In(zone).Format(time.DateOnly)
+}
 
 func (s *Store) folders(ctx context.Context, in string, wanted func(string) bool) (names []string, _ error) {
 	items, err := s.Files.List(ctx, in)

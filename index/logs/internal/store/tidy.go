@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"context"
+	"path"
 	"slices"
 	"time"
 
@@ -38,7 +39,7 @@ func (s *Store) Tidy(ctx context.Context, stream, day string, settled bool) (err
 				return s.merge(ctx, stream, day, chosen)
 			}
 			for _, m := range d.Members {
-				if _, written := levelOf(m.Part); m.Index == part.Absent && time.Since(written) > indexDue {
+				if _, written := levelOf(m.Part); m.Files.Index == part.Absent && time.Since(written) > indexDue {
 					if err := s.remakeIndex(ctx, m.Part); err != nil {
 						return err
 					}
@@ -138,4 +139,16 @@ func (s *Store) merge(ctx context.Context, stream, day string, parts []*part.Par
 		}
 	}
 	return nil
+}
+
+// Untidy reports, without opening a part, whether a day has several small ones or one that lacks a file.
+func (s *Store) Untidy(ctx context.Context, stream, day string) bool {
+	listing, _ := s.Files.List(ctx, stream+"/"+day)
+	small := 0
+	for _, item := range listing {
+		if path.Ext(item.Name) == part.TextSuffix && item.Size < smallPart/4 {
+			small++
+		}
+	}
+	return small > 1 || len(listing)%2 == 1
 }

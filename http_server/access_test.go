@@ -90,8 +90,8 @@ func TestEveryRouteNeedsAKey(t *testing.T) {
 	routes := append(d.handler.(*gin.Engine).Routes(),
 		gin.RouteInfo{Method: http.MethodGet, Path: "/nowhere"}, gin.RouteInfo{Method: http.MethodPatch, Path: "/v1/cluster"})
 	for _, route := range routes {
-		path := strings.NewReplacer(":name", "users", ":id", "1").Replace(route.Path)
-		if path == "/" || path == "/home.html" || path == "/healthz" || path == "/readyz" || strings.HasPrefix(path, "/static/") {
+		path := strings.NewReplacer(":name", "users", ":stream", "app", ":id", "1").Replace(route.Path)
+		if path == "/" || path == "/home.html" || path == "/logs" || path == "/healthz" || path == "/readyz" || strings.HasPrefix(path, "/static/") {
 			require.Equal(t, http.StatusOK, d.status("", route.Method, path), path)
 			continue
 		}
@@ -101,8 +101,8 @@ func TestEveryRouteNeedsAKey(t *testing.T) {
 			require.Contains(t, response.Header.Get("WWW-Authenticate"), "Bearer")
 			require.NotContains(t, body, "users")
 		}
-		write := strings.Contains(path, "/records") && route.Method != http.MethodGet
-		records := strings.HasSuffix(path, "/search") || strings.HasPrefix(path, "/v1/collections")
+		write := (strings.Contains(path, "/records") || strings.HasSuffix(path, "/entries")) && route.Method != http.MethodGet
+		records := path == "/search" || path == "/v1/search" || strings.HasPrefix(path, "/v1/collections")
 		require.Equal(t, write || !records, d.status(token, route.Method, path) == http.StatusForbidden, route)
 		require.Equal(t, write, d.status(readKey, route.Method, path) == http.StatusForbidden, route)
 		require.NotContains(t, []int{http.StatusUnauthorized, http.StatusForbidden}, d.status(writeKey, route.Method, path), route)

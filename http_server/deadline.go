@@ -18,12 +18,17 @@ func timed(c *gin.Context, work func(context.Context) error) error {
 }
 
 func timedWithin(ctx context.Context, limit time.Duration, work func(context.Context) error) error {
+	const late = "the search took longer than %v (-search_timeout); use fewer words or conditions, ask for fewer hits, or try again when the node is less busy"
+	return within(ctx, limit, late, work)
+}
+
+// within runs work under a deadline. late is the message for missing it, with a verb for limit.
+func within(ctx context.Context, limit time.Duration, late string, work func(context.Context) error) error {
 	ctx, cancel := context.WithTimeout(timeslice.WithAccount(ctx), limit)
 	defer cancel()
 	err := work(ctx)
 	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		return &apiError{http.StatusGatewayTimeout, "timed_out",
-			fmt.Sprintf("the search took longer than %v (-search_timeout); use fewer words or conditions, ask for fewer hits, or try again when the node is less busy", limit)}
+		return &apiError{http.StatusGatewayTimeout, "timed_out", fmt.Sprintf(late, limit)}
 	}
 	return err
 }

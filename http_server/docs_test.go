@@ -128,6 +128,8 @@ func closeObjects(ref *openapi3.SchemaRef) {
 
 func TestRepliesFitTheOpenAPIDescription(t *testing.T) {
 	s := apiSite(t)
+	s.logs, _ = openLogs(t)
+	s.serve()
 	_, text := s.do(0, http.MethodGet, "/openapi.yaml", "")
 	description, err := openapi3.NewLoader().LoadFromData([]byte(text))
 	require.NoError(t, err)
@@ -144,7 +146,7 @@ func TestRepliesFitTheOpenAPIDescription(t *testing.T) {
 			}
 		}
 	}
-	check := func(e example) {
+	check := func(e example) (head, string) {
 		request, err := http.NewRequestWithContext(t.Context(), e.method, e.path, nil)
 		require.NoError(t, err)
 		route, params, err := router.FindRoute(request)
@@ -156,11 +158,13 @@ func TestRepliesFitTheOpenAPIDescription(t *testing.T) {
 			Status:                 response.StatusCode, Header: response.Header, Body: io.NopCloser(strings.NewReader(body)),
 			Options: &openapi3filter.Options{IncludeResponseStatus: true},
 		}), e.path)
+		return response, body
 	}
 	for _, e := range apiExamples(t) {
 		check(e)
 	}
 	check(example{method: http.MethodPost, path: "/v1/collections/users/export"})
+	callLogRoutes(t, check)
 	s.Stop(2)
 	for _, path := range []string{
 		"/healthz", "/readyz", "/metrics", "/search", "/search?query=java&city=北京", "/v1/collections", "/v1/cluster", searchPath, searchPath + "?allow_partial=true&limit=1&facets=keywords",

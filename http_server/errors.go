@@ -9,6 +9,7 @@ import (
 	"github.com/gin-gonic/gin"
 	"github.com/golang/glog"
 
+	"bole/common/logsearch"
 	"bole/common/redact"
 	"bole/common/search"
 )
@@ -32,9 +33,12 @@ const statusClientClosed = 499
 func classify(err error) *apiError {
 	var known *apiError
 	var missing *search.MissingError
+	var refusal *logsearch.Refusal
 	switch {
 	case errors.As(err, &known):
 		return known
+	case errors.As(err, &refusal):
+		return &apiError{refusalStatus(refusal.Kind), refusal.Code, err.Error()}
 	case errors.Is(err, context.Canceled):
 		return &apiError{statusClientClosed, "canceled", "the request was canceled"}
 	case errors.Is(err, search.ErrMalformedCursor):
@@ -47,6 +51,26 @@ func classify(err error) *apiError {
 	}
 	glog.Errorf("request failed: %s", redact.Error(err))
 	return &apiError{http.StatusInternalServerError, "internal", err.Error()}
+}
+
+func refusalStatus(kind logsearch.Kind) int {
+	switch kind {
+	case logsearch.Invalid:
+		return http.StatusBadRequest
+	case logsearch.NotFound:
+		return http.StatusNotFound
+	case logsearch.TooLarge:
+		return http.StatusRequestEntityTooLarge
+	case logsearch.Conflict:
+		return http.StatusConflict
+	case logsearch.Busy:
+		return http.StatusTooManyRequests
+	case logsearch.Unavailable:
+		return http.StatusServiceUnavailable
+	case logsearch.DiskFull:
+		return http.StatusInsufficientStorage
+	}
+	return http.StatusInternalServerError
 }
 
 // fail answers with an error. Once a reply has begun it breaks the connection

@@ -13,6 +13,7 @@ import (
 
 const (
 	collectionRoutes = "/v1/collections/:name/"
+	streamRoutes     = "/v1/logs/:stream/"
 	batchRoute       = "/v1/search"
 	// maxFormBody holds a token with the longest filter.
 	maxFormBody = 128 << 10
@@ -20,7 +21,7 @@ const (
 
 // isPublic reports whether a route shows neither data nor state. Any other needs a key.
 func isPublic(route string) bool {
-	return route == "/healthz" || route == "/readyz" || route == "/" || route == "/home.html" || strings.HasPrefix(route, "/static/")
+	return route == "/healthz" || route == "/readyz" || route == "/" || route == "/home.html" || route == "/logs" || strings.HasPrefix(route, "/static/")
 }
 
 // takesTokens reports whether a route reaches records only through server.collection.
@@ -28,9 +29,19 @@ func takesTokens(route string) bool {
 	return route == "/search" || route == batchRoute || route == "/v1/collections" || strings.HasPrefix(route, collectionRoutes)
 }
 
+// takesFormKey reports whether a route's reply is a file, for which a browser may POST its key.
+func takesFormKey(route string) bool {
+	return route == collectionRoutes+"export" || route == streamRoutes+"export" || route == streamRoutes+"downloads/:id/file"
+}
+
 // isWrite takes any method but GET and HEAD for a write, except on the routes that are known to read.
 func isWrite(method, route string) bool {
-	return method != http.MethodGet && method != http.MethodHead && route != "" && route != batchRoute && route != collectionRoutes+"search" && route != collectionRoutes+"export"
+	switch route {
+	// A download is only a copy of what its key may read.
+	case "", batchRoute, collectionRoutes + "search", streamRoutes + "search", streamRoutes + "downloads", streamRoutes + "downloads/:id":
+		return false
+	}
+	return method != http.MethodGet && method != http.MethodHead && !takesFormKey(route)
 }
 
 func forbidden(message string) error { return &apiError{http.StatusForbidden, "forbidden", message} }
@@ -52,7 +63,7 @@ func (s *server) authorize(c *gin.Context) error {
 		return forbidden("a page of another site may not write to this node, unless -cors_origins names it")
 	}
 	key := bearer(c.Request)
-	if c.Request.Method == http.MethodPost && route == collectionRoutes+"export" {
+	if c.Request.Method == http.MethodPost && takesFormKey(route) {
 		inForm, err := formKey(c)
 		if err != nil {
 			return err
@@ -93,7 +104,7 @@ func bearer(r *http.Request) string {
 	return ""
 }
 
-// formKey uses up the body of an export. A browser can add no header to a download,
+// formKey uses up the body of a request for a file. A browser can add no header to a download,
 // so it sends its key as a form, the way RFC 6750 has it.
 func formKey(c *gin.Context) (string, error) {
 	// It is free like a header, so that strangers cannot spend the budget of bodies.

@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"bole/common/config"
+	"bole/common/logsearch"
 	"bole/common/query"
 	"bole/common/schema"
 	"bole/common/search"
@@ -48,6 +49,8 @@ type site struct {
 	*indextest.Cluster
 	t    testing.TB
 	urls []string
+	// logs may be nil.
+	logs logsearch.Service
 }
 
 func startSite(t testing.TB, db *table.DB, settings *config.Config, nodes int) *site {
@@ -61,7 +64,7 @@ func (s *site) serve() {
 	s.urls = nil
 	for i, node := range s.Nodes {
 		o := s.Options[i]
-		server := httptest.NewServer(httpserver.New(httpserver.Options{Node: node, DB: httpserver.Tables(o.DB.Table), Queries: parserOf(o.Config.Synonyms)}))
+		server := httptest.NewServer(httpserver.New(httpserver.Options{Node: node, Logs: s.logs, DB: httpserver.Tables(o.DB.Table), Queries: parserOf(o.Config.Synonyms)}))
 		s.t.Cleanup(server.Close)
 		s.urls = append(s.urls, server.URL)
 	}

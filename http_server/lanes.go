@@ -126,9 +126,14 @@ func (state *requestState) leave() {
 	state.lane = nil
 }
 
-func (state *requestState) overloaded(what, reason, cause string) error {
+// askToRetry comes before every 429.
+func (state *requestState) askToRetry(what, reason string) {
 	state.traffic.metrics.refusals.WithLabelValues(what, reason).Inc()
 	state.Header().Set("Retry-After", "1")
+}
+
+func (state *requestState) overloaded(what, reason, cause string) error {
+	state.askToRetry(what, reason)
 	return &apiError{http.StatusTooManyRequests, "overloaded", "this node has " + cause + "; nothing was done, so try again in a second, or ask another node"}
 }
 

@@ -54,6 +54,7 @@ func newMetrics(node Node, t *traffic, connections *connlimit.Listener) *metrics
 		gauge("bole_buffered_bytes", "Large bodies and replies in memory.", prometheus.Labels{"lane": name}, func() int { return int(budget.Held()) })
 		m.refusals.WithLabelValues(name, "full")
 	}
+	m.refusals.WithLabelValues(logsBusy, "full")
 	if connections != nil {
 		gauge("bole_connections", "Open HTTP connections.", nil, connections.Open)
 		add.NewCounterFunc(prometheus.CounterOpts{Name: "bole_connections_dropped_total", Help: "HTTP connections closed at -max_connections."},

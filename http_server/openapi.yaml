@@ -1,7 +1,7 @@
 openapi: 3.0.3
 info:
   title: Bole
-  description: Search over an SQL table. Every node answers every route.
+  description: Search over an SQL table, and over logs. Every node answers every route.
   version: "1"
   license: {name: Apache-2.0}
 security: [{bearer: []}, {}]
@@ -159,10 +159,7 @@ paths:
         - $ref: "#/components/parameters/ignore"
         - $ref: "#/components/parameters/fields"
         - {name: format, in: query, schema: {type: string, enum: [csv, jsonl], default: csv}}
-      requestBody:
-        content:
-          application/x-www-form-urlencoded:
-            schema: {type: object, properties: {access_token: {type: string}}}
+      requestBody: {$ref: "#/components/requestBodies/FormKey"}
       responses:
         "200":
           description: The records.
@@ -217,6 +214,191 @@ paths:
         "200": {$ref: "#/components/responses/Written"}
         "202": {$ref: "#/components/responses/Written"}
         default: {$ref: "#/components/responses/Error"}
+  /v1/logs:
+    get:
+      operationId: listStreams
+      summary: Each log stream with its days and sizes.
+      parameters:
+        - {name: sizes, in: query, description: "With false no day is read, and a stream has only its name and days.", schema: {type: boolean, default: true}}
+      responses:
+        "200":
+          description: The streams, by name.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [streams]
+                properties:
+                  streams: {type: array, items: {$ref: "#/components/schemas/Stream"}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/logs/{stream}/search:
+    parameters: [{$ref: "#/components/parameters/stream"}]
+    get:
+      operationId: searchLogs
+      summary: A page of matching entries, with the exact total, counts by day and facets.
+      parameters:
+        - $ref: "#/components/parameters/log_q"
+        - $ref: "#/components/parameters/regex"
+        - $ref: "#/components/parameters/log_filter"
+        - $ref: "#/components/parameters/from"
+        - $ref: "#/components/parameters/to"
+        - {name: sort, in: query, schema: {$ref: "#/components/schemas/LogSort"}}
+        - {name: limit, in: query, schema: {$ref: "#/components/schemas/Limit"}}
+        - {name: cursor, in: query, description: A reply's next_cursor., schema: {type: string}}
+        - {name: facets, in: query, explode: false, schema: {$ref: "#/components/schemas/LogFacets"}}
+        - {name: facet_limit, in: query, schema: {$ref: "#/components/schemas/Limit"}}
+        - {name: count, in: query, description: "With false the reply comes once the page is full, without total, days and facets.", schema: {type: boolean, default: true}}
+        - {name: highlight, in: query, schema: {type: boolean}}
+        - {name: allow_partial, in: query, description: Accepts an answer without the days that cannot be read., schema: {type: boolean}}
+      responses:
+        "200": {$ref: "#/components/responses/LogSearch"}
+        default: {$ref: "#/components/responses/Error"}
+    post:
+      operationId: searchLogsByBody
+      summary: The same search, with the parameters in a JSON body.
+      requestBody:
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/LogSearch"}
+      responses:
+        "200": {$ref: "#/components/responses/LogSearch"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/logs/{stream}/entries:
+    parameters: [{$ref: "#/components/parameters/stream"}]
+    post:
+      operationId: pushEntries
+      summary: Adds lines to a stream, which need not exist yet.
+      parameters:
+        - {name: source, in: query, description: "Where the lines are from, in at most 1024 bytes. By default the client's IP address.", schema: {type: string}}
+        - {name: Idempotency-Key, in: header, description: The same lines with the same key are added only once., schema: {type: string}}
+      requestBody:
+        description: Plain lines or JSON Lines, which may be compressed with gzip or zstd. At most 32 MB, both as sent and unpacked. The Content-Type is ignored.
+        content:
+          text/plain: {}
+          application/x-ndjson: {}
+      responses:
+        "200":
+          description: The lines are durable and searchable.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [entries, untimed, split]
+                properties:
+                  entries: {type: integer}
+                  untimed: {type: integer, description: "The entries that have no time, and so got that of their arrival."}
+                  split: {type: integer, description: "The lines and entries that were too long, and became several."}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/logs/{stream}/entries/{id}:
+    parameters:
+      - $ref: "#/components/parameters/stream"
+      - {name: id, in: path, required: true, description: A hit's id., schema: {type: string}}
+    get:
+      operationId: getEntry
+      summary: One entry whole, and its neighbours in its source.
+      parameters:
+        - {name: context, in: query, description: The most neighbours on each side., schema: {type: integer, minimum: 0, maximum: 200, default: 20}}
+      responses:
+        "200":
+          description: The entries, in the order of their source.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [entry, before, after]
+                properties:
+                  entry: {$ref: "#/components/schemas/Entry"}
+                  before: {type: array, items: {$ref: "#/components/schemas/Entry"}}
+                  after: {type: array, items: {$ref: "#/components/schemas/Entry"}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/logs/{stream}/export:
+    parameters: [{$ref: "#/components/parameters/stream"}]
+    get:
+      operationId: exportLogs
+      summary: Every matching entry, streamed. The connection breaks if a day fails after the first megabyte.
+      parameters:
+        - $ref: "#/components/parameters/log_q"
+        - $ref: "#/components/parameters/regex"
+        - $ref: "#/components/parameters/log_filter"
+        - $ref: "#/components/parameters/from"
+        - $ref: "#/components/parameters/to"
+      responses:
+        "200": {$ref: "#/components/responses/LogText"}
+        default: {$ref: "#/components/responses/Error"}
+    post:
+      operationId: exportLogsByForm
+      summary: An export for a browser, which can send its key only in a form.
+      parameters:
+        - $ref: "#/components/parameters/log_q"
+        - $ref: "#/components/parameters/regex"
+        - $ref: "#/components/parameters/log_filter"
+        - $ref: "#/components/parameters/from"
+        - $ref: "#/components/parameters/to"
+      requestBody: {$ref: "#/components/requestBodies/FormKey"}
+      responses:
+        "200": {$ref: "#/components/responses/LogText"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/logs/{stream}/downloads:
+    parameters: [{$ref: "#/components/parameters/stream"}]
+    post:
+      operationId: startDownload
+      summary: Starts an export in the background. The parameters are in the URL or in a JSON body.
+      parameters:
+        - $ref: "#/components/parameters/log_q"
+        - $ref: "#/components/parameters/regex"
+        - $ref: "#/components/parameters/log_filter"
+        - $ref: "#/components/parameters/from"
+        - $ref: "#/components/parameters/to"
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties: {q: {type: string}, regex: {type: string}, filter: {type: string}, from: {type: string}, to: {type: string}}
+      responses:
+        "202":
+          description: The download has begun.
+          headers:
+            Location: {description: The download's path., required: true, schema: {type: string}}
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/Download"}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/logs/{stream}/downloads/{id}:
+    parameters: [{$ref: "#/components/parameters/stream"}, {$ref: "#/components/parameters/download"}]
+    get:
+      operationId: getDownload
+      summary: A download's state and progress.
+      responses:
+        "200":
+          description: The download.
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/Download"}}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      operationId: deleteDownload
+      summary: Ends a download, or removes its file.
+      responses:
+        "200":
+          description: The download is gone.
+          content:
+            application/json: {schema: {type: object, required: [deleted], properties: {deleted: {type: boolean}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/logs/{stream}/downloads/{id}/file:
+    parameters: [{$ref: "#/components/parameters/stream"}, {$ref: "#/components/parameters/download"}]
+    get:
+      operationId: getDownloadFile
+      summary: The file of a download that is done.
+      responses:
+        "200": {$ref: "#/components/responses/LogFile"}
+        default: {$ref: "#/components/responses/Error"}
+    post:
+      operationId: getDownloadFileByForm
+      summary: The same file for a browser, which can send its key only in a form.
+      requestBody: {$ref: "#/components/requestBodies/FormKey"}
+      responses:
+        "200": {$ref: "#/components/responses/LogFile"}
+        default: {$ref: "#/components/responses/Error"}
   /v1/cluster:
     get:
       operationId: cluster
@@ -256,7 +438,7 @@ components:
       scheme: bearer
       description: >-
         BOLE_READ_KEY, BOLE_WRITE_KEY, or a JWT that is signed with the read key by HS256 and has the claims exp and
-        collection, and optionally filter and fields. Writes need the write key. A node without keys needs none of them.
+        collection, and optionally filter and fields. Writes need the write key, and a token reaches no logs. A node without keys needs none of them.
   parameters:
     name: {name: name, in: path, required: true, schema: {type: string, example: users}}
     q: {name: q, in: query, description: What a person types. Empty matches everything., schema: {type: string, example: java开发}}
@@ -267,6 +449,18 @@ components:
     ignore: {name: ignore, in: query, explode: false, description: Words that a vacancy is not ranked by., schema: {$ref: "#/components/schemas/Names"}}
     fields: {name: fields, in: query, explode: false, description: The fields that records carry beside the key., schema: {$ref: "#/components/schemas/Names"}}
     allow_partial: {name: allow_partial, in: query, description: Accepts an answer without the shards that have no live copy., schema: {type: boolean}}
+    stream: {name: stream, in: path, required: true, schema: {type: string, example: app}}
+    download: {name: id, in: path, required: true, description: A download's id., schema: {type: string}}
+    log_q: {name: q, in: query, description: Terms that an entry must have as typed. Empty matches everything., schema: {type: string, example: error 连接超时}}
+    regex: {name: regex, in: query, description: An RE2 expression that an entry must match., schema: {type: string}}
+    log_filter: {name: filter, in: query, schema: {type: string, example: "status >= 500"}}
+    from: {name: from, in: query, description: The first date or time., schema: {type: string, example: "2026-03-01"}}
+    to: {name: to, in: query, description: The first date or time that is left out., schema: {type: string, example: "2026-03-02 09:30"}}
+  requestBodies:
+    FormKey:
+      content:
+        application/x-www-form-urlencoded:
+          schema: {type: object, properties: {access_token: {type: string}}}
   headers:
     Behind:
       description: The shards that may lack recent changes, parted by commas. Absent if there are none.
@@ -303,6 +497,19 @@ components:
       content:
         application/json:
           schema: {$ref: "#/components/schemas/Page"}
+    LogSearch:
+      description: A page of entries.
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/LogPage"}
+    LogText:
+      description: The entries as they were stored, oldest first.
+      content:
+        text/plain: {}
+    LogFile:
+      description: The gzip of an export.
+      content:
+        application/gzip: {}
   schemas:
     Search:
       type: object
@@ -410,14 +617,15 @@ components:
         highlights:
           type: object
           description: By field, the tags, the value or the best passages that matched, each in pieces of its stored text.
-          additionalProperties:
-            type: array
-            items:
-              type: array
-              items:
-                type: object
-                required: [text]
-                properties: {text: {type: string}, match: {type: boolean}}
+          additionalProperties: {$ref: "#/components/schemas/Fragments"}
+    Fragments:
+      type: array
+      items:
+        type: array
+        items:
+          type: object
+          required: [text]
+          properties: {text: {type: string}, match: {type: boolean}}
     User:
       type: object
       required: [Id, Uid, Keywords, Degree, Gender, City]
@@ -454,6 +662,80 @@ components:
               rows: {type: string, description: "Set for a list, to the join whose rows it has. The lists of one join line up, except for tags."}
               search: {type: boolean, description: "False for a field that q leaves out, and otherwise absent."}
               order: {type: array, items: {type: string}, description: "The values that can be compared, least first."}
+    Stream:
+      type: object
+      required: [name, first_day, last_day]
+      properties:
+        name: {type: string}
+        entries: {type: integer}
+        bytes: {type: integer, description: The size of the raw text.}
+        stored_bytes: {type: integer, description: The size of the compressed text and its index.}
+        first_day: {type: string}
+        last_day: {type: string}
+        missing_days: {$ref: "#/components/schemas/MissingDays"}
+    LogSort: {type: string, enum: ["time:desc", "time:asc"], default: "time:desc"}
+    LogFacets: {type: array, maxItems: 32, items: {type: string}}
+    LogSearch:
+      type: object
+      additionalProperties: false
+      properties:
+        q: {type: string}
+        regex: {type: string}
+        filter: {type: string}
+        from: {type: string}
+        to: {type: string}
+        sort: {$ref: "#/components/schemas/LogSort"}
+        limit: {$ref: "#/components/schemas/Limit"}
+        cursor: {type: string}
+        facets: {$ref: "#/components/schemas/LogFacets"}
+        facet_limit: {$ref: "#/components/schemas/Limit"}
+        count: {type: boolean, default: true}
+        highlight: {type: boolean}
+        allow_partial: {type: boolean}
+    LogPage:
+      type: object
+      description: With count=false it has no total, days or facets.
+      required: [hits, missing_days, took_ms]
+      properties:
+        total: {type: integer}
+        hits: {type: array, items: {$ref: "#/components/schemas/Entry"}}
+        days:
+          type: array
+          items: {type: object, required: [day, count], properties: {day: {type: string}, count: {type: integer}}}
+        missing_days: {$ref: "#/components/schemas/MissingDays"}
+        facets: {type: object, additionalProperties: {$ref: "#/components/schemas/Counts"}}
+        next_cursor: {type: string, description: Absent on the last page.}
+        took_ms: {type: number}
+    MissingDays:
+      type: array
+      description: The days that cannot be read, and that every count leaves out.
+      items: {type: object, required: [day, error], properties: {day: {type: string}, error: {type: string}}}
+    Entry:
+      type: object
+      required: [id, time, source, text, fields]
+      properties:
+        id: {type: string}
+        time: {type: string, format: date-time}
+        source: {type: string}
+        text: {type: string, description: "Without the last line's end, and with U+FFFD for what is not UTF-8."}
+        truncated: {type: boolean, description: "True where a text of more than 16 KB is cut, and otherwise absent."}
+        fields: {type: object, additionalProperties: true}
+        highlights:
+          type: object
+          description: Under text, one fragment whose pieces make up the whole text.
+          additionalProperties: {$ref: "#/components/schemas/Fragments"}
+    Download:
+      type: object
+      required: [id, state, days, days_done, entries, file_bytes, updated]
+      properties:
+        id: {type: string}
+        state: {type: string, enum: [running, done, failed]}
+        error: {type: string, description: Why it failed.}
+        days: {type: integer}
+        days_done: {type: integer}
+        entries: {type: integer}
+        file_bytes: {type: integer}
+        updated: {type: string, format: date-time, description: When its node last reported on it.}
     Cluster:
       type: object
       required: [node, replicas, nodes, shards]

@@ -33,8 +33,8 @@ func ParseOrigins(text string) (o Origins, _ error) {
 		o.cors = cors.New(cors.Options{
 			AllowedOrigins: o.list,
 			AllowedMethods: []string{http.MethodGet, http.MethodHead, http.MethodPost, http.MethodPut, http.MethodDelete},
-			AllowedHeaders: []string{"Authorization", "Content-Type"},
-			ExposedHeaders: []string{"Content-Disposition", "Retry-After", "WWW-Authenticate", missingHeader, behindHeader},
+			AllowedHeaders: []string{"Authorization", "Content-Type", "Content-Encoding", idempotencyHeader},
+			ExposedHeaders: []string{"Content-Disposition", "Location", "Retry-After", "WWW-Authenticate", missingHeader, behindHeader},
 			MaxAge:         600,
 		})
 	}

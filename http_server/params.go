@@ -133,10 +133,12 @@ func (p *params) number(name string, fallback, most int) int {
 	return n
 }
 
-func (p *params) flag(name string) bool {
+func (p *params) flag(name string) bool { return p.flagOr(name, false) }
+
+func (p *params) flagOr(name string, fallback bool) bool {
 	text := p.text(name)
 	if text == "" {
-		return false
+		return fallback
 	}
 	on, err := strconv.ParseBool(text)
 	if err != nil {

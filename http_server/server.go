@@ -15,6 +15,7 @@ import (
 
 	"bole/common/access"
 	"bole/common/connlimit"
+	"bole/common/logsearch"
 	"bole/common/query"
 	"bole/common/redact"
 	"bole/common/schema"
@@ -45,6 +46,8 @@ type Node interface {
 type Options struct {
 	Node Node
 	DB   Database
+	// Logs is nil on a node that has no log store.
+	Logs logsearch.Service
 	// Queries returns the parser of the present config.
 	Queries func() *query.Parser
 	// Limits is DefaultLimits if it is zero. Connections, which may be nil, is only measured.
@@ -100,6 +103,7 @@ func New(o Options) http.Handler {
 	one.GET("/records/:id", t.lookups.admit(0), s.onTable(s.getRecord))
 	one.PUT("/records/:id", t.writes.admit(maxRecordBody), s.onTable(s.putRecord))
 	one.DELETE("/records/:id", t.writes.admit(0), s.onTable(s.deleteRecord))
+	s.serveLogs(router)
 	return router
 }
 

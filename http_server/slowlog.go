@@ -30,16 +30,20 @@ func (s *server) logSlow(c *gin.Context, state *requestState) {
 		return
 	}
 	var line strings.Builder
-	fmt.Fprintf(&line, "slow query: %s %s collection=%.60q status=%d worked=%v waited=%v", c.Request.Method, c.FullPath(), c.Param("name"),
+	kind, target := "collection", c.Param("name")
+	if stream := c.Param("stream"); stream != "" {
+		kind, target = "stream", stream
+	}
+	fmt.Fprintf(&line, "slow query: %s %s %s=%.60q status=%d worked=%v waited=%v", c.Request.Method, c.FullPath(), kind, target,
 		state.Status(), state.worked.Round(time.Microsecond), state.waited.Round(time.Microsecond))
-	for _, name := range []string{"q", "query", "filter", "boost", "ignore", "city", "gender", "degree"} {
+	for _, name := range []string{"q", "query", "regex", "filter", "boost", "ignore", "city", "gender", "degree"} {
 		if text := state.params.Get(name); text != "" && s.SlowQueryText {
 			fmt.Fprintf(&line, " %s=%.1000q", name, text)
 		} else if text != "" {
 			fmt.Fprintf(&line, " %s_length=%d", name, utf8.RuneCountInString(text))
 		}
 	}
-	for _, name := range []string{"match", "limit", "offset", "sort", "distinct", "facets", "facet_limit", "highlight", "crop", "format"} {
+	for _, name := range []string{"match", "limit", "offset", "sort", "distinct", "facets", "facet_limit", "highlight", "crop", "format", "from", "to", "count", "context"} {
 		if values := state.params[name]; values != nil {
 			fmt.Fprintf(&line, " %s=%.100q", name, strings.Join(values, ","))
 		}

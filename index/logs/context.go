@@ -36,8 +36,8 @@ func (l *Logs) Context(ctx context.Context, stream, id string, around int) (foun
 	if err != nil {
 		return nil, err
 	}
-	n, valid := &neighbourhood{selection: s, around: min(around, logsearch.MaxContext)}, false
-	n.day, n.origin, n.offset, valid = scan.ParseID(id)
+	day, origin, offset, valid := scan.ParseID(id)
+	n := &neighbourhood{selection: s, day: day, origin: origin, offset: offset, around: min(around, logsearch.MaxContext)}
 	if at := slices.Index(days, n.day); valid && at >= 0 {
 		err = l.store.WithDay(ctx, stream, n.day, func(d *store.Day) (err error) {
 			defer scan.Recover(&err)

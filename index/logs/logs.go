@@ -36,6 +36,8 @@ type Logs struct {
 	// agreed has an agreement for each peer's number, and touched each streamDay that was pushed to since it was tidied.
 	agreed, touched sync.Map
 	configured      chan struct{}
+	// pushing has an element for each push that is being stored.
+	pushing chan struct{}
 	// life ends the downloads, of which running has an element for each.
 	life      context.Context
 	end       context.CancelFunc
@@ -57,7 +59,7 @@ func Open(o Options) (*Logs, error) {
 		return nil, err
 	}
 	l := &Logs{store: s, peers: func() []Peer { return []Peer{nil} }, configured: make(chan struct{}, 1), running: make(chan struct{}, maxRunning)}
-	l.scanner.Gap = s.Files.Gap()
+	l.pushing, l.scanner.Gap = make(chan struct{}, maxPushes), s.Files.Gap()
 	l.settings.Store(&o.Settings)
 	l.life, l.end = context.WithCancel(context.Background())
 	return l, nil
@@ -193,6 +195,9 @@ func (l *Logs) NewAdder(stream string) (*Adder, error) {
 	return &Adder{Target: l.target(stream)}, nil
 }
 
+// maxPushes are stored at once, since a small body can unpack to a large one.
+const maxPushes = 8
+
 // Push implements logsearch.Service.
 func (l *Logs) Push(ctx context.Context, push *logsearch.Push) (logsearch.Added, error) {
 	if err := checkName(push.Stream); err != nil {
@@ -201,6 +206,12 @@ func (l *Logs) Push(ctx context.Context, push *logsearch.Push) (logsearch.Added,
 	// A stream that is split over two stores could be searched on neither.
 	if _, err := l.agree(ctx, push.Stream); err != nil {
 		return logsearch.Added{}, err
+	}
+	select {
+	case l.pushing <- struct{}{}:
+		defer func() { <-l.pushing }()
+	case <-ctx.Done():
+		return logsearch.Added{}, ctx.Err()
 	}
 	target := l.target(push.Stream)
 	added, days, err := target.Push(ctx, push)

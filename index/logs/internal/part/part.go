@@ -104,8 +104,9 @@ const StretchBytes = 1 << 20
 func (p *Part) Each(ctx context.Context, visit func(*Block, *Contents)) error {
 	var stretch Stretch
 	var contents Contents
-	for first, last := 0, 0; first < len(p.Blocks); first = last + 1 {
-		for last = first; last+1 < len(p.Blocks) && p.Blocks[last+1].Offset-p.Blocks[first].Offset < StretchBytes; {
+	for first := 0; first < len(p.Blocks); {
+		last := first
+		for last+1 < len(p.Blocks) && p.Blocks[last+1].Offset-p.Blocks[first].Offset < StretchBytes {
 			last++
 		}
 		if err := p.Read(ctx, &stretch, first, last); err != nil {
@@ -117,6 +118,7 @@ func (p *Part) Each(ctx context.Context, visit func(*Block, *Contents)) error {
 			}
 			visit(&p.Blocks[number], &contents)
 		}
+		first = last + 1
 	}
 	return nil
 }

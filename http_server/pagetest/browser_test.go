@@ -1,4 +1,4 @@
-// Package pagetest tests the search page in Chromium, against three real nodes.
+// Package pagetest tests the search page and the page of logs in Chromium, against real nodes.
 package pagetest
 
 import (

@@ -24,12 +24,13 @@ func (p *tab) downloads() string {
 	return folder
 }
 
-// saved waits for a CSV file in a folder, and returns its text.
+// saved waits for a CSV or gzip file in a folder, and returns its bytes.
 func (p *tab) saved(folder string) string {
 	p.t.Helper()
 	var text []byte
 	require.Eventually(p.t, func() bool {
-		files, _ := filepath.Glob(filepath.Join(folder, "*.csv"))
+		files, _ := filepath.Glob(filepath.Join(folder, "*"))
+		files = where(files, func(name string) bool { return strings.HasSuffix(name, ".csv") || strings.HasSuffix(name, ".gz") })
 		if len(files) > 0 {
 			text, _ = os.ReadFile(files[0])
 		}

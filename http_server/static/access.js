@@ -20,7 +20,7 @@ export function keyForm(entered) {
   return form;
 }
 
-/** @param {Controls} controls */
+/** @param {Pick<Controls, 'unlock'>} controls */
 export function askForAnotherKey(controls) {
   const use = (/** @type {string} */ key) => {
     dialog.close();
@@ -35,7 +35,7 @@ export function showAccess() {
   opener.hidden = !currentKey();
 }
 
-/** @param {Controls} controls */
+/** @param {Pick<Controls, 'unlock'>} controls */
 export function wireAccess(controls) {
   opener.onclick = () => askForAnotherKey(controls);
   addEventListener('popstate', () => dialog.close());

@@ -76,9 +76,8 @@ function parseExactly(json) {
  * @param {AbortSignal} signal
  * @param {object} [sent] Is posted as JSON.
  */
-async function request(url, signal, sent) {
-  const posted = sent && { method: 'POST', body: JSON.stringify(sent) };
-  const response = await fetch(url, { signal, cache: 'no-store', headers: keyHeaders(), ...posted });
+export async function request(url, signal, sent, method = sent ? 'POST' : 'GET') {
+  const response = await fetch(url, { signal, method, body: sent && JSON.stringify(sent), cache: 'no-store', headers: keyHeaders() });
   if (response.ok) return response;
   // A proxy's error is not JSON.
   const body = await response.json().catch(() => null);
@@ -92,7 +91,7 @@ async function request(url, signal, sent) {
  * @param {AbortSignal} signal
  * @param {object} [sent]
  */
-async function get(url, signal, sent) {
+export async function get(url, signal, sent) {
   const body = parseExactly(await (await request(url, signal, sent)).text());
   signal.throwIfAborted();
   return body;
@@ -104,13 +103,21 @@ function given(parameters) {
 }
 
 /**
+ * @param {string} path
+ * @param {Parameters} parameters
+ */
+export function linkWith(path, parameters) {
+  const query = String(new URLSearchParams(given(parameters).map(([name, value]) => [name, String(value)])));
+  return path + (query && `?${query}`);
+}
+
+/**
  * @param {Collection} collection
  * @param {string} route
  * @param {Parameters} parameters
  */
 function address(collection, route, parameters) {
-  const query = new URLSearchParams(given(parameters).map(([name, value]) => [name, String(value)]));
-  return `/v1/collections/${encodeURIComponent(collection.name)}/${route}?${query}`;
+  return linkWith(`/v1/collections/${encodeURIComponent(collection.name)}/${route}`, parameters);
 }
 
 /**
@@ -175,14 +182,12 @@ export function suggest(collection, parameters, signal) {
 
 /**
  * Rejects unless the whole file arrives. It streams into a blob, which the browser keeps outside the page.
- * @param {Collection} collection
- * @param {Question} question
+ * @param {Response} response
+ * @param {string} type
  * @param {AbortSignal} signal
  * @param {(bytes: number) => void} progress
- * @returns {Promise<{file: Blob, behind: string}>} Behind lists the shards that may lack recent changes.
  */
-export async function exportCSV(collection, question, signal, progress) {
-  const { body, headers } = await request(address(collection, 'export', { ...question, format: 'csv' }), signal);
+export async function receive({ body }, type, signal, progress) {
   let bytes = 0;
   const counted = body?.pipeThrough(new TransformStream({
     transform(chunk, out) {
@@ -191,7 +196,19 @@ export async function exportCSV(collection, question, signal, progress) {
       out.enqueue(chunk);
     },
   }));
-  const file = await new Response(counted, { headers: { 'Content-Type': 'text/csv' } }).blob();
+  const file = await new Response(counted, { headers: { 'Content-Type': type } }).blob();
   signal.throwIfAborted();
-  return { file, behind: headers.get('X-Behind-Shards') ?? '' };
+  return file;
+}
+
+/**
+ * @param {Collection} collection
+ * @param {Question} question
+ * @param {AbortSignal} signal
+ * @param {(bytes: number) => void} progress
+ * @returns {Promise<{file: Blob, behind: string}>} Behind lists the shards that may lack recent changes.
+ */
+export async function exportCSV(collection, question, signal, progress) {
+  const response = await request(address(collection, 'export', { ...question, format: 'csv' }), signal);
+  return { file: await receive(response, 'text/csv', signal, progress), behind: response.headers.get('X-Behind-Shards') ?? '' };
 }

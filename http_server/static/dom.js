@@ -41,14 +41,14 @@ export function isPlainClick(event) {
 }
 
 /**
- * Returns an element of home.html.
+ * Returns an element of the page.
  * @template {HTMLElement} T
  * @param {string} id
  * @param {new () => T} type
  */
 export function byId(id, type) {
   const element = document.getElementById(id);
-  if (!(element instanceof type)) throw new Error(`home.html has no ${type.name} #${id}`);
+  if (!(element instanceof type)) throw new Error(`the page has no ${type.name} #${id}`);
   return element;
 }
 

@@ -6,15 +6,14 @@
 import { Refusal, exportCSV, search } from './api.js';
 import { button, byId, el, refill } from './dom.js';
 import { questionOf } from './filter.js';
-import { failurePanel, panel } from './notices.js';
+import { failurePanel, panel } from './panels.js';
+import { save } from './save.js';
 import { figure, words } from './words.js';
 
 const trigger = byId('export', HTMLButtonElement);
 
 /** A quicker export shows no progress. */
 const PROGRESS_MS = 400;
-/** How long the browser is given to start saving, which may wait for a dialog. */
-const SAVE_MS = 10 * 60e3;
 
 /** @param {boolean} offered Whether the results on show are whole, and not empty. */
 export function offerExport(offered) {
@@ -24,16 +23,6 @@ export function offerExport(offered) {
 /** @param {Child} [notice] */
 function say(notice) {
   refill(byId('exporting', HTMLElement), [notice], trigger);
-}
-
-/**
- * @param {Blob} file
- * @param {string} name
- */
-function save(file, name) {
-  const href = URL.createObjectURL(file);
-  el('a', { href, download: name }).click();
-  setTimeout(() => URL.revokeObjectURL(href), SAVE_MS);
 }
 
 export class Export {

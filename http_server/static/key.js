@@ -11,6 +11,11 @@ export function currentKey() {
   return key;
 }
 
+/** Whether the key is a JSON Web Token, which reaches one collection and no logs. */
+export function isToken() {
+  return /^eyJ[\w-]*\.[\w-]+\.[\w-]+$/.test(key);
+}
+
 /** @param {string} given */
 export function keepKey(given) {
   key = given.trim();

@@ -17,8 +17,10 @@ import { fieldNamed, isProfiles, isRanged } from './fields.js';
 import { filterOf, questionOf } from './filter.js';
 import { clearHits, setBusy, showHits, showMoreFailure } from './hits.js';
 import { keepKey } from './key.js';
+import { LogsLink } from './logs-link.js';
 import * as navigation from './navigation.js';
-import { clearNotices, failurePanel, showError, showNotices } from './notices.js';
+import { clearNotices, showError, showNotices } from './notices.js';
+import { failurePanel } from './panels.js';
 import { showReadings } from './readings.js';
 import { Sidebar } from './sidebar.js';
 import { withOwnNames } from './spelling.js';
@@ -68,6 +70,7 @@ const controls = {
     keepKey(key);
     // Nothing that the last key showed may stay: this one may see other collections, records and fields.
     collections = [];
+    logsLink.reset();
     exporter.cancel();
     sidebar.reset();
     clearAnswer();
@@ -76,6 +79,7 @@ const controls = {
   },
 };
 
+const logsLink = new LogsLink();
 const sidebar = new Sidebar(controls);
 const detail = new Detail(controls);
 const behind = new Behind(() => answer, searchQuietly, noticeCollections);
@@ -154,6 +158,7 @@ function showControls() {
   showChoices(state, collections, collection());
   showChips(collection(), controls);
   showAccess();
+  logsLink.speak(state.lang);
   behind.show();
 }
 
@@ -172,6 +177,8 @@ async function fetchAnswer(signal) {
   if (!collection().key) {
     collections = await api.collections(signal);
     showControls();
+    const hasLogs = logsLink.look();
+    if (!collections.length && await hasLogs) logsLink.lead();
   }
   if (!collections.length) throw new api.NoCollections();
   state = { ...state, chosen: withOwnNames(collection(), state.chosen) };

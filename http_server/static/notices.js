@@ -2,15 +2,13 @@
 
 /** @import { Answer } from './answer.js' */
 /** @import { Collection } from './api.js' */
-/** @import { Child } from './dom.js' */
 /** @import { Controls } from './state.js' */
-import { askForAnotherKey, keyForm } from './access.js';
 import { Refusal } from './api.js';
 import { button, byId, el, refill } from './dom.js';
-import { explain, isMistake, needsKey, titleOfFailure } from './failures.js';
+import { explain, isMistake, titleOfFailure } from './failures.js';
 import { fieldNamed, fieldsOf, isProfiles, labelOf } from './fields.js';
 import { strictRanges, withValueless } from './filter.js';
-import { currentKey } from './key.js';
+import { lockedPanel, panel } from './panels.js';
 import { isBlank } from './state.js';
 import { figure, words } from './words.js';
 
@@ -20,16 +18,6 @@ const alerts = byId('alerts', HTMLElement);
 const notices = byId('notices', HTMLElement);
 
 const POPULAR_TAGS = 14;
-
-/**
- * @param {string} kind
- * @param {string} title
- * @param {Child[]} body
- * @param {Child[]} actions
- */
-export function panel(kind, title, body, actions) {
-  return el('section', { className: `panel ${kind}` }, el('h2', {}, title), ...body, el('div', { className: 'actions' }, ...actions));
-}
 
 /**
  * @param {Controls} controls
@@ -102,26 +90,12 @@ export function showNotices(answer, controls) {
 }
 
 /**
- * Says that something other than the search failed, while the results stay.
- * @param {unknown} error
- * @param {string} title
- * @param {() => void} retry
- * @param {Controls} controls
- */
-export function failurePanel(error, title, retry, controls) {
-  const action = needsKey(error) ? button(words().fixed.changeKey, () => askForAnotherKey(controls)) : button(words().retry, retry);
-  return panel('error', title, explain(error), [action]);
-}
-
-/**
  * @param {unknown} error
  * @param {Collection} collection
  * @param {Controls} controls
  */
 function searchFailure(error, collection, controls) {
   const status = error instanceof Refusal ? error.status : 0;
-  if (currentKey() && (needsKey(error) || status === 403)) return panel('locked', words().keyRefused, explain(error), [keyForm(controls.unlock)]);
-  if (needsKey(error)) return panel('locked', words().needsKey, [el('p', {}, words().needsKeyHelp)], [keyForm(controls.unlock)]);
   const action = isMistake(error) ? startOver(controls, status === 404 ? '' : undefined) : button(words().retry, controls.retry, 'button primary');
   return panel('error', titleOfFailure(error), explain(error, collection), [action]);
 }
@@ -140,7 +114,7 @@ export function clearNotices(notice) {
  * @param {Controls} controls
  */
 export function showError(error, collection, controls) {
-  const notice = searchFailure(error, collection, controls);
+  const notice = lockedPanel(error, controls) ?? searchFailure(error, collection, controls);
   clearNotices(notice);
   // The rest of a query that is being typed must not land in the key.
   if (document.activeElement?.id !== 'q') notice.querySelector('input')?.focus();

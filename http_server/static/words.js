@@ -6,13 +6,13 @@ export const figure = (count) => count.toLocaleString('en');
 const zh = {
   code: 'zh-CN',
   other: { code: 'en', name: 'English' },
-  /** Texts that home.html names in data-text and data-label. */
+  /** Texts that the pages name in data-text and data-label. */
   fixed: {
     skip: '跳到搜索结果', search: '搜索', suggestions: '搜索建议', collection: '数据集', filters: '筛选', chosen: '已选条件', readings: '对搜索词的理解',
     match: '匹配方式', matchAll: '包含全部词', matchAny: '包含任一词', sort: '排序', share: '复制链接', export: '导出 CSV',
     results: '搜索结果', close: '关闭', behind: '结果可能不是最新的',
     behindHelp: '最近的改动可能还搜不到。可以继续搜索，同步后结果会自动更新；若一直如此，请联系管理员。',
-    technical: '技术详情（英文）', changeKey: '更换密钥',
+    technical: '技术详情（英文）', changeKey: '更换密钥', logs: '日志',
   },
   /** For fields without a label. Others go by their own names. */
   fields: new Map([['id', '编号'], ['uid', '编号'], ['keywords', '标签'], ['city', '城市'], ['degree', '学历'], ['gender', '性别']]),
@@ -152,7 +152,7 @@ const en = {
     share: 'Copy link', export: 'Export CSV', results: 'Results', close: 'Close', behind: 'These results may be out of date',
     behindHelp: 'Recent changes may not show yet. You can keep searching, and the results will update by themselves. ' +
       'If this lasts, tell your administrator.',
-    technical: 'Technical details', changeKey: 'Change key',
+    technical: 'Technical details', changeKey: 'Change key', logs: 'Logs',
   },
   fields: new Map([['id', 'ID'], ['uid', 'ID'], ['keywords', 'Tags'], ['city', 'City'], ['degree', 'Degree'], ['gender', 'Gender']]),
   documentFields: new Map([['address', 'Source'], ['title', 'Title'], ['text', 'Text'], ['type', 'Type'], ['size', 'Bytes'], ['modified', 'Changed']]),
@@ -261,13 +261,18 @@ export function inChinese() {
 }
 
 /**
- * Sets the page's language and rewrites the texts of home.html.
+ * Sets the page's language and rewrites its fixed texts.
  * @param {string} lang Empty for the browser's.
  */
 export function speak(lang) {
   const language = (lang || navigator.language).startsWith('zh') ? zh : en;
   document.documentElement.lang = language.code;
-  for (const [key, text] of Object.entries(language.fixed)) {
+  writeTexts(language.fixed);
+}
+
+/** @param {Record<string, string>} texts By the names that data-text and data-label give them. */
+export function writeTexts(texts) {
+  for (const [key, text] of Object.entries(texts)) {
     for (const element of document.querySelectorAll(`[data-text="${key}"]`)) element.textContent = text;
     for (const element of document.querySelectorAll(`[data-label="${key}"]`)) element.ariaLabel = text;
   }

@@ -28,6 +28,8 @@ type Adder struct {
 	Report func(name string, counts Counts, err error)
 	// touched has the days that have yet to be tidied as settled, with true for those that got parts since any Tidy.
 	touched map[string]bool
+	// spoolBytes is the size at which a pipe's spool ends, or 0 for that of a part.
+	spoolBytes int64
 }
 
 // readError is one of an input, and not of the store.
@@ -69,8 +71,8 @@ func (a *Adder) add(ctx context.Context, in *input) (counts Counts, _ error) {
 	}
 	id, err := a.identify(ctx, in)
 	if id.record != nil {
+		in.known, in.head, in.origin = true, id.head, id.record.Origin
 		// An adder that was killed may have left these days untidy.
-		in.known = true
 		a.touch(id.record.Days, false)
 	}
 	if err != nil || id.stored || id.record == nil && in.onlyKnown {
@@ -100,7 +102,7 @@ type reading struct {
 
 // extend reads on from the last entry that is stored, since that may have grown. at, if set, says where it lies.
 func (a *Adder) extend(ctx context.Context, in *input, id identity, at *position, counts *Counts) error {
-	r := &reading{Adder: a, identity: id, in: in, hash: newHasher()}
+	r := &reading{Adder: a, identity: id, in: in, hash: in.base()}
 	if r.record == nil {
 		r.record = &record{Began: time.Now().UnixNano()}
 	}
@@ -178,15 +180,12 @@ func (r *reading) read(ctx context.Context, entries *entry.Splitter, counts *Cou
 		r.beforeTail, r.tail, last = r.hash, tail{Offset: r.hash.length, Time: e.Time}, append(last[:0], e.Text...)
 		r.line = e.Line
 		r.sum(e.Text)
-		if done := r.record.Done.Length; r.tail.Offset < done && r.hash.length == done && r.batch.to == r.batch.from {
-			// The last entry is as it was stored.
+		if done := r.record.Done.Length; r.tail.Offset < done && r.hash.length == done && r.batch.to == r.batch.from && r.record.Pending == nil {
+			// The last entry is as it was stored, and no unfinished batch has stored it otherwise.
 			r.batch.from, r.batch.to = done, done
 			continue
 		} else if r.tail.Offset < done {
 			r.batch.builder(r.record.Tail.Day)
-		}
-		if r.record.Arrival != "" && r.tail.Offset < r.record.Claimed.Length && !e.Timed {
-			r.batch.builder(r.record.Arrival)
 		}
 		r.batch.add(&e)
 		r.untimed = !e.Timed
@@ -213,16 +212,20 @@ func (r *reading) commit(ctx context.Context) error {
 	if reached.Length >= rec.Claimed.Length {
 		rec.Claimed = reached
 	}
+	for _, day := range rec.Pending {
+		r.batch.builder(day)
+	}
+	rec.Pending = r.batch.dayNames()
 	rec.Days = slices.Compact(slices.Sorted(slices.Values(append(rec.Days, r.batch.dayNames()...))))
 	r.touch(r.batch.dayNames(), true)
-	if r.batch.arrival != 0 {
-		rec.Arrival = store.DayOf(r.batch.arrival, r.Zone)
-	}
 	if err := r.save(ctx, rec, r.head); err != nil {
 		return err
 	}
 	if err := r.batch.write(ctx); err != nil {
 		return err
+	}
+	if reached == rec.Claimed {
+		rec.Pending = nil
 	}
 	rec.Done, rec.Tail = reached, r.tail
 	rec.Tail.Day = store.DayOf(r.tail.Time, r.Zone)

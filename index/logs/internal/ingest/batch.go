@@ -38,8 +38,6 @@ type batch struct {
 	lastStart, lastEnd int64
 	// memory is that of the other builders.
 	memory int
-	// arrival is the time of the entries that have none, or 0.
-	arrival int64
 }
 
 func (t *Target) newBatch(origin *part.Origin, from int64) *batch {
@@ -65,9 +63,6 @@ func (b *batch) add(e *entry.Entry) {
 				b.memory += other.Memory()
 			}
 		}
-	}
-	if !e.Timed {
-		b.arrival = e.Time
 	}
 	b.last.Add(b.origin, b.to, e.Time, e.Text)
 	b.to += int64(len(e.Text))

@@ -31,7 +31,7 @@ func (c *Counts) Warnings() (warnings []string) {
 		warnings = append(warnings, fmt.Sprintf("long entries were split %d times in all", c.Split))
 	}
 	if c.NotUTF8 > 0 {
-		warnings = append(warnings, fmt.Sprintf("%d of its entries are not valid UTF-8, and are stored unchanged; a file in another encoding needs -encoding, such as gb18030", c.NotUTF8))
+		warnings = append(warnings, fmt.Sprintf("bytes that are not UTF-8 are stored unchanged, in %d of its entries; a file in another encoding needs -encoding, such as gb18030", c.NotUTF8))
 	}
 	return warnings
 }

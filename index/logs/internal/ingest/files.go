@@ -107,7 +107,9 @@ func (a *Adder) addFile(ctx context.Context, in *input, f found) error {
 		counts, err = a.add(ctx, in)
 	}
 	if unreadable, ok := errors.AsType[readError](err); !ok {
-		a.Report(in.name, counts, nil)
+		if err == nil || counts.Entries > 0 {
+			a.Report(in.name, counts, nil)
+		}
 		return err
 	} else if f.rotatedFrom == "" {
 		a.Report(in.name, counts, unreadable)

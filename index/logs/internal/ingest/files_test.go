@@ -217,3 +217,36 @@ func TestAFailureAtEachWriteLosesAndDoublesNothing(t *testing.T) {
 		f.expect(f.read("app.log"))
 	}
 }
+
+func TestAFileDoesNotInheritWhatAFailureLeftOfOneThatBeginsAlike(t *testing.T) {
+	for writes := range 7 {
+		f, header := newFixture(t), logOf(1, 2)
+		f.write("b.log", header)
+		f.add()
+		f.write("b.log", logOf(2, 4)+logOf(10, 19))
+		disk := f.store.Files
+		f.store.Files = &fillingDisk{disk, writes}
+		_ = f.adder().AddFiles(t.Context(), []string{f.dir})
+		f.store.Files = disk
+		for _, more := range []string{header + logOf(2, 5), logOf(20, 40)} {
+			f.write("a.log", more)
+			require.NoError(t, f.adder().AddFiles(t.Context(), []string{f.path("a.log")}))
+		}
+		f.add()
+		f.expect(f.read("a.log") + f.read("b.log"))
+	}
+}
+
+func TestAHalfLineThatAFailureLeftInAnotherDayIsHidden(t *testing.T) {
+	f := newFixture(t)
+	f.write("app.log", logOf(0, 1)[:7])
+	disk := f.store.Files
+	require.NoError(t, f.store.Create(t.Context()))
+	f.store.Files = &fillingDisk{disk, 3}
+	require.ErrorIs(t, f.adder().AddFiles(t.Context(), []string{f.dir}), syscall.ENOSPC)
+	f.store.Files = disk
+	f.expect("2026-03\n")
+	f.write("app.log", logOf(0, 1)[7:])
+	f.add()
+	f.expect(logOf(0, 1))
+}

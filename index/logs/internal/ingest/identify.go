@@ -14,8 +14,6 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"bole/index/logs/internal/entry"
-	"bole/index/logs/internal/part"
-	"bole/index/logs/internal/store"
 )
 
 // identity is what the ledger says of a file.
@@ -31,6 +29,12 @@ type identity struct {
 // identify finds the origin that a file is, has grown from, or is an earlier copy of. An origin never forks: a
 // file that differs from one at any byte is another, even if they begin alike.
 func (a *Adder) identify(ctx context.Context, in *input) (id identity, _ error) {
+	if in.before != nil {
+		if id, err := a.identifyLater(ctx, in); err != nil || id.record != nil {
+			return id, err
+		}
+		in.before = nil
+	}
 	lines, done, err := in.lines(0)
 	if err != nil {
 		return id, err
@@ -57,17 +61,57 @@ func (a *Adder) identify(ctx context.Context, in *input) (id identity, _ error) 
 		}
 		id.others = append(id.others, records...)
 	}
-	alike, length, err := sift(lines, first, slices.Clone(id.others))
+	return a.choose(ctx, in, id, lines, first)
+}
+
+// identifyLater finds the origin of the spool before a pipe's later one, unless something else has gone on with that.
+func (a *Adder) identifyLater(ctx context.Context, in *input) (id identity, _ error) {
+	records, err := a.records(ctx, in.before.head)
+	if err != nil {
+		return id, err
+	}
+	id.head, id.others = in.before.head, slices.DeleteFunc(records, func(r *record) bool { return r.Origin != in.before.origin })
+	lines, done, err := in.lines(0)
+	if err != nil {
+		return id, err
+	}
+	defer done()
+	return a.choose(ctx, in, id, lines, nil)
+}
+
+// choose fills in which of an identity's others the input has. first has been read from lines already.
+func (a *Adder) choose(ctx context.Context, in *input, id identity, lines *entry.Lines, first []byte) (identity, error) {
+	alike, length, err := sift(in.base(), lines, first, slices.Clone(id.others))
 	if err != nil {
 		return id, readError{err}
 	}
-	slices.SortFunc(alike, func(x, y *record) int { return cmp.Compare(y.Claimed.Length, x.Claimed.Length) })
+	// A claim counts only if the file is known to have its bytes.
+	extent := func(r *record) int64 {
+		if length >= r.Claimed.Length {
+			return r.Claimed.Length
+		}
+		return r.Done.Length
+	}
+	slices.SortFunc(alike, func(x, y *record) int { return cmp.Compare(extent(y), extent(x)) })
 	for _, r := range alike {
 		// The sums say nothing of a file's last bytes if it ends before them. A record of half a line may be left from a crash.
 		if length < r.Claimed.Length || r.name != a.recordName(id.head, r.Origin) {
-			if agrees, err := a.agrees(ctx, in, r); err != nil {
+			c := comparison{in: in, from: r.Done.Length, to: length}
+			if err := a.compare(ctx, r, &c); err != nil {
 				return id, err
-			} else if !agrees {
+			}
+			switch {
+			case c.differs:
+				continue
+			case length <= r.Done.Length || length >= r.Claimed.Length:
+			case c.reach <= length:
+				// The claim may be that of another file which begins alike, and nothing that is stored depends on it.
+				r.withdrawClaim()
+			case c.covered >= length-r.Done.Length:
+				id.record, id.stored = r, true
+				return id, nil
+			default:
+				// The claim's parts reach further, and would hide this file's entries.
 				continue
 			}
 		}
@@ -83,7 +127,7 @@ func (a *Adder) hasTime(line []byte, now time.Time) bool {
 }
 
 // sift returns the records none of whose marks a file contradicts. It reads no further than one line past them, and returns how far that is.
-func sift(lines *entry.Lines, line []byte, records []*record) (_ []*record, length int64, err error) {
+func sift(h hasher, lines *entry.Lines, line []byte, records []*record) (_ []*record, length int64, err error) {
 	var stops []int64
 	for _, r := range records {
 		for _, m := range r.marks() {
@@ -91,8 +135,8 @@ func sift(lines *entry.Lines, line []byte, records []*record) (_ []*record, leng
 		}
 	}
 	slices.Sort(stops)
-	stops = append(slices.DeleteFunc(slices.Compact(stops), func(stop int64) bool { return stop == 0 }), math.MaxInt64)
-	h, furthest := newHasher(), int64(math.MaxInt64)
+	stops = append(slices.DeleteFunc(slices.Compact(stops), func(stop int64) bool { return stop <= h.length }), math.MaxInt64)
+	furthest := int64(math.MaxInt64)
 	reached := func(own mark) {
 		records = slices.DeleteFunc(records, func(r *record) bool {
 			return slices.ContainsFunc(r.marks(), func(m mark) bool { return m.Length == own.Length && m != own })
@@ -109,56 +153,4 @@ func sift(lines *entry.Lines, line []byte, records []*record) (_ []*record, leng
 		err = nil
 	}
 	return records, h.length, err
-}
-
-// agrees reports whether a file has the same bytes as the stored entries of an origin, wherever both have some.
-func (a *Adder) agrees(ctx context.Context, in *input, r *record) (bool, error) {
-	for _, day := range r.Days {
-		same := true
-		err := a.Store.WithDay(ctx, a.Stream, day, func(d *store.Day) (err error) {
-			same, err = sameBytes(ctx, in, d.Runs(day, func(o *part.Origin) bool { return o.ID == r.Origin }))
-			return err
-		})
-		if err != nil || !same {
-			return false, err
-		}
-	}
-	return true, nil
-}
-
-func sameBytes(ctx context.Context, in *input, runs []store.Run) (bool, error) {
-	lines, done, err := in.lines(0)
-	if err != nil {
-		return false, err
-	}
-	defer done()
-	slices.SortFunc(runs, func(a, b store.Run) int { return cmp.Compare(a.Offset, b.Offset) })
-	var reader store.RunReader
-	var offset int64
-	for _, run := range runs {
-		entries, err := reader.Read(ctx, run)
-		if err != nil {
-			return false, err
-		}
-		for _, e := range entries {
-			for stored := e.Text; len(stored) > 0 && offset < e.Offset+int64(len(e.Text)); {
-				line, err := lines.Next()
-				if errors.Is(err, io.EOF) {
-					return true, nil
-				} else if err != nil {
-					return false, readError{err}
-				}
-				offset += int64(len(line))
-				if offset <= e.Offset {
-					continue
-				}
-				// Either may lack the end of its last line. The store then has a line end in its place.
-				if size := min(len(line), len(stored)-1); !bytes.Equal(line[:size], stored[:size]) {
-					return false, nil
-				}
-				stored = stored[min(len(line), len(stored)):]
-			}
-		}
-	}
-	return true, nil
 }

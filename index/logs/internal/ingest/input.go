@@ -26,6 +26,25 @@ type input struct {
 	compressed, known, anonymous bool
 	// resume, if set, spares the next pass reading the file from its start.
 	resume *position
+	// before is set if it is a pipe's spool that goes on with the origin of the spool before. lineBase counts the lines of all those before.
+	before   *predecessor
+	lineBase int
+	// head and origin are those that it was last found to have.
+	head, origin uint64
+}
+
+// predecessor is the first bytes of an origin.
+type predecessor struct {
+	head, origin uint64
+	hash         hasher
+}
+
+// base returns the sum of what its origin has before it.
+func (in *input) base() hasher {
+	if in.before != nil {
+		return in.before.hash
+	}
+	return newHasher()
 }
 
 // position is where an input's last entry began. It is a guess, which the sum of that entry checks.
@@ -50,7 +69,9 @@ func (in *input) lines(from int64) (_ *entry.Lines, done func(), _ error) {
 		return nil, nil, readError{err}
 	}
 	in.compressed = compressed
-	return entry.NewLines(content, in.encoding), func() { _ = content.Close() }, nil
+	lines := entry.NewLines(content, in.encoding)
+	lines.Number = in.lineBase
+	return lines, func() { _ = content.Close() }, nil
 }
 
 func (in *input) firstBytes(count int) []byte {
@@ -66,6 +87,7 @@ func (in *input) startsAs(at *position) bool {
 // noteTail takes the text of the input's last entry.
 func (in *input) noteTail(r *reading, text []byte) {
 	const compared = 1024
+	in.head, in.origin = r.head, r.record.Origin
 	if in.encoding != nil {
 		text, _ = in.encoding.NewEncoder().Bytes(text)
 	}

@@ -30,8 +30,9 @@ type record struct {
 	Prefixes []uint64 `json:"prefixes"`
 	// Days has each that may have entries of the file.
 	Days []string `json:"days"`
-	// Arrival is the day that the last claimed entries without a time went to. Adding them again on a later day must hide them there.
-	Arrival string `json:"arrival,omitempty"`
+	// Pending has the days of what is claimed and not done. The next batch gives each a part, to hide an
+	// entry that now goes to another day, as one does that had no time or was half written.
+	Pending []string `json:"pending,omitempty"`
 	// Tail is the last entry of Done, which may not have been written to its end.
 	Tail tail `json:"tail"`
 
@@ -54,6 +55,12 @@ func (r *record) marks() []mark {
 		marks = append(marks, mark{firstPrefix << i, sum})
 	}
 	return marks
+}
+
+// withdrawClaim forgets what lies past Done.
+func (r *record) withdrawClaim() {
+	r.Claimed = r.Done
+	r.Prefixes = r.Prefixes[:min(len(r.Prefixes), bits.Len64(uint64(r.Done.Length/firstPrefix)))]
 }
 
 // openHead is the head of a file whose first line has no end yet. That of any other is the line's sum.
@@ -91,11 +98,18 @@ func (t *Target) records(ctx context.Context, head uint64) (records []*record, _
 // save writes a record under a head, and removes it from any other.
 func (t *Target) save(ctx context.Context, r *record, head uint64) error {
 	old, name := r.name, t.recordName(head, r.Origin)
+	moves := old != "" && old != name
+	// A crash may leave the old one behind, which must then not pass for the start of another file.
+	if moves {
+		if err := blob.WriteJSON(ctx, t.Store.Files, old, r); err != nil {
+			return err
+		}
+	}
 	if err := blob.WriteJSON(ctx, t.Store.Files, name, r); err != nil {
 		return err
 	}
 	r.name = name
-	if old == "" || old == name {
+	if !moves {
 		return nil
 	}
 	return t.Store.Files.Delete(ctx, old)

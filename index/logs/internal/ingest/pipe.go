@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -25,12 +26,21 @@ type spool struct {
 	size int64
 }
 
-func newSpool() (*spool, error) {
+func newSpool(lineBase int) (*spool, error) {
 	file, err := os.CreateTemp("", "bole-logs-")
 	if err != nil {
 		return nil, err
 	}
-	return &spool{in: input{name: PipeName, file: file, piped: true}, out: bufio.NewWriterSize(file, 64<<10)}, os.Remove(file.Name())
+	return &spool{in: input{name: PipeName, file: file, piped: true, lineBase: lineBase}, out: bufio.NewWriterSize(file, 64<<10)}, os.Remove(file.Name())
+}
+
+// succeed makes a spool go on with the origin of one that is full and stored, so that a pipe is one origin as its file would be.
+func (s *spool) succeed(full *spool) error {
+	hash := full.in.base()
+	size, err := io.Copy(&hash.digest, io.NewSectionReader(full.in.file, 0, full.in.size))
+	hash.length += size
+	s.in.before = &predecessor{full.in.head, full.in.origin, hash}
+	return err
 }
 
 // AddPipe adds a pipe's text as it arrives, until it ends. It does not wait for a read that blocks.
@@ -75,7 +85,7 @@ func (a *Adder) AddPipe(ctx context.Context, pipe io.Reader) error {
 		case next := <-spools:
 			err = drain(lasting)
 			if current != nil {
-				_ = current.in.file.Close()
+				err = cmp.Or(err, next.succeed(current), current.in.file.Close())
 			}
 			current = next
 		case <-ticks:
@@ -97,6 +107,7 @@ func (a *Adder) fill(pipe io.Reader, spools chan<- *spool, stop <-chan struct{})
 	}
 	defer content.Close()
 	var current *spool
+	full := cmp.Or(a.spoolBytes, store.PartBytes)
 	for lines := entry.NewLines(content, a.Encoding); ; {
 		line, err := lines.Next()
 		if errors.Is(err, io.EOF) {
@@ -105,8 +116,8 @@ func (a *Adder) fill(pipe io.Reader, spools chan<- *spool, stop <-chan struct{})
 			return err
 		}
 		// A spool ends between two entries, unless none begins for as long again.
-		if current == nil || current.size >= 2*store.PartBytes || current.size >= store.PartBytes && a.hasTime(line, time.Now()) {
-			current, err = newSpool()
+		if current == nil || current.size >= 2*full || current.size >= full && a.hasTime(line, time.Now()) {
+			current, err = newSpool(lines.Number - 1)
 			if err != nil {
 				return err
 			}

@@ -50,3 +50,25 @@ func TestAPipeIsStoredWhileItIsOpen(t *testing.T) {
 		})
 	}
 }
+
+func TestALongPipeIsOneOriginAsItsFileIs(t *testing.T) {
+	f := newFixture(t)
+	pipe := func(text string) {
+		a := f.adder()
+		a.spoolBytes = int64(len(logOf(0, 6)))
+		require.NoError(t, a.AddPipe(t.Context(), strings.NewReader(text)))
+	}
+	pipe(logOf(0, 20))
+	f.write("app.log", logOf(0, 27))
+	f.add()
+	for _, end := range []int{15, 27, 40, 40} {
+		pipe(logOf(0, end))
+	}
+	f.expect(logOf(0, 40))
+	require.Equal(t, 40, f.counts.Entries)
+
+	for range 2 {
+		pipe(logOf(0, 6) + logOf(50, 70))
+		f.expect(logOf(0, 40) + logOf(50, 70))
+	}
+}

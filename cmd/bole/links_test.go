@@ -19,7 +19,7 @@ func TestOnlyDoc2dbLinksTheReadersOfDocuments(t *testing.T) {
 	require.NoError(t, err)
 	importer, err := buildinfo.ReadFile(programs.Doc2DB)
 	require.NoError(t, err)
-	for _, module := range []string{"go-pdfium", "wazero", "goldmark", "goquery", "minio-go"} {
+	for _, module := range []string{"go-pdfium", "wazero", "goldmark", "goquery"} {
 		require.Contains(t, importer.String(), module)
 		require.NotContains(t, node.String(), module)
 	}

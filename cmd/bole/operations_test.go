@@ -73,9 +73,14 @@ func TestOperationFlagsAreCheckedAndDocumented(t *testing.T) {
 	p, err := c.Serve(0, "-h")
 	require.NoError(t, err)
 	require.NoError(t, p.Wait(proctest.Context(t)))
-	flags := regexp.MustCompile(`(?m)^  (-\w+)`).FindAllStringSubmatch(p.Stdout(), -1)
+	expectDocumented(t, string(page), p.Stdout())
+}
+
+func expectDocumented(t *testing.T, page, help string) {
+	t.Helper()
+	flags := regexp.MustCompile(`(?m)^  (-\w+)`).FindAllStringSubmatch(help, -1)
 	require.NotEmpty(t, flags)
 	for _, flag := range flags {
-		require.True(t, strings.Contains(string(page), "`"+flag[1]+"`"), "docs/operations.md lacks %s", flag[1])
+		require.True(t, strings.Contains(page, "`"+flag[1]+"`"), "docs/operations.md lacks %s", flag[1])
 	}
 }

@@ -13,6 +13,7 @@ DSN        =
 CONFIG     = data/bole.yaml
 HTTP       =
 ROWS       = 1000000
+MEGABYTES  = 2000
 FUZZTIME   = 10s
 TESTFLAGS  =
 BENCHFLAGS =
@@ -59,7 +60,7 @@ ARCHIVE  := bole-$(VERSION)-$(GOOS)-$(GOARCH)
 option = $(if $(value $2),$1 '$(subst ','\'',$(value $2))')
 unexport DSN FILE
 
-.PHONY: build dict run test test-short test-mysql s3 lint fuzz chaos bench bench-documents race install dist clean
+.PHONY: build dict run test test-short test-mysql s3 lint fuzz chaos bench bench-documents bench-logs race install dist clean
 .DELETE_ON_ERROR:
 
 build: dict
@@ -74,10 +75,17 @@ $(DICT): go.mod
 	install -m 644 "$$($(GO) list -m -f '{{.Dir}}' $(JIEBA))/deps/cppjieba/dict/$(@F)" $@
 
 # The sample goes only into a new SQLite file, where it cannot mix with real rows.
+# The sample logs go only with it, into a new store and under the sample config.
 run: build
 ifneq ($(value FILE),)
 	@bin/doc2db $(call option,-data_dir,DATA) $(call option,-dsn,DSN) $(call option,,FILE)
 else ifeq ($(value DSN)$(value BOLE_DSN),)
+ifeq ($(value CONFIG),data/bole.yaml)
+	@test -e '$(DATA)/bole.db' || test -e '$(DATA)/logs' || { \
+		sample=$$(mktemp -d) && trap 'rm -rf "$$sample"' EXIT && \
+		$(GO) run ./scripts/logcorpus -streams app "$$sample" && \
+		bin/bole logs add $(call option,-data_dir,DATA) $(call option,-config,CONFIG) -stream app "$$sample"; }
+endif
 	@test -e '$(DATA)/bole.db' || bin/doc2db $(call option,-data_dir,DATA) data/doc.txt
 endif
 	@exec bin/bole up $(call option,-data_dir,DATA) $(call option,-dsn,DSN) $(call option,-config,CONFIG) $(call option,-http,HTTP)
@@ -128,6 +136,9 @@ bench: build
 
 bench-documents: build
 	BOLE_BIN='$(CURDIR)/bin' $(GO) test -tags $(TAGS) ./doc2db -run '^$$' -bench Documents -benchtime 1x
+
+bench-logs: build
+	@$(GO) run -tags $(TAGS) ./scripts/bench -logs -bin bin -megabytes $(MEGABYTES) $(call option,-keep,KEEP) $(call option,-file,FILE) $(BENCHFLAGS)
 
 race: build $(if $(findstring search,$(PEERS)),$(PEER_BIN)/meilisearch) $(if $(findstring sphinx,$(PEERS)),sphinx)
 	$(if $(PEERS_$(ON)),,$(error ON is profiles or texts))

@@ -1,4 +1,8 @@
 # Bole's starter config. Give every node the same one: bole up -config bole.yaml
+# The stream app has the sample logs of make run. A pattern's named groups are fields.
+logs:
+  app:
+    pattern: '^\S+ \S+ (?P<level>[A-Z]+) '
 
 # The terms of a group find each other's records. One may be several words.
 synonyms:

@@ -34,7 +34,7 @@ func readKept(path, source string, result any) (bool, error) {
 		return false, fmt.Errorf("%s: %w", path, err)
 	}
 	if file.Source != source {
-		return false, fmt.Errorf("%s is about other texts (%s); %w", path, file.Source, errOtherSource)
+		return false, fmt.Errorf("%s is about other input (%s); %w", path, file.Source, errOtherSource)
 	}
 	return true, nil
 }

@@ -1,5 +1,5 @@
 // Command bench measures how three Bole processes search, restart and follow a table,
-// or races them against other engines. docs/development.md has the method.
+// races them against other engines, or measures log search. docs/development.md has the method.
 package main
 
 import (
@@ -33,6 +33,9 @@ type options struct {
 	queryFile, keep string
 	classes, reload []string
 	turn            time.Duration
+
+	logs         bool
+	logMegabytes int
 }
 
 // listFlag defines a flag that chooses among the names which list has at first.
@@ -57,7 +60,7 @@ func parseList(chosen string, known []string) ([]string, error) {
 func main() {
 	var o options
 	flag.StringVar(&o.bin, "bin", "bin", "`folder` of bole and doc2db")
-	flag.StringVar(&o.file, "file", "", "UTF-8 `CSV` of uid,keywords,gender,degree,city with no header, instead of made-up profiles; with -texts, JSON Lines of id, title, body and city")
+	flag.StringVar(&o.file, "file", "", "UTF-8 `CSV` of uid,keywords,gender,degree,city with no header, instead of made-up profiles; with -texts, JSON Lines of id, title, body and city; with -logs, a folder of plain log files")
 	flag.StringVar(&o.dsn, "dsn", "", "an empty database to import into (default: a throwaway MariaDB if that is installed, else SQLite)")
 	flag.IntVar(&o.rows, "rows", 1_000_000, "number of made-up profiles or texts")
 	flag.IntVar(&o.queries, "queries", 20_000, "queries per class and round")
@@ -81,12 +84,12 @@ func main() {
 	flag.StringVar(&o.peerBin, "peer_bin", ".tools/peers/bin", "bin `folder` of a conda environment with meilisearch and opensearch")
 	flag.StringVar(&o.chartFile, "chart", "", "SVG `file` to draw the race's rates in")
 	flag.DurationVar(&o.jvmWarmUp, "jvm_warm_up", 90*time.Second, "time for which OpenSearch warms up before a race")
-	flag.StringVar(&o.pprof, "pprof", "", "`folder` for the nodes' CPU profiles of each class and their heap profiles, taken after a race")
-	flag.StringVar(&o.nodeFlags, "node_flags", "", "further `flags` for Bole's nodes in a race, separated by spaces")
+	flag.StringVar(&o.pprof, "pprof", "", "`folder` for the nodes' CPU profiles of each class and their heap profiles, taken after a race or the searches of logs")
+	flag.StringVar(&o.nodeFlags, "node_flags", "", "further `flags` for Bole's nodes in a race or with -logs, separated by spaces")
 	flag.BoolVar(&o.texts, "texts", false, "race on texts instead of profiles; of the peers only OpenSearch takes part")
 	flag.StringVar(&o.dictionary, "dictionary", "index/internal/analysis/dict/jieba.dict.utf8", "jieba's dictionary `file`, for made-up texts")
 	flag.StringVar(&o.queryFile, "query_file", "", "JSON `file` of the queries for the texts in -file")
-	flag.StringVar(&o.keep, "keep", "", "`folder` in which the engines' loaded texts stay, for a later race to reuse")
+	flag.StringVar(&o.keep, "keep", "", "`folder` in which the engines' loaded texts or the made-up logs stay, for a later run to reuse")
 	flag.DurationVar(&o.turn, "turn", 3*time.Second, "length of an engine's turn in the race on texts")
 	for _, c := range textClasses() {
 		o.classes = append(o.classes, c.name)
@@ -96,6 +99,8 @@ func main() {
 		o.reload, err = parseList(list, []string{"bole", "opensearch"})
 		return err
 	})
+	flag.BoolVar(&o.logs, "logs", false, "measure log search, instead of the sections")
+	flag.IntVar(&o.logMegabytes, "megabytes", 2000, "size of the made-up logs")
 	constant := flag.String("constant", "", "only serve the constant reply, at this `address`; the benchmark starts itself so")
 	flag.Parse()
 
@@ -103,16 +108,18 @@ func main() {
 	switch {
 	case *constant != "":
 		err = serveConstant(*constant)
-	case flag.NArg() > 0 || min(o.rows, o.queries, o.connections, o.rounds) < 1 || min(o.spell, o.turn) <= 0:
+	case flag.NArg() > 0 || min(o.rows, o.queries, o.connections, o.rounds, o.logMegabytes) < 1 || min(o.spell, o.turn) <= 0:
 		err = errors.New("takes flags only, and every count and time must be above zero; see -help")
+	case o.logs && (o.race || o.texts || o.rare || o.dsn+o.chartFile+o.queryFile != "" || o.reload != nil):
+		err = errors.New("-logs takes no DSN and none of the flags of a race, but for -keep, -pprof and -node_flags")
 	case o.texts && (!o.race || o.rare || o.against != nil || o.dsn+o.chartFile != "" || len(o.classes) == 0):
 		err = errors.New("-texts needs -race and a class, and takes no DSN, -rare, -against or -chart")
 	case o.texts && (o.file == "") != (o.queryFile == ""):
 		err = errors.New("a file of texts and its queries go together: give both FILE and QUERIES, or neither")
-	case !o.texts && (o.keep+o.queryFile != "" || o.reload != nil):
+	case !o.texts && !o.logs && (o.keep+o.queryFile != "" || o.reload != nil):
 		err = errors.New("KEEP, QUERIES and -reload are for the race on texts: make race ON=texts")
-	case o.pprof+o.nodeFlags != "" && (!o.race || o.against != nil):
-		err = errors.New("-pprof and -node_flags need make race, without -against")
+	case o.pprof+o.nodeFlags != "" && (!o.race && !o.logs || o.against != nil):
+		err = errors.New("-pprof and -node_flags need make bench-logs, or make race without -against")
 	case o.race && !o.texts && o.rounds > min(o.queries, cliffQueries):
 		err = errors.New("a race deals its queries over the rounds, so -rounds must be fewer")
 	case o.against != nil && (!o.race || len(o.peers) > 0 || o.dsn+o.chartFile != ""):
@@ -120,7 +127,9 @@ func main() {
 	default:
 		ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 		measure := run
-		if o.texts {
+		if o.logs {
+			measure = runLogs
+		} else if o.texts {
 			measure = runTextRace
 		} else if o.against != nil {
 			measure = runComparison

@@ -58,7 +58,9 @@ func (f folder) List(_ context.Context, name string) ([]Item, error) {
 	return items, err
 }
 
-func (f folder) Open(_ context.Context, name string) (io.ReadCloser, error) { return os.Open(f.path(name)) }
+func (f folder) Open(_ context.Context, name string) (io.ReadCloser, error) {
+	return os.Open(f.path(name))
+}
 
 func (f folder) ReadAt(_ context.Context, name string, buffer []byte, offset int64) error {
 	file, err := os.Open(f.path(name))

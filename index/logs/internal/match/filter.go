@@ -87,7 +87,9 @@ func valueTest(node query.Node) (func(value string) bool, error) {
 			return ok && holds(node.Op, own.Cmp(number))
 		}, nil
 	default:
-		return func(value string) bool { return value != "" && holds(node.Op, strings.Compare(fold.String(value), folded)) }, nil
+		return func(value string) bool {
+			return value != "" && holds(node.Op, strings.Compare(fold.String(value), folded))
+		}, nil
 	}
 }
 

@@ -103,12 +103,18 @@ func termOf(node *query.Node) term {
 
 // find is the plain rule. It returns the first offset from one on at which the term stands in a folded text, or -1.
 func (t *term) find(text []byte, from int) int {
-	for ; from < len(text); from++ {
-		at := bytes.Index(text[from:], t.text)
+	// The first bytes of a Chinese character are those of many others, so the search starts from its last.
+	_, size := utf8.DecodeRune(t.text)
+	lead := max(size-1, 0)
+	for ; from+lead < len(text); from++ {
+		at := bytes.Index(text[from+lead:], t.text[lead:])
 		if at < 0 {
 			break
 		}
 		from += at
+		if !bytes.HasPrefix(text[from:], t.text[:lead]) {
+			continue
+		}
 		if t.boundStart {
 			if before, _ := utf8.DecodeLastRune(text[:from]); inWord(before) {
 				continue

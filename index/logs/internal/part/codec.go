@@ -41,7 +41,7 @@ const maxFrame = 64 << 20
 // NewCodec returns one that holds little memory until it is used.
 func NewCodec() *Codec {
 	// Only a wrong option makes these fail.
-	encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(2), zstd.WithWindowSize(128<<10))
+	encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(2), zstd.WithEncoderLevel(zstd.SpeedBetterCompression), zstd.WithWindowSize(128<<10))
 	decoder, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(2*runtime.GOMAXPROCS(0)), zstd.WithDecoderMaxMemory(maxFrame))
 	return &Codec{encoder, decoder}
 }

@@ -80,7 +80,9 @@ func (w *worker) check(r *run, c *candidate) error {
 }
 
 // Trimmed returns an entry's text without its last line's end.
-func Trimmed(text []byte) []byte { return bytes.TrimSuffix(bytes.TrimSuffix(text, []byte("\n")), []byte("\r")) }
+func Trimmed(text []byte) []byte {
+	return bytes.TrimSuffix(bytes.TrimSuffix(text, []byte("\n")), []byte("\r"))
+}
 
 // subject is a match.Subject, which reads its fields only if one is asked for.
 type subject struct {

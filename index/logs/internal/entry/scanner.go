@@ -27,10 +27,10 @@ func (s *scanner) accept(text string) bool {
 	return true
 }
 
-// expect takes the first of some texts that comes next.
+// expect takes the first of some texts that comes next. A no-break space, as a web page gives, does for a space.
 func (s *scanner) expect(texts ...string) {
 	for _, text := range texts {
-		if s.bad || s.accept(text) {
+		if s.bad || s.accept(text) || text == " " && s.accept("\u00a0") {
 			return
 		}
 	}

@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 	"unicode/utf8"
@@ -12,9 +13,9 @@ import (
 // Counts says what was added.
 type Counts struct {
 	logsearch.Added
-	// NotUTF8 counts entries. CutLines has the numbers of the first lines that were too long.
-	NotUTF8  int
-	CutLines []int
+	// NotUTF8 and LoneCR count entries. CutLines has the numbers of the first lines that were too long.
+	NotUTF8, LoneCR int
+	CutLines        []int
 	// NotText says that a file in a folder was passed over, as wtmp is.
 	NotText bool
 }
@@ -33,13 +34,16 @@ func (c *Counts) Warnings() (warnings []string) {
 	if c.NotUTF8 > 0 {
 		warnings = append(warnings, fmt.Sprintf("bytes that are not UTF-8 are stored unchanged, in %d of its entries; a file in another encoding needs -encoding, such as gb18030", c.NotUTF8))
 	}
+	if c.LoneCR > 0 {
+		warnings = append(warnings, fmt.Sprintf(`a carriage return without a line feed ends no line, and is in %d of its entries; if the file's lines end so, convert it with tr '\r' '\n'`, c.LoneCR))
+	}
 	return warnings
 }
 
 // Add takes in those of a later pass over the same input.
 func (c *Counts) Add(more Counts) {
 	c.Entries, c.Untimed, c.Split, c.NotUTF8 = c.Entries+more.Entries, c.Untimed+more.Untimed, c.Split+more.Split, c.NotUTF8+more.NotUTF8
-	c.NotText = c.NotText || more.NotText
+	c.LoneCR, c.NotText = c.LoneCR+more.LoneCR, c.NotText || more.NotText
 	for _, line := range more.CutLines {
 		c.noteCut(line)
 	}
@@ -52,6 +56,9 @@ func (c *Counts) count(e *entry.Entry) {
 	}
 	if !utf8.Valid(e.Text) {
 		c.NotUTF8++
+	}
+	if text := bytes.TrimRight(e.Text, "\r\n"); bytes.Count(text, []byte("\r")) > bytes.Count(text, []byte("\n")) {
+		c.LoneCR++
 	}
 	c.countCut(e)
 }

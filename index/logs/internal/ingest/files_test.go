@@ -250,3 +250,14 @@ func TestAHalfLineThatAFailureLeftInAnotherDayIsHidden(t *testing.T) {
 	f.add()
 	f.expect(logOf(0, 1))
 }
+
+func TestOddBlanksAreReadOrNamed(t *testing.T) {
+	f := newFixture(t)
+	f.write("pasted.log", "2026-03-01\u00a009:30:00 登录\r\n\tat a\r\n2026-03-01 09:30:01 退出\r\n")
+	f.add()
+	require.Equal(t, [2]int{2, 0}, [2]int{f.counts.Entries, f.counts.Untimed})
+	require.Empty(t, f.counts.Warnings())
+	f.write("mac.log", "2026-03-01 09:31:00 登录\r2026-03-01 09:31:01 退出\r")
+	f.add()
+	require.Contains(t, strings.Join(f.counts.Warnings(), "\n"), "carriage return")
+}

@@ -25,7 +25,8 @@ func StartS3(t *testing.T, folder string) *url.URL {
 	if err != nil {
 		Missing(t, "install rclone 1.65 or later, as make s3 does: %v", err)
 	}
-	server, err := Start(program, "serve", "s3", "--config", "", "--addr", "127.0.0.1:0", "--auth-key", "key,secret", "--dir-cache-time", "0s", folder)
+	// The short cache shows changes to the folder. With none, the server spins on its timers.
+	server, err := Start(program, "serve", "s3", "--config", "", "--addr", "127.0.0.1:0", "--auth-key", "key,secret", "--dir-cache-time", "5ms", folder)
 	require.NoError(t, err)
 	t.Cleanup(server.Kill)
 	address := regexp.MustCompile(`http://127.0.0.1:\d+`)

@@ -39,7 +39,7 @@ func (n *Node) Status(ctx context.Context) status.Cluster {
 		}
 	}
 	asking.Wait()
-	all.Shards = slices.Concat(parts...)
+	all.Shards = append([]status.Shard{}, slices.Concat(parts...)...)
 	v.markStandIns(all.Shards)
 	for i := range all.Nodes {
 		all.Nodes[i].Up = slices.Contains(slices.Concat(reached...), i)

@@ -60,6 +60,8 @@ func TestABucket(t *testing.T) {
 	}, time.Minute, time.Millisecond, "the breaker does not trip")
 	refused(t, err, "log_store_unavailable")
 
+	require.True(t, reader.Exists(t.Context()), "a node with no table would not start")
+
 	down.Store(false)
 	for range 2 {
 		require.Eventually(t, func() bool { _, err := writer.Push(t.Context(), again); return err == nil }, time.Minute, 50*time.Millisecond)

@@ -81,10 +81,10 @@ func (l *Logs) Configure(settings logsearch.Settings) {
 	}
 }
 
-// Exists reports whether the store has a stream.
+// Exists reports whether the store has a stream. One that does not answer may have, so a node can start during its outage.
 func (l *Logs) Exists(ctx context.Context) bool {
-	names, _ := l.store.Streams(ctx)
-	return len(names) > 0
+	names, err := l.store.Streams(ctx)
+	return len(names) > 0 || err != nil
 }
 
 func checkName(stream string) error {

@@ -131,7 +131,10 @@ func (p *filterParser) negation() (node Node, ok bool) {
 
 func (p *filterParser) condition() (Node, bool) {
 	name := p.tokens[p.at]
-	if name.kind != nameToken {
+	if p.collection == nil && name.kind == stringToken {
+		// A member of JSON may have any name.
+		name.text = unquote(name.text)
+	} else if name.kind != nameToken {
 		return Node{}, false
 	}
 	p.at++

@@ -55,7 +55,7 @@ func (l *Logs) planExport(ctx context.Context, typed logsearch.Selection) (*expo
 	}) {
 		if exist[i] {
 			e.days = append(e.days, near[i])
-		} else if err != nil && s.covers(near[i], 0) {
+		} else if err != nil && l.needs(s, near[i]) {
 			missing = append(missing, logsearch.MissingDay{Day: near[i], Error: err.Error()})
 		}
 	}

@@ -24,7 +24,7 @@ func TestAStoreOfFormat1Opens(t *testing.T) {
 	require.Zero(t, remade+damaged)
 	require.Equal(t, string(original), exported(t, l, logsearch.Selection{Stream: "app"}))
 	// The index has the keys that a search of today asks for.
-	for q, want := range map[string]int{"连接超时": 1, "登": 3, "198.18.7.3": 1, "*PointerException": 1, "4f3a9c01d2e87b65": 2, "uid=1001": 2, "ap2026*": 1, "cafe": 1} {
+	for q, want := range map[string]int{"连接超时": 1, "登": 3, "198.18.7.3": 1, "*PointerException": 1, "4f3a9c01d2e87b65": 2, "uid=1001": 2, "ap2026*": 1, "cafe": 1, "java.io.IOException": 1} {
 		require.Equal(t, want, total(t, l, q), q)
 	}
 

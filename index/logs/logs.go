@@ -241,6 +241,9 @@ func (l *Logs) Verify(ctx context.Context, stream string, report func(Verdict)) 
 				report(v)
 			}
 		}
+		if target := l.target(stream); err == nil {
+			err = target.VerifyLedger(ctx, report)
+		}
 		if err != nil {
 			return l.failure(ctx, err)
 		}

@@ -250,3 +250,80 @@ func TestAMistakeIsRefusedByItsCode(t *testing.T) {
 	_, err = l.Context(t.Context(), "app", first.Hits[0].ID+"1", 1)
 	refused(t, err, "unknown_entry")
 }
+
+func TestJSONLines(t *testing.T) {
+	t.Parallel()
+	l := open(t, t.TempDir(), "")
+	push(t, l, []written{
+		{text: `2026-03-01 09:00:00 INFO C:\temp\new status 500`},
+		{text: `{"date":1772357400.1,"msg":"failed\njava.lang.Error\n\tat x","url":"/a?x=1\u0026uid=1001","status":500,"dir":"D:\\notes\/b"}`},
+		{text: `{"log.level":"warn","log":"\u001b[31mALERT\u001b[0m 连接\u8d85时","status":200,"bytes":500,"took":5e-05,"id":"1e5"}`},
+	})
+	for q, want := range map[string]int{
+		"java.lang.error": 1, "njava": 0, `failed\njava`: 1, `"failed java"`: 0, "uid=1001": 1, "alert": 1, "连接超时": 1, "temp": 1, `c:\temp`: 1,
+		"notes": 1, `D:\notes/b`: 1, `D:\\notes\/b`: 1, `"status":500`: 1, `"status":2*`: 1, `-"status":500`: 2, `"status" 500`: 3,
+	} {
+		require.Equal(t, want, total(t, l, q), q)
+	}
+	for filter, want := range map[string]int{`"log.level" = 'WARN'`: 1, "took < 0.01": 1, "id > 5": 0} {
+		require.Equal(t, want, strings.Count(exported(t, l, logsearch.Selection{Stream: "app", Filter: filter}), "\n"), filter)
+	}
+	_, err := l.Push(t.Context(), &logsearch.Push{Stream: "app", Body: []byte(`[{"log":"a"},{"log":"b"}]`)})
+	refused(t, err, "bad_body")
+}
+
+func TestADamagedDayOfAnotherZoneIsMissed(t *testing.T) {
+	t.Parallel()
+	folder := t.TempDir()
+	l := open(t, folder, "")
+	push(t, l, []written{{text: "2026-03-01T20:00:00Z needle"}})
+	l.Configure(parse(t, "time_zone: UTC").Logs)
+	push(t, l, []written{{text: "2026-03-01T22:00:00Z needle"}})
+	r := request("needle")
+	r.From, r.To = "2026-03-01", "2026-03-02"
+	require.Equal(t, 2, strings.Count(exported(t, l, r.Selection), "needle"))
+	require.NoError(t, os.Truncate(files(t, folder, "app/2026-03-02/*.zst")[0], 10))
+	_, err := l.Search(t.Context(), r)
+	refused(t, err, "missing_days")
+}
+
+func TestADamagedPartKeepsNoOtherFromMerging(t *testing.T) {
+	t.Parallel()
+	folder, entries := t.TempDir(), makeEntries(rand.New(rand.NewPCG(17, 18)), 12, 1)
+	l := open(t, folder, "")
+	for one := range slices.Chunk(entries, 1) {
+		push(t, l, one)
+	}
+	require.NoError(t, os.WriteFile(files(t, folder, "app/*/*.zst")[0], make([]byte, 4096), 0o600))
+	run(t, l)
+	require.Eventually(t, func() bool { return len(files(t, folder, "app/*/*.zst")) == 2 }, time.Minute, 10*time.Millisecond)
+}
+
+func TestLostEntriesAreAddedAgain(t *testing.T) {
+	t.Parallel()
+	folder, path, entries := t.TempDir(), filepath.Join(t.TempDir(), "app.log"), makeEntries(rand.New(rand.NewPCG(19, 20)), 900, 4)
+	l := open(t, folder, "")
+	add := func(count int, again bool) (failure error) {
+		require.NoError(t, os.WriteFile(path, []byte(joined(entries[:count])), 0o600))
+		adder, err := l.NewAdder("app")
+		require.NoError(t, err)
+		adder.Again, adder.Report = again, func(_ string, _ logs.Counts, err error) { failure = err }
+		require.NoError(t, adder.AddFiles(t.Context(), []string{path}))
+		require.NoError(t, adder.Tidy(t.Context(), true))
+		return failure
+	}
+	require.NoError(t, add(500, false))
+	require.NoError(t, add(800, false))
+	for _, day := range []string{"2026-03-01", "2026-03-03"} {
+		require.NoError(t, os.RemoveAll(filepath.Join(folder, "app", day)))
+	}
+	for range 2 {
+		require.NoError(t, add(900, true))
+		require.Equal(t, joined(entries), exported(t, l, logsearch.Selection{Stream: "app"}))
+	}
+
+	require.NoError(t, os.Truncate(files(t, folder, "app/.ledger/*/*")[0], 0))
+	require.ErrorContains(t, add(900, false), "is damaged")
+	_, damaged := verify(t, l)
+	require.Equal(t, 1, damaged)
+}

@@ -105,6 +105,9 @@ func (l *Logs) gather(ctx context.Context, nodes *sharing, days []string, m *mer
 		if err := ctx.Err(); err != nil {
 			return err
 		}
+		if o.Error != "" && !l.needs(m.selection, day) {
+			continue
+		}
 		if err := m.take(day, o); err != nil {
 			return err
 		}
@@ -173,9 +176,7 @@ func (m *merger) take(day string, o *outcome) error {
 	if o.Refusal != nil {
 		return o.Refusal
 	} else if o.Error != "" {
-		if m.selection.covers(day, 0) {
-			m.result.Missing = append(m.result.Missing, logsearch.MissingDay{Day: day, Error: o.Error})
-		}
+		m.result.Missing = append(m.result.Missing, logsearch.MissingDay{Day: day, Error: o.Error})
 		return nil
 	}
 	taken := min(len(o.Hits), m.Limit-len(m.result.Hits))

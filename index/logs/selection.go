@@ -153,3 +153,8 @@ func (l *Logs) daysOf(ctx context.Context, s *selection) (days []string, listed 
 	}
 	return slices.DeleteFunc(days, func(day string) bool { return !s.covers(day, 1) }), listed, err
 }
+
+// needs reports whether an answer would be short without a day.
+func (l *Logs) needs(s *selection, day string) bool {
+	return s.covers(day, 0) || !l.store.OnlyIn(s.zone)
+}

@@ -128,7 +128,9 @@ func runLogsVerify(ctx context.Context, args []string, stdout io.Writer) error {
 	defer store.Close()
 	var parts, remade, damaged int
 	err = store.Verify(ctx, f.stream, func(v logs.Verdict) {
-		parts++
+		if !v.Ledger {
+			parts++
+		}
 		if v.Damage != nil {
 			damaged++
 			fmt.Fprintf(stdout, "%s: cannot be read: %v\n", v.Path, v.Damage)
@@ -142,7 +144,7 @@ func runLogsVerify(ctx context.Context, args []string, stdout io.Writer) error {
 	}
 	_, err = fmt.Fprintf(stdout, "%s checked, %s remade, %d damaged\n", plural(parts, "part", "parts"), plural(remade, "index", "indexes"), damaged)
 	if damaged > 0 {
-		return fmt.Errorf("the text of %s is damaged; restore it from a backup, or delete its .zst and .idx to search the rest of the day", plural(damaged, "part", "parts"))
+		return fmt.Errorf("%s cannot be read; restore from a backup, or delete a damaged part's .zst and .idx and run bole logs add -again on the original files", plural(damaged, "file", "files"))
 	}
 	return err
 }

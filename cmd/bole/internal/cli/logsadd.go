@@ -19,6 +19,7 @@ func runLogsAdd(ctx context.Context, args []string, stdout, stderr io.Writer) er
 	f := newLogsFlags("add", "-stream NAME [flags] FILE|FOLDER|-...")
 	f.StringVar(&f.stream, "stream", "", "`name` of the stream to add to, which is made if it is new (required)")
 	encodingName := f.String("encoding", "utf-8", "`name` of the files' encoding, such as gb18030; a byte order mark overrides it")
+	again := f.Bool("again", false, "also add the entries of known files that were dropped or lost")
 	follow := f.Bool("follow", false, "go on as the files grow and rotate, until Ctrl-C")
 	if err := f.parse(args, stdout); err != nil {
 		return err
@@ -50,7 +51,7 @@ func runLogsAdd(ctx context.Context, args []string, stdout, stderr io.Writer) er
 		return err
 	}
 	report := &addReport{stdout: stdout, stderr: stderr, stream: f.stream, said: map[string]bool{}}
-	adder.Encoding, adder.Report = from, report.note
+	adder.Encoding, adder.Again, adder.Report = from, *again, report.note
 	if *follow && !piped {
 		adder.Report = report.noteFollowed
 		adder.Follow(ctx, paths)

@@ -184,7 +184,7 @@ func (c *Clock) moment(s *scanner, d date) (time.Time, bool) {
 }
 
 func (c *Clock) inJSON(line []byte) (time.Time, bool) {
-	for _, name := range []string{"time", "@timestamp", "timestamp", "ts"} {
+	for _, name := range []string{"time", "@timestamp", "timestamp", "ts", "date"} {
 		member, err := sonic.GetWithOptions(line, ast.SearchOptions{}, name)
 		if err != nil {
 			continue

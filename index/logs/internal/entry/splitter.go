@@ -48,6 +48,9 @@ func (s *Splitter) Next() (Entry, error) {
 		switch {
 		case place != nowhere:
 			next.Time, s.leading = moment, place == atStart
+		case s.open.Timed && line[0] == '{' && s.open.Text[0] == '{':
+			// Each line of JSON has fields of its own.
+			next.Time = s.open.Time
 		case s.open.Timed && len(s.open.Text)+len(line) <= MaxBytes:
 			s.open.Text, s.open.Cut = append(s.open.Text, line...), s.open.Cut || next.Cut
 			continue

@@ -23,6 +23,8 @@ type Adder struct {
 	Target
 	// Encoding is nil for bytes that are stored as they are.
 	Encoding encoding.Encoding
+	// Again also adds the entries of a known file that the store no longer has.
+	Again bool
 	// Host begins each source. Report is told what was added from a file, and what kept the rest from it.
 	Host   string
 	Report func(name string, counts Counts, err error)
@@ -42,7 +44,7 @@ var errChanged = readError{errors.New("it was rewritten while it was being read;
 
 // add adds what is new in an input. It takes turns with other adders on this machine, which spares them the same work.
 func (a *Adder) add(ctx context.Context, in *input) (counts Counts, _ error) {
-	if err := a.Store.Create(ctx); err != nil {
+	if err := a.Store.Create(ctx, a.Zone); err != nil {
 		return counts, err
 	}
 	path, err := a.Store.Files.LockFile(a.Stream)
@@ -74,6 +76,9 @@ func (a *Adder) add(ctx context.Context, in *input) (counts Counts, _ error) {
 		in.known, in.head, in.origin = true, id.head, id.record.Origin
 		// An adder that was killed may have left these days untidy.
 		a.touch(id.record.Days, false)
+	}
+	if err == nil && a.Again && id.record != nil && in.before == nil {
+		err = a.restore(ctx, in, id, &counts)
 	}
 	if err != nil || id.stored || id.record == nil && in.onlyKnown {
 		return counts, err

@@ -241,7 +241,7 @@ func TestAHalfLineThatAFailureLeftInAnotherDayIsHidden(t *testing.T) {
 	f := newFixture(t)
 	f.write("app.log", logOf(0, 1)[:7])
 	disk := f.store.Files
-	require.NoError(t, f.store.Create(t.Context()))
+	require.NoError(t, f.store.Create(t.Context(), time.UTC))
 	f.store.Files = &fillingDisk{disk, 3}
 	require.ErrorIs(t, f.adder().AddFiles(t.Context(), []string{f.dir}), syscall.ENOSPC)
 	f.store.Files = disk

@@ -2,15 +2,20 @@ package ingest
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"math/bits"
+	"path"
+	"slices"
 	"strings"
 
 	"github.com/cespare/xxhash/v2"
 
 	"bole/index/logs/internal/blob"
+	"bole/index/logs/internal/store"
 )
 
 // mark stands for the first bytes of an origin.
@@ -86,7 +91,7 @@ func (t *Target) records(ctx context.Context, head uint64) (records []*record, _
 			continue
 		}
 		r := &record{name: t.ledgerFolder(head) + "/" + item.Name}
-		if err := blob.ReadJSON(ctx, t.Store.Files, r.name, r); err == nil {
+		if err := t.load(ctx, r); err == nil {
 			records = append(records, r)
 		} else if !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
@@ -140,3 +145,42 @@ func (h *hasher) write(text []byte, stop func() int64, reached func(mark)) {
 
 // nextPrefix returns the first length of a prefix that is greater than one.
 func nextPrefix(length int64) int64 { return max(firstPrefix, int64(1)<<bits.Len64(uint64(length))) }
+
+// load reads a record by its name. One that is damaged is an error of its file alone.
+func (t *Target) load(ctx context.Context, r *record) error {
+	file, err := t.Store.Files.Open(ctx, r.name)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	text, err := io.ReadAll(file)
+	if err == nil && json.Unmarshal(text, r) != nil {
+		return readError{fmt.Errorf("the store's record of it, %s, is damaged; restore that, or delete it, after which the file is added as a new one and may show twice", r.name)}
+	}
+	return err
+}
+
+// VerifyLedger reports each record that is damaged.
+func (t *Target) VerifyLedger(ctx context.Context, report func(store.Verdict)) error {
+	root := path.Dir(t.ledgerFolder(0))
+	folders, err := t.Store.Files.List(ctx, root)
+	if err != nil {
+		return err
+	}
+	for _, folder := range slices.DeleteFunc(folders, func(item blob.Item) bool { return !item.Folder }) {
+		items, err := t.Store.Files.List(ctx, path.Join(root, folder.Name))
+		if err != nil {
+			return err
+		}
+		for _, item := range items {
+			name := path.Join(root, folder.Name, item.Name)
+			err := t.load(ctx, &record{name: name})
+			if _, damaged := errors.AsType[readError](err); damaged {
+				report(store.Verdict{Path: name, Ledger: true, Damage: err})
+			} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/binary"
+	"encoding/json"
 	"errors"
 	"io"
 	"math/rand/v2"
@@ -57,7 +58,7 @@ func (t *Target) Push(ctx context.Context, push *logsearch.Push) (_ logsearch.Ad
 	if len(b.days) == 0 {
 		return logsearch.Added{}, nil, nil
 	}
-	if err := t.Store.Create(ctx); err != nil {
+	if err := t.Store.Create(ctx, t.Zone); err != nil {
 		return logsearch.Added{}, nil, err
 	}
 	return counts.Added, days, b.write(ctx)
@@ -73,6 +74,8 @@ func unpack(body []byte) ([]byte, error) {
 		return nil, logsearch.Refuse(logsearch.Invalid, "bad_body", "the body cannot be unpacked: %v", err)
 	} else if len(body) > maxPushBytes {
 		return nil, logsearch.Refuse(logsearch.TooLarge, "too_large", "the body unpacks to more than the limit of %d MB; send less at a time", maxPushBytes>>20)
+	} else if rest, list := bytes.CutPrefix(bytes.TrimSpace(body), []byte("[")); list && bytes.HasPrefix(bytes.TrimSpace(rest), []byte("{")) && json.Valid(body) {
+		return nil, logsearch.Refuse(logsearch.Invalid, "bad_body", "the body is a JSON array; send JSON Lines, with one object on each line")
 	}
 	return body, nil
 }

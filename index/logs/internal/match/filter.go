@@ -84,6 +84,9 @@ func valueTest(node query.Node) (func(value string) bool, error) {
 				return holds(node.Op, cmp.Compare(own, whole))
 			}
 			own, ok := parseNumber(value)
+			if !ok {
+				own, ok = parseExponential(value)
+			}
 			return ok && holds(node.Op, own.Cmp(number))
 		}, nil
 	default:
@@ -101,4 +104,13 @@ func parseNumber(text string) (decimal.Decimal, bool) {
 	}
 	number, err := decimal.NewFromString(text)
 	return number, err == nil
+}
+
+// parseExponential reads 5e-05 or 1.2E7. Its sign or point tells it from an id.
+func parseExponential(text string) (decimal.Decimal, bool) {
+	number, err := strconv.ParseFloat(text, 64)
+	if err != nil || strings.Trim(text, "+-.0123456789eE") != "" || !strings.ContainsAny(text, "+-.") {
+		return decimal.Decimal{}, false
+	}
+	return decimal.NewFromFloat(number), true
 }

@@ -5,9 +5,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"slices"
-	"strconv"
 	"unicode"
-	"unicode/utf16"
 	"unicode/utf8"
 	"unsafe"
 
@@ -28,17 +26,25 @@ func isWordByte(b byte) bool { return b-'0' < 10 || (b|0x20)-'a' < 26 }
 func asString(text []byte) string { return unsafe.String(unsafe.SliceData(text), len(text)) }
 
 // Folder folds texts as fold.String does. It also makes one space of blanks and colour codes, and reads
-// the \u escapes in which JSON may have Chinese. It keeps every line end. It uses its memory again.
+// the \u escapes in which JSON may have Chinese, and in a line of JSON those that would join a word. It keeps every line end. It uses its memory again.
 type Folder struct {
 	out []byte
 	// Steady says of the last text that its words and its Chinese are as they were, but for the case of ASCII letters.
 	Steady bool
 	// origins, unless it is nil, has for each byte of out the bytes that it came from.
 	origins []fold.Span
+	// inJSON says whether the line that ends at lineEnd is one of JSON.
+	inJSON  bool
+	lineEnd int
 }
 
 // Fold returns what is valid until the next call.
 func (f *Folder) Fold(text []byte) []byte {
+	f.lineEnd = 0
+	return f.fold(text)
+}
+
+func (f *Folder) fold(text []byte) []byte {
 	f.out, f.Steady = f.out[:0], true
 	for at := 0; at < len(text); {
 		start, before := at, len(f.out)
@@ -86,17 +92,25 @@ func (f *Folder) plain(text []byte, at int) int {
 func (f *Folder) special(text []byte, at int) int {
 	if text[at] == '\\' {
 		r, size := escaped(text[at:])
-		if size == 0 {
+		if size == 0 && f.isJSON(text, at) {
+			return f.asciiEscape(text, at)
+		} else if size == 0 {
 			f.out = append(f.out, '\\')
 			return at + 1
 		}
 		f.out, f.Steady = append(f.out, fold.String(string(r))...), false
 		return at + size
 	}
-	end := at + 1
-	if bytes.HasPrefix(text[at:], []byte("\x1b[")) {
-		limit := min(len(text), at+64)
-		if rest := bytes.TrimLeft(text[at+2:limit], "0123456789;:"); len(rest) > 0 && (rest[0] == 'm' || rest[0] == 'K') {
+	return f.blank(text, at+1, text[at] == escapeCode)
+}
+
+const escapeCode = 0x1b
+
+// blank gives a space for what ends at an offset. After the escape character, it takes the rest of a colour code too.
+func (f *Folder) blank(text []byte, end int, escape bool) int {
+	if escape && bytes.HasPrefix(text[end:], []byte("[")) {
+		limit := min(len(text), end+63)
+		if rest := bytes.TrimLeft(text[end+1:limit], "0123456789;:"); len(rest) > 0 && (rest[0] == 'm' || rest[0] == 'K') {
 			end, f.Steady = limit-len(rest)+1, false
 		}
 	}
@@ -104,27 +118,6 @@ func (f *Folder) special(text []byte, at int) int {
 		f.out = append(f.out, ' ')
 	}
 	return end
-}
-
-// escaped reads \u4e2d, or a pair of surrogates. It leaves ASCII alone, where a line end could hide.
-func escaped(text []byte) (_ rune, size int) {
-	const length = len(`\u4e2d`)
-	unit := func(text []byte) rune {
-		if len(text) < length || text[0] != '\\' || text[1] != 'u' {
-			return 0
-		}
-		n, _ := strconv.ParseUint(asString(text[2:length]), 16, 16)
-		return rune(n)
-	}
-	first := unit(text)
-	if first < utf8.RuneSelf {
-		return 0, 0
-	} else if !utf16.IsSurrogate(first) {
-		return first, length
-	} else if r := utf16.DecodeRune(first, unit(text[length:])); r != unicode.ReplacementChar {
-		return r, 2 * length
-	}
-	return 0, 0
 }
 
 // wide takes a stretch that is not ASCII. If it begins with an accent, it takes back the letter before it too.

@@ -57,6 +57,12 @@ func readTerm(q string) (_ query.Node, rest string) {
 		text, tail = cut(start[size:], query.IsQuote)
 		_, size = utf8.DecodeRuneInString(tail)
 		tail = tail[size:]
+		// The quotes of a pasted "status":500 are part of the term.
+		if tail != "" && strings.IndexByte(":,;=)]}", tail[0]) >= 0 {
+			more, _ := cut(tail, unicode.IsSpace)
+			text = strings.TrimRight(start[:len(start)-len(tail)+len(more)], "*")
+			tail = start[len(text):]
+		}
 	} else {
 		text, _ = cut(start, unicode.IsSpace)
 		text = strings.TrimRight(text, "*")
@@ -65,8 +71,10 @@ func readTerm(q string) (_ query.Node, rest string) {
 	rest = strings.TrimLeft(tail, "*")
 	ops := map[[2]bool]query.Op{{false, false}: query.OpWord, {false, true}: query.OpPrefix, {true, false}: opSuffix, {true, true}: opInfix}
 	node := query.Node{Op: ops[[2]bool{start != body, rest != tail}], Text: foldTerm(text)}
-	if node.Text == "" {
+	if inJSON := foldAs(text, true); node.Text == "" {
 		node = query.And()
+	} else if inJSON != node.Text && inJSON != "" {
+		node = query.Or(node, query.Node{Op: node.Op, Text: inJSON})
 	}
 	if excluded {
 		node = query.Not(node)
@@ -74,8 +82,12 @@ func readTerm(q string) (_ query.Node, rest string) {
 	return node, rest
 }
 
-func foldTerm(text string) string {
-	return string(bytes.TrimSpace(new(Folder).Fold([]byte(strings.ReplaceAll(text, "\n", " ")))))
+func foldTerm(text string) string { return foldAs(text, false) }
+
+// foldAs folds a term as it would be in a line of JSON, or in another.
+func foldAs(text string, inJSON bool) string {
+	f := Folder{inJSON: inJSON, lineEnd: len(text)}
+	return string(bytes.TrimSpace(f.fold([]byte(strings.ReplaceAll(text, "\n", " ")))))
 }
 
 func cut(text string, at func(rune) bool) (before, from string) {

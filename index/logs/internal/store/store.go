@@ -55,6 +55,8 @@ func (s *Store) Close() { s.days.Close() }
 type label struct {
 	Format int    `json:"format"`
 	ID     string `json:"id"`
+	// Zone is that of every day, or empty once they are of several.
+	Zone string `json:"zone"`
 
 	read time.Time
 }
@@ -84,12 +86,27 @@ func (s *Store) ID(ctx context.Context, expected string) (string, error) {
 	return found.ID, nil
 }
 
-// Create comes before a write, and gives the store an id if it has none.
-func (s *Store) Create(ctx context.Context) error {
-	if id, err := s.ID(ctx, ""); err != nil || id != "" {
+func (s *Store) Create(ctx context.Context, zone *time.Location) error {
+	id, err := s.ID(ctx, "")
+	switch {
+	case err != nil:
+		return err
+	case id == "":
+		return blob.WriteJSON(ctx, s.Files, labelName, label{Format: Format, ID: rand.Text(), Zone: zone.String()})
+	case s.OnlyIn(zone) || s.label.Load().Zone == "":
+		return nil
+	}
+	if err := blob.WriteJSON(ctx, s.Files, labelName, label{Format: Format, ID: id}); err != nil {
 		return err
 	}
-	return blob.WriteJSON(ctx, s.Files, labelName, label{Format: Format, ID: rand.Text()})
+	s.label.Store(&label{ID: id})
+	return nil
+}
+
+// OnlyIn reports whether all days are those of a zone, as of the last call of ID.
+func (s *Store) OnlyIn(zone *time.Location) bool {
+	known := s.label.Load()
+	return known != nil && known.Zone == zone.String()
 }
 
 // Streams returns their names, in order.

@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"context"
+	"errors"
 	"path"
 	"slices"
 	"time"
@@ -26,6 +27,8 @@ const (
 // Tidy merges a day's small parts, removes those that are superseded, and writes the indexes that a crash has left
 // out. With settled it takes the day for finished. Any number may run at once, beside any writer.
 func (s *Store) Tidy(ctx context.Context, stream, day string, settled bool) (err error) {
+	// A part that proves damaged is left out, or it would keep all others from merging.
+	damaged := map[string]bool{}
 	for merged := true; merged && err == nil; {
 		err = s.WithDay(ctx, stream, day, func(d *Day) error {
 			for _, m := range d.superseded {
@@ -33,10 +36,11 @@ func (s *Store) Tidy(ctx context.Context, stream, day string, settled bool) (err
 					return err
 				}
 			}
-			chosen := d.mergeable(settled)
+			sound := &Day{Members: slices.DeleteFunc(slices.Clone(d.Members), func(m *Member) bool { return damaged[m.Path] })}
+			chosen := sound.mergeable(settled)
 			merged = chosen != nil
 			if merged {
-				return s.merge(ctx, stream, day, chosen)
+				return s.merge(ctx, stream, day, chosen, damaged)
 			}
 			for _, m := range d.Members {
 				if _, written := levelOf(m.Part); m.Files.Index == part.Absent && time.Since(written) > indexDue {
@@ -104,8 +108,8 @@ func (d *Day) overlapping() []*part.Part {
 }
 
 // merge writes a part that supersedes some. It leaves out only what they hide from each other, since its ranges
-// may then win over those of any other part.
-func (s *Store) merge(ctx context.Context, stream, day string, parts []*part.Part) error {
+// may then win over those of any other part. It gives up at a damaged part, and notes that.
+func (s *Store) merge(ctx context.Context, stream, day string, parts []*part.Part, damaged map[string]bool) error {
 	var ranges []part.Range
 	highest := 0
 	for _, p := range parts {
@@ -126,7 +130,10 @@ func (s *Store) merge(ctx context.Context, stream, day string, parts []*part.Par
 				merged.Add(e.From, e.Offset, e.Time, e.Text)
 			}
 		})
-		if err := cmp.Or(err, ctx.Err()); err != nil {
+		if errors.Is(err, part.ErrDamaged) {
+			damaged[m.Path] = true
+			return nil
+		} else if err := cmp.Or(err, ctx.Err()); err != nil {
 			return err
 		}
 	}

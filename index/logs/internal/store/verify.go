@@ -13,6 +13,8 @@ import (
 // Verdict is what Verify found of one part.
 type Verdict struct {
 	Path string
+	// Ledger says that it is no part, but what is known of an added file.
+	Ledger bool
 	// Remade is why its index was made again, and Damage why its text cannot be read. Either may be nil.
 	Remade, Damage error
 }

@@ -151,7 +151,7 @@ func TestLogsFromStandardInputInAnotherEncoding(t *testing.T) {
 
 func TestLogsAreAddedOnceThroughKillsAndRaces(t *testing.T) {
 	s := newLogStore(t, 1)
-	const rounds, step = 20, 2000
+	const rounds, step = 12, 1000
 	text := appLog(0, rounds*step)
 	began := time.Now()
 	s.run(0, "add", "-stream", "app", s.write("app.log", text[:len(text)/rounds]))

@@ -35,11 +35,23 @@ func Start(program string, args ...string) (*Process, error) {
 
 // StartWith is Start with further variables, each as NAME=value.
 func StartWith(env []string, program string, args ...string) (*Process, error) {
-	p := &Process{cmd: exec.Command(program, args...), done: make(chan struct{})}
+	return start(env, exec.Command(program, args...), nil)
+}
+
+// StartAs is StartWith in a working folder, and as another user unless that is nil.
+func StartAs(user *syscall.Credential, folder string, env []string, program string, args ...string) (*Process, error) {
+	cmd := exec.Command(program, args...)
+	cmd.Dir = folder
+	return start(env, cmd, user)
+}
+
+func start(env []string, cmd *exec.Cmd, user *syscall.Credential) (*Process, error) {
+	p := &Process{cmd: cmd, done: make(chan struct{})}
 	p.cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "BOLE_") })
 	p.cmd.Env = append(p.cmd.Env, env...)
 	p.cmd.Stdout, p.cmd.Stderr = &p.stdout, &p.stderr
 	p.cmd.SysProcAttr = attributes()
+	p.cmd.SysProcAttr.Credential = user
 	// A child that outlives the program would hold its output open for ever.
 	p.cmd.WaitDelay = 5 * time.Second
 

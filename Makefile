@@ -60,7 +60,7 @@ ARCHIVE  := bole-$(VERSION)-$(GOOS)-$(GOARCH)
 option = $(if $(value $2),$1 '$(subst ','\'',$(value $2))')
 unexport DSN FILE
 
-.PHONY: build dict run test test-short test-mysql s3 lint fuzz chaos bench bench-documents bench-logs race install dist clean
+.PHONY: build dict run test test-short test-mysql s3 opensearch lint fuzz chaos bench bench-documents bench-logs race install dist clean
 .DELETE_ON_ERROR:
 
 build: dict
@@ -105,6 +105,13 @@ s3: .tools/s3/bin/rclone
 	@command -v micromamba >/dev/null || { echo "install micromamba, which fetches rclone, or put rclone 1.65 or later in .tools/s3/bin" >&2; exit 1; }
 	micromamba create -y -q -p '$(CURDIR)/.tools/s3' -c conda-forge rclone
 
+# BOLE_TEST_OPENSEARCH names a conda environment that has it already.
+opensearch: $(if $(BOLE_TEST_OPENSEARCH),,.tools/opensearch/libexec/opensearch/bin/opensearch)
+
+.tools/opensearch/libexec/opensearch/bin/opensearch:
+	@command -v micromamba >/dev/null || { echo "install micromamba, which fetches OpenSearch, or set BOLE_TEST_OPENSEARCH to a conda environment that has it" >&2; exit 1; }
+	micromamba create -y -q -p '$(CURDIR)/.tools/opensearch' -c conda-forge opensearch=3
+
 test-mysql: dict $(MYSQL_BIN)/mysqld
 	BOLE_TEST_MYSQL='$(abspath $(MYSQL_BIN))' $(GO) test -tags $(TAGS) -race -count=1 -timeout 30m -run '^TestFollow|OnServer' $(TESTFLAGS) ./index ./cmd/bole ./common/table
 
@@ -140,14 +147,14 @@ bench-documents: build
 bench-logs: build
 	@$(GO) run -tags $(TAGS) ./scripts/bench -logs -bin bin -megabytes $(MEGABYTES) $(call option,-keep,KEEP) $(call option,-file,FILE) $(BENCHFLAGS)
 
-race: build $(if $(findstring search,$(PEERS)),$(PEER_BIN)/meilisearch) $(if $(findstring sphinx,$(PEERS)),sphinx)
+race: build $(if $(findstring meilisearch,$(PEERS)),$(PEER_BIN)/meilisearch) $(if $(findstring opensearch,$(PEERS)),opensearch) $(if $(findstring sphinx,$(PEERS)),sphinx)
 	$(if $(PEERS_$(ON)),,$(error ON is profiles or texts))
 	@$(GO) run -tags $(TAGS) ./scripts/bench -race $(if $(filter texts,$(ON)),-texts) -bin bin -rows $(ROWS) -peers '$(PEERS)' -peer_bin '$(PEER_BIN)' \
 		$(call option,-query_file,QUERIES) $(call option,-keep,KEEP) $(call option,-file,FILE) $(call option,-dsn,DSN) $(BENCHFLAGS)
 
 .tools/peers/bin/meilisearch:
-	@command -v micromamba >/dev/null || { echo "install micromamba, which fetches Meilisearch and OpenSearch, or leave them out with PEERS=sphinx" >&2; exit 1; }
-	micromamba create -y -q -p '$(CURDIR)/.tools/peers' -c conda-forge meilisearch opensearch
+	@command -v micromamba >/dev/null || { echo "install micromamba, which fetches Meilisearch, or leave it out with PEERS=opensearch,sphinx" >&2; exit 1; }
+	micromamba create -y -q -p '$(CURDIR)/.tools/peers' -c conda-forge meilisearch
 
 .PHONY: sphinx
 sphinx:

@@ -72,7 +72,9 @@ func (s *Server) WaitReady(ctx context.Context) error {
 	return s.Until(ctx, func() bool {
 		var state struct {
 			Manager string `json:"cluster_manager_node"`
-			Blocks  struct{ Global map[string]struct{ Retryable bool } }
+			Blocks  struct {
+				Global map[string]struct{ Retryable bool }
+			}
 		}
 		err := s.Call(ctx, http.MethodGet, "/_cluster/state/cluster_manager_node,blocks?local=true", nil, &state)
 		ready := err == nil && state.Manager != ""

@@ -48,6 +48,8 @@ require (
 	gorm.io/gorm v1.31.2
 )
 
+require github.com/opensearch-project/opensearch-go/v4 v4.8.1
+
 require (
 	filippo.io/edwards25519 v1.2.0 // indirect
 	github.com/andybalholm/cascadia v1.3.3 // indirect

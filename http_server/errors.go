@@ -33,6 +33,7 @@ const statusClientClosed = 499
 func classify(err error) *apiError {
 	var known *apiError
 	var missing *search.MissingError
+	var unanswerable *search.UnanswerableError
 	var refusal *logsearch.Refusal
 	switch {
 	case errors.As(err, &known):
@@ -45,6 +46,8 @@ func classify(err error) *apiError {
 		return &apiError{http.StatusBadRequest, "bad_cursor", err.Error() + "; pass a reply's next_cursor unchanged"}
 	case errors.Is(err, search.ErrForeignCursor):
 		return &apiError{http.StatusBadRequest, "bad_cursor", err.Error() + "; repeat its q, match, filter, sort and boost, or start without a cursor"}
+	case errors.As(err, &unanswerable):
+		return &apiError{http.StatusUnprocessableEntity, "unanswerable", err.Error()}
 	case errors.As(err, &missing):
 		return &apiError{http.StatusServiceUnavailable, "missing_shards",
 			err.Error() + "; try again once it is back. A search can do without it, with allow_partial=true"}

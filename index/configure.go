@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -35,6 +36,10 @@ func (n *Node) resolve(ctx context.Context, settings *config.Config, served []ge
 			_, err = query.ParseBoosts(resolved, resolved.Boosts, query.NewClock())
 			if err != nil {
 				return nil, fmt.Errorf("the boosts of %s: %w", collection.Name, err)
+			}
+			resolved, err = n.options.place(resolved, collection.Placement)
+			if err != nil {
+				return nil, err
 			}
 		}
 		kept := slices.IndexFunc(served, func(g generation) bool { return g.collection.Name == collection.Name && g.collection.BuiltIn })
@@ -73,7 +78,8 @@ func (n *Node) restore(ctx context.Context, layout cluster.Layout) (r rollout, e
 		return slices.ContainsFunc(shards(g.collection), func(name shardapi.Name) bool { return n.isSaved(g, name) })
 	}
 	r.wanted, err = n.resolve(ctx, n.options.Config, nil, func(collection *schema.Collection) []generation {
-		if g := newGeneration(collection); collection.BuiltIn {
+		if placed, err := n.options.place(collection, collection.Placement); collection.BuiltIn && err == nil {
+			g := newGeneration(placed)
 			n.migrateFolders(g)
 			if isSaved(g) {
 				return []generation{g}
@@ -90,7 +96,10 @@ func (n *Node) restore(ctx context.Context, layout cluster.Layout) (r rollout, e
 			}
 		}
 	}
-	return r, err
+	if err != nil {
+		return r, err
+	}
+	return r, n.claim(ctx, r.wanted, slices.Collect(maps.Keys(r.held)))
 }
 
 // Reload makes the node serve another config. After an error the old one stays.
@@ -99,6 +108,10 @@ func (n *Node) Reload(ctx context.Context, settings *config.Config) error {
 	defer n.configuring.Unlock()
 	wanted, err := n.resolve(ctx, settings, n.wanted(), func(*schema.Collection) []generation { return n.wanted() })
 	if err != nil {
+		return err
+	}
+	held, _ := n.heldAnywhere()
+	if err := n.claim(ctx, wanted, held); err != nil {
 		return err
 	}
 	n.settings = settings
@@ -164,7 +177,14 @@ func (n *Node) resolveAgain(ctx context.Context) (leftOut map[string]error) {
 			wanted = append(wanted, before[at])
 			continue
 		}
-		switch resolved, err := n.options.DB.Resolve(ctx, collection); {
+		resolved, err := n.options.DB.Resolve(ctx, collection)
+		if err == nil {
+			resolved, err = n.options.place(resolved, collection.Placement)
+		}
+		if err == nil && at < 0 {
+			err = n.claim(ctx, []generation{newGeneration(resolved)}, nil)
+		}
+		switch {
 		case err == nil:
 			wanted = append(wanted, newGeneration(resolved))
 		case at >= 0:

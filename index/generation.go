@@ -37,10 +37,12 @@ func digest(data any) string {
 type definition struct {
 	Collection *schema.Collection
 	BuiltIn    bool `json:",omitempty"`
+	// Replicas is that of the collection's Placement, for whichever node makes its index in OpenSearch.
+	Replicas *int `json:",omitempty"`
 }
 
 func (g generation) encode() string {
-	text, _ := json.Marshal(definition{g.collection, g.collection.BuiltIn})
+	text, _ := json.Marshal(definition{g.collection, g.collection.BuiltIn, g.collection.Placement.Replicas})
 	return string(text)
 }
 
@@ -52,7 +54,7 @@ func decodeGeneration(text string) (generation, error) {
 	if d.Collection == nil || !schema.IsCollectionName(d.Collection.Name) {
 		return generation{}, errors.New("a definition names no collection")
 	}
-	d.Collection.BuiltIn = d.BuiltIn
+	d.Collection.BuiltIn, d.Collection.Placement.Replicas = d.BuiltIn, d.Replicas
 	return newGeneration(d.Collection), nil
 }
 
@@ -62,11 +64,18 @@ func (g generation) name(shard, of int) shardapi.Name {
 
 const definitionSuffix = ".json"
 
+func (n *Node) definitionPath(g generation) string {
+	return filepath.Join(n.options.Dir, g.collection.Name, g.id+definitionSuffix)
+}
+
 // saveDefinition lets a later start serve the generation under another config, or without the database.
 func (n *Node) saveDefinition(g generation) error {
-	path := filepath.Join(n.options.Dir, g.collection.Name, g.id+definitionSuffix)
+	path := n.definitionPath(g)
 	if saved, _ := os.ReadFile(path); string(saved) == g.encode() {
 		return nil
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
 	}
 	return os.WriteFile(path, []byte(g.encode()), 0o600)
 }

@@ -32,6 +32,7 @@ import (
 	"bole/index/internal/shard"
 	"bole/index/internal/shardapi"
 	"bole/index/logs"
+	"bole/index/opensearch"
 )
 
 // Format is the version of what a node keeps on disk.
@@ -49,6 +50,8 @@ type Network struct {
 	// ClusterKey may be empty, and TLS nil.
 	ClusterKey string
 	TLS        *tls.Config
+	// OpenSearch is nil if there is none. The caller closes it.
+	OpenSearch *opensearch.Client
 }
 
 func (n Network) layout() cluster.Layout {
@@ -119,7 +122,7 @@ func Open(ctx context.Context, o Options) (_ *Node, err error) {
 		return nil, fmt.Errorf("make the data folder: %w", err)
 	}
 	n := &Node{options: o, lock: flock.New(filepath.Join(o.Dir, "lock")), self: o.self(o.Number), logs: changelog.NewLogs(o.DB), settings: o.Config, changed: make(chan struct{}, 1)}
-	n.reconciler = reconciler{copies: map[shardapi.Name]*replica{}, peers: map[peerName]*rpc.Peer{}, untidy: map[string]bool{}}
+	n.reconciler = reconciler{copies: map[shardapi.Name]*replica{}, remote: map[remoteName]*opensearch.Index{}, peers: map[peerName]*rpc.Peer{}, untidy: map[string]bool{}}
 	n.scheduler = timeslice.NewScheduler(runtime.GOMAXPROCS(0))
 	if locked, err := n.lock.TryLock(); err != nil {
 		return nil, fmt.Errorf("lock the data folder: %w", err)
@@ -148,6 +151,9 @@ func Open(ctx context.Context, o Options) (_ *Node, err error) {
 			return nil, err
 		}
 	}
+	if err := n.checkOpenSearch(ctx); err != nil {
+		return nil, err
+	}
 	restored, err := n.restore(ctx, state.Layout)
 	if err != nil {
 		return nil, err
@@ -174,6 +180,9 @@ func (n *Node) Run(ctx context.Context, listener net.Listener) {
 	workers.Go(func() { n.exchangeReports(ctx) })
 	if n.etcd != nil {
 		workers.Go(func() { n.followLayout(ctx) })
+	}
+	if n.options.OpenSearch != nil {
+		workers.Go(func() { n.tendIndexes(ctx) })
 	}
 	if n.options.Logs != nil {
 		workers.Go(func() { n.options.Logs.Run(ctx) })
@@ -208,7 +217,7 @@ func (n *Node) acquire(name shardapi.Name) (cluster.LocalReplica, func(), error)
 	n.lastCall.Store(now)
 	if r := n.view.Load().copies[name]; r != nil && r.users.TryRLock() {
 		r.lastUse.Store(now)
-		return r, r.users.RUnlock, nil
+		return r.followed, r.users.RUnlock, nil
 	}
 	return nil, nil, fmt.Errorf("node %d does not hold shard %d of %d of %q, as this config defines it", n.options.Number, name.Shard, name.Of, name.Collection)
 }
@@ -229,7 +238,7 @@ func (n *Node) Refresh(ctx context.Context, collection *schema.Collection, keys 
 				continue
 			}
 			refreshing.Go(func() {
-				if failed := fanout.Refresh(ctx, keys); i == 0 && slices.Contains(v.serving, id) {
+				if failed := refresh(ctx, fanout, keys, v.state.Layout.Replicas); i == 0 && slices.Contains(v.serving, id) {
 					missing = failed
 				}
 			})
@@ -243,6 +252,16 @@ func (n *Node) Refresh(ctx context.Context, collection *schema.Collection, keys 
 		}
 	}
 	return missing
+}
+
+// refresh outwaits the lease of a lost node that wrote to OpenSearch, if another stands by.
+func refresh(ctx context.Context, fanout *cluster.Fanout, keys []schema.Key, replicas int) *search.MissingError {
+	for began := time.Now(); ; time.Sleep(opensearch.LeaseTime / 20) {
+		failed := fanout.Refresh(ctx, keys)
+		if failed == nil || fanout.Collection.OpenSearch == nil || replicas == 1 || ctx.Err() != nil || time.Since(began) > 2*opensearch.LeaseTime {
+			return failed
+		}
+	}
 }
 
 // Scheduler returns the one in which all of this process's searches take turns.

@@ -15,6 +15,7 @@ import (
 	"bole/index/internal/membership"
 	"bole/index/internal/rpc"
 	"bole/index/internal/shardapi"
+	"bole/index/opensearch"
 )
 
 // view is an immutable snapshot of the node's own copies and of its routes to the others.
@@ -23,7 +24,10 @@ type view struct {
 	// collections are in the order of the config. wanted and serving have the ids of their generations.
 	collections     []*search.Collection
 	wanted, serving []string
-	copies          map[shardapi.Name]*replica
+	// built has those of wanted that every live node has ready.
+	built  []string
+	copies map[shardapi.Name]*replica
+	remote map[remoteName]*opensearch.Index
 	// fanouts has, by generation, one for each layout of the state.
 	fanouts map[string][]*cluster.Fanout
 	// peers are those of the present layout, with nil for this node. known has those of every layout.
@@ -45,6 +49,14 @@ func (v *view) own(generations []string) (copies []*replica) {
 	return copies
 }
 
+// within returns the Backend of a generation in the present layout.
+func (v *view) within(generation string) func(*search.Scope) search.Backend {
+	if x := v.remote[remoteName{generation, len(v.peers)}]; x != nil {
+		return x.Within
+	}
+	return v.fanouts[generation][0].Within
+}
+
 // reconciler has what views are made from.
 type reconciler struct {
 	mu    sync.Mutex
@@ -53,6 +65,7 @@ type reconciler struct {
 	// running is nil until followers may run.
 	running context.Context
 	copies  map[shardapi.Name]*replica
+	remote  map[remoteName]*opensearch.Index
 	peers   map[peerName]*rpc.Peer
 	// untidy has the collections whose folders may hold what is no longer needed.
 	untidy map[string]bool
@@ -86,7 +99,7 @@ func (n *Node) reconcile(change func(*reconciler)) error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	change(a)
-	last, v := n.view.Load(), &view{state: a.state, fanouts: map[string][]*cluster.Fanout{}, known: map[peerName]*rpc.Peer{}}
+	last, v := n.view.Load(), &view{state: a.state, fanouts: map[string][]*cluster.Fanout{}, known: map[peerName]*rpc.Peer{}, remote: map[remoteName]*opensearch.Index{}}
 	a.hold(n.options.Number)
 	var errs []error
 	for i, layout := range a.state.Layouts() {
@@ -101,11 +114,15 @@ func (n *Node) reconcile(change func(*reconciler)) error {
 			} else {
 				v.fanouts[id] = append(v.fanouts[id], cluster.NewFanout(a.held[id].collection, id, layout, peers, n.acquire))
 			}
+			if a.held[id].isRemote() {
+				n.openIndex(a.held[id], len(layout.Peers), v)
+			}
 			copies, err := n.openCopies(a.held[id], layout)
 			v.needed[i], errs = append(v.needed[i], copies...), append(errs, err)
 		}
 	}
 	errs = append(errs, a.closeUnused(v))
+	a.closeUnusedIndexes(v)
 	v.copies = maps.Clone(a.copies)
 	n.route(v)
 	n.view.Store(v)
@@ -195,6 +212,9 @@ func (a *reconciler) close() (err error) {
 	}
 	for _, r := range a.copies {
 		err = errors.Join(err, r.close())
+	}
+	for _, x := range a.remote {
+		x.Close()
 	}
 	return err
 }

@@ -21,12 +21,30 @@ import (
 	"bole/index/internal/shardapi"
 )
 
-// replica is this node's copy of one shard. It is a cluster.LocalReplica.
-type replica struct {
+// followed is a shard that is kept equal to its table: an ownShard or a remoteShard.
+type followed interface {
+	cluster.LocalReplica
+	Run(ctx context.Context)
+	// Loaded, Ready and Reshaped are those of a follow.Follower and its Sink.
+	Loaded() bool
+	Ready() error
+	Reshaped() bool
+	// Pinned reports whether a stream may come back for another page.
+	Pinned() bool
+	Close() error
+}
+
+// ownShard has its index in the node's folder.
+type ownShard struct {
 	*shard.Shard
 	*follow.Follower
-	name      shardapi.Name
 	scheduler *timeslice.Scheduler
+}
+
+// replica is this node's copy of one shard.
+type replica struct {
+	followed
+	name shardapi.Name
 	// users is read-locked by each call, and locked for good when the copy is closed.
 	users sync.RWMutex
 	// lastUse is in Unix nanoseconds.
@@ -47,11 +65,20 @@ func (n *Node) replicaDir(g generation, name shardapi.Name) (string, shard.Ident
 }
 
 func (n *Node) isSaved(g generation, name shardapi.Name) bool {
+	if g.isRemote() {
+		_, err := os.Stat(n.definitionPath(g))
+		return err == nil && n.options.OpenSearch != nil
+	}
 	return shard.Saved(n.replicaDir(g, name))
 }
 
 // migrateFolders gives a generation the folders that name none. One that was built for another is rebuilt when it is opened.
 func (n *Node) migrateFolders(g generation) {
+	if g.isRemote() {
+		own := *g.collection
+		own.OpenSearch = nil
+		g = newGeneration(&own)
+	}
 	dir := filepath.Join(n.options.Dir, g.collection.Name)
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
@@ -65,6 +92,14 @@ func (n *Node) migrateFolders(g generation) {
 
 func (n *Node) openReplica(g generation, name shardapi.Name) (*replica, error) {
 	o, collection := n.options, g.collection
+	following := follow.Options{
+		Source: follow.TableSource(o.DB, n.logs, collection), Collection: collection, Slice: table.Slice{Shard: name.Shard, Of: name.Of},
+		Node: o.Number, Generation: g.id, CompareInterval: o.CompareInterval, JoinedInterval: o.JoinedInterval, Timed: o.Replicas > 1 || n.etcd != nil,
+	}
+	if g.isRemote() {
+		share := n.reconciler.remote[remoteName{g.id, name.Of}].Share(following)
+		return &replica{name: name, followed: remoteShard{share, n.scheduler}}, n.saveDefinition(g)
+	}
 	dir, identity := n.replicaDir(g, name)
 	opened, err := shard.Open(dir, collection, name.Shard, identity)
 	if err != nil {
@@ -74,15 +109,12 @@ func (n *Node) openReplica(g generation, name shardapi.Name) (*replica, error) {
 		return nil, errors.Join(err, opened.Close())
 	}
 	opened.KeepFree(o.MinFree)
-	return &replica{name: name, Shard: opened, scheduler: n.scheduler, Follower: follow.New(follow.Options{
-		Source: follow.TableSource(o.DB, n.logs, collection), Sink: follow.ShardSink(opened),
-		Collection: collection, Slice: table.Slice{Shard: name.Shard, Of: name.Of}, Node: o.Number, Generation: g.id,
-		CompareInterval: o.CompareInterval, JoinedInterval: o.JoinedInterval, Timed: o.Replicas > 1 || n.etcd != nil,
-	})}, nil
+	following.Sink = follow.ShardSink(opened)
+	return &replica{name: name, followed: &ownShard{opened, follow.New(following), n.scheduler}}, nil
 }
 
 // Status calls a copy behind whenever searches would pass it over.
-func (r *replica) Status() status.Shard {
+func (r *ownShard) Status() status.Shard {
 	s := r.Follower.Status()
 	if s.State == status.Ready && r.Age() > cluster.Fresh {
 		s.State, s.Detail = status.Behind, fmt.Sprintf("it cannot be sure of the changes of the last %v", cluster.Fresh)
@@ -91,7 +123,7 @@ func (r *replica) Status() status.Shard {
 }
 
 // Scheduler implements cluster.LocalReplica.
-func (r *replica) Scheduler() *timeslice.Scheduler { return r.scheduler }
+func (r *ownShard) Scheduler() *timeslice.Scheduler { return r.scheduler }
 
 func (r *replica) start(ctx context.Context) {
 	ctx, r.stop = context.WithCancel(ctx)

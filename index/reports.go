@@ -95,7 +95,7 @@ func (n *Node) exchange(ctx context.Context) {
 		asking.Go(func() {
 			asked := time.Now()
 			reply, _ := peer.Poll(ctx, call)
-			n.reconcileOrLog(func(a *reconciler) { a.hear(name, reply, asked) })
+			n.reconcileOrLog(func(a *reconciler) { a.hear(name, reply, asked, n.options.OpenSearch != nil) })
 		})
 	}
 	asking.Wait()
@@ -104,8 +104,8 @@ func (n *Node) exchange(ctx context.Context) {
 }
 
 // hear takes the reply of a peer, which is nil if it gave none. Definitions come only from a peer
-// that this node has dialled, so no caller can make it read a table.
-func (a *reconciler) hear(name peerName, reply *rpc.Response, asked time.Time) {
+// that this node has dialled, so no caller can make it read a table. One for OpenSearch needs hasOpenSearch.
+func (a *reconciler) hear(name peerName, reply *rpc.Response, asked time.Time, hasOpenSearch bool) {
 	last, known := a.heard[name]
 	if reply == nil || reply.Report == nil {
 		if known && last.at.Before(asked) {
@@ -119,7 +119,7 @@ func (a *reconciler) hear(name peerName, reply *rpc.Response, asked time.Time) {
 	}
 	for _, text := range reply.Report.Definitions {
 		g, err := decodeGeneration(text)
-		if err == nil && a.held[g.id].collection == nil {
+		if err == nil && a.held[g.id].collection == nil && (hasOpenSearch || !g.isRemote()) {
 			a.held[g.id] = g
 			glog.Infof("%s: holding generation %s too, for the config of node %d", g.collection.Name, g.id, name.node)
 		}

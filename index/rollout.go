@@ -47,10 +47,8 @@ func (a *reconciler) hold(self int) {
 			a.held[g.id] = g
 		}
 	}
-	for node, address := range a.state.Layout.Peers {
-		if _, known := a.heard[peerName{node, address}]; !known && node != self && time.Since(a.began) < forgetAfter {
-			return
-		}
+	if !a.heardAll(self) {
+		return
 	}
 	for _, h := range a.heard {
 		if time.Since(h.at) < forgetAfter {
@@ -58,6 +56,16 @@ func (a *reconciler) hold(self int) {
 		}
 	}
 	maps.DeleteFunc(a.held, func(id string, _ generation) bool { return !slices.Contains(needed, id) })
+}
+
+// heardAll reports whether every peer has been heard, or has had its time.
+func (a *reconciler) heardAll(self int) bool {
+	for node, address := range a.state.Layout.Peers {
+		if _, known := a.heard[peerName{node, address}]; !known && node != self && time.Since(a.began) < forgetAfter {
+			return false
+		}
+	}
+	return true
 }
 
 // route chooses the generation of each collection, and fills in what follows from that.
@@ -101,9 +109,11 @@ func (n *Node) route(v *view) {
 			glog.Infof("%s: searches now use generation %s; the config's is %s", name, chosen.id, wanted.id)
 		}
 		serving[name], v.wanted, v.serving = chosen.id, append(v.wanted, wanted.id), append(v.serving, chosen.id)
-		searched := &search.Collection{Searched: wanted.collection, Configured: wanted.collection, Within: v.fanouts[chosen.id][0].Within}
+		searched := &search.Collection{Searched: wanted.collection, Configured: wanted.collection, Within: v.within(chosen.id)}
 		if chosen.id != wanted.id {
-			searched = standIn(v.fanouts[chosen.id][0], wanted.collection, len(layout.Peers))
+			searched = standIn(chosen.collection, v.within(chosen.id), wanted.collection, len(layout.Peers))
+		} else if _, finished := built(wanted); finished {
+			v.built = append(v.built, wanted.id)
 		}
 		v.collections = append(v.collections, searched)
 	}

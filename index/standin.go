@@ -7,20 +7,19 @@ import (
 	"bole/common/query"
 	"bole/common/schema"
 	"bole/common/search"
-	"bole/index/internal/cluster"
 )
 
 // standIn serves a collection from another generation than its config's. Every answer is marked as
 // behind, and lacks the fields that the config no longer has.
-func standIn(other *cluster.Fanout, configured *schema.Collection, shards int) *search.Collection {
-	whole, removed := other.Collection.Under(configured)
+func standIn(other *schema.Collection, within func(*search.Scope) search.Backend, configured *schema.Collection, shards int) *search.Collection {
+	whole, removed := other.Under(configured)
 	searched, all := whole.Without(removed), make([]int, shards)
 	for shard := range all {
 		all[shard] = shard
 	}
 	return &search.Collection{Searched: searched, Configured: configured, Within: func(scope *search.Scope) search.Backend {
 		if removed == nil {
-			return behind{other.Within(scope), all}
+			return behind{within(scope), all}
 		}
 		narrowed := &search.Scope{Filter: query.And(), Hidden: slices.Clone(removed)}
 		if scope != nil {
@@ -30,7 +29,7 @@ func standIn(other *cluster.Fanout, configured *schema.Collection, shards int) *
 				narrowed.Hidden = append(narrowed.Hidden, index)
 			}
 		}
-		return behind{other.Within(narrowed), all}
+		return behind{within(narrowed), all}
 	}}
 }
 

@@ -46,15 +46,26 @@ type digests map[schema.Key]uint64
 
 func digestOf(row int64, json []byte) uint64 { return xxhash.Sum64(json) + uint64(row) }
 
-// Verify compares each copy on the running nodes with the table. It repairs nothing.
+// Verify compares each copy on the running nodes, or the index in OpenSearch, with the table. It repairs nothing.
 func Verify(ctx context.Context, db *table.DB, collection *schema.Collection, network Network) (v Verdict, err error) {
 	source, err := db.Table(ctx, collection)
 	if err != nil {
 		return v, err
 	}
-	collection = source.Collection()
+	collection, err = network.place(source.Collection(), collection.Placement)
+	if err != nil {
+		return v, err
+	}
 	layout, err := network.presentLayout(ctx)
 	if err := errors.Join(err, rpc.Prepare()); err != nil {
+		return v, err
+	}
+	if g := newGeneration(collection); g.isRemote() {
+		if err := network.OpenSearch.Check(ctx); err != nil {
+			return v, err
+		}
+		v, err = verify(ctx, source, collection, network.OpenSearch.Open(g.definition(len(layout.Peers), db.Identity())).Within(nil))
+		v.Collection = collection
 		return v, err
 	}
 	var peers []*rpc.Peer
@@ -75,7 +86,7 @@ func Verify(ctx context.Context, db *table.DB, collection *schema.Collection, ne
 	return v, nil
 }
 
-func verify(ctx context.Context, source *table.Table, collection *schema.Collection, index *cluster.Fanout) (v Verdict, err error) {
+func verify(ctx context.Context, source *table.Table, collection *schema.Collection, index search.Backend) (v Verdict, err error) {
 	indexed, stored := digests{}, digests{}
 	note := func(record schema.Record) error {
 		stored[record.Key] = digestOf(record.Row, collection.AppendJSON(nil, record, nil))
@@ -112,7 +123,7 @@ func verify(ctx context.Context, source *table.Table, collection *schema.Collect
 }
 
 // read adds the records that match. A shard checks each against its postings as it reads it.
-func (d digests) read(ctx context.Context, index *cluster.Fanout, match query.Node) error {
+func (d digests) read(ctx context.Context, index search.Backend, match query.Node) error {
 	for pages := index.Scan(&search.ScanRequest{Query: query.Query{Match: match}}); ; {
 		page, err := pages.Next(ctx)
 		if err != nil {

@@ -24,12 +24,23 @@ type Phrase struct {
 }
 
 // InTags returns the condition that a tag or an enum holds the phrase.
-func (p *Phrase) InTags() Node {
+func (p *Phrase) InTags() Node { return Or(p.Alternatives()...).in(fields{kinds: InTags | InEnums}) }
+
+// Holders returns the condition that a record holds the phrase where that makes it less rare.
+func (p *Phrase) Holders() Node {
+	if p.Tags {
+		return Or(p.Alternatives()...).in(fields{kinds: InAll})
+	}
+	return Or(p.Alternatives()...).in(fields{kinds: InTexts})
+}
+
+// Alternatives returns a condition for the phrase, and one for each synonym.
+func (p *Phrase) Alternatives() []Node {
 	nodes := []Node{{Op: cmp.Or(p.Op, OpContains), Text: p.Text}}
 	for synonym := range strings.Lines(p.Synonyms) {
 		nodes = append(nodes, contains(strings.TrimSuffix(synonym, "\n")))
 	}
-	return Or(nodes...).in(fields{kinds: InTags | InEnums})
+	return nodes
 }
 
 // IsNear reports whether Near is set.

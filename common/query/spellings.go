@@ -44,13 +44,13 @@ func IsLatinWord(text string) bool {
 	return false
 }
 
-// maxJoined is the longest word that is looked for as two.
-const maxJoined = 32
+// MaxJoined is the longest word that is looked for as two.
+const MaxJoined = 32
 
 // Halves yields each way to write a folded text as two Latin words, if it is one.
 func Halves(text string) iter.Seq2[string, string] {
 	return func(yield func(string, string) bool) {
-		if len(text) > maxJoined || !IsLatinWord(text) {
+		if len(text) > MaxJoined || !IsLatinWord(text) {
 			return
 		}
 		for at := range text {
@@ -75,7 +75,7 @@ func Holds(tag string, op Op, text string) bool {
 		return false
 	case Find(tag, text, op == OpPrefix, 0) >= 0:
 		return true
-	case op != OpContains || len(text) > maxJoined || !strings.Contains(tag, text[:1]) || !IsLatinWord(text):
+	case op != OpContains || len(text) > MaxJoined || !strings.Contains(tag, text[:1]) || !IsLatinWord(text):
 		return false
 	}
 	for first, second := range Neighbours(tag) {

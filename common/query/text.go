@@ -142,9 +142,14 @@ func Squeeze(text string) string {
 // Like compiles an SQL pattern for use on folded text: % is any text, _ is one
 // character, and a backslash makes the next character plain.
 func Like(pattern string) (*regexp.Regexp, error) {
+	return regexp.Compile("(?s)^" + RewriteLike(pattern, regexp.QuoteMeta, ".*", ".") + "$")
+}
+
+// RewriteLike returns such a pattern in another syntax, given how that quotes folded text and what it has for % and for _.
+func RewriteLike(pattern string, quote func(string) string, anyText, anyCharacter string) string {
 	var expression, plain strings.Builder
 	flush := func(next string) {
-		expression.WriteString(regexp.QuoteMeta(fold.String(plain.String())) + next)
+		expression.WriteString(quote(fold.String(plain.String())) + next)
 		plain.Reset()
 	}
 	escaped := false
@@ -156,13 +161,13 @@ func Like(pattern string) (*regexp.Regexp, error) {
 		case r == '\\' && i+1 < len(pattern):
 			escaped = true
 		case r == '%':
-			flush(".*")
+			flush(anyText)
 		case r == '_':
-			flush(".")
+			flush(anyCharacter)
 		default:
 			plain.WriteRune(r)
 		}
 	}
-	flush("$")
-	return regexp.Compile("(?s)^" + expression.String())
+	flush("")
+	return expression.String()
 }

@@ -124,7 +124,7 @@ func (c *compiler) telling(clause string) (words []string) {
 			words = append(words, text)
 		}
 		// A slash parts a list. A space mostly does, so it joins only words as short as those of spring boot.
-		isName := joiner != 0 && joiner != '/' && (joiner != ' ' || len(last+text) <= maxJoined/2)
+		isName := joiner != 0 && joiner != '/' && (joiner != ' ' || len(last+text) <= MaxJoined/2)
 		if isName && !slices.Contains(c.synonyms.others[last], last+text) {
 			words = append(words, last+text)
 		}

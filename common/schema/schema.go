@@ -102,6 +102,10 @@ type Collection struct {
 	Where string `json:",omitempty"`
 	// Joins has each after the one that it is joined to.
 	Joins []Join `json:",omitempty"`
+	// OpenSearch is set if the index lives there, which a node decides when it resolves the collection.
+	OpenSearch *OpenSearchIndex `json:",omitempty"`
+	// Placement is what the config says of that.
+	Placement Placement `json:"-"`
 	// WhereLine is where the config has Where, or 0.
 	WhereLine int `json:"-"`
 	// Unbound says that the collection is as its config gives it, so that the form of its key is not known.

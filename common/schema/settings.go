@@ -40,6 +40,7 @@ func (c *Collection) SameRecords(other *Collection) bool {
 // Unresolved returns a copy of the collection as its config gives it, without what only its tables tell.
 func (c *Collection) Unresolved() *Collection {
 	bare := *c
+	bare.OpenSearch = nil
 	bare.KeyForms, bare.Fields, bare.Joins = nil, slices.Clone(c.Fields), slices.Clone(c.Joins)
 	for i := range bare.Fields {
 		bare.Fields[i].Rows = ""

@@ -105,6 +105,12 @@ func (f *Field) Split(text string) []string {
 	return nonEmpty
 }
 
+// IsShort reports whether a text could be a title or a name, and so is suggested.
+func IsShort(text string) bool {
+	const most = 32
+	return len(text) <= utf8.UTFMax*most && utf8.RuneCountInString(text) <= most && !strings.ContainsAny(text, "\n\r。")
+}
+
 // Trim removes white space around text, and the invisible marks that come along
 // when text is pasted.
 func Trim(text string) string {

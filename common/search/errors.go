@@ -12,6 +12,11 @@ var (
 	ErrForeignCursor   = errors.New("the cursor belongs to another search")
 )
 
+// UnanswerableError says why a Backend cannot answer a request exactly. Asking again will not help.
+type UnanswerableError struct{ Cause string }
+
+func (e *UnanswerableError) Error() string { return e.Cause }
+
 // MissingError says which shards had no live copy.
 type MissingError struct {
 	Shards []int

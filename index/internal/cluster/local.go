@@ -20,9 +20,8 @@ import (
 // Fresh is the greatest Age at which a copy is as good as any other.
 const Fresh = time.Second
 
-// LocalReplica is this node's copy of a shard.
+// LocalReplica is this node's copy of a shard. It is a shardapi.Shard too, unless its index is in OpenSearch.
 type LocalReplica interface {
-	shardapi.Shard
 	// Refresh returns once searches see the rows with those keys as they are now. If
 	// it fails and ctx was not canceled, Age is above Fresh until they do.
 	Refresh(ctx context.Context, keys []schema.Key) error
@@ -63,21 +62,7 @@ func (local Local) Handle(ctx context.Context, call *rpc.Request) (reply *rpc.Re
 		reply.Age = age
 	}
 	reply.Behind = reply.Age > 0 || shard.Behind()
-	switch {
-	case call.Stats != nil:
-		reply.Stats, err = shard.Stats(task, call.Stats)
-	case call.Search != nil:
-		reply.Result, err = shard.Search(task, call.Search)
-	case call.Fetch != nil:
-		reply.Records, err = shard.Fetch(task, call.Fetch)
-	case call.Scan != nil:
-		reply.Result, err = shard.Scan(task, call.Scan)
-	case call.Count != nil:
-		reply.Counts, err = shard.Count(task, call.Count)
-	case call.Suggest != nil:
-		reply.Suggestions, err = shard.Suggest(task, call.Suggest)
-	case call.Tally != nil:
-		reply.Tally, err = shard.Tally(task, call.Tally)
+	switch index, searchable := shard.(shardapi.Shard); {
 	case call.Refresh != nil:
 		// A refresh reads each of its rows from SQL, which may be frozen.
 		ctx, cancel := context.WithTimeout(ctx, rpc.PeerTimeout+time.Duration(len(call.Refresh))*200*time.Microsecond)
@@ -86,11 +71,36 @@ func (local Local) Handle(ctx context.Context, call *rpc.Request) (reply *rpc.Re
 		fallthrough
 	case call.Status:
 		reply.Status = new(shard.Status())
+	case searchable:
+		err = read(task, index, call, reply)
 	default:
-		err = errors.New("the request asks for nothing that this node knows")
+		err = errors.New("this node has no index of the shard")
 	}
 	if err != nil {
 		return rpc.Failure(err)
 	}
 	return reply
+}
+
+// read answers a call from a shard's index.
+func read(ctx context.Context, shard shardapi.Shard, call *rpc.Request, reply *rpc.Response) (err error) {
+	switch {
+	case call.Stats != nil:
+		reply.Stats, err = shard.Stats(ctx, call.Stats)
+	case call.Search != nil:
+		reply.Result, err = shard.Search(ctx, call.Search)
+	case call.Fetch != nil:
+		reply.Records, err = shard.Fetch(ctx, call.Fetch)
+	case call.Scan != nil:
+		reply.Result, err = shard.Scan(ctx, call.Scan)
+	case call.Count != nil:
+		reply.Counts, err = shard.Count(ctx, call.Count)
+	case call.Suggest != nil:
+		reply.Suggestions, err = shard.Suggest(ctx, call.Suggest)
+	case call.Tally != nil:
+		reply.Tally, err = shard.Tally(ctx, call.Tally)
+	default:
+		err = errors.New("the request asks for nothing that this node knows")
+	}
+	return err
 }

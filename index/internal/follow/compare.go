@@ -131,7 +131,10 @@ func (s *session) startComparison(ctx context.Context) {
 				return nil
 			})
 		}
-		run.keys, run.work = difference.Keys(), run.work+time.Since(resumed)
+		if run.err == nil {
+			run.keys, run.err = difference.Keys(ctx)
+		}
+		run.work += time.Since(resumed)
 		// A cancelled comparison must not overwrite its successor in the inbox.
 		s.inbox.put(func(m *messages) {
 			if ctx.Err() == nil {

@@ -42,6 +42,8 @@ type Options struct {
 	CompareInterval time.Duration
 	// JoinedInterval takes its place for a collection with joins while that has a log, if it is longer.
 	JoinedInterval time.Duration
+	// RoundInterval is the least time between two rounds of changes, if the Sink needs more than minRoundInterval.
+	RoundInterval time.Duration
 	// Node and Generation tell this follower from the others of the same shard.
 	Node       int
 	Generation string

@@ -56,17 +56,18 @@ func (p pendingRows) wait() time.Duration {
 func (s *session) readPending(ctx context.Context) error {
 	// A row id leads to the key that the row has, and to the key that it had.
 	err := s.read(ctx, table.ByRow, func(rows []schema.Key, records []schema.Record) error {
-		var keys []schema.Key
-		for _, row := range rows {
-			keys = append(keys, s.Sink.KeysOfRow(int64(row.Number))...)
+		ids := make([]int64, len(rows))
+		for i, row := range rows {
+			ids[i] = int64(row.Number)
 		}
+		keys, err := s.Sink.KeysOfRows(ctx, ids)
 		for _, record := range records {
 			if s.Slice.Contains(s.Collection, record.Key) {
 				keys = append(keys, record.Key)
 			}
 		}
 		s.pending.add(table.ByKey, keys, false)
-		return nil
+		return err
 	})
 	if err != nil || len(s.pending[table.ByKey]) == 0 {
 		return err

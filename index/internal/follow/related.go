@@ -150,9 +150,16 @@ func (s *session) queueUsers(ctx context.Context, relation int, keys []schema.Ke
 			return err
 		}
 	}
-	for _, key := range keys {
-		row := table.Row{Relation: relation, Key: key}
-		r.queue(row, append(s.Sink.Linked(s.reader.Link(row)), users[key]...))
+	links := make([]schema.Link, len(keys))
+	for i, key := range keys {
+		links[i] = s.reader.Link(table.Row{Relation: relation, Key: key})
+	}
+	linked, err := s.Sink.Linked(ctx, links)
+	if err != nil {
+		return err
+	}
+	for i, key := range keys {
+		r.queue(table.Row{Relation: relation, Key: key}, slices.Concat(linked[links[i]], users[key]))
 	}
 	return nil
 }

@@ -186,7 +186,7 @@ func (s *session) run(ctx context.Context) error {
 		case <-ctx.Done():
 		case <-s.inbox.urgent:
 			continue
-		case <-time.After(minRoundInterval - time.Since(began)):
+		case <-time.After(max(s.RoundInterval, minRoundInterval) - time.Since(began)):
 		}
 		select {
 		case <-ctx.Done():

@@ -1,6 +1,8 @@
 package follow
 
 import (
+	"context"
+
 	"bole/common/schema"
 	"bole/index/internal/shard"
 )
@@ -12,10 +14,10 @@ type Sink interface {
 	Update() Update
 	// Difference begins a comparison with the records that the sink has now.
 	Difference() Difference
-	// KeysOfRow returns those of the records that came from an SQL row.
-	KeysOfRow(row int64) []schema.Key
-	// Linked returns the keys of the records that were put with a link.
-	Linked(link schema.Link) []schema.Key
+	// KeysOfRows returns those of the records that came from some SQL rows.
+	KeysOfRows(ctx context.Context, rows []int64) ([]schema.Key, error)
+	// Linked returns the keys of the records that were put with each of some links.
+	Linked(ctx context.Context, links []schema.Link) (map[schema.Link][]schema.Key, error)
 	// Len returns the number of records.
 	Len() int
 
@@ -54,7 +56,7 @@ type Difference interface {
 	// See takes one record of the scan.
 	See(record schema.Record)
 	// Keys returns the keys whose records differ, and those that only one side has.
-	Keys() []schema.Key
+	Keys(ctx context.Context) ([]schema.Key, error)
 }
 
 // ShardSink returns a shard as a Sink.
@@ -63,4 +65,23 @@ func ShardSink(s *shard.Shard) Sink { return shardSink{s} }
 type shardSink struct{ *shard.Shard }
 
 func (s shardSink) Update() Update         { return s.Shard.Update() }
-func (s shardSink) Difference() Difference { return s.Shard.Difference() }
+func (s shardSink) Difference() Difference { return shardDifference{s.Shard.Difference()} }
+
+func (s shardSink) KeysOfRows(_ context.Context, rows []int64) (keys []schema.Key, _ error) {
+	for _, row := range rows {
+		keys = append(keys, s.KeysOfRow(row)...)
+	}
+	return keys, nil
+}
+
+func (s shardSink) Linked(_ context.Context, links []schema.Link) (map[schema.Link][]schema.Key, error) {
+	linked := make(map[schema.Link][]schema.Key, len(links))
+	for _, link := range links {
+		linked[link] = s.Shard.Linked(link)
+	}
+	return linked, nil
+}
+
+type shardDifference struct{ *shard.Difference }
+
+func (d shardDifference) Keys(context.Context) ([]schema.Key, error) { return d.Difference.Keys(), nil }

@@ -119,6 +119,13 @@ func Letters(text string) string {
 	}, text)
 }
 
+// CanSpell reports whether a folded text could be pinyin: c++ is none, but xi'an is.
+func CanSpell(text string) bool {
+	letters := Letters(text)
+	return letters != "" && !strings.ContainsFunc(letters, func(r rune) bool { return r > unicode.MaxASCII }) &&
+		len(letters) == len(text)-strings.Count(text, "'")-strings.Count(text, " ")
+}
+
 // Speller is an automaton over sounds. Readings overlap (xi, xian), so its state is every
 // offset into Letters that is still possible. It starts at offset 0.
 type Speller struct {

@@ -3,7 +3,6 @@ package segment
 import (
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"bole/common/fold"
 	"bole/common/schema"
@@ -130,17 +129,10 @@ func (b *fieldsBuilder) addText(i int, members []string) {
 	}
 	b.coders[i].text.Add(members...)
 	for n, member := range members {
-		if !field.Searched() || !isShort(member) {
+		if !field.Searched() || !schema.IsShort(member) {
 			members[n] = ""
 		}
 	}
-}
-
-// maxShort is the most characters in a text that could be a title or a name, and so is suggested.
-const maxShort = 32
-
-func isShort(text string) bool {
-	return len(text) <= utf8.UTFMax*maxShort && utf8.RuneCountInString(text) <= maxShort && !strings.ContainsAny(text, "\n\r。")
 }
 
 func (b *fieldsBuilder) addSegment(from *Segment, docIDs []int) {

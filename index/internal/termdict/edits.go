@@ -34,11 +34,16 @@ const MaxEdits = 2
 // WithinEdits looks up the terms without Chinese that are so many typing slips from a text.
 // A slip adds, drops or changes a letter, or swaps it with the next.
 func (d *Dict) WithinEdits(text string, edits int) Lookup {
-	l := newLevenshtein(text, edits)
 	if d.letters != nil {
-		return Lookup{candidates: ascending(d.letters.walk(nil, l.step))}
+		return Lookup{candidates: ascending(d.letters.walk(nil, newLevenshtein(text, edits).step))}
 	}
-	return Lookup{d, d.ids(), func(term string) bool {
+	return Lookup{d, d.ids(), IsWithinEdits(text, edits)}
+}
+
+// IsWithinEdits returns the test that WithinEdits looks terms up by. It is for one goroutine.
+func IsWithinEdits(text string, edits int) func(term string) bool {
+	l := newLevenshtein(text, edits)
+	return func(term string) bool {
 		depth := 0
 		for _, r := range term {
 			if query.IsChinese(r) || l.step(depth, letter(r)) == reject {
@@ -47,7 +52,7 @@ func (d *Dict) WithinEdits(text string, edits int) Lookup {
 			depth++
 		}
 		return l.step(depth, endOfKey) == acceptWhole
-	}}
+	}
 }
 
 // levenshtein is the automaton of the optimal string alignment distance from a text.

@@ -10,6 +10,7 @@ import (
 
 	"bole/common/query"
 	"bole/common/timeslice"
+	"bole/index/internal/pinyin"
 )
 
 // Parts yields terms, each with a part of it that is near some text. It stops early if its context ends.
@@ -18,13 +19,27 @@ type Parts = iter.Seq2[int32, string]
 // firstChinese is the least Chinese character. Latin words sort before it.
 const firstChinese = '\u2e80'
 
-// maxPart is the longest text, in bytes, that parts are looked up for.
-const maxPart = 64
+// MaxPart is the longest text, in bytes, that parts are looked up for.
+const MaxPart = 64
 
-// parts yields, of each candidate, the distinct parts that match finds. match returns the length of the one that rest starts with, or 0.
-func (d *Dict) parts(ctx context.Context, text string, candidates func() []int32, match func(rest string) int) Parts {
+// PartFinder returns the length of the part that the rest of a term starts with, or 0. It is for one goroutine.
+type PartFinder func(rest string) int
+
+// Append appends the distinct parts of a term that cut no Latin word.
+func (find PartFinder) Append(parts []string, term string) []string {
+	before := len(parts)
+	for at := range term {
+		if part := term[at : at+find(term[at:])]; part != "" && !slices.Contains(parts[before:], part) && query.Find(term, part, false, 0) >= 0 {
+			parts = append(parts, part)
+		}
+	}
+	return parts
+}
+
+// parts yields those of each candidate.
+func (d *Dict) parts(ctx context.Context, text string, candidates func() []int32, find PartFinder) Parts {
 	return func(yield func(int32, string) bool) {
-		if len(text) > maxPart {
+		if len(text) > MaxPart {
 			return
 		}
 		ids := d.ids
@@ -33,14 +48,8 @@ func (d *Dict) parts(ctx context.Context, text string, candidates func() []int32
 		}
 		var found []string
 		for id := range timeslice.Paced(ctx, slices.Values(ids())) {
-			term := d.Term(id)
-			found = found[:0]
-			for at := range term {
-				part := term[at : at+match(term[at:])]
-				if part == "" || slices.Contains(found, part) || query.Find(term, part, false, 0) < 0 {
-					continue
-				}
-				found = append(found, part)
+			found = find.Append(found[:0], d.Term(id))
+			for _, part := range found {
 				if !yield(id, part) {
 					return
 				}
@@ -70,11 +79,17 @@ func (d *Dict) Homophones(ctx context.Context, text string) Parts {
 		}
 		return ascending(slices.Concat(lists[:2]...))
 	}
-	return d.parts(ctx, text, candidates, func(rest string) (length int) {
+	return d.parts(ctx, text, candidates, FindHomophone(text))
+}
+
+// FindHomophone finds the parts of Homophones.
+func FindHomophone(text string) PartFinder {
+	table := pinyin.Load()
+	return func(rest string) (length int) {
 		differs := false
 		for _, typed := range text {
 			r, size := utf8.DecodeRuneInString(rest[length:])
-			if size == 0 || r != typed && (differs || !query.IsChinese(r) || !query.IsChinese(typed) || !d.pinyin.SoundAlike(r, typed)) {
+			if size == 0 || r != typed && (differs || !query.IsChinese(r) || !query.IsChinese(typed) || !table.SoundAlike(r, typed)) {
 				return 0
 			}
 			differs, length = differs || r != typed, length+size
@@ -83,7 +98,7 @@ func (d *Dict) Homophones(ctx context.Context, text string) Parts {
 			return 0
 		}
 		return length
-	})
+	}
 }
 
 // PinyinParts looks up the parts of two characters or more that a text spells, with some of them typed in pinyin.
@@ -105,28 +120,34 @@ func (d *Dict) PinyinParts(ctx context.Context, text string) Parts {
 		}
 		return ascending(ids)
 	}
-	return d.parts(ctx, text, candidates, func(rest string) int {
-		length, spelled := d.spell(rest, text)
+	return d.parts(ctx, text, candidates, FindSpelled(text))
+}
+
+// FindSpelled finds the parts of PinyinParts.
+func FindSpelled(text string) PartFinder {
+	text, table := strings.ReplaceAll(text, "'", ""), pinyin.Load()
+	return func(rest string) int {
+		length, spelled := spell(table, rest, text)
 		if part := rest[:length]; !spelled || part == text || utf8.RuneCountInString(part) < 2 {
 			return 0
 		}
 		return length
-	})
+	}
 }
 
 // spell returns the length of the start of a term that all of a text spells.
-func (d *Dict) spell(term, text string) (length int, spelled bool) {
+func spell(table *pinyin.Table, term, text string) (length int, spelled bool) {
 	r, size := utf8.DecodeRuneInString(term)
 	if text == "" || size == 0 {
 		return 0, text == ""
 	}
 	ways := []string{term[:size]}
 	if query.IsChinese(r) && text[0] < utf8.RuneSelf {
-		ways = d.pinyin.Syllables(r)
+		ways = table.Syllables(r)
 	}
 	for _, way := range ways {
 		if rest, fits := strings.CutPrefix(text, way); fits {
-			if length, spelled := d.spell(term[size:], rest); spelled {
+			if length, spelled := spell(table, term[size:], rest); spelled {
 				return size + length, true
 			}
 		}
@@ -137,22 +158,11 @@ func (d *Dict) spell(term, text string) (length int, spelled bool) {
 // WordsWithinEdit looks up the Latin words that are one typing slip from a text.
 func (d *Dict) WordsWithinEdit(ctx context.Context, text string) Parts {
 	l := newLevenshtein(text, 1)
-	// reach returns the length of a word's start that rules it out, or 0, and whether it is near.
-	reach := func(word string) (length int, near bool) {
-		depth := 0
-		for at, r := range word {
-			if l.step(depth, letter(r)) == reject {
-				return at + utf8.RuneLen(r), false
-			}
-			depth++
-		}
-		return 0, l.step(depth, endOfKey) == acceptWhole
-	}
 	candidates := func() (ids []int32) {
 		p := d.substrings
 		for token, end := 0, p.seek(string(firstChinese)); token < end; {
 			word := p.tokens.at(token)
-			length, near := reach(word)
+			length, near := l.reach(word)
 			if near {
 				ids = append(ids, p.terms.between(token, token+1)...)
 			}
@@ -163,18 +173,36 @@ func (d *Dict) WordsWithinEdit(ctx context.Context, text string) Parts {
 		}
 		return ascending(ids)
 	}
-	return d.parts(ctx, text, candidates, func(rest string) int {
+	return d.parts(ctx, text, candidates, FindWithinEdit(text))
+}
+
+// reach returns the length of a word's start that rules it out, or 0, and whether it is near.
+func (l *levenshtein) reach(word string) (length int, near bool) {
+	depth := 0
+	for at, r := range word {
+		if l.step(depth, letter(r)) == reject {
+			return at + utf8.RuneLen(r), false
+		}
+		depth++
+	}
+	return 0, l.step(depth, endOfKey) == acceptWhole
+}
+
+// FindWithinEdit finds the parts of WordsWithinEdit.
+func FindWithinEdit(text string) PartFinder {
+	l := newLevenshtein(text, 1)
+	return func(rest string) int {
 		if first, _ := utf8.DecodeRuneInString(rest); first >= firstChinese {
 			return 0
 		}
 		for run := range query.Runs(rest) {
 			for _, end := range []int{run.End, run.Stem} {
-				if _, near := reach(rest[:end]); near && run.Start == 0 {
+				if _, near := l.reach(rest[:end]); near && run.Start == 0 {
 					return end
 				}
 			}
 			break
 		}
 		return 0
-	})
+	}
 }

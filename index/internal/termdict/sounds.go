@@ -41,9 +41,15 @@ func (d *Dict) Spelled(text string, initials bool) Lookup {
 	case speller.Letters == "":
 		return Lookup{}
 	case d.sounds == nil:
-		return Lookup{d, d.ids(), func(term string) bool { return speller.Spells(term, false) }}
+		return Lookup{d, d.ids(), IsSpelled(text, initials)}
 	}
 	return Lookup{candidates: ascending(d.sounds.walk(nil, spelling(speller, false)))}
+}
+
+// IsSpelled returns the test that Spelled looks terms up by.
+func IsSpelled(text string, initials bool) func(term string) bool {
+	speller := &pinyin.Speller{Table: pinyin.Load(), Letters: asciiLetters(text), Initials: initials}
+	return func(term string) bool { return speller.Letters != "" && speller.Spells(term, false) }
 }
 
 // Completing looks up the terms with a word that starts as a text does, in writing, pinyin or initials.
@@ -51,21 +57,33 @@ func (d *Dict) Completing(text string) Lookup {
 	if text == "" {
 		return Lookup{candidates: d.ids()}
 	}
-	letters := asciiLetters(text)
-	// c++ is no pinyin, but xi'an is.
-	if letters == "" || len(letters) != len(text)-strings.Count(text, "'")-strings.Count(text, " ") {
+	if !pinyin.CanSpell(text) {
 		candidates, sure := d.candidates(text, true)
 		if sure {
 			return Lookup{candidates: candidates}
 		}
-		return Lookup{d, candidates, func(term string) bool { return query.Find(term, text, true, 0) >= 0 }}
+		return Lookup{d, candidates, Completes(text)}
+	}
+	if d.sounds == nil {
+		return Lookup{d, d.ids(), Completes(text)}
+	}
+	whole, initials := spellers(text)
+	return Lookup{candidates: ascending(d.sounds.walk(d.sounds.walk(nil, spelling(whole, true)), spelling(initials, true)))}
+}
+
+// Completes returns the test that Completing looks terms up by.
+func Completes(text string) func(term string) bool {
+	if !pinyin.CanSpell(text) {
+		return func(term string) bool { return text == "" || query.Find(term, text, true, 0) >= 0 }
 	}
 	// Latin letters spell themselves, so this finds the words that start so in writing too.
-	whole, initials := &pinyin.Speller{Table: d.pinyin, Letters: letters}, &pinyin.Speller{Table: d.pinyin, Letters: letters, Initials: true}
-	if d.sounds == nil {
-		return Lookup{d, d.ids(), func(term string) bool { return startsLike(term, whole) || startsLike(term, initials) }}
-	}
-	return Lookup{candidates: ascending(d.sounds.walk(d.sounds.walk(nil, spelling(whole, true)), spelling(initials, true)))}
+	whole, initials := spellers(text)
+	return func(term string) bool { return startsLike(term, whole) || startsLike(term, initials) }
+}
+
+func spellers(text string) (whole, initials *pinyin.Speller) {
+	letters := pinyin.Letters(text)
+	return &pinyin.Speller{Table: pinyin.Load(), Letters: letters}, &pinyin.Speller{Table: pinyin.Load(), Letters: letters, Initials: true}
 }
 
 // asciiLetters returns a text's letters and digits, if all are ASCII.

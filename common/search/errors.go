@@ -27,7 +27,10 @@ type MissingError struct {
 func (e *MissingError) Error() string {
 	parts := make([]string, len(e.Shards))
 	for i, shard := range e.Shards {
-		parts[i] = fmt.Sprintf("shard %d has no live copy (%v)", shard, e.Causes[i])
+		parts[i] = fmt.Sprintf("shard %d has no live copy", shard)
+		if i == 0 || e.Causes[i].Error() != e.Causes[i-1].Error() {
+			parts[i] += fmt.Sprintf(" (%v)", e.Causes[i])
+		}
 	}
 	return strings.Join(parts, "; ")
 }

@@ -153,7 +153,7 @@ type hit struct {
 	Sort  []json.RawMessage
 	// Fields has doc values.
 	Fields struct {
-		Record, Large [][]byte
+		Record, Large []binaryValue
 		Stamp         []stamp
 		Links         []uint32
 	}

@@ -1,7 +1,9 @@
 package opensearch
 
 import (
+	"bytes"
 	"context"
+	"encoding/base64"
 	"encoding/binary"
 	"errors"
 	"slices"
@@ -17,9 +19,17 @@ var errChanged = errors.New("a record changed while it was read")
 // fetchBytes bounds the records of one request for large ones, but for the first.
 const fetchBytes = 4 << 20
 
+// binaryValue is Base64, which OpenSearch pads in a stored field but not in a doc value.
+type binaryValue []byte
+
+func (v *binaryValue) UnmarshalText(text []byte) (err error) {
+	*v, err = base64.RawStdEncoding.AppendDecode(nil, bytes.TrimRight(text, "="))
+	return err
+}
+
 // kept returns the hit's record, or nil if it has not come.
 func (h *hit) kept() []byte {
-	for _, field := range [][][]byte{h.Fields.Large, h.Fields.Record} {
+	for _, field := range [][]binaryValue{h.Fields.Large, h.Fields.Record} {
 		if len(field) == 1 && len(field[0]) > rowBytes {
 			return field[0]
 		}
@@ -57,11 +67,11 @@ func (s *selection) read(ctx context.Context, found []hit, projection *search.Pr
 			return nil, err
 		}
 	}
-	hits, records, bytes := make([]search.Hit, 0, len(found)), make([]search.Stored, len(found)), 0
+	hits, records, size := make([]search.Hit, 0, len(found)), make([]search.Stored, len(found)), 0
 	for i := range found {
 		h := &found[i]
 		if h.kept() == nil && i > 0 && meter != nil {
-			if err := meter(bytes); err != nil {
+			if err := meter(size); err != nil {
 				return hits, err
 			}
 		}
@@ -78,24 +88,24 @@ func (s *selection) read(ctx context.Context, found []hit, projection *search.Pr
 		if err != nil {
 			return nil, err
 		}
-		hits, bytes = append(hits, search.Hit{Key: key, Score: s.ranking.score(h), Record: &records[i]}), bytes+records[i].Size()
+		hits, size = append(hits, search.Hit{Key: key, Score: s.ranking.score(h), Record: &records[i]}), size+records[i].Size()
 	}
 	if meter != nil {
-		err = meter(bytes)
+		err = meter(size)
 	}
 	return hits, err
 }
 
 // fetch reads a batch of the records that some hits lack, among them the first's.
 func (r *reader) fetch(ctx context.Context, found []hit) error {
-	lacking, keys, bytes := map[schema.Key]*hit{}, []any{}, 0
-	for i := 0; i < len(found) && bytes < fetchBytes; i++ {
+	lacking, keys, size := map[schema.Key]*hit{}, []any{}, 0
+	for i := 0; i < len(found) && size < fetchBytes; i++ {
 		if h := &found[i]; h.kept() == nil {
 			key, err := r.layout.keyOf(h)
 			if err != nil {
 				return err
 			}
-			lacking[key], keys, bytes = h, append(keys, keyValue(r.layout.collection, key)), bytes+h.stamp().maxBytes()
+			lacking[key], keys, size = h, append(keys, keyValue(r.layout.collection, key)), size+h.stamp().maxBytes()
 		}
 	}
 	replies, err := r.search(ctx, reading(oneOf(keyField, keys...), len(keys)))
@@ -106,7 +116,7 @@ func (r *reader) fetch(ctx context.Context, found []hit) error {
 		read := &replies[0].Hits.Hits[i]
 		key, err := r.layout.keyOf(read)
 		if h := lacking[key]; err == nil && h != nil && h.stamp() == read.stamp() && read.kept() != nil {
-			h.Fields.Large = [][]byte{read.kept()}
+			h.Fields.Large = []binaryValue{read.kept()}
 			delete(lacking, key)
 		}
 	}

@@ -24,10 +24,20 @@ const (
 
 func readCollections(node *yaml.Node, zone *time.Location) (collections []*schema.Collection, _ error) {
 	r := new(reader)
+	builtIns := []*schema.Collection{schema.Users(), schema.Documents(schema.Zone{Location: zone})}
 	for _, e := range r.entries(node, "jobs: {table: job, …}") {
-		collections = append(collections, r.collection(e, schema.Zone{Location: zone}))
+		if !schema.IsCollectionName(e.name.Value) {
+			r.refuse(e.name, "%q cannot name a collection; use up to 64 letters, digits, _ and -", e.name.Value)
+		}
+		set := r.settings(e.value, "table: job", "table", "key", "key_header", "key_from", "where", "joins", "fields", "boosts", "engine", "opensearch")
+		builtIn := slices.IndexFunc(builtIns, func(c *schema.Collection) bool { return c.Name == e.name.Value })
+		if builtIn >= 0 && onlyPlacement(set) {
+			builtIns[builtIn].Placement = r.placement(set)
+		} else {
+			collections = append(collections, r.collection(e, set, schema.Zone{Location: zone}))
+		}
 	}
-	for _, builtIn := range []*schema.Collection{schema.Users(), schema.Documents(schema.Zone{Location: zone})} {
+	for _, builtIn := range builtIns {
 		if !slices.ContainsFunc(collections, func(c *schema.Collection) bool { return strings.EqualFold(c.Name, builtIn.Name) }) {
 			collections = append(collections, builtIn)
 		}
@@ -35,11 +45,7 @@ func readCollections(node *yaml.Node, zone *time.Location) (collections []*schem
 	return collections, r.err
 }
 
-func (r *reader) collection(e entry, zone schema.Zone) *schema.Collection {
-	if !schema.IsCollectionName(e.name.Value) {
-		r.refuse(e.name, "%q cannot name a collection; use up to 64 letters, digits, _ and -", e.name.Value)
-	}
-	set := r.settings(e.value, "table: job", "table", "key", "key_header", "key_from", "where", "joins", "fields", "boosts")
+func (r *reader) collection(e entry, set map[string]*yaml.Node, zone schema.Zone) *schema.Collection {
 	c := &schema.Collection{Name: e.name.Value, Table: r.text(set["table"], e.name.Value), MaxKey: math.MaxUint64, Unbound: true}
 	r.key(c, set)
 	c.Where = r.where(set["where"])
@@ -70,6 +76,7 @@ func (r *reader) collection(e entry, zone schema.Zone) *schema.Collection {
 		r.refuse(e.name, "the collection %s has no fields; add some under fields, such as title: {type: text}", c.Name)
 	}
 	c.Boosts = r.boosts(c, set["boosts"])
+	c.Placement = r.placement(set)
 	return c
 }
 

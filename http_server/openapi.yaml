@@ -471,7 +471,7 @@ components:
       content:
         text/plain: {schema: {type: string}}
     Error:
-      description: The cause, and how to mend it.
+      description: The cause, and how to mend it. With 422 the code is `unanswerable`, for a search that OpenSearch cannot answer exactly.
       headers:
         Retry-After: {description: "With 429, the seconds to wait.", schema: {type: integer}}
       content:

@@ -25,7 +25,7 @@ const usage = `Usage: bole COMMAND [flags]
   init     write a config, guessed from a file or a table
   up       run every node on this machine, until Ctrl-C
   serve    run one node
-  verify   compare the running nodes with the table
+  verify   compare the index with the table
   reshard  change the number of shards while serving; needs -etcd
   logs     add, search, list, verify or drop logs
   token    sign a token that reads part of a collection
@@ -66,7 +66,7 @@ func Run(ctx context.Context, version string, args []string, stdout, stderr io.W
 	case "help", "-h", "-help", "--help":
 		_, err = io.WriteString(stdout, usage)
 	default:
-		err = usageError{fmt.Errorf("unknown command %q; bole help lists the commands", command)}
+		err = usageError{fmt.Errorf("unknown command %q; bole help lists the commands", withoutPassword(command))}
 	}
 	if err == nil || errors.Is(err, flag.ErrHelp) {
 		return 0
@@ -99,6 +99,10 @@ func runServe(ctx context.Context, args []string, stdout io.Writer) error {
 	if err != nil {
 		return err
 	}
+	if err := f.dialOpenSearch(); err != nil {
+		return err
+	}
+	defer f.network.OpenSearch.Close()
 	return serve.Run(ctx, serve.Options{
 		DataDir: f.dataDir, DSN: f.dsn, Config: f.config, Network: f.network, Listen: *listen, Number: *number, HTTP: f.httpOf(*number),
 		CompareInterval: f.compareInterval, JoinedInterval: f.joinedInterval(), Limits: *f.limits, Pprof: *pprof, Keys: keys, Origins: origins,
@@ -111,19 +115,29 @@ func runUp(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 	if err := f.parse(args, stdout); err != nil {
 		return err
 	}
+	// This checks the flags' form. Whether OpenSearch must answer is for each node to decide.
+	if err := f.dialOpenSearch(); err != nil {
+		return err
+	}
+	f.network.OpenSearch.Close()
 	program, err := os.Executable()
 	if err != nil {
 		return err
 	}
 	var passed []string
 	f.Visit(func(set *flag.Flag) {
-		if set.Name != "peers" && set.Name != "http" && set.Name != "dsn" {
+		switch set.Name {
+		case "peers", "http", "dsn", "opensearch":
+		default:
 			passed = append(passed, "-"+set.Name+"="+set.Value.String())
 		}
 	})
-	// In the environment, the password does not show in the nodes' command lines.
-	if f.dsn != "" {
-		if err := os.Setenv("BOLE_DSN", f.dsn); err != nil {
+	// In the environment, the passwords do not show in the nodes' command lines.
+	for variable, value := range map[string]string{"BOLE_DSN": f.dsn, openSearchVariable: f.openSearch.URLs} {
+		if value == "" {
+			continue
+		}
+		if err := os.Setenv(variable, value); err != nil {
 			return err
 		}
 	}

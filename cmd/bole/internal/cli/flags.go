@@ -9,6 +9,7 @@ import (
 
 	"bole/cmd/bole/internal/serve"
 	"bole/common/logflags"
+	"bole/index/opensearch"
 )
 
 // firstHTTPPort is node 0's.
@@ -22,6 +23,7 @@ type flags struct {
 	corsOrigins                string
 	dataDir, dsn, config, http string
 	compareInterval            time.Duration
+	openSearch                 opensearch.Options
 	// limits is nil on a command that runs no node.
 	limits *serve.Limits
 }
@@ -43,6 +45,7 @@ func newNodeFlags(command string) *flags {
 	f.StringVar(&f.corsOrigins, "cors_origins", "", "other sites whose pages may call the node, such as https://app.example.com, parted by commas")
 	f.DurationVar(&f.compareInterval, "compare_interval", f.compareInterval, "least pause between routine comparisons of the index with the whole table; if not given, 12h for joins that are followed by a log")
 	f.addStore(f.FlagSet)
+	addOpenSearch(f.FlagSet, &f.openSearch)
 	f.limits = new(serve.Limits)
 	addLimits(f.FlagSet, f.limits)
 	return f
@@ -57,7 +60,7 @@ func parseFlags(f *flag.FlagSet, args []string, help io.Writer) error {
 		f.Usage()
 		return err
 	case err != nil:
-		return usageError{fmt.Errorf("%w; %s -h lists the flags", err, f.Name())}
+		return usageError{fmt.Errorf("%s; %s -h lists the flags", withoutPassword(err.Error()), f.Name())}
 	case f.NArg() > 0:
 		return usageError{fmt.Errorf("%s takes only flags; %s -h lists them", f.Name(), f.Name())}
 	}

@@ -16,9 +16,14 @@ import (
 
 func runVerify(ctx context.Context, args []string, stdout io.Writer) (err error) {
 	f := newFlags("verify")
+	addOpenSearch(f.FlagSet, &f.openSearch)
 	if err := f.parse(args, stdout); err != nil {
 		return err
 	}
+	if err := f.dialOpenSearch(); err != nil {
+		return err
+	}
+	defer f.network.OpenSearch.Close()
 	settings, err := config.Load(f.config)
 	if err != nil {
 		return err
@@ -41,7 +46,7 @@ func runVerify(ctx context.Context, args []string, stdout io.Writer) (err error)
 	for _, collection := range served {
 		verdict, err := index.Verify(ctx, db, collection, f.network)
 		if err != nil {
-			return fmt.Errorf("verify needs the database, and every node of -peers running: %w", err)
+			return fmt.Errorf("verify needs %s: %w", verifyNeeds(collection, f.network), err)
 		}
 		for _, row := range verdict.Skipped {
 			fmt.Fprintf(out, "%s: %s\n", collection.Name, row)
@@ -62,4 +67,12 @@ func runVerify(ctx context.Context, args []string, stdout io.Writer) (err error)
 		return fmt.Errorf("the index differs from the table in %d keys", differing)
 	}
 	return nil
+}
+
+func verifyNeeds(collection *schema.Collection, network index.Network) string {
+	engine := collection.Placement.Engine
+	if engine == schema.OpenSearchEngine || engine == "" && network.OpenSearch != nil {
+		return "the database, OpenSearch, and as many -peers as there are nodes"
+	}
+	return "the database, and every node of -peers running"
 }

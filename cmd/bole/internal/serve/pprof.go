@@ -24,7 +24,7 @@ func servePprof(address string) (stop func(), _ error) {
 	if err != nil {
 		return nil, fmt.Errorf("-pprof: %w", err)
 	}
-	// pprof.Cmdline is left out, for -dsn may hold a password.
+	// pprof.Cmdline is left out, for -dsn and -opensearch may hold a password.
 	routes := http.NewServeMux()
 	routes.HandleFunc("/debug/pprof/", pprof.Index)
 	routes.HandleFunc("/debug/pprof/profile", pprof.Profile)

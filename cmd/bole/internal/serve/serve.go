@@ -123,6 +123,9 @@ func Run(ctx context.Context, o Options) (err error) {
 	running.Go(func() { configs.run(nodeCtx, hangUps) })
 	node.Settle(ctx)
 	glog.Infof("node %d: %s://%s, peers on %s, %s", o.Number, scheme, users.Addr(), peers.Addr(), db)
+	if o.OpenSearch != nil {
+		glog.Infof("node %d: OpenSearch at %s", o.Number, o.OpenSearch)
+	}
 	host, _, _ := net.SplitHostPort(o.HTTP)
 	handler := httpserver.New(httpserver.Options{
 		Node: node, DB: httpserver.Tables(db.Table), Logs: logStore, Keys: o.Keys, Origins: o.Origins, Host: host, Queries: configs.parser.Load,

@@ -17,7 +17,8 @@ import (
 type Options struct {
 	// Nodes is 1 if 0. Of two nodes only the first can be the cluster manager, so only the second may be lost.
 	Nodes int
-	// Settings go into every node's opensearch.yml, over this package's own.
+	// Settings go into every node's opensearch.yml, over this package's own. A given path.data
+	// outlasts Close, and must be writable by the server's user, which is nobody under root.
 	Settings map[string]any
 	// Benchmark runs the server as it is shipped: its own launcher, JVM options and modules.
 	Benchmark bool

@@ -31,6 +31,9 @@ type Server struct {
 
 func newServer(programs installation, folder string, o Options, settings map[string]any) (*Server, error) {
 	s := &Server{DataDir: filepath.Join(folder, "data"), programs: programs}
+	if given, ok := settings["path.data"].(string); ok {
+		s.DataDir = given
+	}
 	settings["path.data"], settings["path.logs"] = s.DataDir, filepath.Join(folder, "logs")
 	if err := writeConfig(programs, folder, settings); err != nil {
 		return nil, err

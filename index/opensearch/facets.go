@@ -77,6 +77,18 @@ func termsOf(field string, size, depth int) object {
 	return object{"terms": object{"field": field, "size": size, "shard_size": max(shardShare*depth, minShardSize), "show_term_doc_count_error": true}}
 }
 
+// including narrows termsOf to a list of keys, or to a regular expression.
+func including(aggregation object, keys any) object {
+	aggregation["terms"].(object)["include"] = keys
+	return aggregation
+}
+
+// byRecord makes termsOf read the values of each match, and spares numbering all values of the field after each write.
+func byRecord(aggregation object) object {
+	aggregation["terms"].(object)["execution_hint"] = "map"
+	return aggregation
+}
+
 // buckets is the answer to termsOf, by count and then key.
 type buckets struct {
 	// Error bounds the count of a value that no shard sent.
@@ -163,7 +175,7 @@ func (f *valueFacet) result(ctx context.Context) (search.Facet, error) {
 		for _, b := range f.leaders {
 			lookup.terms = append(lookup.terms, b.Key)
 		}
-		counts, err := f.spellings(ctx, lookup, f.matches, nil)
+		counts, err := f.spellings(ctx, lookup, f.matches)
 		if err != nil {
 			return search.Facet{}, err
 		}

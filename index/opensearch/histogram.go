@@ -50,8 +50,7 @@ func (h *histogram) ask(aggregations object) {
 	for i := range ranges {
 		ranges[i]["key"] = fmt.Sprint(i)
 	}
-	atEdges := termsOf(h.counted.value, maxBuckets, maxBuckets)
-	atEdges["terms"].(object)["execution_hint"] = "map"
+	atEdges := byRecord(termsOf(h.counted.value, maxBuckets, maxBuckets))
 	counted := allOf(exists(h.counted.number), noneOf(oneOf(h.counted.number, doubles...)))
 	edges := oneOf(h.counted.number, doubles...)
 	if h.rows != nil {

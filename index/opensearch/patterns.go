@@ -41,8 +41,6 @@ func both(one, other string) string { return "((" + one + ")&(" + other + "))" }
 
 func containing(part string) string { return inValueAny + "*" + part + ".*" }
 
-func sounding(sounds string) string { return inValueAny + "*" + partEnd + sounds }
-
 // nearPattern returns that of a request, or nothing if every term is near.
 func nearPattern(mode search.SuggestMode, text string) string {
 	const mostLiteral = 16
@@ -52,12 +50,10 @@ func nearPattern(mode search.SuggestMode, text string) string {
 		if text == "" {
 			return ""
 		} else if pinyin.CanSpell(text) {
-			pattern = spelled(letters, ".*;", wholeReadings(letters), firstLetters(letters))
+			pattern = spelled(letters, ".*;")
 		}
-	case search.Pinyin:
-		pattern = spelled(letters, ";", wholeReadings(letters))
-	case search.Initials:
-		pattern = spelled(letters, ";", firstLetters(letters))
+	case search.Pinyin, search.Initials:
+		pattern = spelled(letters, ";")
 	case search.OneEdit:
 		pattern = withinEdits(text, 1)
 	case search.TwoEdits:
@@ -72,47 +68,23 @@ func nearPattern(mode search.SuggestMode, text string) string {
 	return either(pattern, ".*"+partEnd+literal(anySounds))
 }
 
-const (
-	// earlierReadings and laterReadings pass over the other readings of a character.
-	earlierReadings, laterReadings = "([^ ;]*,)?", "(,[^ ;]*)?"
-	// Only exactLetters are followed through the readings, since the automaton doubles with each. Up to orderedLetters must stand in order.
-	exactLetters, orderedLetters = 4, 16
-)
+// Only exactLetters are followed through the readings, since the automaton doubles with each. Up to orderedLetters must stand in order.
+const exactLetters, orderedLetters = 3, 12
 
-// wholeReadings lets a character's reading end after any letter.
-func wholeReadings(letters string) string {
-	var ways []string
-	for _, letter := range firstCharacters(letters, exactLetters) {
-		ways = append(ways, string(letter))
-	}
-	return strings.Join(ways, "("+laterReadings+"[ ;]"+earlierReadings+")?")
-}
-
-// firstLetters takes each letter from the next character, but for the h of zh, ch and sh.
-func firstLetters(letters string) (pattern string) {
-	const next = "[^ ;]*[ ;]" + earlierReadings
-	for i, letter := range firstCharacters(letters, exactLetters) {
-		if i > 0 && letter == 'h' {
-			pattern += "(" + next + ")?"
-		} else if i > 0 {
-			pattern += next
-		}
-		pattern += string(letter)
-	}
-	return pattern
-}
-
-// spelled needs the sounds to have one of some ways after a start.
-func spelled(letters, start string, ways ...string) string {
+// spelled needs the sounds to have some letters after a start. Each letter but the first may begin a reading
+// of the next character, so this covers whole readings and initials alike.
+func spelled(letters, start string) string {
+	const otherReadings = "([^ ;]*,)?"
 	var ordered strings.Builder
 	for _, letter := range firstCharacters(letters, orderedLetters) {
 		fmt.Fprintf(&ordered, "[^%c]*%[1]c", letter)
 	}
-	pattern := start + earlierReadings + either(ways...) + ".*"
+	exact := strings.Split(string(firstCharacters(letters, exactLetters)), "")
+	pattern := start + otherReadings + strings.Join(exact, "([^ ;]*[ ;]"+otherReadings+")?") + ".*"
 	if len(letters) > exactLetters {
 		pattern = both(pattern, ordered.String()+".*")
 	}
-	return sounding(pattern)
+	return inValueAny + "*" + partEnd + pattern
 }
 
 // partlySpelled needs the text's longest run of Chinese or, if it has none, its letters.
@@ -124,7 +96,7 @@ func partlySpelled(text string, most int) string {
 		}
 	}
 	if letters := pinyin.Letters(text); longest == "" && letters != "" {
-		return spelled(letters, ".*[ ;]", wholeReadings(letters))
+		return spelled(letters, ".*[ ;]")
 	}
 	return containing("(" + string(firstCharacters(longest, most)) + ")")
 }

@@ -133,7 +133,9 @@ type shardCounts struct {
 
 // reply is that of a search.
 type reply struct {
-	TimedOut bool        `json:"timed_out"`
+	TimedOut bool `json:"timed_out"`
+	// CutShort is set if the search asked to end after so many records, and did.
+	CutShort bool        `json:"terminated_early"`
 	Shards   shardCounts `json:"_shards"`
 	Hits     struct {
 		Total struct {

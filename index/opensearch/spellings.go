@@ -7,9 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"bole/common/fold"
-	"bole/common/schema"
-	"bole/common/search"
 	"bole/index/internal/shardapi"
 )
 
@@ -48,14 +45,9 @@ func (l *spellingLookup) search(among clause) object {
 	return object{"size": 0, "track_total_hits": false, "query": allOf(among, anyOf(holders...)).dsl(), "aggs": aggregations}
 }
 
-// including narrows termsOf to a list of keys, or to a regular expression.
-func including(aggregation object, keys any) object {
-	aggregation["terms"].(object)["include"] = keys
-	return aggregation
-}
-
-// spellings returns the counts of each column. It starts from the reply to the lookup's search, unless that is nil.
-func (r *reader) spellings(ctx context.Context, l *spellingLookup, among clause, a *reply) ([][]shardapi.Count, error) {
+// spellings returns the counts of each column.
+func (r *reader) spellings(ctx context.Context, l *spellingLookup, among clause) ([][]shardapi.Count, error) {
+	var a *reply
 	counts := make([][]shardapi.Count, len(l.columns))
 	for i := 0; i < len(l.columns); {
 		if a == nil {
@@ -120,33 +112,4 @@ func (r *reader) spellingsIn(ctx context.Context, l *spellingLookup, c *column, 
 		}
 	}
 	return counts, true, nil
-}
-
-// valueLookup returns the one for some folded texts in the searched enums, or nil if there is nothing to ask.
-func (r *reader) valueLookup(texts []string) *spellingLookup {
-	if len(texts) == 0 {
-		return nil
-	}
-	l := &spellingLookup{columns: slices.DeleteFunc(slices.Clone(r.searched()), func(c *column) bool { return c.Type != schema.Enum })}
-	for _, text := range texts {
-		l.terms = append(l.terms, termOf(text))
-	}
-	if len(l.columns) == 0 {
-		return nil
-	}
-	return l
-}
-
-// values returns what a search.Result has of a valueLookup.
-func (r *reader) values(ctx context.Context, l *spellingLookup, a *reply) (values []search.Value, _ error) {
-	counts, err := r.spellings(ctx, l, r.visible, a)
-	for i := range counts {
-		for _, count := range counts[i] {
-			values = append(values, search.Value{Field: l.columns[i].Name, Folded: fold.String(count.Value), Value: count.Value})
-		}
-	}
-	slices.SortFunc(values, func(a, b search.Value) int {
-		return cmp.Or(cmp.Compare(a.Field, b.Field), cmp.Compare(a.Value, b.Value))
-	})
-	return values, err
 }

@@ -63,19 +63,19 @@ func (b backend) suggest(ctx context.Context, wanted *search.SuggestRequest, pin
 	return &search.SuggestResult{Coverage: r.Coverage, Tags: tags[:min(wanted.Limit, len(tags))]}, err
 }
 
+// Up to fewHolders records of each of OpenSearch's shards, to test their terms is quicker than to test every term of the shard.
+const fewHolders = 2000
+
 // deepen gives each column's terms to sure, more of them each time, until that is satisfied.
 func (s *suggester) deepen(ctx context.Context, sure func(lists []buckets) (bool, error)) error {
-	for depth := max(firstDepth(s.wanted.Limit), minShardSize/shardShare); ; depth *= deeper {
-		aggregations, size := object{}, min(depth, 3*maxBuckets/len(s.columns), maxBuckets)
-		var holders []clause
-		for _, c := range s.columns {
-			terms, holding := termsOf(c.term, size, depth), everything()
-			if s.pattern != "" {
-				terms, holding = including(terms, s.pattern), leaf("regexp", object{c.term: s.pattern})
-			}
-			aggregations[c.term], holders = terms, append(holders, holding)
+	few := s.pattern != ""
+	for depth := max(firstDepth(s.wanted.Limit), minShardSize/shardShare); ; {
+		size := min(depth, 3*maxBuckets/len(s.columns), maxBuckets)
+		replies, err := s.search(ctx, s.terms(size, depth, few))
+		if err == nil && few && replies[0].CutShort {
+			few = false
+			continue
 		}
-		replies, err := s.search(ctx, object{"size": 0, "track_total_hits": false, "query": allOf(s.among, anyOf(holders...)).dsl(), "aggs": aggregations})
 		lists := make([]buckets, len(s.columns))
 		for i := 0; i < len(lists) && err == nil; i++ {
 			err = replies[0].aggregation(s.columns[i].term, &lists[i])
@@ -88,7 +88,29 @@ func (s *suggester) deepen(ctx context.Context, sure func(lists []buckets) (bool
 		} else if size < depth {
 			return unanswerable("too many values are as near to %.40q as the best; type more of it", s.wanted.Text)
 		}
+		depth *= deeper
 	}
+}
+
+// terms returns the search for each column's most used terms that fit the pattern.
+func (s *suggester) terms(size, depth int, few bool) object {
+	aggregations := object{}
+	var holders []clause
+	for _, c := range s.columns {
+		terms, holding := termsOf(c.term, size, depth), everything()
+		if s.pattern != "" {
+			terms, holding = including(terms, s.pattern), leaf("regexp", object{c.term: s.pattern})
+		}
+		if few {
+			terms = byRecord(terms)
+		}
+		aggregations[c.term], holders = terms, append(holders, holding)
+	}
+	body := object{"size": 0, "track_total_hits": true, "query": allOf(s.among, anyOf(holders...)).dsl(), "aggs": aggregations}
+	if few {
+		body["terminate_after"] = fewHolders
+	}
+	return body
 }
 
 func (s *suggester) test() (func(term string) bool, error) {
@@ -136,7 +158,7 @@ func (s *suggester) wholes(ctx context.Context) ([]search.Count, error) {
 	if err != nil || len(lookup.terms) == 0 {
 		return nil, err
 	}
-	counts, err := s.spellings(ctx, lookup, s.among, nil)
+	counts, err := s.spellings(ctx, lookup, s.among)
 	return shardapi.Counts{List: slices.Concat(counts...)}.Shown(nil), err
 }
 

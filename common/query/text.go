@@ -92,23 +92,31 @@ func isLetter(r rune) bool { return unicode.IsLetter(r) && !IsChinese(r) }
 // stands in the folded tag and cuts none of its Latin words, or -1. It may end
 // before a version number, or anywhere if it is a prefix.
 func Find(tag, term string, prefix bool, from int) int {
-	for from <= len(tag) {
+	// No word reaches over bound, so none is read twice however often the term stands in it.
+	for bound := 0; from <= len(tag); {
 		i := strings.Index(tag[from:], term)
 		if i < 0 {
 			break
 		}
-		if start := from + i; !splitsWord(tag, start, start+len(term), prefix) {
+		start := from + i
+		around, splits := splitWord(tag[bound:], start-bound, start-bound+len(term), prefix)
+		if !splits {
 			return start
 		}
-		from += i + 1
+		from = start + 1
+		if bound+around.Start <= start {
+			bound += around.End
+			from = bound
+		}
 	}
 	return -1
 }
 
-func splitsWord(tag string, start, end int, prefix bool) bool {
+// splitWord returns the first Latin word that a span of a text cuts, if it cuts one.
+func splitWord(tag string, start, end int, prefix bool) (_ Run, splits bool) {
 	first, _ := utf8.DecodeRuneInString(tag[start:])
 	if last, _ := utf8.DecodeLastRuneInString(tag[:end]); IsChinese(first) && IsChinese(last) {
-		return false
+		return Run{}, false
 	}
 	// No word reaches over a space or a Chinese character, so the scan can start at the last of those.
 	before := max(strings.LastIndexFunc(tag[:start], func(r rune) bool { return r == ' ' || IsChinese(r) }), 0)
@@ -116,13 +124,13 @@ func splitsWord(tag string, start, end int, prefix bool) bool {
 	for word := range Runs(tag) {
 		switch {
 		case word.Start >= end:
-			return false
+			return Run{}, false
 		case word.Chinese:
 		case word.Start < start && start < word.End, !prefix && end < word.End && end != word.Stem:
-			return true
+			return Run{Start: before + word.Start, End: before + word.End}, true
 		}
 	}
-	return false
+	return Run{}, false
 }
 
 // Squeeze makes one space of each stretch of white space, as text fields are searched.

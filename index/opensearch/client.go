@@ -119,7 +119,7 @@ func parseURLs(list string) (urls []*url.URL, _ error) {
 	for i, text := range strings.Split(nextURL.ReplaceAllString(strings.Trim(list, ", \t\r\n"), "\n$1"), "\n") {
 		u, err := url.Parse(strings.TrimSpace(text))
 		if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || strings.ContainsAny(u.Host+u.Path, "@,") || u.RawQuery+u.Fragment != "" {
-			return nil, fmt.Errorf("-opensearch: URL %d is not like https://user:password@host:9200; in a password, write %% / ? # as %%25 %%2F %%3F %%23", i+1)
+			return nil, fmt.Errorf("-opensearch: URL %d is not like https://user:password@host:9200; percent-encode a password, as in %%25 %%2F %%3F %%23 %%20 for %% / ? # and a space", i+1)
 		}
 		user = cmp.Or(u.User, user)
 		u.User, u.Path = user, strings.TrimRight(u.Path, "/")

@@ -81,6 +81,9 @@ type serverError struct {
 
 func (e *serverError) Error() string { return e.message }
 
+// indexClosed is the one Type with the status 400 that is no fault of the request.
+const indexClosed = "index_closed_exception"
+
 // shownValue is where OpenSearch's reasons start to quote a document or a query.
 var shownValue = regexp.MustCompile(`(?s)(['"{]|Preview of|The prefix of|in document with id).*`)
 
@@ -96,7 +99,11 @@ func (s *server) refusal(status int, body []byte) error {
 	case status == http.StatusUnauthorized:
 		return &serverError{Status: status, message: fmt.Sprintf("OpenSearch at %s refuses the user or the password; give them as in https://user:password@host:9200", s.address)}
 	case sonic.Unmarshal(body, &reply) != nil || reply.Error.Type == "":
-		return &serverError{Status: status, message: fmt.Sprintf("OpenSearch at %s answers %d %s", s.address, status, http.StatusText(status))}
+		message := fmt.Sprintf("OpenSearch at %s answers %d %s", s.address, status, http.StatusText(status))
+		if status == http.StatusBadRequest && strings.HasPrefix(s.address, "http:") {
+			message += "; it may want https://"
+		}
+		return &serverError{Status: status, message: message}
 	}
 	return reply.Error.asError(status)
 }

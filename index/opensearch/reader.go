@@ -317,6 +317,6 @@ func (r *reader) countEach(ctx context.Context, within clause, each []query.Node
 
 // passesLimit reports whether OpenSearch refused a query for its size or its cost.
 func (e *serverError) passesLimit() bool {
-	return e.Status == http.StatusBadRequest || e.Status == http.StatusRequestEntityTooLarge ||
+	return e.Status == http.StatusBadRequest && e.Type != indexClosed || e.Status == http.StatusRequestEntityTooLarge ||
 		strings.Contains(e.message, "too_many_") || strings.Contains(e.message, "too_complex_")
 }

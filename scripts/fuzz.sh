@@ -10,5 +10,6 @@ echo "$listing" |
 	awk '/^Fuzz/ { found[n++] = $1 } $1 == "ok" { for (i = 0; i < n; i++) print $2, found[i]; n = 0 }' |
 	while read -r package target; do
 		echo "$package $target"
-		"$go" test -tags "$1" -run '^$' -fuzz "^$target\$" -fuzztime "$2" "$package" </dev/null
+		# By default a minute may go to shrinking one input, which leaves a short run no time to fuzz.
+		"$go" test -tags "$1" -run '^$' -fuzz "^$target\$" -fuzztime "$2" -fuzzminimizetime 20x "$package" </dev/null
 	done

@@ -26,6 +26,7 @@ export const ADVICE = {
   not_found: { zh: '服务器上没有这个地址。请刷新页面；若一直如此，请联系管理员。', en: 'The server has no such address. Reload the page; if this lasts, tell your administrator.' },
   bad_method: { zh: '服务器不接受这种请求。请刷新页面；若一直如此，请联系管理员。', en: 'The server does not take this request. Reload the page; if this lasts, tell your administrator.' },
   too_large: { zh: '这次搜索的内容太多。请缩短搜索词，或减少筛选条件。', en: 'This search is too large. Use fewer words or filters.' },
+  unanswerable: { zh: '这次搜索无法得到精确的结果。请减少搜索词，或增加筛选条件。', en: 'This search cannot be answered exactly. Use fewer words or narrower filters.' },
   overloaded: { zh: '搜索服务正忙。请过几秒再试。', en: 'The search service is busy. Try again in a few seconds.' },
   timed_out: { zh: '搜索用时太长，已被中止。请减少搜索词或增加筛选条件，然后重试。', en: 'The search took too long and was stopped. Use fewer words or narrower filters, and try again.' },
   missing_shards: { zh: '有分片没有响应，得不到完整的结果。请稍后重试；若一直如此，请联系管理员。', en: 'A shard does not answer. Try again shortly; if this lasts, tell your administrator.' },
@@ -71,7 +72,7 @@ export function needsKey(error) {
 
 /** @param {unknown} error Whether the same request would only fail again. */
 export function isMistake(error) {
-  return error instanceof Refusal && [400, 404, 413, 414, 431].includes(error.status);
+  return error instanceof Refusal && [400, 404, 413, 414, 422, 431].includes(error.status);
 }
 
 /** @param {unknown} error */

@@ -83,9 +83,9 @@ func medianRestart(ctx context.Context, e engine, times int, check func() error)
 	return time.Duration(median(took)), nil
 }
 
-// restartsOf is one for a peer, since OpenSearch takes long to start.
+// restartsOf is one for any but Bole on its own engine, since OpenSearch takes long to start.
 func restartsOf(e engine) int {
-	if _, isBole := e.(*bole); isBole {
+	if _, own := e.(*bole); own {
 		return timedRestarts
 	}
 	return 1

@@ -40,6 +40,41 @@ func classes() []class {
 	}
 }
 
+// id is the class's name in -classes.
+func (c class) id() string {
+	id, _, _ := strings.Cut(c.name, ",")
+	if c.typed {
+		return id + "-typed"
+	}
+	return id
+}
+
+// These name, in -classes, the steps of a race that follow its classes.
+const awkwardClass, followingClass = "awkward", "following"
+
+func raceClasses() []class {
+	return slices.DeleteFunc(classes(), func(c class) bool { return c.suggest })
+}
+
+// chooseClasses reads -classes, which if empty means all.
+func chooseClasses(chosen string, texts bool) ([]string, error) {
+	var known []string
+	if texts {
+		for _, c := range textClasses() {
+			known = append(known, c.name)
+		}
+	} else {
+		for _, c := range raceClasses() {
+			known = append(known, c.id())
+		}
+		known = append(known, awkwardClass, followingClass)
+	}
+	if chosen == "" {
+		return known, nil
+	}
+	return parseList(chosen, known)
+}
+
 // query asks for all of its tags. An empty attribute means any.
 type query row
 

@@ -49,10 +49,8 @@ func runComparison(ctx context.Context, o options, out io.Writer) error {
 		return err
 	}
 	debug.FreeOSMemory()
-	for _, e := range r.entrants {
-		if err := r.admit(ctx, e); err != nil {
-			return fmt.Errorf("%s: %w", e.deployment().name, err)
-		}
+	if err := r.admit(ctx); err != nil {
+		return err
 	}
 	for _, e := range r.entrants {
 		if err := r.warm(ctx, e); err != nil {

@@ -53,6 +53,22 @@ func (o options) profiles(folder string) (file string, rows []row, err error) {
 	})
 }
 
+// profileSource names the profiles. A file is known by its name and size.
+func (o options) profileSource() (string, error) {
+	source := fmt.Sprintf("%d profiles made up, seed %d", o.rows, o.seed)
+	if o.file != "" {
+		info, err := os.Stat(o.file)
+		if err != nil {
+			return "", err
+		}
+		source = fmt.Sprintf("profiles of %s, %d bytes", info.Name(), info.Size())
+	}
+	if o.rare {
+		source += ", with rare tags"
+	}
+	return source, nil
+}
+
 // makeRare ends every tenth tag in three Chinese characters that no other has.
 func makeRare(rows []row) {
 	const first, span = '一', 3000

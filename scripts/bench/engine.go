@@ -30,6 +30,8 @@ type engine interface {
 	start(ctx context.Context) error
 	load(c class, queries []query) load
 	read(c class, reply []byte) (replySummary, error)
+	// close kills whatever the engine has started.
+	close()
 }
 
 // deployment describes an engine's installation and its running processes.
@@ -41,6 +43,21 @@ type deployment struct {
 	profiles  string
 	processes []*proctest.Process
 	warmUp    time.Duration
+	// earlier is the load that an earlier race left in folder, or nil if this one loads.
+	earlier *keptLoad
+	cost    loadCost
+}
+
+// loadCost is what a load into OpenSearch took, beside its time.
+type loadCost struct {
+	// Import is the time that filling the table took.
+	Import time.Duration
+	// These are from the filled table, or from the first bulk request, until all is searchable.
+	OpenSearchCPU, BoleCPU time.Duration
+	Database               databaseWork
+	// MergeCPU is OpenSearch's for the force merge, and IndexBytes the size after it.
+	MergeCPU   time.Duration
+	IndexBytes int64
 }
 
 func (s *deployment) data() string { return s.folder + "/data" }

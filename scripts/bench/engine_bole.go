@@ -17,6 +17,8 @@ type bole struct {
 	collection string
 	// flags go to every node. pprof has the address of each node's profiles, or is nil.
 	flags, pprof []string
+	// pprofFolder takes the profiles.
+	pprofFolder string
 }
 
 // newBole starts nothing. The caller must Close the cluster.
@@ -34,11 +36,12 @@ func newBole(b build, folder string, warmUp time.Duration) (*bole, error) {
 func (b *bole) configure(o options, addresses []string) {
 	b.flags = strings.Fields(o.nodeFlags)
 	if o.pprof != "" {
-		b.pprof = addresses
+		b.pprof, b.pprofFolder = addresses, o.pprof
 	}
 }
 
 func (b *bole) deployment() *deployment { return &b.at }
+func (b *bole) close()                  { b.cluster.Close() }
 
 func (b *bole) prepare(ctx context.Context, _ []row) error {
 	p, err := proctest.Start(b.cluster.Programs.Bole, "version")

@@ -15,6 +15,7 @@ import (
 type meilisearch struct{ at deployment }
 
 func (m *meilisearch) deployment() *deployment { return &m.at }
+func (m *meilisearch) close()                  { m.at.kill() }
 func (m *meilisearch) input() string           { return filepath.Join(m.at.folder, "people.ndjson") }
 
 func (m *meilisearch) start(context.Context) error {

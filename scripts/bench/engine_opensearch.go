@@ -3,26 +3,20 @@ package main
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"net"
 	"net/http"
-	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strconv"
 
 	"golang.org/x/sync/errgroup"
 )
 
-// openSearch has one force-merged shard, and 2 GB of heap.
+// openSearch has one force-merged shard, and is asked directly.
 type openSearch struct {
-	at deployment
-	// transport is the address of its port for other nodes, of which it has none.
-	transport string
-	index     string
-	bulks     []string
+	at     deployment
+	server openSearchServer
+	index  string
+	bulks  []string
 }
 
 const (
@@ -30,60 +24,16 @@ const (
 	bulkSenders = 3
 	// With generated ids, OpenSearch skips a lookup for each row.
 	bulkAction = `{"index":{}}` + "\n"
-	// nobody is the user that OpenSearch runs as when root runs the race. It refuses to run as root.
-	nobody = 65534
 )
 
-func (o *openSearch) deployment() *deployment { return &o.at }
-func (o *openSearch) home() string            { return filepath.Join(o.at.programs, "../libexec/opensearch") }
-func (o *openSearch) config() string          { return filepath.Join(o.at.folder, "config") }
-
-func (o *openSearch) start(context.Context) error {
-	command := []string{filepath.Join(o.home(), "bin/opensearch")}
-	if os.Geteuid() == 0 {
-		id := strconv.Itoa(nobody)
-		command = append([]string{"setpriv", "--reuid", id, "--regid", id, "--clear-groups", "--pdeathsig", "KILL"}, command...)
-	}
-	return o.at.launch([]string{
-		"OPENSEARCH_JAVA_HOME=" + filepath.Join(o.at.programs, "../lib/jvm"), "OPENSEARCH_PATH_CONF=" + o.config(),
-		"OPENSEARCH_TMPDIR=" + o.at.folder, "OPENSEARCH_JAVA_OPTS=-Xms2g -Xmx2g",
-	}, command[0], command[1:]...)
-}
-
-// configure copies the shipped config, less the options that write into the installation.
-func (o *openSearch) configure() error {
-	if err := os.RemoveAll(o.config()); err != nil {
-		return err
-	}
-	if err := os.CopyFS(o.config(), os.DirFS(filepath.Join(o.home(), "config"))); err != nil {
-		return err
-	}
-	options, err := os.ReadFile(filepath.Join(o.config(), "jvm.options"))
-	if err != nil {
-		return err
-	}
-	host, port, _ := net.SplitHostPort(o.at.address)
-	_, transport, _ := net.SplitHostPort(o.transport)
-	err = errors.Join(
-		os.MkdirAll(filepath.Join(o.home(), "plugins"), 0o755),
-		os.WriteFile(filepath.Join(o.config(), "jvm.options"), regexp.MustCompile(`(?m)^.*(logs/|HeapDump).*$`).ReplaceAll(options, nil), 0o644),
-		os.WriteFile(filepath.Join(o.config(), "opensearch.yml"), marshal(object{
-			"discovery.type": "single-node", "network.host": host, "http.port": port, "transport.port": transport,
-			"path.data": o.at.data(), "path.logs": filepath.Join(o.at.folder, "logs"), "cluster.routing.allocation.disk.threshold_enabled": false,
-		}), 0o644))
-	if err != nil || os.Geteuid() != 0 {
-		return err
-	}
-	return errors.Join(os.Chmod(filepath.Dir(o.at.folder), 0o755), os.Chown(o.at.folder, nobody, nobody), os.Chown(o.config(), nobody, nobody))
-}
+func (o *openSearch) deployment() *deployment         { return &o.at }
+func (o *openSearch) start(ctx context.Context) error { return o.server.start(ctx, &o.at) }
+func (o *openSearch) close()                          { o.server.close() }
 
 func (o *openSearch) prepare(ctx context.Context, rows []row) error {
 	o.index = "people"
-	if err := o.configure(); err != nil {
-		return err
-	}
-	if err := o.start(ctx); err != nil {
-		return err
+	if o.at.earlier != nil {
+		return nil
 	}
 	for some := range slices.Chunk(rows, bulkRows) {
 		path := filepath.Join(o.at.folder, fmt.Sprint("bulk", len(o.bulks)))
@@ -99,13 +49,11 @@ func (o *openSearch) prepare(ctx context.Context, rows []row) error {
 	return o.create(ctx, object{"dynamic": false, "_source": object{"excludes": []string{"tags"}}, "properties": fields})
 }
 
-// create waits for the started server, and makes the index.
+// create starts the server, and makes the index.
 func (o *openSearch) create(ctx context.Context, mappings object) error {
-	var about struct{ Version struct{ Number string } }
-	if err := o.at.processes[0].Until(ctx, func() bool { return o.at.call(ctx, http.MethodGet, "/", nil, &about) == nil }); err != nil {
+	if err := o.start(ctx); err != nil {
 		return err
 	}
-	o.at.version = about.Version.Number
 	return o.at.call(ctx, http.MethodPut, "/"+o.index, object{
 		"settings": object{"number_of_shards": 1, "number_of_replicas": 0, "refresh_interval": -1, "translog.durability": "async"},
 		"mappings": mappings,
@@ -122,6 +70,8 @@ func (o *openSearch) bulk(ctx context.Context, body any) error {
 }
 
 func (o *openSearch) fill(ctx context.Context) error {
+	before := o.server.cpu()
+	defer func() { o.at.cost.OpenSearchCPU = o.server.cpu() - before }()
 	var senders errgroup.Group
 	senders.SetLimit(bulkSenders)
 	for _, path := range o.bulks {
@@ -134,12 +84,7 @@ func (o *openSearch) fill(ctx context.Context) error {
 }
 
 func (o *openSearch) settle(ctx context.Context) error {
-	for _, step := range []string{"_forcemerge?max_num_segments=1", "_refresh", "_flush"} {
-		if err := o.at.call(ctx, http.MethodPost, "/"+o.index+"/"+step, nil, nil); err != nil {
-			return err
-		}
-	}
-	return nil
+	return o.server.merge(ctx, o.index, &o.at.cost)
 }
 
 func (o *openSearch) load(c class, queries []query) load {

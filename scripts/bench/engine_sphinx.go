@@ -58,6 +58,7 @@ searchd {
 `
 
 func (s *sphinx) deployment() *deployment { return &s.at }
+func (s *sphinx) close()                  { s.at.kill() }
 func (s *sphinx) config() string          { return filepath.Join(s.at.folder, "sphinx.conf") }
 
 func (q query) words() string {
@@ -83,7 +84,7 @@ func (s *sphinx) prepare(ctx context.Context, rows []row) error {
 	}
 	oneLine := strings.NewReplacer("\t", " ", "\n", " ", "\r", " ")
 	return errors.Join(
-		os.Mkdir(s.at.data(), 0o700),
+		os.MkdirAll(s.at.data(), 0o700),
 		os.WriteFile(s.config(), fmt.Appendf(nil, sphinxConfig, s.at.folder, s.at.data(), s.at.address), 0o600),
 		writeRows(filepath.Join(s.at.folder, "people.tsv"), rows, func(r row) []byte {
 			// Sphinx refuses the id 0.

@@ -21,16 +21,17 @@ const copyTable = "bench_unfollowed"
 type setting struct {
 	name string
 	// writer is nil for no writes.
-	writer   *writer
-	followed bool
-	periods  []period
+	writer *writer
+	// marked times markers among the writes. quiet leaves the searches out.
+	marked, quiet bool
+	periods       []period
 }
 
 // period is one setting's turn in a round. CPU is in cores.
 type period struct {
-	searchRate, writeRate            float64
-	writerCPU, databaseCPU, nodesCPU float64
-	delays                           []time.Duration
+	searchRate, writeRate                           float64
+	writerCPU, databaseCPU, nodesCPU, openSearchCPU float64
+	delays                                          []time.Duration
 }
 
 func (b *bench) following(ctx context.Context, out io.Writer) (err error) {
@@ -47,7 +48,7 @@ func (b *bench) following(ctx context.Context, out io.Writer) (err error) {
 	if _, err := b.db.SQL().ExecContext(ctx, "INSERT INTO "+copyTable+" SELECT * FROM "+b.db.Quote(usersTable)); err != nil {
 		return err
 	}
-	idle, unfollowed, followed := &setting{name: "none"}, &setting{name: "to an unfollowed copy"}, &setting{name: "to the table", followed: true}
+	idle, unfollowed, followed := &setting{name: "none"}, &setting{name: "to an unfollowed copy"}, &setting{name: "to the table", marked: true}
 	unfollowed.writer, err = newWriter(ctx, b.db, copyTable, b.seed)
 	if err != nil {
 		return err
@@ -57,9 +58,24 @@ func (b *bench) following(ctx context.Context, out io.Writer) (err error) {
 		return err
 	}
 	settings := []*setting{idle, unfollowed, followed}
+	if err := b.measureSettings(ctx, settings); err != nil {
+		return err
+	}
 
+	fmt.Fprintf(out, "\nFollowing: %s on %d connections; transactions of %d rows (%d updates, 1 insert, 1 delete); median of %d rounds of %s\n",
+		b.classes[0].name, b.connections, transactionRows, transactionRows-2, b.rounds, b.spell)
+	fmt.Fprintln(out, "writes\trows/s\tqueries/s\tshare of idle\tleast–most\twriter CPU\tdatabase CPU\tnodes CPU")
+	for _, s := range settings {
+		s.print(out, idle)
+	}
+	fmt.Fprintln(out, "commit to searchable:", percentiles(followed.delays()))
+	return nil
+}
+
+// measureSettings warms up under the last setting, and then gives each a period in every round.
+func (b *bench) measureSettings(ctx context.Context, settings []*setting) error {
 	progress("following: warming up")
-	if _, err := b.measurePeriod(ctx, followed); err != nil {
+	if _, err := b.measurePeriod(ctx, settings[len(settings)-1]); err != nil {
 		return err
 	}
 	for number := range b.rounds {
@@ -71,28 +87,23 @@ func (b *bench) following(ctx context.Context, out io.Writer) (err error) {
 			if err != nil {
 				return fmt.Errorf("writes %s: %w", s.name, err)
 			}
+			if s.marked && len(result.delays) == 0 {
+				return errors.New("no marker was written; give a longer -spell")
+			}
 			s.periods = append(s.periods, result)
 		}
 	}
-
-	fmt.Fprintf(out, "\nFollowing: %s on %d connections; transactions of %d rows (%d updates, 1 insert, 1 delete); median of %d rounds of %s\n",
-		b.classes[0].name, b.connections, transactionRows, transactionRows-2, b.rounds, b.spell)
-	fmt.Fprintln(out, "writes\trows/s\tqueries/s\tshare of idle\tleast–most\twriter CPU\tdatabase CPU\tnodes CPU")
-	for _, s := range settings {
-		s.print(out, idle)
-	}
-	var delays []time.Duration
-	for _, s := range followed.periods {
-		delays = append(delays, s.delays...)
-	}
-	if len(delays) == 0 {
-		return errors.New("no marker was written; give a longer -spell")
-	}
-	fmt.Fprintln(out, "commit to searchable:", percentiles(delays))
 	return nil
 }
 
-// measurePeriod searches for at least -spell, with the setting's writer beside it.
+func (s *setting) delays() (all []time.Duration) {
+	for _, result := range s.periods {
+		all = append(all, result.delays...)
+	}
+	return all
+}
+
+// measurePeriod searches or waits for at least -spell, with the setting's writer beside it.
 func (b *bench) measurePeriod(ctx context.Context, s *setting) (result period, err error) {
 	if err := b.catchUp(ctx); err != nil {
 		return result, err
@@ -102,7 +113,7 @@ func (b *bench) measurePeriod(ctx context.Context, s *setting) (result period, e
 	if s.writer != nil {
 		var mu sync.Mutex
 		var marked func(marker)
-		if s.followed {
+		if s.marked {
 			// Each marker has its own goroutine, so that a stall counts for every marker written during it.
 			marked = func(m marker) {
 				group.Go(func() error {
@@ -124,6 +135,14 @@ func (b *bench) measurePeriod(ctx context.Context, s *setting) (result period, e
 		defer close(stop)
 		city, searches := b.classes[0].load, 0
 		start, database, serving := time.Now(), cpuTime(b.databasePID), cpuOf(b.cluster.Nodes)
+		backend := cpuOf(b.openSearch)
+		if s.quiet {
+			select {
+			case <-time.After(b.spell):
+			case <-ctx.Done():
+				return ctx.Err()
+			}
+		}
 		for time.Since(start) < b.spell {
 			if _, err := city.run(ctx, b.connections); err != nil {
 				return err
@@ -134,6 +153,7 @@ func (b *bench) measurePeriod(ctx context.Context, s *setting) (result period, e
 		result.searchRate = float64(searches) / seconds
 		result.databaseCPU = (cpuTime(b.databasePID) - database).Seconds() / seconds
 		result.nodesCPU = (cpuOf(b.cluster.Nodes) - serving).Seconds() / seconds
+		result.openSearchCPU = (cpuOf(b.openSearch) - backend).Seconds() / seconds
 		return nil
 	})
 	err = group.Wait()

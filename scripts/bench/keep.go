@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"time"
 )
 
 var errOtherSource = errors.New("give -keep another folder, or remove this one")
@@ -37,6 +39,58 @@ func readKept(path, source string, result any) (bool, error) {
 		return false, fmt.Errorf("%s is about other input (%s); %w", path, file.Source, errOtherSource)
 	}
 	return true, nil
+}
+
+// keptLoad is what is kept of an engine's load.
+type keptLoad struct {
+	At                time.Time
+	Version           string
+	Took, Restart     time.Duration
+	Private, Resident int64
+	Disk              int64
+	Cost              loadCost
+}
+
+func (s *deployment) loadFile() string { return filepath.Join(s.folder, "load.json") }
+
+// recall takes the figures of an earlier race's load, unless reload names the engine's folder. Without one it empties the folder.
+func (e *entrant) recall(source string, reload []string) error {
+	s, last := e.deployment(), new(keptLoad)
+	found, err := readKept(s.loadFile(), source, last)
+	if err != nil {
+		return err
+	}
+	if !found || slices.Contains(reload, filepath.Base(s.folder)) {
+		return errors.Join(os.RemoveAll(s.folder), os.Mkdir(s.folder, 0o700))
+	}
+	s.earlier, s.cost = last, last.Cost
+	e.fillTime, e.restartTime, e.loaded, e.disk = last.Took, last.Restart, memory{last.Private, last.Resident}, last.Disk
+	return nil
+}
+
+// keepLoad marks the engine's data as fit for a later race.
+func (e *entrant) keepLoad(source string) error {
+	s := e.deployment()
+	load := s.earlier
+	if load == nil {
+		load = &keptLoad{time.Now().UTC(), s.version, e.fillTime, e.restartTime, e.loaded.private, e.loaded.resident, e.disk, s.cost}
+	}
+	return writeKept(s.loadFile(), source, load)
+}
+
+// mark follows a figure that an earlier race measured, and footnote explains it.
+func (s *deployment) mark() string {
+	if s.earlier == nil {
+		return ""
+	}
+	return " *"
+}
+
+func (s *deployment) footnote() string {
+	if s.earlier == nil {
+		return ""
+	}
+	return fmt.Sprintf("* From the earlier run that loaded %s %s, at %s UTC.\n", s.name, s.earlier.Version, s.earlier.At.Format(time.DateTime))
 }
 
 // workFolder returns the folder to keep, or else a temporary one, which release removes.

@@ -78,8 +78,8 @@ type round struct {
 	rate       float64
 	p50, p99   time.Duration
 	replyBytes int64
-	// cpu is the time that the servers spent. Only a race sets it.
-	cpu time.Duration
+	// cpu is the time that the servers spent, and nodesCPU the part of Bole's nodes in front of OpenSearch. Only a race sets them.
+	cpu, nodesCPU time.Duration
 }
 
 // run sends each request once.

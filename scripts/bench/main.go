@@ -27,12 +27,13 @@ type options struct {
 	peerBin, chartFile                 string
 	pprof, nodeFlags                   string
 	jvmWarmUp                          time.Duration
+	keep                               string
+	classes, reload                    []string
 
 	// These are for the race on texts.
-	texts           bool
-	queryFile, keep string
-	classes, reload []string
-	turn            time.Duration
+	texts     bool
+	queryFile string
+	turn      time.Duration
 
 	logs         bool
 	logMegabytes int
@@ -81,22 +82,19 @@ func main() {
 		return err
 	})
 	flag.DurationVar(&o.warmUp, "warm_up", 30*time.Second, "time for which each build of Bole warms up before a race")
-	flag.StringVar(&o.peerBin, "peer_bin", ".tools/peers/bin", "bin `folder` of a conda environment with meilisearch and opensearch")
+	flag.StringVar(&o.peerBin, "peer_bin", ".tools/peers/bin", "`folder` of the meilisearch program")
 	flag.StringVar(&o.chartFile, "chart", "", "SVG `file` to draw the race's rates in")
-	flag.DurationVar(&o.jvmWarmUp, "jvm_warm_up", 90*time.Second, "time for which OpenSearch warms up before a race")
+	flag.DurationVar(&o.jvmWarmUp, "jvm_warm_up", 90*time.Second, "time for which OpenSearch, and Bole on it, each warm up before a race")
 	flag.StringVar(&o.pprof, "pprof", "", "`folder` for the nodes' CPU profiles of each class and their heap profiles, taken after a race or the searches of logs")
 	flag.StringVar(&o.nodeFlags, "node_flags", "", "further `flags` for Bole's nodes in a race or with -logs, separated by spaces")
 	flag.BoolVar(&o.texts, "texts", false, "race on texts instead of profiles; of the peers only OpenSearch takes part")
 	flag.StringVar(&o.dictionary, "dictionary", "index/internal/analysis/dict/jieba.dict.utf8", "jieba's dictionary `file`, for made-up texts")
 	flag.StringVar(&o.queryFile, "query_file", "", "JSON `file` of the queries for the texts in -file")
-	flag.StringVar(&o.keep, "keep", "", "`folder` in which the engines' loaded texts or the made-up logs stay, for a later run to reuse")
+	flag.StringVar(&o.keep, "keep", "", "`folder` in which the engines' loaded data or the made-up logs stay, for a later run to reuse")
 	flag.DurationVar(&o.turn, "turn", 3*time.Second, "length of an engine's turn in the race on texts")
-	for _, c := range textClasses() {
-		o.classes = append(o.classes, c.name)
-	}
-	listFlag(&o.classes, "classes", "`list` of the classes of the race on texts")
-	flag.Func("reload", "`list` of bole and opensearch, to load anew though -keep has their data", func(list string) (err error) {
-		o.reload, err = parseList(list, []string{"bole", "opensearch"})
+	classList := flag.String("classes", "", "`list` of a race's classes (default all): city, nationwide and facets, each also with -typed, awkward and following; on texts words, phrase, question and pasted")
+	flag.Func("reload", "`list` of bole and any of -peers, to load anew though -keep has their data", func(list string) (err error) {
+		o.reload, err = parseList(list, append(peerNames(), "bole"))
 		return err
 	})
 	flag.BoolVar(&o.logs, "logs", false, "measure log search, instead of the sections")
@@ -105,7 +103,10 @@ func main() {
 	flag.Parse()
 
 	var err error
+	o.classes, err = chooseClasses(*classList, o.texts)
 	switch {
+	case err != nil:
+		err = fmt.Errorf("-classes: %w", err)
 	case *constant != "":
 		err = serveConstant(*constant)
 	case flag.NArg() > 0 || min(o.rows, o.queries, o.connections, o.rounds, o.logMegabytes) < 1 || min(o.spell, o.turn) <= 0:
@@ -116,14 +117,20 @@ func main() {
 		err = errors.New("-texts needs -race and a class, and takes no DSN, -rare, -against or -chart")
 	case o.texts && (o.file == "") != (o.queryFile == ""):
 		err = errors.New("a file of texts and its queries go together: give both FILE and QUERIES, or neither")
-	case !o.texts && !o.logs && (o.keep+o.queryFile != "" || o.reload != nil):
-		err = errors.New("KEEP, QUERIES and -reload are for the race on texts: make race ON=texts")
+	case !o.texts && o.queryFile != "":
+		err = errors.New("QUERIES is for the race on texts: make race ON=texts")
+	case !o.race && *classList != "":
+		err = errors.New("-classes is for make race")
+	case !o.logs && (o.keep != "" || o.reload != nil) && (!o.race || o.against != nil || o.dsn != ""):
+		err = errors.New("KEEP and -reload are for make race, without a DSN or -against")
 	case o.pprof+o.nodeFlags != "" && (!o.race && !o.logs || o.against != nil):
 		err = errors.New("-pprof and -node_flags need make bench-logs, or make race without -against")
 	case o.race && !o.texts && o.rounds > min(o.queries, cliffQueries):
 		err = errors.New("a race deals its queries over the rounds, so -rounds must be fewer")
 	case o.against != nil && (!o.race || len(o.peers) > 0 || o.dsn+o.chartFile != ""):
 		err = errors.New("-against needs make race PEERS=, and takes no DSN or -chart")
+	case o.race && !o.texts && !slices.ContainsFunc(raceClasses(), func(c class) bool { return slices.Contains(o.classes, c.id()) }):
+		err = errors.New("-classes needs a class of searches, such as city, to warm up on")
 	default:
 		ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 		measure := run

@@ -19,6 +19,10 @@ import (
 // the wait, so that nodes that lag are not slowed further by being asked.
 const minPause = 5 * time.Millisecond
 
+func markerClient() *http.Client {
+	return &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 64}}
+}
+
 // marker is a tag that one row alone has.
 type marker struct {
 	key       uint64

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"runtime/debug"
 	"slices"
@@ -18,13 +17,19 @@ import (
 // race is Bole and its peers, all running, which take turns on the same queries.
 type race struct {
 	options
-	records   int
-	base      baseline
-	workloads []*workload
+	// source names the profiles, for the loads that are kept.
+	source  string
+	records int
+	base    baseline
+	// drawn has a workload of each class, and workloads those that -classes chose.
+	drawn, workloads []*workload
 	// entrants begins with Bole.
 	entrants []*entrant
-	gin      *trial
-	cliffs   []*trial
+	// direct and onOpenSearch are the engines of two of them, or nil.
+	direct       *openSearch
+	onOpenSearch *boleOnOpenSearch
+	gin          *trial
+	cliffs       []*trial
 }
 
 // workload holds the queries of one class. The timed ones are separate from those that warm up.
@@ -48,12 +53,13 @@ type entrant struct {
 }
 
 func runRace(ctx context.Context, o options, out io.Writer) error {
-	folder, err := os.MkdirTemp("", "bole-race-")
+	folder, release, err := workFolder(o.keep)
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(folder)
-	ports, err := proctest.Reserve(5 + nodes)
+	defer release()
+	// The addresses are gin's, two peers', and those of two clusters' profiles.
+	ports, err := proctest.Reserve(3 + 2*nodes)
 	if err != nil {
 		return err
 	}
@@ -62,17 +68,16 @@ func runRace(ctx context.Context, o options, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	defer own.cluster.Close()
-	own.configure(o, ports.Addresses[5:])
+	r := &race{options: o, entrants: []*entrant{{engine: own}}}
+	defer r.close()
+	own.configure(o, ports.Addresses[3+nodes:])
 	own.cluster.DSN = o.dsn
 	if o.dsn != "" {
 		if err := checkEmpty(ctx, o.dsn); err != nil {
 			return err
 		}
 	}
-	r := &race{options: o, entrants: []*entrant{{engine: own}}}
-	defer r.close()
-	if err := r.enterPeers(folder, ports.Addresses[1:]); err != nil {
+	if err := r.enterPeers(folder, ports.Addresses[1:3+nodes]); err != nil {
 		return err
 	}
 	if err := r.prepare(ctx, folder); err != nil {
@@ -84,10 +89,8 @@ func runRace(ctx context.Context, o options, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	for _, e := range r.entrants {
-		if err := r.admit(ctx, e); err != nil {
-			return fmt.Errorf("%s: %w", e.deployment().name, err)
-		}
+	if err := r.admit(ctx); err != nil {
+		return err
 	}
 	constant, err := startConstant(ctx, ports.Addresses[0])
 	if err != nil {
@@ -106,28 +109,69 @@ func runRace(ctx context.Context, o options, out io.Writer) error {
 	for _, w := range r.workloads {
 		names = append(names, w.name)
 	}
-	return own.profile(ctx, o, names, r.entrants[0].trials)
+	if err := own.profile(ctx, o, names, r.entrants[0].trials); err != nil || r.onOpenSearch == nil {
+		return err
+	}
+	err = r.onOpenSearch.nodes.profile(ctx, o, names, r.entrantOf(r.onOpenSearch).trials)
+	if err != nil || !slices.Contains(r.classes, followingClass) {
+		return err
+	}
+	return r.follow(ctx, out)
 }
 
-func peerNames() []string { return []string{"meilisearch", "opensearch", "sphinx"} }
+func peerNames() []string {
+	return []string{"meilisearch", "opensearch", boleOnOpenSearchName, "sphinx"}
+}
 
+// enterPeers takes an address each for Meilisearch and Sphinx, and then one for each node of Bole on OpenSearch.
 func (r *race) enterPeers(folder string, addresses []string) error {
 	programs, err := filepath.Abs(r.peerBin)
-	for i, e := range []engine{
-		&meilisearch{at: deployment{name: "Meilisearch"}}, &openSearch{at: deployment{name: "OpenSearch", warmUp: r.jvmWarmUp}, transport: addresses[3]}, &sphinx{at: deployment{name: "Sphinx"}},
-	} {
-		s := e.deployment()
-		if slices.Contains(r.peers, peerNames()[i]) {
-			s.programs, s.folder, s.address = programs, filepath.Join(folder, peerNames()[i]), addresses[i]
-			r.entrants, err = append(r.entrants, &entrant{engine: e}), errors.Join(err, os.Mkdir(s.folder, 0o700))
+	if err != nil {
+		return err
+	}
+	for _, name := range peerNames() {
+		if !slices.Contains(r.peers, name) {
+			continue
+		}
+		var e engine
+		at := deployment{programs: programs, folder: filepath.Join(folder, name)}
+		switch name {
+		case "meilisearch":
+			at.name, at.address = "Meilisearch", addresses[0]
+			e = &meilisearch{at: at}
+		case "sphinx":
+			at.name, at.address = "Sphinx", addresses[1]
+			e = &sphinx{at: at}
+		case "opensearch":
+			at.name, at.warmUp = "OpenSearch", r.jvmWarmUp
+			r.direct = &openSearch{at: at}
+			e = r.direct
+		case boleOnOpenSearchName:
+			at.name, at.warmUp = "Bole on OpenSearch", r.jvmWarmUp
+			r.onOpenSearch, err = newBoleOnOpenSearch(r.options, at, addresses[2:])
+			if err != nil {
+				return err
+			}
+			e = r.onOpenSearch
+		}
+		r.entrants = append(r.entrants, &entrant{engine: e})
+	}
+	return nil
+}
+
+// entrantOf returns nil for an engine that is not in the race.
+func (r *race) entrantOf(wanted engine) *entrant {
+	for _, e := range r.entrants {
+		if e.engine == wanted {
+			return e
 		}
 	}
-	return err
+	return nil
 }
 
 func (r *race) close() {
-	for _, e := range r.entrants[1:] {
-		e.deployment().kill()
+	for _, e := range r.entrants {
+		e.close()
 	}
 }
 
@@ -139,14 +183,18 @@ func (r *race) prepare(ctx context.Context, folder string) error {
 		return err
 	}
 	r.records = len(rows)
-	for _, c := range slices.DeleteFunc(classes(), func(c class) bool { return c.suggest }) {
+	r.source, err = r.profileSource()
+	if err != nil {
+		return err
+	}
+	for _, c := range raceClasses() {
 		if c.typed {
-			typed := *r.workloads[len(r.workloads)-1]
+			typed := *r.drawn[len(r.drawn)-1]
 			typed.class = c
 			// The rounds take the queries in reverse, or each would find its records just read.
 			typed.timed = slices.Clone(typed.timed)
 			slices.Reverse(typed.timed)
-			r.workloads = append(r.workloads, &typed)
+			r.drawn = append(r.drawn, &typed)
 			continue
 		}
 		h := &workload{class: c}
@@ -159,9 +207,13 @@ func (r *race) prepare(ctx context.Context, folder string) error {
 			return err
 		}
 		h.scan(rows)
-		r.workloads = append(r.workloads, h)
+		r.drawn = append(r.drawn, h)
 	}
+	r.workloads = slices.DeleteFunc(slices.Clone(r.drawn), func(h *workload) bool { return !slices.Contains(r.classes, h.id()) })
 	for _, e := range r.entrants {
+		if err := e.recall(r.source, r.reload); err != nil {
+			return err
+		}
 		progress(e.deployment().name + ": preparing")
 		e.deployment().profiles = file
 		if err := e.prepare(ctx, rows); err != nil {
@@ -207,13 +259,12 @@ func (h *workload) check(ctx context.Context, e engine, number int) error {
 // check compares a workload's totals with the plain scan. A peer cuts stored tags into words, so that some
 // typed tags do not find themselves. That is counted, and fails the race only if most do not.
 func (e *entrant) check(ctx context.Context, h *workload) error {
-	_, isBole := e.engine.(*bole)
 	for number := range h.totals {
 		err := h.check(ctx, e, number)
 		if h.typed {
 			e.checked++
 		}
-		if errors.Is(err, errShort) && !isBole && 2*e.short < max(e.checked, len(h.totals)) {
+		if errors.Is(err, errShort) && !isBole(e.engine) && 2*e.short < max(e.checked, len(h.totals)) {
 			e.short++
 		} else if err != nil {
 			return err
@@ -222,34 +273,71 @@ func (e *entrant) check(ctx context.Context, h *workload) error {
 	return nil
 }
 
-// admit loads an engine, restarts it and checks it.
-func (r *race) admit(ctx context.Context, e *entrant) (err error) {
+// admit loads, restarts and checks the engines. Each is stopped after its load, so that no load runs beside another's upkeep.
+func (r *race) admit(ctx context.Context) error {
+	for _, step := range []func(context.Context, *entrant) error{r.loadEngine, r.restartEngine, r.checkEngine} {
+		for _, e := range r.entrants {
+			if err := step(ctx, e); err != nil {
+				return fmt.Errorf("%s: %w", e.deployment().name, err)
+			}
+		}
+	}
+	return nil
+}
+
+// answers returns the check of an engine's first answer.
+func (r *race) answers(ctx context.Context, e *entrant) func() error {
+	return func() error { return r.drawn[0].check(ctx, e, 0) }
+}
+
+func (r *race) loadEngine(ctx context.Context, e *entrant) (err error) {
 	s := e.deployment()
-	answers := func() error { return r.workloads[0].check(ctx, e, 0) }
+	if s.earlier != nil {
+		return nil
+	}
 	e.fillTime, err = timed(s.name+": loading", func() error {
 		if err := e.fill(ctx); err != nil {
 			return err
 		}
-		return awaitAnswer(ctx, e, answers)
+		return awaitAnswer(ctx, e, r.answers(ctx, e))
 	})
 	if err != nil {
 		return err
 	}
+	progress(fmt.Sprintf("%s: loaded in %.1f s", s.name, e.fillTime.Seconds()))
 	if err := e.settle(ctx); err != nil {
 		return err
 	}
 	e.loaded = memoryOf(s.processes)
 	stop(ctx, e)
 	e.disk, err = diskBytes(s.data())
-	if err != nil {
-		return err
-	}
 	syscall.Sync()
-	progress(fmt.Sprintf("%s: loaded in %.1f s; restarting", s.name, e.fillTime.Seconds()))
-	e.restartTime, err = medianRestart(ctx, e, restartsOf(e.engine), answers)
-	if err != nil {
+	return err
+}
+
+func (r *race) restartEngine(ctx context.Context, e *entrant) (err error) {
+	s := e.deployment()
+	if s.earlier == nil {
+		progress(s.name + ": restarting")
+		e.restartTime, err = medianRestart(ctx, e, restartsOf(e.engine), r.answers(ctx, e))
+		if err != nil {
+			return err
+		}
+		return e.keepLoad(r.source)
+	}
+	progress(s.name + ": starting on the kept data")
+	if _, err := medianRestart(ctx, e, 1, r.answers(ctx, e)); err != nil {
 		return err
 	}
+	// The writes of an earlier race have left segments to merge. The cost stays that of the load.
+	err = e.settle(ctx)
+	s.cost = s.earlier.Cost
+	return err
+}
+
+// checkEngine readies an engine's trials, once its answers are right.
+func (r *race) checkEngine(ctx context.Context, e *entrant) error {
+	s := e.deployment()
 	progress(s.name + ": checking against a plain scan")
 	e.trials = make([]*trial, len(r.workloads))
 	for i, h := range r.workloads {
@@ -260,6 +348,9 @@ func (r *race) admit(ctx context.Context, e *entrant) (err error) {
 			return err
 		}
 		e.trials[i] = &trial{name: s.name, processes: s.processes, load: e.load(h.class, h.timed)}
+		if e.engine == r.onOpenSearch {
+			e.trials[i].nodes = r.onOpenSearch.nodes.cluster.Nodes
+		}
 	}
 	return nil
 }
@@ -268,6 +359,9 @@ func (r *race) admit(ctx context.Context, e *entrant) (err error) {
 const practiceQueries = 40_000
 
 func (r *race) warm(ctx context.Context, e *entrant) error {
+	if !slices.ContainsFunc(e.trials, func(t *trial) bool { return t != nil }) {
+		return nil
+	}
 	progress(e.deployment().name + ": warming up")
 	const step = 200
 	for began, from := time.Now(), 0; time.Since(began) < e.deployment().warmUp; from = (from + step) % practiceQueries {
@@ -304,7 +398,10 @@ func (r *race) compete(ctx context.Context, own *bole) (err error) {
 	for _, e := range r.entrants {
 		e.raced = memoryOf(e.deployment().processes)
 	}
-	r.cliffs, err = cliffs(ctx, own.cluster, r.workloads[len(r.workloads)-1].timed)
+	if !slices.Contains(r.classes, awkwardClass) {
+		return nil
+	}
+	r.cliffs, err = cliffs(ctx, own.cluster, r.drawn[len(r.drawn)-1].timed)
 	if err != nil {
 		return err
 	}
@@ -313,10 +410,11 @@ func (r *race) compete(ctx context.Context, own *bole) (err error) {
 
 // trial holds one engine's measurements of one workload.
 type trial struct {
-	name      string
-	processes []*proctest.Process
-	load      load
-	rounds    []round
+	name string
+	// nodes are those of the processes that are Bole's, if it is in front of OpenSearch.
+	processes, nodes []*proctest.Process
+	load             load
+	rounds           []round
 }
 
 func (r *race) takeTurns(ctx context.Context, what string, trials []*trial) error {
@@ -338,12 +436,12 @@ func (r *race) takeTurn(ctx context.Context, l *trial, number int) error {
 
 // record adds a round, with the CPU time that the engine spent on it.
 func (l *trial) record(run func() (round, error)) error {
-	before := cpuOf(l.processes)
+	before, nodesBefore := cpuOf(l.processes), cpuOf(l.nodes)
 	result, err := run()
 	if err != nil {
 		return fmt.Errorf("%s: %w", l.name, err)
 	}
-	result.cpu = cpuOf(l.processes) - before
+	result.cpu, result.nodesCPU = cpuOf(l.processes)-before, cpuOf(l.nodes)-nodesBefore
 	l.rounds = append(l.rounds, result)
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"text/tabwriter"
+	"time"
 )
 
 func (l *trial) each(figure func(round) float64) (figures []float64) {
@@ -22,13 +23,17 @@ func (l *trial) p99() float64 {
 	return median(l.each(func(r round) float64 { return r.p99.Seconds() * 1000 }))
 }
 
-// cpuPerQuery is in milliseconds.
 func (l *trial) cpuPerQuery() float64 {
-	var seconds float64
+	return l.perQuery(func(r round) time.Duration { return r.cpu })
+}
+
+// perQuery is in milliseconds.
+func (l *trial) perQuery(spent func(round) time.Duration) float64 {
+	var sum time.Duration
 	for _, result := range l.rounds {
-		seconds += result.cpu.Seconds()
+		sum += spent(result)
 	}
-	return seconds * 1000 / float64(l.queries())
+	return sum.Seconds() * 1000 / float64(l.queries())
 }
 
 func (l *trial) queries() (sum int) {
@@ -47,10 +52,10 @@ func (l *trial) figures() string {
 		median(l.each(func(r round) float64 { return r.p50.Seconds() * 1000 })), l.p99(), l.cpuPerQuery())
 }
 
-// rivals returns the results of the other engines that were asked a workload.
+// rivals returns the results of the peers that were asked a workload.
 func (r *race) rivals(workload int) (trials []*trial) {
 	for _, e := range r.entrants[1:] {
-		if e.trials[workload] != nil {
+		if e.trials[workload] != nil && !isBole(e.engine) {
 			trials = append(trials, e.trials[workload])
 		}
 	}
@@ -65,7 +70,11 @@ func (r *race) report(out io.Writer) error {
 	}
 	fmt.Fprintln(w, "\nengine\tversion\tfile to searchable\trestart\tdisk\tmemory, loaded\tmemory, after the race")
 	for _, e := range r.entrants {
-		fmt.Fprintf(w, "%s\t%s\t%.1f s\t%.1f s\t%d MB\t%s\t%s\n", e.deployment().name, e.deployment().version, e.fillTime.Seconds(), e.restartTime.Seconds(), e.disk/1e6, e.loaded, e.raced)
+		s := e.deployment()
+		fmt.Fprintf(w, "%s\t%s\t%.1f s%[4]s\t%.1f s%[4]s\t%[6]d MB%[4]s\t%[7]s%[4]s\t%[8]s\n", s.name, s.version, e.fillTime.Seconds(), s.mark(), e.restartTime.Seconds(), e.disk/1e6, e.loaded, e.raced)
+	}
+	for _, e := range r.entrants {
+		fmt.Fprint(w, e.deployment().footnote())
 	}
 	r.base.report(w, r.entrants[0])
 	fmt.Fprintf(w, "\n%d connections; %d queries a class, dealt over %d rounds, of which the median\n", r.connections, r.queries, r.rounds)
@@ -89,9 +98,16 @@ func (r *race) report(out io.Writer) error {
 			fmt.Fprintf(w, "%s finds fewer records than have the typed tags in %d of %d queries\n", e.deployment().name, e.short, e.checked)
 		}
 	}
-	fmt.Fprintf(w, "\nBole on awkward queries\t%s\n", trialColumns)
+	if r.cliffs != nil {
+		fmt.Fprintf(w, "\nBole on awkward queries\t%s\n", trialColumns)
+	}
 	for _, l := range r.cliffs {
 		fmt.Fprintln(w, l.figures())
+	}
+	if r.onOpenSearch != nil {
+		own, peer := r.entrantOf(r.onOpenSearch), r.entrantOf(r.direct)
+		r.reportSearchTargets(w, own, peer)
+		r.reportLoadTarget(w, own, peer)
 	}
 	if err := w.Flush(); err != nil || r.chartFile == "" {
 		return err
@@ -123,7 +139,9 @@ func (r *race) chart() []byte {
 		y += 3 * pitch / 2
 		bar("Bole", "#b4452c", r.entrants[0].trials[i])
 		for _, e := range r.entrants[1:] {
-			if e.trials[i] != nil {
+			if e.engine == r.onOpenSearch {
+				bar(e.deployment().name, "#d99a8b", e.trials[i])
+			} else if e.trials[i] != nil {
 				bar(e.deployment().name+" "+e.deployment().version, "#9aa0a6", e.trials[i])
 			}
 		}

@@ -44,6 +44,8 @@ type bench struct {
 	cluster               *proctest.Cluster
 	db                    *table.DB
 	database, databasePID string
+	// openSearch has the processes of the server that holds the nodes' index, if one does.
+	openSearch []*proctest.Process
 	// client keeps its connections, which makes asking for a marker cheap.
 	client *http.Client
 	writer *writer
@@ -75,7 +77,7 @@ func run(ctx context.Context, o options, out io.Writer) error {
 	if err := checkEmpty(ctx, dsn); err != nil {
 		return err
 	}
-	b := &bench{options: o, client: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 64}}}
+	b := &bench{options: o, client: markerClient()}
 	b.db, err = table.Open(dsn, false)
 	if err != nil {
 		return err

@@ -67,13 +67,10 @@ const bulkBytes = 8 << 20
 
 func (o *openSearch) prepareTexts(context.Context) error {
 	o.index = "texts"
-	return o.configure()
+	return nil
 }
 
 func (o *openSearch) createTexts(ctx context.Context) error {
-	if err := o.start(ctx); err != nil {
-		return err
-	}
 	text := object{"type": "text", "analyzer": "cjk"}
 	return o.create(ctx, object{"dynamic": false, "properties": object{"title": text, "body": text, "city": object{"type": "keyword"}}})
 }

@@ -2,10 +2,8 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"runtime/debug"
 	"slices"
@@ -42,18 +40,8 @@ type textWorkload struct {
 type textEntrant struct {
 	entrant
 	texts textEngine
-	// earlier is the load that an earlier race made, or nil if this one did.
-	earlier *textLoad
 	// matches has the mean total of each workload's sampled queries.
 	matches []int
-}
-
-// textLoad is what is kept of an engine's load.
-type textLoad struct {
-	At                time.Time
-	Version           string
-	Took              time.Duration
-	Private, Resident int64
 }
 
 func runTextRace(ctx context.Context, o options, out io.Writer) error {
@@ -62,7 +50,7 @@ func runTextRace(ctx context.Context, o options, out io.Writer) error {
 		return err
 	}
 	defer release()
-	ports, err := proctest.Reserve(2 + nodes)
+	ports, err := proctest.Reserve(nodes)
 	if err != nil {
 		return err
 	}
@@ -72,17 +60,11 @@ func runTextRace(ctx context.Context, o options, out io.Writer) error {
 		return err
 	}
 	defer own.cluster.Close()
-	own.configure(o, ports.Addresses[2:])
+	own.configure(o, ports.Addresses)
 	r := &textRace{options: o, entrants: []*textEntrant{{entrant: entrant{engine: own}, texts: own}}}
 	if slices.Contains(o.peers, "opensearch") {
-		programs, err := filepath.Abs(o.peerBin)
-		if err != nil {
-			return err
-		}
-		peer := &openSearch{transport: ports.Addresses[1], at: deployment{
-			name: "OpenSearch", programs: programs, folder: filepath.Join(folder, "opensearch"), address: ports.Addresses[0], warmUp: o.jvmWarmUp,
-		}}
-		defer peer.at.kill()
+		peer := &openSearch{at: deployment{name: "OpenSearch", folder: filepath.Join(folder, "opensearch"), warmUp: o.jvmWarmUp}}
+		defer peer.close()
 		r.entrants = append(r.entrants, &textEntrant{entrant: entrant{engine: peer}, texts: peer})
 	}
 	if err := r.prepare(ctx, folder); err != nil {
@@ -186,24 +168,16 @@ func (r *textRace) admit(ctx context.Context, e *textEntrant) error {
 	return nil
 }
 
-func (r *textRace) fillOrReuse(ctx context.Context, e *textEntrant, hasAll func() error) error {
+func (r *textRace) fillOrReuse(ctx context.Context, e *textEntrant, hasAll func() error) (err error) {
 	s := e.deployment()
-	path := filepath.Join(s.folder, "load.json")
-	var last textLoad
-	reuse, err := readKept(path, r.input.source, &last)
-	if err != nil {
+	if err := e.recall(r.input.source, r.reload); err != nil {
 		return err
 	}
-	if !reuse || slices.Contains(r.reload, filepath.Base(s.folder)) {
-		reuse, err = false, errors.Join(os.RemoveAll(s.folder), os.Mkdir(s.folder, 0o700))
-	}
-	if err := errors.Join(err, e.texts.prepareTexts(ctx)); err != nil {
+	if err := e.texts.prepareTexts(ctx); err != nil {
 		return err
 	}
-	if reuse {
-		e.earlier, e.fillTime, e.loaded = &last, last.Took, memory{last.Private, last.Resident}
+	if s.earlier != nil {
 		if e != r.entrants[0] {
-			s.version = last.Version
 			return nil
 		}
 		// This build may have to rebuild the kept index, which is no restart.
@@ -227,7 +201,7 @@ func (r *textRace) fillOrReuse(ctx context.Context, e *textEntrant, hasAll func(
 		return err
 	}
 	e.loaded = memoryOf(s.processes)
-	return writeKept(path, r.input.source, textLoad{time.Now().UTC(), s.version, e.fillTime, e.loaded.private, e.loaded.resident})
+	return e.keepLoad(r.input.source)
 }
 
 // checkTotals compares Bole with the plain scan. OpenSearch folds less, and lets a phrase span punctuation.

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"text/tabwriter"
-	"time"
 )
 
 func (r *textRace) report(out io.Writer) error {
@@ -14,17 +13,12 @@ func (r *textRace) report(out io.Writer) error {
 
 	fmt.Fprintln(w, "\nengine\tversion\tfile to searchable\trestart\tindex on disk\tmemory, loaded\tmemory, after the race")
 	for _, e := range r.entrants {
-		s, mark := e.deployment(), ""
-		if e.earlier != nil {
-			mark = " *"
-		}
-		fmt.Fprintf(w, "%s\t%s\t%.1f s%s\t%.1f s\t%d MB, %.2f× the text\t%s%s\t%s\n", s.name, s.version, e.fillTime.Seconds(), mark,
-			e.restartTime.Seconds(), e.disk/1e6, float64(e.disk)/float64(scan.Bytes), e.loaded, mark, e.raced)
+		s := e.deployment()
+		fmt.Fprintf(w, "%s\t%s\t%.1f s%s\t%.1f s\t%d MB, %.2f× the text\t%s%s\t%s\n", s.name, s.version, e.fillTime.Seconds(), s.mark(),
+			e.restartTime.Seconds(), e.disk/1e6, float64(e.disk)/float64(scan.Bytes), e.loaded, s.mark(), e.raced)
 	}
 	for _, e := range r.entrants {
-		if e.earlier != nil {
-			fmt.Fprintf(w, "* From the earlier run that loaded %s %s, at %s UTC.\n", e.deployment().name, e.earlier.Version, e.earlier.At.Format(time.DateTime))
-		}
+		fmt.Fprint(w, e.deployment().footnote())
 	}
 	for _, peer := range r.entrants[1:] {
 		fmt.Fprintf(w, "From file to searchable, Bole takes %.2f× the time of %s.\n", own.fillTime.Seconds()/peer.fillTime.Seconds(), peer.deployment().name)

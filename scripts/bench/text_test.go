@@ -44,11 +44,11 @@ func TestOnlyARacesOwnDataIsReused(t *testing.T) {
 	folder, _, err := workFolder(keep)
 	require.NoError(t, err)
 	path := filepath.Join(folder, "load.json")
-	require.NoError(t, writeKept(path, "these", textLoad{Took: time.Minute}))
+	require.NoError(t, writeKept(path, "these", keptLoad{Took: time.Minute}))
 
 	_, _, err = workFolder(keep)
 	require.NoError(t, err)
-	var last textLoad
+	var last keptLoad
 	found, err := readKept(path, "these", &last)
 	require.NoError(t, err)
 	require.True(t, found)

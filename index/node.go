@@ -96,6 +96,8 @@ type Node struct {
 	logs    *changelog.Logs
 	// scheduler shares the processors among the searches of all copies, whichever node asks.
 	scheduler *timeslice.Scheduler
+	// database is nil without OpenSearch.
+	database *opensearch.Database
 	// etcd is nil if the layout is fixed.
 	etcd *membership.Etcd
 	// view is what requests are served from. reconciler makes each next one.

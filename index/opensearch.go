@@ -3,6 +3,7 @@ package index
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -12,6 +13,7 @@ import (
 	"time"
 
 	"github.com/golang/glog"
+	"github.com/google/renameio/v2"
 
 	"bole/common/schema"
 	"bole/common/timeslice"
@@ -34,26 +36,48 @@ func (n Network) place(resolved *schema.Collection, placement schema.Placement) 
 
 func (g generation) isRemote() bool { return g.collection.OpenSearch != nil }
 
-func (g generation) definition(shards int, database string) opensearch.Definition {
+func (g generation) definition(shards int, database *opensearch.Database) opensearch.Definition {
 	return opensearch.Definition{Collection: g.collection, Generation: g.id, Shards: shards, Database: database}
 }
 
-// reachedFile, in the node's folder, has the URLs of the OpenSearch that the node last reached.
-const reachedFile = "opensearch"
+// reached is what a node remembers of OpenSearch and of the database that it copies there.
+type reached struct {
+	URLs     string   `json:"urls"`
+	Database string   `json:"database"`
+	Servers  []string `json:"servers"`
+}
+
+func (n *Node) reachedPath() string { return filepath.Join(n.options.Dir, "opensearch.json") }
 
 // checkOpenSearch lets a node start while an OpenSearch is down that it has reached before. Any other may be a mistake.
 func (n *Node) checkOpenSearch(ctx context.Context) error {
-	client, path := n.options.OpenSearch, filepath.Join(n.options.Dir, reachedFile)
+	client := n.options.OpenSearch
 	if client == nil {
 		return nil
 	}
-	err := client.Check(ctx)
-	if reached, _ := os.ReadFile(path); string(reached) != client.String() && err == nil {
-		return os.WriteFile(path, []byte(client.String()), 0o600)
-	} else if string(reached) == client.String() && opensearch.Unreachable(err) {
-		return nil
+	var before reached
+	text, _ := os.ReadFile(n.reachedPath())
+	_ = json.Unmarshal(text, &before)
+	if err := client.Check(ctx); err != nil && (before.URLs != client.String() || !opensearch.Unreachable(err)) {
+		return err
 	}
-	return err
+	n.database = &opensearch.Database{Address: n.options.DB.Identity()}
+	for i := 0; i < len(before.Servers) && before.Database == n.database.Address; i++ {
+		n.database.Saw(before.Servers[i])
+	}
+	return n.noteServer(ctx, before.URLs != client.String())
+}
+
+// noteServer remembers the one that answers at the database's address. That the database fails is for others to report.
+func (n *Node) noteServer(ctx context.Context, changed bool) error {
+	const patience = 3 * time.Second
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	if server, err := n.options.DB.Server(ctx); err == nil && n.database.Saw(server) || changed {
+		text, _ := json.Marshal(reached{n.options.OpenSearch.String(), n.database.Address, n.database.Servers()})
+		return renameio.WriteFile(n.reachedPath(), text, 0o600)
+	}
+	return nil
 }
 
 // claim fails if an index of another database or table has the name of a wanted one. While OpenSearch is down, each index is checked when it is read.
@@ -64,7 +88,7 @@ func (n *Node) claim(ctx context.Context, wanted []generation, known []string) e
 		if !g.isRemote() {
 			continue
 		}
-		if err := n.options.OpenSearch.Claim(ctx, g.definition(0, n.options.DB.Identity()), known); err != nil && !opensearch.Unreachable(err) {
+		if err := n.options.OpenSearch.Claim(ctx, g.definition(0, n.database), known); err != nil && !opensearch.Unreachable(err) {
 			return err
 		}
 	}
@@ -81,7 +105,7 @@ type remoteName struct {
 func (n *Node) openIndex(g generation, shards int, v *view) {
 	a, name := &n.reconciler, remoteName{g.id, shards}
 	if a.remote[name] == nil {
-		a.remote[name] = n.options.OpenSearch.Open(g.definition(shards, n.options.DB.Identity()))
+		a.remote[name] = n.options.OpenSearch.Open(g.definition(shards, n.database))
 	}
 	x := a.remote[name]
 	x.Want(true)
@@ -160,6 +184,7 @@ type tender struct {
 func (t *tender) tend(ctx context.Context, v *view) (err error) {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
+	err = t.noteServer(ctx, false)
 	for name := range t.collections {
 		t.collections[name] = true
 	}
@@ -173,12 +198,9 @@ func (t *tender) tend(ctx context.Context, v *view) (err error) {
 	}
 	held, known := t.heldAnywhere()
 	for name, settled := range t.collections {
-		if !settled || !known {
-			continue
-		}
-		err = errors.Join(err, t.options.OpenSearch.RemoveOthers(ctx, name, t.options.DB.Identity(), func(generation string, shards int) bool {
+		err = errors.Join(err, t.options.OpenSearch.Tend(ctx, name, t.database, func(generation string, shards int) bool {
 			name := remoteName{generation, shards}
-			if slices.Contains(held, generation) && slices.ContainsFunc(v.state.Layouts(), func(l cluster.Layout) bool { return len(l.Peers) == shards }) {
+			if !settled || !known || slices.Contains(held, generation) && slices.ContainsFunc(v.state.Layouts(), func(l cluster.Layout) bool { return len(l.Peers) == shards }) {
 				delete(t.unusedSince, name)
 				return true
 			}

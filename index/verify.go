@@ -1,6 +1,7 @@
 package index
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -15,6 +16,7 @@ import (
 	"bole/common/table"
 	"bole/index/internal/cluster"
 	"bole/index/internal/rpc"
+	"bole/index/opensearch"
 )
 
 // Mismatch is a key on which the index and the table disagree. If it is in both, its records differ.
@@ -61,10 +63,13 @@ func Verify(ctx context.Context, db *table.DB, collection *schema.Collection, ne
 		return v, err
 	}
 	if g := newGeneration(collection); g.isRemote() {
-		if err := network.OpenSearch.Check(ctx); err != nil {
+		server, err := db.Server(ctx)
+		if err := cmp.Or(err, network.OpenSearch.Check(ctx)); err != nil {
 			return v, err
 		}
-		v, err = verify(ctx, source, collection, network.OpenSearch.Open(g.definition(len(layout.Peers), db.Identity())).Within(nil))
+		database := &opensearch.Database{Address: db.Identity()}
+		database.Saw(server)
+		v, err = verify(ctx, source, collection, network.OpenSearch.Open(g.definition(len(layout.Peers), database)).Within(nil))
 		v.Collection = collection
 		return v, err
 	}

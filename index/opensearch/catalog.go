@@ -19,26 +19,25 @@ type identity struct {
 	Generation string `json:"generation"`
 	Shards     int    `json:"shards"`
 	Database   string `json:"database"`
+	Server     string `json:"server"`
 	Table      string `json:"table"`
 	// Build is random, and ends the alias that the index is read and written through.
 	Build string `json:"build"`
 }
 
 // check refuses an index that another prefix, collection or database has.
-func (found identity) check(index string, own identity) error {
+func (c *Client) check(index string, found identity, collection string, database *Database) error {
 	switch {
-	case found.Prefix != own.Prefix || found.Collection != own.Collection:
-		return fmt.Errorf("the index %s in OpenSearch was not made for the collection %s under this prefix; give another -opensearch_prefix", index, own.Collection)
-	case found.Database != own.Database:
-		return found.foreign(index, own)
+	case found.Prefix != c.prefix || found.Collection != collection:
+		return fmt.Errorf("the index %s in OpenSearch was not made for the collection %s under this prefix; give another -opensearch_prefix", index, collection)
+	case !database.knows(found.Server):
+		return fmt.Errorf("the index %s in OpenSearch copies the table %s of %s, on the server %s, and this node has %s, on %s; %s",
+			index, found.Table, found.Database, found.Server, database.Address, database.server(), remedy)
 	}
 	return nil
 }
 
-func (found identity) foreign(index string, own identity) error {
-	return fmt.Errorf("the index %s in OpenSearch copies the table %s of %s, and this node has %s of %s; give another -opensearch_prefix, or delete that index",
-		index, found.Table, found.Database, own.Table, own.Database)
-}
+const remedy = "give another -opensearch_prefix, or delete that index"
 
 // description is what Bole reads of an index's definition.
 type description struct {
@@ -85,14 +84,13 @@ func (c *Client) create(ctx context.Context, name string, definition object) (ma
 // Claim fails if the collection's name in OpenSearch is taken by another database's index, or by one of another
 // table that is not of a known generation.
 func (c *Client) Claim(ctx context.Context, d Definition, known []string) error {
-	own := c.Open(d).identity()
 	found, err := c.indexesOf(ctx, d.Collection.Name)
 	for name, index := range found {
 		meta := index.Mappings.Meta
-		if err := meta.check(name, own); err != nil {
+		if err := c.check(name, meta, d.Collection.Name, d.Database); err != nil {
 			return err
-		} else if meta.Table != own.Table && !slices.Contains(known, meta.Generation) {
-			return meta.foreign(name, own)
+		} else if meta.Table != d.Collection.Table && !slices.Contains(known, meta.Generation) {
+			return fmt.Errorf("the index %s in OpenSearch copies the table %s of %s, and this node has the table %s; %s", name, meta.Table, meta.Database, d.Collection.Table, remedy)
 		}
 	}
 	return err
@@ -111,7 +109,7 @@ func (x *Index) Show(ctx context.Context) error {
 	}
 	for name, index := range found {
 		if _, shown := index.Aliases[alias]; shown && name != x.name {
-			if err := index.Mappings.Meta.check(name, x.identity()); err != nil {
+			if err := x.Client.check(name, index.Mappings.Meta, x.Collection.Name, x.Database); err != nil {
 				return err
 			}
 			actions = append(actions, object{"remove": object{"index": name, "alias": alias}})
@@ -127,13 +125,18 @@ func (x *Index) Show(ctx context.Context) error {
 	return nil
 }
 
-// RemoveOthers deletes a database's indexes of a collection, but those that are kept and those that a stream is reading.
-func (c *Client) RemoveOthers(ctx context.Context, collection, database string, keep func(generation string, shards int) bool) error {
+// Tend deletes a database's indexes of a collection, but those that are kept and those that a stream is reading.
+// After a failover it gives the kept the new server's name, by which a new node knows them.
+func (c *Client) Tend(ctx context.Context, collection string, database *Database, keep func(generation string, shards int) bool) error {
 	found, err := c.indexesOf(ctx, collection)
 	for name, index := range found {
-		meta := index.Mappings.Meta
-		if meta.check(name, identity{Prefix: c.prefix, Collection: collection, Database: database}) == nil && !keep(meta.Generation, meta.Shards) {
+		switch meta := index.Mappings.Meta; {
+		case c.check(name, meta, collection, database) != nil:
+		case !keep(meta.Generation, meta.Shards):
 			err = errors.Join(err, c.remove(ctx, collection, name))
+		case meta.Server != database.server():
+			meta.Server, meta.Database = database.server(), database.Address
+			err = errors.Join(err, c.call(ctx, http.MethodPut, "/"+name+"."+meta.Build+"/_mapping", object{"_meta": meta}, nil))
 		}
 	}
 	return err

@@ -26,9 +26,8 @@ type Definition struct {
 	Collection *schema.Collection
 	Generation string
 	// Shards is how many shards Bole divides the keys into, which has nothing to do with OpenSearch's.
-	Shards int
-	// Database is the identity of the one that has the table.
-	Database string
+	Shards   int
+	Database *Database
 }
 
 // Index is one node's handle on an index. It watches the index's state, and makes the index if it is absent.
@@ -66,8 +65,9 @@ type observed struct {
 	shareState
 	found   bool
 	version docVersion
-	// beatAt is when the reading began that first saw this version after another, or is zero.
-	beatAt time.Time
+	// changedAt is when the reading began that first saw this version. beatAt is the last such that came soon after
+	// the one before, or is zero. A beat after a silence may have been long on its way, and says nothing of the present.
+	changedAt, beatAt time.Time
 }
 
 const (
@@ -191,7 +191,7 @@ func (x *Index) observe(ctx context.Context, o *observation) error {
 		found, err = x.Client.describe(ctx, x.name)
 	}
 	if err == nil {
-		err = found[x.name].Mappings.Meta.check(x.name, x.identity())
+		err = x.Client.check(x.name, found[x.name].Mappings.Meta, x.Collection.Name, x.Database)
 	}
 	if err != nil {
 		return err
@@ -205,8 +205,11 @@ func (x *Index) observe(ctx context.Context, o *observation) error {
 	}
 	for shard := range shares {
 		now, before := &shares[shard], &o.shares[shard]
-		now.beatAt = before.beatAt
-		if now.found && now.version != before.version && (before.found || !o.since.IsZero() && o.err == nil) {
+		now.changedAt, now.beatAt = before.changedAt, before.beatAt
+		if now.version != before.version {
+			now.changedAt = o.at
+		}
+		if now.found && now.version != before.version && o.at.Sub(before.changedAt) < maxSilence {
 			now.beatAt = o.at
 		}
 	}
@@ -214,15 +217,16 @@ func (x *Index) observe(ctx context.Context, o *observation) error {
 	return nil
 }
 
-func (x *Index) identity() identity {
-	return identity{Prefix: x.Client.prefix, Collection: x.Collection.Name, Generation: x.Generation, Shards: x.Shards, Database: x.Database, Table: x.Collection.Table}
-}
-
 // create makes the index together with the alias that it is written through. A write needs that alias, so it can
 // neither make a deleted index anew with a guessed mapping, nor land in the next build.
 func (x *Index) create(ctx context.Context) error {
-	meta := x.identity()
-	meta.Build = strings.ToLower(rand.Text()[:8])
+	meta := identity{
+		Prefix: x.Client.prefix, Collection: x.Collection.Name, Generation: x.Generation, Shards: x.Shards,
+		Database: x.Database.Address, Server: x.Database.server(), Table: x.Collection.Table, Build: strings.ToLower(rand.Text()[:8]),
+	}
+	if meta.Server == "" {
+		return fmt.Errorf("its index is made once %s answers", meta.Database)
+	}
 	made, err := x.Client.create(ctx, x.name, object{"settings": x.layout.settings(), "mappings": x.layout.mappings(meta), "aliases": object{x.name + "." + meta.Build: object{}}})
 	if made {
 		glog.Infof("%s: made the index %s in OpenSearch, to be loaded from SQL", x.Collection.Name, x.name)

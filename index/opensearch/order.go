@@ -3,10 +3,13 @@ package opensearch
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/base64"
 	"encoding/json"
+	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/bytedance/sonic"
 
@@ -22,6 +25,8 @@ type step struct {
 	descending bool
 	// keyword is false for the score, and for a key that is a number.
 	keyword bool
+	// column is nil for the score and the key.
+	column *column
 }
 
 const scoreField = "_score"
@@ -38,7 +43,7 @@ func (l *layout) orderOf(keys []search.SortKey, scored bool) (steps order, _ err
 	for _, key := range keys {
 		if key.Score {
 			if scored {
-				steps = append(steps, step{scoreField, key.Descending, false})
+				steps = append(steps, step{field: scoreField, descending: key.Descending})
 			}
 			continue
 		}
@@ -53,7 +58,7 @@ func (l *layout) orderOf(keys []search.SortKey, scored bool) (steps order, _ err
 		}
 		for _, field := range fields {
 			if field != "" {
-				steps = append(steps, step{field, key.Descending, true})
+				steps = append(steps, step{field, key.Descending, true, c})
 			}
 		}
 	}
@@ -76,7 +81,7 @@ func isNull(value json.RawMessage) bool { return bytes.Equal(value, []byte("null
 
 // compare orders two hits as OpenSearch does.
 func (o order) compare(a, b hit) int {
-	for i, s := range o {
+	for i, s := range o[:min(len(o), len(a.Sort), len(b.Sort))] {
 		var c int
 		switch x, y := a.Sort[i], b.Sort[i]; {
 		case bytes.Equal(x, y):
@@ -105,9 +110,40 @@ func decoded[T any](text json.RawMessage) (value T) {
 	return value
 }
 
+// checkOrder fails if some hits are sorted by the start of a value that another value has too.
+func (s *selection) checkOrder(ctx context.Context, found []hit) error {
+	for i, step := range s.order {
+		if step.column == nil || step.field != step.column.sound {
+			continue
+		}
+		var long []string
+		for j := range found {
+			if value := found[j].Sort[i]; len(value) >= maxValue {
+				long = append(long, decoded[string](value))
+			}
+		}
+		if long == nil {
+			continue
+		}
+		values, err := s.clippedValues(ctx, step.column)
+		if err != nil {
+			return err
+		}
+		byKey := map[string]string{}
+		for _, value := range values {
+			key := pinyinKey(value)
+			if other, shared := byKey[key]; shared && other != value && slices.Contains(long, key) {
+				return unanswerable("values of %s differ only past their first %d bytes, which it sorts by", step.column.Name, maxValue)
+			}
+			byKey[key] = value
+		}
+	}
+	return nil
+}
+
 // takes reports whether some values could be a hit's.
 func (o order) takes(values []json.RawMessage) bool {
-	if len(values) != len(o) {
+	if len(values) != len(o) || slices.ContainsFunc(values, func(value json.RawMessage) bool { return !utf8.Valid(value) }) {
 		return false
 	}
 	for i, s := range o {

@@ -61,6 +61,11 @@ func storedOf(kept []byte) search.Stored {
 
 // read gives each hit its record, and tells the meter, which may be nil, as they come. With the meter's error it returns the hits so far.
 func (s *selection) read(ctx context.Context, found []hit, projection *search.Projection, meter func(bytes int) error) (hits []search.Hit, err error) {
+	if slices.ContainsFunc(found, func(h hit) bool { return len(h.Sort) != len(s.order) }) {
+		return nil, errNotJSON
+	} else if err := s.checkOrder(ctx, found); err != nil {
+		return nil, err
+	}
 	var projector *search.Projector
 	if projection = s.scope.Restrict(projection); projection != nil {
 		if projector, err = search.NewProjector(s.layout.collection, projection); err != nil {

@@ -27,7 +27,7 @@ type ranking struct {
 const (
 	// lowestTier is the power of two that multiplies the scores of the lowest tier, and tierRange how many lie above it.
 	lowestTier, tierRange = -100, 200
-	// maxLostBits is how many of a score's 24 bits added tiers may take.
+	// maxLostBits is how many of a score's 24 bits added tiers and boosts may take together.
 	maxLostBits = 14
 	// negligible is a weight that vanishes in any sum. A sum of no functions would be 1.
 	negligible = 1e-36
@@ -77,10 +77,10 @@ func (r *reader) rank(ctx context.Context, matches clause, q *query.Query, s *st
 	scored := withFunctions(object{"bool": object{must: object{"match_all": object{}}, should: scores}}, "sum", functions)
 
 	functions = nil
-	least, most := points.least, points.most
+	least, most, boostRange := points.least, points.most, 1.0
 	for i := range q.Boosts {
 		factor := float64(q.Boosts[i].Factor)
-		least, most = least*min(factor, 1), most*max(factor, 1)
+		least, most, boostRange = least*min(factor, 1), most*max(factor, 1), boostRange*min(factor, 1/factor)
 		if functions, err = r.appendWeight(ctx, functions, &q.Boosts[i].When, factor); err != nil {
 			return nil, err
 		}
@@ -90,7 +90,7 @@ func (r *reader) rank(ctx context.Context, matches clause, q *query.Query, s *st
 	if points.base == 0 {
 		scored = object{"dis_max": object{"queries": []object{scored, everything().scored(k.floor)}}}
 	}
-	scored, err = r.addTiers(ctx, k, scored, q.Tiers, most, points.most/most*least/points.least)
+	scored, err = r.addTiers(ctx, k, scored, q.Tiers, most, boostRange)
 	k.query = object{"bool": object{must: matches.dsl(), "must": scored}}
 	return k, err
 }
@@ -183,7 +183,7 @@ func (r *reader) addTiers(ctx context.Context, k *ranking, scored object, tiers 
 	switch {
 	case bits*levels <= tierRange && bits*slices.Max(steps) <= -lowestTier && math.Abs(math.Log2(k.floor)) <= 24:
 		k.tierBits = bits
-	case float64(levels)/boostRange <= 1<<maxLostBits:
+	case boostRange == 1 || float64(levels)/boostRange <= 1<<maxLostBits:
 		k.tierStep = 2 * powerAbove(most)
 		mode, functions = "sum", []object{{"weight": negligible}}
 		weight = func(step int) float64 { return k.tierStep * float64(step) }

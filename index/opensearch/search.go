@@ -155,9 +155,6 @@ func (s *selection) find(ctx context.Context, wanted *search.Request, after []js
 	for i := range pages {
 		result.Total, hits = result.Total+replies[i].Hits.Total.Value, append(hits, replies[i].Hits.Hits...)
 	}
-	if slices.ContainsFunc(hits, func(h hit) bool { return len(h.Sort) != len(s.order) }) {
-		return nil, errNotJSON
-	}
 	if distinct {
 		slices.SortFunc(hits, s.order.compare)
 		hits = hits[min(wanted.Offset, len(hits)):]

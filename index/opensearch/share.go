@@ -86,7 +86,7 @@ func (s *Share) Run(ctx context.Context) {
 // mayTake need not be sure that the writer is gone, since a later lease's writes prevail.
 func (s *Share) mayTake(seen *observation) bool {
 	state, own := &seen.shares[s.number()], s.following.Node == s.number()
-	silence := seen.at.Sub(slices.MaxFunc([]time.Time{seen.since, state.beatAt}, time.Time.Compare))
+	silence := seen.at.Sub(slices.MaxFunc([]time.Time{seen.since, state.changedAt}, time.Time.Compare))
 	switch {
 	case seen.err != nil:
 		return false

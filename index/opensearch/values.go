@@ -19,9 +19,9 @@ import (
 const partEnd = "\x00\x00"
 
 const (
-	// maxValue and maxSounds keep a keyword within OpenSearch's 32,766 bytes.
-	maxValue, maxSounds = 8000, 2000
-	// clippedHead is how much of a clipped value is kept, and so sorted by.
+	// maxValue and maxSounds keep a keyword within OpenSearch's 32,766 bytes. A pinyinKey has up to five for one.
+	maxValue, maxSounds = 6000, 2000
+	// clippedHead is how much of a clipped value is kept.
 	clippedHead = 2000
 	// anySounds stands for those that were left out, and is tried for every suggestion.
 	anySounds = "*"
@@ -68,10 +68,14 @@ func termOf(folded string) string {
 }
 
 // pinyinKey returns a keyword that sorts as an enum's values do. Each byte of the sort key is one character, since it is no UTF-8.
+// A value of over maxValue bytes sorts by its start, and after any that is no more than that.
 func pinyinKey(value string) string {
 	var key []byte
-	for _, b := range []byte(pinyin.SortKey(headOf(value, clippedHead))) {
+	for _, b := range []byte(pinyin.SortKey(headOf(value, maxValue))) {
 		key = utf8.AppendRune(key, rune(b))
+	}
+	if len(value) > maxValue {
+		key = append(key, 0)
 	}
 	return string(key)
 }

@@ -98,28 +98,33 @@ func (x *Index) Watch(ctx context.Context) {
 		return
 	}
 	ctx, x.stop = context.WithCancel(ctx)
-	x.watching.Go(func() {
-		for logged := ""; ctx.Err() == nil; {
-			seen, interval := x.poll(ctx), pollInterval
-			if seen.err == nil && !seen.current() {
-				interval = quickPoll
-			}
-			if message := fmt.Sprint(seen.err); message != logged && ctx.Err() == nil && x.wanted.Load() {
-				if seen.err != nil {
-					glog.Warningf("%s: %v; trying again", x.Collection.Name, seen.err)
-				} else if logged != "" {
-					glog.Infof("%s: OpenSearch answers again", x.Collection.Name)
-				}
-				logged = message
-			}
-			select {
-			case <-ctx.Done():
-			case <-x.wake:
-				pause(ctx, quickPoll/10)
-			case <-time.After(interval):
-			}
+	x.watching.Go(func() { x.watch(ctx) })
+}
+
+func (x *Index) watch(ctx context.Context) {
+	for logged, workedAt := "", time.Now(); ctx.Err() == nil; {
+		seen, interval := x.poll(ctx), pollInterval
+		if seen.err == nil && !seen.current() {
+			interval = quickPoll
 		}
-	})
+		switch {
+		case seen.err == nil && logged != "":
+			glog.Infof("%s: OpenSearch answers again", x.Collection.Name)
+			fallthrough
+		case seen.err == nil:
+			logged, workedAt = "", time.Now()
+		// A new index takes a moment to start.
+		case seen.err.Error() != logged && time.Since(workedAt) > maxSilence && ctx.Err() == nil && x.wanted.Load():
+			logged = seen.err.Error()
+			glog.Warningf("%s: %v; trying again", x.Collection.Name, seen.err)
+		}
+		select {
+		case <-ctx.Done():
+		case <-x.wake:
+			pause(ctx, quickPoll/10)
+		case <-time.After(interval):
+		}
+	}
 }
 
 // Close ends Watch. Searches may go on.

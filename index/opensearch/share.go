@@ -74,7 +74,7 @@ func (s *Share) Run(ctx context.Context) {
 			s.writer.Store(nil)
 			s.doubtful = w.doubtful.Load()
 		}
-		if ctx.Err() == nil && err.Error() != logged && !errors.Is(err, errTaken) {
+		if ctx.Err() == nil && err.Error() != logged && !errors.Is(err, errTaken) && !Unreachable(err) {
 			logged = err.Error()
 			glog.Warningf("%v: %v", s, err)
 		}

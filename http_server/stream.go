@@ -42,6 +42,7 @@ const encodePerByte = 10 * time.Nanosecond
 // first page is a search like any other. If more follow, it moves to the lane of streams.
 func (s *server) stream(c *gin.Context, target collection, request *search.ScanRequest, format streamFormat) error {
 	pages, state := target.Scan(request), stateOf(c)
+	defer pages.Close()
 	var out []byte
 	sent, more := 0, true
 	encode := func(page search.Page) (err error) {

@@ -240,7 +240,8 @@ func (n *Node) Refresh(ctx context.Context, collection *schema.Collection, keys 
 				continue
 			}
 			refreshing.Go(func() {
-				if failed := refresh(ctx, fanout, keys, v.state.Layout.Replicas); i == 0 && slices.Contains(v.serving, id) {
+				serves := i == 0 && slices.Contains(v.serving, id)
+				if failed := refresh(ctx, fanout, keys, serves && v.hasStandby(id)); serves {
 					missing = failed
 				}
 			})
@@ -256,11 +257,11 @@ func (n *Node) Refresh(ctx context.Context, collection *schema.Collection, keys 
 	return missing
 }
 
-// refresh outwaits the lease of a lost node that wrote to OpenSearch, if another stands by.
-func refresh(ctx context.Context, fanout *cluster.Fanout, keys []schema.Key, replicas int) *search.MissingError {
+// refresh may outwait the lease of a lost node that wrote to OpenSearch.
+func refresh(ctx context.Context, fanout *cluster.Fanout, keys []schema.Key, outwait bool) *search.MissingError {
 	for began := time.Now(); ; time.Sleep(opensearch.LeaseTime / 20) {
 		failed := fanout.Refresh(ctx, keys)
-		if failed == nil || fanout.Collection.OpenSearch == nil || replicas == 1 || ctx.Err() != nil || time.Since(began) > 2*opensearch.LeaseTime {
+		if failed == nil || !outwait || ctx.Err() != nil || time.Since(began) > 2*opensearch.LeaseTime {
 			return failed
 		}
 	}

@@ -1,23 +1,17 @@
 package index
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 
-	"github.com/golang/glog"
 	"github.com/google/renameio/v2"
 
 	"bole/common/schema"
 	"bole/common/timeslice"
-	"bole/index/internal/cluster"
 	"bole/index/opensearch"
 )
 
@@ -115,6 +109,12 @@ func (n *Node) openIndex(g generation, shards int, v *view) {
 	v.remote[name] = x
 }
 
+// hasStandby reports whether a generation is loaded into OpenSearch, and each shard has a node that could take it over.
+func (v *view) hasStandby(generation string) bool {
+	x := v.remote[remoteName{generation, len(v.peers)}]
+	return x != nil && v.state.Layout.Replicas > 1 && x.Loaded()
+}
+
 // closeUnusedIndexes closes the handles that neither a view nor a copy needs.
 func (a *reconciler) closeUnusedIndexes(v *view) {
 	used := map[remoteName]bool{}
@@ -147,80 +147,3 @@ func (remoteShard) Age() time.Duration { return 0 }
 // Pinned is false, since a stream reads OpenSearch alone.
 func (remoteShard) Pinned() bool { return false }
 func (remoteShard) Close() error { return nil }
-
-const (
-	// The indexes are tended every tendInterval while something is to be done, and otherwise every quietTend.
-	tendInterval, quietTend = 250 * time.Millisecond, 5 * time.Second
-	// An index outlasts its last use by keptFor, in which every node hears of that and closes its copies.
-	keptFor = 2 * unusedFor
-)
-
-// tendIndexes points each collection's alias at the index that searches use, and deletes those that no node holds.
-func (n *Node) tendIndexes(ctx context.Context) {
-	t := tender{Node: n, collections: map[string]bool{}, unusedSince: map[remoteName]time.Time{}}
-	var last []string
-	for logged, tended := "", (time.Time{}); ctx.Err() == nil; {
-		if v := n.view.Load(); !slices.Equal(last, v.built) || time.Since(tended) > quietTend {
-			last, tended = v.built, time.Now()
-			if err := t.tend(ctx, v); err != nil && ctx.Err() == nil && !opensearch.Unreachable(err) && err.Error() != logged {
-				logged = err.Error()
-				glog.Warningf("cannot keep the indexes in OpenSearch in order: %v", err)
-			}
-		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(tendInterval):
-		}
-	}
-}
-
-type tender struct {
-	*Node
-	// collections has all that the node has served.
-	collections map[string]bool
-	unusedSince map[remoteName]time.Time
-}
-
-func (t *tender) tend(ctx context.Context, v *view) (err error) {
-	ctx, cancel := context.WithTimeout(ctx, time.Minute)
-	defer cancel()
-	err = t.noteServer(ctx, false)
-	for name := range t.collections {
-		t.collections[name] = true
-	}
-	for i, served := range v.collections {
-		// Until the config's index is built, an earlier one may be all that a node with another config has.
-		built := slices.Contains(v.built, v.wanted[i])
-		t.collections[served.Configured.Name] = built
-		if x := v.remote[remoteName{v.serving[i], len(v.peers)}]; x != nil && built {
-			err = errors.Join(err, x.Show(ctx))
-		}
-	}
-	held, known := t.heldAnywhere()
-	for name, settled := range t.collections {
-		err = errors.Join(err, t.options.OpenSearch.Tend(ctx, name, t.database, func(generation string, shards int) bool {
-			name := remoteName{generation, shards}
-			if !settled || !known || slices.Contains(held, generation) && slices.ContainsFunc(v.state.Layouts(), func(l cluster.Layout) bool { return len(l.Peers) == shards }) {
-				delete(t.unusedSince, name)
-				return true
-			}
-			t.unusedSince[name] = cmp.Or(t.unusedSince[name], time.Now())
-			return time.Since(t.unusedSince[name]) < keptFor
-		}))
-	}
-	return err
-}
-
-// heldAnywhere returns the generations that any node holds, and whether every node has said so lately or has been forgotten.
-func (n *Node) heldAnywhere() (held []string, known bool) {
-	a := &n.reconciler
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	held, known = slices.Collect(maps.Keys(a.held)), !a.state.Remembered && a.heardAll(n.options.Number)
-	for _, h := range a.heard {
-		if time.Since(h.at) < forgetAfter {
-			held = append(held, h.Held...)
-		}
-	}
-	return held, known
-}

@@ -72,12 +72,12 @@ func (b behind) Scan(request *search.ScanRequest) search.Scanner {
 }
 
 type behindScanner struct {
-	pages search.Scanner
-	of    behind
+	search.Scanner
+	of behind
 }
 
 func (s behindScanner) Next(ctx context.Context) (search.Page, error) {
-	page, err := s.pages.Next(ctx)
+	page, err := s.Scanner.Next(ctx)
 	s.of.mark(&page.Coverage)
 	return page, err
 }

@@ -129,7 +129,9 @@ func verify(ctx context.Context, source *table.Table, collection *schema.Collect
 
 // read adds the records that match. A shard checks each against its postings as it reads it.
 func (d digests) read(ctx context.Context, index search.Backend, match query.Node) error {
-	for pages := index.Scan(&search.ScanRequest{Query: query.Query{Match: match}}); ; {
+	pages := index.Scan(&search.ScanRequest{Query: query.Query{Match: match}})
+	defer pages.Close()
+	for {
 		page, err := pages.Next(ctx)
 		if err != nil {
 			return err

@@ -170,11 +170,13 @@ type ScanRequest struct {
 }
 
 // Scanner reads hits in pages of bounded size. It neither repeats nor skips a record,
-// whatever is written meanwhile. It may be dropped at any page.
+// whatever is written meanwhile.
 type Scanner interface {
 	// Next must not be called after a page without More. The first page may be empty.
 	// Only its Coverage counts: for a shard to go missing or behind later is an error.
 	Next(ctx context.Context) (Page, error)
+	// Close may come at any page.
+	Close()
 }
 
 // SortKey is one step of an order.

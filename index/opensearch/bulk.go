@@ -167,7 +167,7 @@ func (u *update) bulk(ctx context.Context, text lines, actions []action, refresh
 			u.taken(a, o.Status)
 		case o.Status == http.StatusConflict:
 			return actions, errFenced
-		case o.Error != nil && o.Status == http.StatusBadRequest && o.Error.Type != indexClosed:
+		case o.Error != nil && o.Status == http.StatusBadRequest && o.Error.blamesDocument():
 			next, err := u.reject(a, o.Error.asError(o.Status))
 			left, failure = append(left, next...), cmp.Or(failure, err)
 		default:

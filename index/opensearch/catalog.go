@@ -2,14 +2,11 @@ package opensearch
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
 	"strings"
-
-	"github.com/golang/glog"
 )
 
 // identity is the _meta of an index: whose it is, and what it copies.
@@ -45,8 +42,17 @@ type description struct {
 	Mappings struct {
 		Meta identity `json:"_meta"`
 	}
-	Settings struct{ Index struct{ UUID string } }
+	Settings struct {
+		Index struct {
+			UUID string
+			// History changes where a snapshot is restored over the closed index, which keeps its UUID.
+			History struct{ UUID string }
+		}
+	}
 }
+
+// uuid changes whenever the index's documents are replaced.
+func (d description) uuid() string { return d.Settings.Index.UUID + d.Settings.Index.History.UUID }
 
 // aliasOf returns the alias that shows a collection's index. A dot and more make the names of its indexes.
 func (c *Client) aliasOf(collection string) string {
@@ -55,7 +61,7 @@ func (c *Client) aliasOf(collection string) string {
 
 // describe takes a name, or a pattern with a star.
 func (c *Client) describe(ctx context.Context, name string) (found map[string]description, _ error) {
-	err := c.call(ctx, http.MethodGet, "/"+url.PathEscape(name)+"?local=true&filter_path=*.aliases,*.mappings._meta,*.settings.index.uuid", nil, &found)
+	err := c.call(ctx, http.MethodGet, "/"+url.PathEscape(name)+"?local=true&filter_path=*.aliases,*.mappings._meta,*.settings.index.uuid,*.settings.index.history", nil, &found)
 	return found, err
 }
 
@@ -122,42 +128,5 @@ func (x *Index) Show(ctx context.Context) error {
 		return err
 	}
 	// Another node was first.
-	return nil
-}
-
-// Tend deletes a database's indexes of a collection, but those that are kept and those that a stream is reading.
-// After a failover it gives the kept the new server's name, by which a new node knows them.
-func (c *Client) Tend(ctx context.Context, collection string, database *Database, keep func(generation string, shards int) bool) error {
-	found, err := c.indexesOf(ctx, collection)
-	for name, index := range found {
-		switch meta := index.Mappings.Meta; {
-		case c.check(name, meta, collection, database) != nil:
-		case !keep(meta.Generation, meta.Shards):
-			err = errors.Join(err, c.remove(ctx, collection, name))
-		case meta.Server != database.server():
-			meta.Server, meta.Database = database.server(), database.Address
-			err = errors.Join(err, c.call(ctx, http.MethodPut, "/"+name+"."+meta.Build+"/_mapping", object{"_meta": meta}, nil))
-		}
-	}
-	return err
-}
-
-func (c *Client) remove(ctx context.Context, collection, name string) error {
-	var stats struct {
-		All struct {
-			Total struct {
-				Search struct {
-					Streams int `json:"point_in_time_current"`
-				}
-			}
-		} `json:"_all"`
-	}
-	if c.call(ctx, http.MethodGet, "/"+name+"/_stats/search", nil, &stats) == nil && stats.All.Total.Search.Streams > 0 {
-		return nil
-	}
-	glog.Infof("%s: removing the index %s from OpenSearch, which no node uses", collection, name)
-	if err := c.call(ctx, http.MethodDelete, "/"+name+","+name+stateSuffix+"?ignore_unavailable=true", nil, nil); !hasStatus(err, http.StatusNotFound) {
-		return err
-	}
 	return nil
 }

@@ -186,13 +186,14 @@ func (s *server) check(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	var about struct {
-		Version struct{ Distribution string }
+		// The version may pose as Elasticsearch's.
+		Tagline string
 	}
 	err := s.call(ctx, http.MethodGet, "/", nil, &about)
 	if refusal, is := errors.AsType[*serverError](err); is && refusal.Status == http.StatusForbidden && refusal.Type == "security_exception" {
 		// The user may do what it likes with its indexes, and nothing else.
 		return nil
-	} else if err == nil && about.Version.Distribution != "opensearch" || errors.Is(err, errNotJSON) || hasStatus(err, http.StatusNotFound) {
+	} else if err == nil && !strings.Contains(about.Tagline, "OpenSearch") || errors.Is(err, errNotJSON) || hasStatus(err, http.StatusNotFound) {
 		return fmt.Errorf("-opensearch: what answers at %s is not OpenSearch", s.address)
 	}
 	return err
@@ -258,7 +259,8 @@ func (c *Client) call(ctx context.Context, method, path string, body, reply any)
 		err = s.call(attempt, method, path, body, reply)
 		stop()
 		cancel()
-		if _, silent := errors.AsType[*unreachableError](err); !silent || ctx.Err() != nil {
+		// A server that has left its cluster, or a proxy before a dead one, answers 502 to 504.
+		if !Unreachable(err) || hasStatus(err, http.StatusTooManyRequests) || hasStatus(err, http.StatusInternalServerError) || ctx.Err() != nil {
 			return err
 		}
 	}

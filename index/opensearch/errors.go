@@ -71,6 +71,11 @@ func (c *cause) root() *cause {
 	return c
 }
 
+// blamesDocument reports whether an item of a bulk has failed for what it holds, and not for the index's state or settings.
+func (c *cause) blamesDocument() bool {
+	return c.Type == "mapper_parsing_exception" || c.Type == "illegal_argument_exception" && strings.Contains(c.Reason, "immense term")
+}
+
 // serverError is a refusal of a request, or of one item of it.
 type serverError struct {
 	Status int
@@ -81,8 +86,11 @@ type serverError struct {
 
 func (e *serverError) Error() string { return e.message }
 
-// indexClosed is the one Type with the status 400 that is no fault of the request.
-const indexClosed = "index_closed_exception"
+const (
+	indexNotFound = "index_not_found_exception"
+	// indexClosed is the one Type with the status 400 that is no fault of the request.
+	indexClosed = "index_closed_exception"
+)
 
 // shownValue is where OpenSearch's reasons start to quote a document or a query.
 var shownValue = regexp.MustCompile(`(?s)(['"{]|Preview of|The prefix of|in document with id).*`)

@@ -8,7 +8,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -144,13 +144,15 @@ func (x *Index) pollSoon() {
 
 // loadedOrLatest reads the state anew if a shard is missing, so that an answer does not depend on which node has heard of its load.
 func (x *Index) loadedOrLatest(ctx context.Context) *observation {
-	seen := x.latest.Load()
-	for shard := range seen.shares {
-		if seen.missing(shard) != nil {
-			return x.poll(ctx)
-		}
+	if !x.Loaded() {
+		return x.poll(ctx)
 	}
-	return seen
+	return x.latest.Load()
+}
+
+// Loaded reports whether every shard's first load is known to have ended.
+func (x *Index) Loaded() bool {
+	return !slices.ContainsFunc(x.latest.Load().shares, func(s observed) bool { return !s.Loaded })
 }
 
 // poll returns an observation that began after the call did, unless ctx ends first.
@@ -185,11 +187,8 @@ func (x *Index) poll(ctx context.Context) *observation {
 // observe updates a copy of the last observation.
 func (x *Index) observe(ctx context.Context, o *observation) error {
 	found, err := x.Client.describe(ctx, x.name)
-	if hasStatus(err, http.StatusNotFound) {
-		o.uuid, o.alias, o.shares = "", "", make([]observed, x.Shards)
-		if !x.wanted.Load() {
-			return fmt.Errorf("OpenSearch has no index %s", x.name)
-		}
+	// A server that has just started knows no index, so only a new UUID shows that this one was deleted.
+	if hasType(err, indexNotFound) && x.wanted.Load() {
 		if err := x.create(ctx); err != nil {
 			return err
 		}
@@ -201,8 +200,8 @@ func (x *Index) observe(ctx context.Context, o *observation) error {
 	if err != nil {
 		return err
 	}
-	if index := found[x.name]; index.Settings.Index.UUID != o.uuid {
-		o.uuid, o.alias, o.shares = index.Settings.Index.UUID, x.name+"."+index.Mappings.Meta.Build, make([]observed, x.Shards)
+	if index := found[x.name]; index.uuid() != o.uuid {
+		o.uuid, o.alias, o.shares = index.uuid(), x.name+"."+index.Mappings.Meta.Build, make([]observed, x.Shards)
 	}
 	shares, err := x.readShares(ctx, o.uuid)
 	if err != nil {

@@ -175,7 +175,7 @@ func (l *layout) settings() object {
 		"refresh_interval": -1,
 		// A saved position and a write that was answered rely on these, whatever the cluster's templates say.
 		"translog.durability": "request", "replication.type": "DOCUMENT", "gc_deletes": fmt.Sprint(int(tombstoneLife.Seconds()), "s"),
-		"default_pipeline": "_none", "max_result_window": maxWindow, "max_regex_length": 1 << 20,
+		"default_pipeline": "_none", "final_pipeline": "_none", "max_result_window": maxWindow, "max_regex_length": 1 << 20,
 		"mapping.total_fields.limit": mostFields, "mapping.nested_fields.limit": mostFields, "mapping.nested_objects.limit": math.MaxInt32,
 	}
 	if shards := l.collection.OpenSearch.Shards; shards > 0 {

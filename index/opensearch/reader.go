@@ -61,10 +61,12 @@ func (b backend) open(ctx context.Context, partial bool) (r *reader, err error) 
 	if b.scope != nil {
 		// Its filter may test hidden fields.
 		within, err := matcher{r, r.layout.columns, r.layout.searched(nil)}.match(ctx, &b.scope.Filter)
-		if err != nil {
+		if _, refused := errors.AsType[*search.UnanswerableError](err); refused {
+			return nil, unanswerable("the token's filter passes one of its limits")
+		} else if err != nil {
 			return nil, err
 		}
-		r.visible = allOf(r.visible, within)
+		r.visible, r.clipped = allOf(r.visible, within), nil
 	}
 	return r, nil
 }
@@ -210,7 +212,7 @@ func (c *Client) searchAll(ctx context.Context, alias string, bodies ...object) 
 	return replies.Responses, err
 }
 
-// pitLife is how long a point in time outlasts its last search. One that a stream has dropped costs OpenSearch for so long.
+// pitLife is how long a point in time outlasts its last search. That is more than a client gets to read a page.
 const pitLife = "2m"
 
 // search takes over the bodies. A reply that is not whole fails, unless the reader is partial.

@@ -146,13 +146,13 @@ const (
 	maxClipped, clippedAtOnce = 1000, 20
 )
 
-// clippedValues returns the values of a column that its keywords do not have whole. They may lie outside the scope.
+// clippedValues returns the values of a column that its keywords do not have whole.
 func (r *reader) clippedValues(ctx context.Context, c *column) (values []string, _ error) {
 	if values, read := r.clipped[c.index]; read {
 		return values, nil
 	}
 	field := r.layout.columns[c.index].Field
-	for body := reading(oneOf(clippedField, c.index), clippedAtOnce); ; {
+	for body := reading(allOf(r.visible, oneOf(clippedField, c.index)), clippedAtOnce); ; {
 		replies, err := r.search(ctx, body)
 		if err != nil {
 			return nil, err

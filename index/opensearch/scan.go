@@ -28,16 +28,17 @@ func (b backend) Scan(wanted *search.ScanRequest) search.Scanner {
 	return &scanner{backend: b, wanted: *wanted, size: scanPage}
 }
 
-func (s *scanner) Next(ctx context.Context) (page search.Page, err error) {
+func (s *scanner) Next(ctx context.Context) (search.Page, error) {
 	if s.selection == nil {
-		page, err = s.first(ctx)
-	} else {
-		page, err = s.read(ctx)
+		return s.first(ctx)
 	}
-	if s.selection != nil && (err != nil || !page.More) {
-		s.selection.unpin(ctx)
+	return s.read(ctx)
+}
+
+func (s *scanner) Close() {
+	if s.selection != nil {
+		s.selection.unpin(context.Background())
 	}
-	return page, err
 }
 
 func (s *scanner) first(ctx context.Context) (search.Page, error) {

@@ -72,7 +72,8 @@ func (s *Share) Run(ctx context.Context) {
 			s.writer.Store(w)
 			err = w.run(ctx)
 			s.writer.Store(nil)
-			s.doubtful = w.doubtful.Load()
+			// The next loader's log starts after what this one read, so a last bulk may hold a row that has no tombstone.
+			s.doubtful = w.doubtful.Load() || errors.Is(err, errFenced) && !w.Loaded()
 		}
 		if ctx.Err() == nil && err.Error() != logged && !errors.Is(err, errTaken) && !Unreachable(err) {
 			logged = err.Error()
@@ -92,7 +93,7 @@ func (s *Share) mayTake(seen *observation) bool {
 		return false
 	case !state.found:
 		return own || silence > headStart
-	case state.Released, state.Holder == s.holder, s.doubtful:
+	case state.Released, state.Holder == s.holder, s.doubtful && state.Loaded:
 		return true
 	case !s.hadLease && (state.Node == s.following.Node || own && state.Loaded):
 		// A node that starts takes back what is its own.

@@ -78,9 +78,12 @@ func (x *Index) readShares(ctx context.Context, uuid string) ([]observed, error)
 		switch {
 		case doc.Error == nil:
 			shares[shard] = observed{shareState: doc.Source, found: doc.Found, version: doc.docVersion}
-		case doc.Error.Type == "index_not_found_exception" && x.wanted.Load():
+		case doc.Error.Type == indexNotFound && x.wanted.Load():
 			_, err := x.Client.create(ctx, x.name+stateSuffix, object{
-				"settings": object{"number_of_shards": 1, "auto_expand_replicas": "0-2", "refresh_interval": "30s", "translog.durability": "request", "default_pipeline": "_none"},
+				"settings": object{
+					"number_of_shards": 1, "auto_expand_replicas": "0-2", "refresh_interval": "30s",
+					"translog.durability": "request", "default_pipeline": "_none", "final_pipeline": "_none",
+				},
 				"mappings": object{"enabled": false}, "aliases": object{x.stateAlias(): object{}},
 			})
 			return shares, err

@@ -68,6 +68,9 @@ func (s *scanner) Next(ctx context.Context) (search.Page, error) {
 	return m.page(nil), nil
 }
 
+// Close has nothing to do: a shard lets go of a snapshot that is no longer asked for.
+func (s *scanner) Close() {}
+
 // readFresh takes no page from a shard that is behind, unless it was so on the first.
 func (s *scanner) readFresh(ctx context.Context) (*merged, error) {
 	for tries := 1; ; tries++ {

@@ -42,7 +42,10 @@ func (s *site) door(o httpserver.Options) door {
 	if o.Node == nil {
 		o.Node = s.Nodes[0]
 	}
-	o.DB, o.Queries = httpserver.Tables(s.Options[0].DB.Table), parserOf(nil)
+	if o.Queries == nil {
+		o.Queries = parserOf(nil)
+	}
+	o.DB = httpserver.Tables(s.Options[0].DB.Table)
 	handler := httpserver.New(o)
 	server := httptest.NewServer(handler)
 	s.t.Cleanup(server.Close)

@@ -42,8 +42,9 @@ func startPeople(t *testing.T, config string) *site {
 		[]string{"5", "孙强", "资深财务分析师", "", "", "", "", "厦门", "本科", "0.5", daysAgo(300)})
 }
 
-func TestWhatARecruiterTypes(t *testing.T) {
-	s := startPeople(t, peopleConfig)
+func TestWhatARecruiterTypes(t *testing.T) { checkWhatARecruiterTypes(t, startPeople(t, peopleConfig)) }
+
+func checkWhatARecruiterTypes(t *testing.T, s *site) {
 	for q, want := range map[string][]uint64{
 		"opencv": {1, 2}, "open cv": {1, 2}, "-opencv go": {3}, "iso9001": {3}, "loreal": {3}, "常\u200b驻": {2}, "p": {}, `"风险控制"`: {2, 3},
 		"18612349876": {1}, "+86 186-1234-9876": {1}, "手机 OR 9876": {1}, "0532 85710000": {2},
@@ -69,8 +70,9 @@ func TestWhatARecruiterTypes(t *testing.T) {
 		string(s.jobs(0, "q", "about:重庆 053285710000 open cv 青岛 years:6", "highlight", "true").Hits[0].Highlights))
 }
 
-func TestOneScaleOfRanking(t *testing.T) {
-	s := startPeople(t, peopleConfig)
+func TestOneScaleOfRanking(t *testing.T) { checkOneScaleOfRanking(t, startPeople(t, peopleConfig)) }
+
+func checkOneScaleOfRanking(t *testing.T, s *site) {
 	for want, params := range map[string][]string{
 		"[1 3 2]":     {"q", "重庆"},
 		"[3 2 4]":     {"q", "风险控制"},

@@ -51,6 +51,8 @@ type site struct {
 	urls []string
 	// logs may be nil.
 	logs logsearch.Service
+	// limits is zero for the default ones.
+	limits httpserver.Limits
 }
 
 func startSite(t testing.TB, db *table.DB, settings *config.Config, nodes int) *site {
@@ -64,7 +66,7 @@ func (s *site) serve() {
 	s.urls = nil
 	for i, node := range s.Nodes {
 		o := s.Options[i]
-		server := httptest.NewServer(httpserver.New(httpserver.Options{Node: node, Logs: s.logs, DB: httpserver.Tables(o.DB.Table), Queries: parserOf(o.Config.Synonyms)}))
+		server := httptest.NewServer(httpserver.New(httpserver.Options{Node: node, Logs: s.logs, Limits: s.limits, DB: httpserver.Tables(o.DB.Table), Queries: parserOf(o.Config.Synonyms)}))
 		s.t.Cleanup(server.Close)
 		s.urls = append(s.urls, server.URL)
 	}

@@ -14,7 +14,7 @@ func TestOneFaultOfEachKind(t *testing.T) {
 	proctest.Slow(t)
 	programs, err := proctest.Build()
 	require.NoError(t, err)
-	err = run(t.Context(), programs, len(kinds()), 1, t.Output())
+	err = run(t.Context(), programs, plan{faults: len(kinds(0)), seed: 1}, t.Output())
 	if errors.Is(err, sqltest.ErrNotInstalled) {
 		proctest.Missing(t, "%v", err)
 	}

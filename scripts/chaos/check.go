@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 )
 
 // query is what a search selects. An empty text selects everything.
@@ -31,6 +32,8 @@ type answer struct {
 	degrees map[string]int
 	// missing has the shards that it says it lacks.
 	missing []int
+	// behind has those that it marks as behind.
+	behind []int
 }
 
 // span is the least and the most that a count can be.
@@ -68,7 +71,11 @@ func (h *history) check(q query, a answer, within window) error {
 		if slices.Contains(a.missing, key%nodes) {
 			continue
 		}
-		states, r := h.possible(key, within), shown[key]
+		allowed := within
+		if within.byMarks && slices.Contains(a.behind, key%nodes) {
+			allowed.from = time.Time{}
+		}
+		states, r := h.possible(key, allowed), shown[key]
 		// Within the page's range of keys, the answer shows each key's state.
 		if r != nil || len(a.records) == a.total || len(a.records) > 0 && q.precedes(key, a.records[len(a.records)-1].UID) {
 			i := slices.IndexFunc(states, func(w *write) bool { return r.equal(w.record) || r == nil && !q.matches(w.record) })

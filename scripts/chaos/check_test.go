@@ -30,7 +30,7 @@ func truth(h *history, q query) answer {
 	return a
 }
 
-func at(moment time.Time) window { return window{moment, moment, moment} }
+func at(moment time.Time) window { return window{promised: moment, from: moment, to: moment} }
 
 func TestAWriteMustShowWhenItIsDue(t *testing.T) {
 	q, now := query{high: fewKeys - 1, limit: 20}, time.Now()
@@ -93,9 +93,24 @@ func TestAShardMayBeAbsentOnlyIfItIsNamed(t *testing.T) {
 	require.NoError(t, h.check(q, a, at(time.Now())))
 }
 
+func TestAMarkExcusesOnlyItsShardAndNoAnsweredWrite(t *testing.T) {
+	q, now := query{high: fewKeys - 1, limit: 20}, time.Now()
+	late := at(now.Add(2 * lagBound))
+	late.byMarks = true
+	for _, known := range []fate{stored, searchable} {
+		h := newHistory(fewKeys)
+		stale := truth(h, q)
+		h.end(h.begin(4, false, now), known, now)
+		for shard := range nodes {
+			stale.behind = []int{shard}
+			require.Equal(t, known == stored && shard == 4%nodes, h.check(q, stale, late) == nil, "%s, shard %d", known, shard)
+		}
+	}
+}
+
 func TestAFaultOfOneNodeExcusesNoSearchOnAnother(t *testing.T) {
-	for _, kind := range kinds() {
-		c := new(clients)
+	for _, kind := range kinds(0) {
+		c := &clients{testbed: new(testbed)}
 		c.allowed.Store(new(kind.allowances.on(0, time.Now())))
 		judge := func(node, status int, err error) error {
 			return c.judge(node, searchRequest{}, time.Now(), proctest.Reply{Status: status}, err)

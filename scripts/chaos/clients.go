@@ -36,6 +36,9 @@ func startClients(ctx context.Context, s *testbed, seed uint64, fail func(error)
 	c := &clients{testbed: s, history: newHistory(keys), http: &http.Client{Transport: new(http.Transport), Timeout: hangTimeout}}
 	c.allowed.Store(new(allowances))
 	start := func(pause time.Duration, step func(*rand.Rand) error) {
+		if s.openSearch != nil {
+			pause *= openSearchSlowdown
+		}
 		busy := new(sync.Mutex)
 		c.busy = append(c.busy, busy)
 		random := rand.New(rand.NewPCG(seed, uint64(len(c.busy))))
@@ -65,6 +68,26 @@ func (c *clients) drain() {
 		busy.Lock()
 		busy.Unlock() //nolint:staticcheck // Taking the lock waits for the open request.
 	}
+}
+
+// settle waits until every replica is ready, and from then on allows no failure.
+func (c *clients) settle(ctx context.Context) error {
+	if err := c.testbed.awaitReady(ctx); err != nil {
+		return err
+	}
+	c.drain()
+	c.allowed.Store(new(allowances))
+	return nil
+}
+
+// calm settles in the midst of a fault, whose allowances return after a time.
+func (c *clients) calm(ctx context.Context, d time.Duration) error {
+	defer c.allowed.Store(c.allowed.Load())
+	if err := c.settle(ctx); err != nil {
+		return err
+	}
+	sleep(ctx, d)
+	return nil
 }
 
 func (c *clients) stop() {

@@ -29,6 +29,8 @@ type allowances struct {
 	// behind lets answers be as of the fault's start or, with anyAge, of any time.
 	behind reach
 	anyAge bool
+	// handover lets a write on any node get 202, while a share's lease in OpenSearch changes hands.
+	handover bool
 
 	victim int
 	since  time.Time
@@ -53,7 +55,8 @@ type kind struct {
 	cause      func(context.Context, fault) error
 }
 
-func kinds() []kind {
+// kinds takes the number of OpenSearch nodes.
+func kinds(openSearch int) []kind {
 	gone := allowances{dropped: onVictim}
 	// Without a peer a node lacks one shard, and cannot tell that another copy is fresher.
 	alone := allowances{searches: onVictim, writes: onVictim, behind: onVictim}
@@ -62,11 +65,12 @@ func kinds() []kind {
 	both := allowances{searches: everywhere, writes: everywhere, dropped: onVictim, behind: everywhere, anyAge: true}
 	peers := func(f fault) []*link { return f.peerLinks(f.node) }
 	database := func(f fault) []*link { return []*link{f.toDatabase[f.node]} }
-	return []kind{
+	const inUse = "damaged in use"
+	all := []kind{
 		{"kill", gone, kill},
 		{"SIGTERM", gone, terminate},
 		{"damaged file", gone, damage},
-		{"damaged in use", allowances{}, damageInUse},
+		{inUse, allowances{}, damageInUse},
 		// A call that was open when its caller froze has timed out by the time the caller wakes.
 		{"freeze", allowances{searches: onVictim, writes: onVictim}, func(ctx context.Context, f fault) error { return f.freeze(ctx, f.node) }},
 		{"peers cut", alone, sever(cut, peers)},
@@ -80,6 +84,17 @@ func kinds() []kind {
 		{"new config by SIGHUP", allowances{}, reconfigure(hangUp)},
 		{"new config by restart", gone, reconfigure(kill)},
 	}
+	if openSearch == 0 {
+		return all
+	}
+	// The nodes then have no segments.
+	all = slices.DeleteFunc(all, func(k kind) bool { return k.name == inUse })
+	all = append(all, openSearchKinds(openSearch)...)
+	for i := range all {
+		e := &all[i].allowances
+		e.handover = e.dropped == onVictim || e.writes == onVictim
+	}
+	return all
 }
 
 // fault holds every random choice, so that a seed gives the same faults whatever the timing.
@@ -88,10 +103,11 @@ type fault struct {
 	node, other int
 	length      time.Duration
 	random      *rand.Rand
+	calm        func(context.Context, time.Duration) error
 }
 
-func draw(s *testbed, random *rand.Rand) fault {
-	f := fault{testbed: s, node: random.IntN(nodes), random: rand.New(rand.NewPCG(random.Uint64(), 0))}
+func draw(c *clients, random *rand.Rand) fault {
+	f := fault{testbed: c.testbed, calm: c.calm, node: random.IntN(nodes), random: rand.New(rand.NewPCG(random.Uint64(), 0))}
 	f.other = (f.node + 1 + random.IntN(nodes-1)) % nodes
 	f.length = time.Duration(200+random.IntN(2000)) * time.Millisecond
 	// Some outlast the timeouts: 3 s for a peer, and 5 s for the database.
@@ -209,8 +225,12 @@ func twoFaults(ctx context.Context, f fault) error {
 		return errors.Join(f.start(f.node), f.freeze(ctx, f.other))
 	}
 	// A node with no saved index would exit, which is right but ends the run.
+	needed := filepath.Join("*", "manifest")
+	if f.openSearch != nil {
+		needed = "*.json"
+	}
 	for _, collection := range []string{"users", "candidates"} {
-		if saved, _ := filepath.Glob(filepath.Join(f.dir, fmt.Sprint("index", f.node), collection, "*", "manifest")); saved == nil {
+		if saved, _ := filepath.Glob(filepath.Join(f.dir, fmt.Sprint("index", f.node), collection, needed)); saved == nil {
 			return f.start(f.node)
 		}
 	}

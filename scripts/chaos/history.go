@@ -154,6 +154,8 @@ type window struct {
 	// It must have each write that was answered with 200 before promised, and any
 	// that was stored lagBound before from. It can have none that began after to.
 	promised, from, to time.Time
+	// byMarks lifts the bound of from for the shards that the answer marks as behind.
+	byMarks bool
 }
 
 // possible returns the writes of which an answer must show one. The caller holds mu.

@@ -50,10 +50,15 @@ func (s *testbed) extraField() string { return fmt.Sprint("name", s.configs) }
 
 func (s *testbed) writeConfig() error {
 	s.configs++
+	placement := ""
+	if s.openSearch != nil {
+		placement = "opensearch: {shards: 2}"
+	}
 	return os.WriteFile(s.configFile(), fmt.Appendf(nil, `synonyms: [[one%d, another]]
 collections:
   candidates:
     table: candidate
+    %s
     joins:
       company: {on: company.id = candidate.company_id}
       link:    {on: link.candidate_id = candidate.id}
@@ -64,7 +69,7 @@ collections:
       skills:   {type: tags, column: skill.name}
       titles:   {type: enum, column: job.title}
       %s: {type: enum, column: name}
-`, s.configs, s.extraField()), 0o600)
+`, s.configs, placement, s.extraField()), 0o600)
 }
 
 // reconfigure gives one node a new config by a means, and the others later by SIGHUP.

@@ -16,14 +16,16 @@ import (
 
 func main() {
 	bin := flag.String("bin", "bin", "`folder` of bole and doc2db")
-	faults := flag.Int("faults", 200, "how many faults to cause")
-	seed := flag.Uint64("seed", rand.Uint64N(1e6), "decides the faults, their order and their lengths")
+	var p plan
+	flag.IntVar(&p.faults, "faults", 200, "how many faults to cause")
+	flag.Uint64Var(&p.seed, "seed", rand.Uint64N(1e6), "decides the faults, their order and their lengths")
+	flag.IntVar(&p.openSearch, "opensearch", 0, "keep the indexes in OpenSearch, on this `many` nodes, and cause its faults too")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	programs, err := proctest.In(*bin)
 	if err == nil {
-		err = run(ctx, programs, *faults, *seed, os.Stdout)
+		err = run(ctx, programs, p, os.Stdout)
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "chaos:", err)

@@ -15,8 +15,19 @@ import (
 	"bole/common/testkit/proctest"
 )
 
+// plan is what the flags choose.
+type plan struct {
+	faults int
+	seed   uint64
+	// openSearch is the number of its nodes, or 0 for Bole's own engine.
+	openSearch int
+}
+
 // run stops at the first broken promise, and then keeps the nodes' files and logs.
-func run(ctx context.Context, programs proctest.Programs, faults int, seed uint64, out io.Writer) (err error) {
+func run(ctx context.Context, programs proctest.Programs, p plan, out io.Writer) (err error) {
+	if p.openSearch < 0 {
+		return fmt.Errorf("-opensearch is %d; it takes a number of nodes, or 0 for Bole's own engine", p.openSearch)
+	}
 	dir, err := os.MkdirTemp("", "bole-chaos")
 	if err != nil {
 		return err
@@ -27,18 +38,18 @@ func run(ctx context.Context, programs proctest.Programs, faults int, seed uint6
 		if err == nil {
 			err = os.RemoveAll(dir)
 		} else {
-			err = fmt.Errorf("%w\nThe seed was %d. The nodes' logs and files are in %s", err, seed, dir)
+			err = fmt.Errorf("%w\nThe seed was %d. The nodes' logs and files are in %s", err, p.seed, dir)
 		}
 	}()
-	fmt.Fprintf(out, "%d faults with seed %d\n", faults, seed)
-	if err := s.open(ctx, programs); err != nil {
+	fmt.Fprintf(out, "%d faults with seed %d\n", p.faults, p.seed)
+	if err := s.open(ctx, programs, p.openSearch); err != nil {
 		return err
 	}
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
-	c := startClients(ctx, s, seed, fail)
+	c := startClients(ctx, s, p.seed, fail)
 	caused := new(tally)
-	if err := conduct(ctx, c, faults, rand.New(rand.NewPCG(seed, 0)), caused, out); err != nil {
+	if err := conduct(ctx, c, p, caused, out); err != nil {
 		fail(err)
 	}
 	c.stop()
@@ -58,26 +69,25 @@ func run(ctx context.Context, programs proctest.Programs, faults int, seed uint6
 }
 
 // conduct causes one fault at a time. It draws the kinds without replacement, so a short run has each.
-func conduct(ctx context.Context, c *clients, faults int, random *rand.Rand, caused *tally, out io.Writer) error {
+func conduct(ctx context.Context, c *clients, p plan, caused *tally, out io.Writer) error {
+	random := rand.New(rand.NewPCG(p.seed, 0))
 	var deck []kind
 	var lastCalm time.Time
-	for number := range faults {
+	for number := range p.faults {
 		if len(deck) == 0 {
-			deck = kinds()
+			deck = kinds(p.openSearch)
 			random.Shuffle(len(deck), func(i, j int) { deck[i], deck[j] = deck[j], deck[i] })
 		}
-		kind, f := deck[0], draw(c.testbed, random)
+		kind, f := deck[0], draw(c, random)
 		deck = deck[1:]
 		fmt.Fprintf(out, "%s %3d  %s, node %d, %v\n", time.Now().Format(clock), number+1, kind.name, f.node, f.length)
 		c.allowed.Store(new(kind.allowances.on(f.node, time.Now())))
 		if err := kind.cause(ctx, f); err != nil {
 			return fmt.Errorf("%s: %w", kind.name, err)
 		}
-		if err := c.testbed.awaitReady(ctx); err != nil {
+		if err := c.settle(ctx); err != nil {
 			return fmt.Errorf("after the fault %q: %w", kind.name, err)
 		}
-		c.drain()
-		c.allowed.Store(new(allowances))
 		caused.add(kind.name)
 		// A statement that one fault delayed has reached the database by the end of the next fault.
 		if err := c.resolve(ctx, lastCalm); err != nil {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
@@ -94,15 +95,22 @@ func (c *clients) judge(node int, asked searchRequest, began time.Time, reply pr
 	if err != nil {
 		return err
 	}
-	within := window{promised: began, from: began, to: time.Now()}
-	if e.covers(e.behind, node) {
+	within := window{promised: began, from: began, to: time.Now(), byMarks: c.testbed.openSearch != nil}
+	if len(got.behind) > 0 {
+		c.refusals.add("an answer was marked as behind")
+	}
+	// All nodes answer from the one index in OpenSearch, so no fault excuses an answer that is stale and not marked.
+	if e.covers(e.behind, node) && !within.byMarks {
 		within.promised = (time.Time{})
 		if e.since.Before(began) {
 			within.from = e.since
 		}
 	}
 	c.answers.add(asked.name)
-	return c.history.check(asked.query, got, within)
+	if err := c.history.check(asked.query, got, within); err != nil {
+		return fmt.Errorf("with the shards %v marked as behind, %w", got.behind, err)
+	}
+	return nil
 }
 
 func readPage(reply proctest.Reply) (answer, error) {
@@ -114,9 +122,10 @@ func readPage(reply proctest.Reply) (answer, error) {
 			Count int
 		}
 		Missing []int `json:"missing_shards"`
+		Behind  []int `json:"behind_shards"`
 	}
 	err := json.Unmarshal(reply.Body, &page)
-	a := answer{total: page.Total, degrees: map[string]int{}, missing: page.Missing}
+	a := answer{total: page.Total, degrees: map[string]int{}, missing: page.Missing, behind: page.Behind}
 	for _, hit := range page.Hits {
 		a.records = append(a.records, hit.Record)
 	}
@@ -138,8 +147,15 @@ func readShort(reply proctest.Reply) (a answer, _ error) {
 		a.records = append(a.records, &record{r.UID, strings.Split(r.Keywords, "|"), r.Gender, r.Degree, r.City})
 	}
 	a.total = len(rows)
-	err := json.Unmarshal([]byte("["+reply.Header.Get("X-Missing-Shards")+"]"), &a.missing)
+	err := a.readMarks(reply.Header)
 	return a, err
+}
+
+func (a *answer) readMarks(header http.Header) error {
+	read := func(name string, shards *[]int) error {
+		return json.Unmarshal([]byte("["+header.Get(name)+"]"), shards)
+	}
+	return errors.Join(read("X-Missing-Shards", &a.missing), read("X-Behind-Shards", &a.behind))
 }
 
 func readExport(reply proctest.Reply) (a answer, _ error) {
@@ -150,5 +166,6 @@ func readExport(reply proctest.Reply) (a answer, _ error) {
 		}
 		a.records, a.total = append(a.records, r), a.total+1
 	}
-	return a, nil
+	err := a.readMarks(reply.Header)
+	return a, err
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"bole/common/status"
+	"bole/common/testkit/opensearchtest"
 	"bole/common/testkit/proctest"
 	"bole/common/testkit/sqltest"
 )
@@ -26,12 +27,16 @@ const (
 type testbed struct {
 	dir      string
 	database *sqltest.Owned
-	cluster  *proctest.Cluster
-	ports    *proctest.Ports
+	// openSearch is nil with Bole's own engine.
+	openSearch *opensearchtest.Cluster
+	cluster    *proctest.Cluster
+	ports      *proctest.Ports
 	// toPeer is indexed by caller and callee.
 	toPeer     [nodes][nodes]*link
 	toDatabase [nodes]*link
-	links      []*link
+	// toOpenSearch has a link to each of its nodes.
+	toOpenSearch [nodes][]*link
+	links        []*link
 	// processes has every process of each node, across restarts.
 	processes [nodes][]*proctest.Process
 	// configs counts those that were written.
@@ -39,7 +44,15 @@ type testbed struct {
 }
 
 // open must be followed by close, even if it fails.
-func (s *testbed) open(ctx context.Context, programs proctest.Programs) (err error) {
+func (s *testbed) open(ctx context.Context, programs proctest.Programs, servers int) (err error) {
+	if servers > 0 {
+		starting, cancel := context.WithTimeout(ctx, hangTimeout)
+		defer cancel()
+		s.openSearch, err = opensearchtest.Start(starting, opensearchtest.Options{Nodes: servers, HeapMB: 1024})
+		if err != nil {
+			return err
+		}
+	}
 	s.database, err = sqltest.Own()
 	if err != nil {
 		return err
@@ -48,7 +61,7 @@ func (s *testbed) open(ctx context.Context, programs proctest.Programs) (err err
 	if err != nil {
 		return err
 	}
-	s.ports, err = proctest.Reserve(nodes * (nodes + 1))
+	s.ports, err = proctest.Reserve(nodes * (nodes + 1 + servers))
 	if err != nil {
 		return err
 	}
@@ -63,6 +76,12 @@ func (s *testbed) open(ctx context.Context, programs proctest.Programs) (err err
 		s.toDatabase[node] = add(s.database.Address)
 		if err := s.toDatabase[node].listen(); err != nil {
 			return err
+		}
+		for server := range servers {
+			s.toOpenSearch[node] = append(s.toOpenSearch[node], add(s.openSearch.Nodes[server].Address))
+			if err := s.toOpenSearch[node][server].listen(); err != nil {
+				return err
+			}
 		}
 	}
 	var rows strings.Builder
@@ -104,6 +123,12 @@ func (s *testbed) close() (err error) {
 	if s.database != nil {
 		s.database.Close()
 	}
+	if s.openSearch != nil {
+		s.openSearch.Close()
+		for i, server := range s.openSearch.Nodes {
+			err = errors.Join(err, os.WriteFile(filepath.Join(s.dir, fmt.Sprintf("opensearch%d.log", i)), []byte(server.Logs()), 0o600))
+		}
+	}
 	for node, processes := range s.processes {
 		var logs strings.Builder
 		for _, p := range processes {
@@ -129,7 +154,8 @@ func (s *testbed) start(node int) error {
 	}
 	// A routine comparison with the table would repair, and so hide, a change that the binlog reader lost.
 	err := s.cluster.Start(node, "-config", s.configFile(), "-replicas", replicas, "-peers", strings.Join(peers, ","), "-listen", s.cluster.Peers[node],
-		"-dsn", strings.Replace(s.database.DSN, s.database.Address, s.toDatabase[node].address, 1), "-compare_interval", "24h")
+		"-dsn", strings.Replace(s.database.DSN, s.database.Address, s.toDatabase[node].address, 1), "-compare_interval", "24h",
+		"-opensearch", s.openSearchURLs(node))
 	if err == nil {
 		s.processes[node] = append(s.processes[node], s.cluster.Nodes[node])
 	}
@@ -185,7 +211,8 @@ func (s *testbed) awaitReady(ctx context.Context) error {
 
 // verify returns what bole verify prints.
 func (s *testbed) verify(ctx context.Context) (string, error) {
-	p, err := proctest.Start(s.cluster.Programs.Bole, "verify", "-config", s.configFile(), "-dsn", s.database.DSN, "-peers", strings.Join(s.cluster.Peers, ","), "-replicas", replicas)
+	p, err := proctest.Start(s.cluster.Programs.Bole, "verify", "-config", s.configFile(), "-dsn", s.database.DSN, "-peers", strings.Join(s.cluster.Peers, ","), "-replicas", replicas,
+		"-opensearch", s.openSearchURLs(0))
 	if err != nil {
 		return "", err
 	}

@@ -68,7 +68,7 @@ func (c *clients) writeHTTP(ctx context.Context, node int, random *rand.Rand) er
 			known = stored
 		}
 		honest := known == stored || reply.Status == http.StatusServiceUnavailable
-		err = c.tolerate(honest && e.covers(e.writes, node), fmt.Sprint("a write got ", reply.Status), string(reply.Body))
+		err = c.tolerate(honest && e.covers(e.writes, node) || known == stored && e.handover, fmt.Sprint("a write got ", reply.Status), string(reply.Body))
 	}
 	c.endWrites(writes, known)
 	if err != nil {

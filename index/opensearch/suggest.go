@@ -7,21 +7,23 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"bole/common/query"
 	"bole/common/schema"
 	"bole/common/search"
+	"bole/index/internal/pinyin"
 	"bole/index/internal/shardapi"
 	"bole/index/internal/termdict"
 )
 
-// suggester asks OpenSearch for the most used terms that fit a nearPattern, and tests them as Bole's own dictionary does.
+// suggester asks OpenSearch for the most used terms that fit its nearPatterns, and tests them as Bole's own dictionary does.
 type suggester struct {
 	*reader
-	wanted  *search.SuggestRequest
-	columns []*column
-	among   clause
-	pattern string
+	wanted   *search.SuggestRequest
+	columns  []*column
+	among    clause
+	patterns []string
 }
 
 // Suggest implements search.Backend. The counts of parts may be too low, but their order is sure.
@@ -42,7 +44,7 @@ func (b backend) suggest(ctx context.Context, wanted *search.SuggestRequest, pin
 	if err != nil {
 		return nil, err
 	}
-	s := suggester{reader: r, wanted: wanted, pattern: nearPattern(wanted.Mode, wanted.Text)}
+	s := suggester{reader: r, wanted: wanted, patterns: nearPatterns(wanted.Mode, wanted.Text)}
 	for _, c := range r.searched() {
 		// With nothing typed, the commonest values of an enum would be all that is suggested.
 		if wanted.Field == c.Name || wanted.Field == "" && (wanted.Text != "" || c.Type == schema.Tags) {
@@ -68,7 +70,7 @@ const fewHolders = 2000
 
 // deepen gives each column's terms to sure, more of them each time, until that is satisfied.
 func (s *suggester) deepen(ctx context.Context, sure func(lists []buckets) (bool, error)) error {
-	few := s.pattern != ""
+	few := s.patterns != nil
 	for depth := max(firstDepth(s.wanted.Limit), minShardSize/shardShare); ; {
 		size := min(depth, 3*maxBuckets/len(s.columns), maxBuckets)
 		replies, err := s.search(ctx, s.terms(size, depth, few))
@@ -92,25 +94,40 @@ func (s *suggester) deepen(ctx context.Context, sure func(lists []buckets) (bool
 	}
 }
 
-// terms returns the search for each column's most used terms that fit the pattern.
+// terms returns the search for each column's most used terms that fit the first pattern, among the records with terms that fit each.
 func (s *suggester) terms(size, depth int, few bool) object {
 	aggregations := object{}
 	var holders []clause
 	for _, c := range s.columns {
-		terms, holding := termsOf(c.term, size, depth), everything()
-		if s.pattern != "" {
-			terms, holding = including(terms, s.pattern), leaf("regexp", object{c.term: s.pattern})
+		terms := termsOf(c.term, size, depth)
+		if s.patterns != nil {
+			terms = including(terms, s.patterns[0])
 		}
 		if few {
 			terms = byRecord(terms)
 		}
-		aggregations[c.term], holders = terms, append(holders, holding)
+		aggregations[c.term], holders = terms, append(holders, s.holders(c))
 	}
 	body := object{"size": 0, "track_total_hits": true, "query": allOf(s.among, anyOf(holders...)).dsl(), "aggs": aggregations}
 	if few {
 		body["terminate_after"] = fewHolders
 	}
 	return body
+}
+
+// holders returns at least the records that have a near term in a column.
+func (s *suggester) holders(c *column) clause {
+	if text := s.wanted.Text; s.wanted.Mode == search.Complete && text != "" && !pinyin.CanSpell(text) {
+		// The tokens tell that without reading every term.
+		if starting, err := c.holding(query.OpPrefix, text); err == nil && strings.TrimSpace(text) != "" {
+			return allOf(starting, exists(c.term))
+		}
+	}
+	fitting := make([]clause, len(s.patterns))
+	for i, pattern := range s.patterns {
+		fitting[i] = leaf("regexp", object{c.term: pattern})
+	}
+	return allOf(fitting...)
 }
 
 func (s *suggester) test() (func(term string) bool, error) {

@@ -75,6 +75,9 @@ func (b *bench) total(request *http.Request) (int, error) {
 	if err != nil {
 		return 0, err
 	}
+	if reply.StatusCode == http.StatusGatewayTimeout {
+		return 0, nil // A search that times out has shown nothing, and the wait goes on.
+	}
 	if reply.StatusCode != http.StatusOK {
 		return 0, fmt.Errorf("status %d: %s", reply.StatusCode, body)
 	}

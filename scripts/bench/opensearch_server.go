@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"bole/common/testkit/opensearchtest"
@@ -58,8 +59,10 @@ func (s *openSearchServer) cpu() time.Duration { return cpuOf([]*proctest.Proces
 
 // merge leaves an index with one segment, and notes what that took and how large the index then is.
 func (s *openSearchServer) merge(ctx context.Context, index string, cost *loadCost) error {
+	if err := s.awaitLeases(ctx, index); err != nil {
+		return err
+	}
 	before := s.cpu()
-	// The first flush lets the merge drop deleted documents, which a shard retains until its last commit is past them.
 	for _, step := range []string{"_flush", "_forcemerge?max_num_segments=1", "_refresh", "_flush"} {
 		if err := s.Call(ctx, http.MethodPost, "/"+index+"/"+step, nil, nil); err != nil {
 			return err
@@ -81,4 +84,52 @@ func (s *openSearchServer) merge(ctx context.Context, index string, cost *loadCo
 		cost.IndexBytes += segment.Size
 	}
 	return nil
+}
+
+// awaitLeases waits until an index's retention leases, which move every 30 s, are past its last write.
+// Until then a merge keeps deleted documents, and a copy of the source that the mapping leaves out.
+func (s *openSearchServer) awaitLeases(ctx context.Context, index string) error {
+	ctx, cancel := context.WithTimeout(ctx, 3*time.Minute)
+	defer cancel()
+	if err := s.Call(ctx, http.MethodPost, "/"+index+"/_flush", nil, nil); err != nil {
+		return err
+	}
+	for ; ; time.Sleep(time.Second) {
+		var stats struct {
+			Indices map[string]struct{ Shards map[string][]shardHistory }
+		}
+		if err := s.Call(ctx, http.MethodGet, "/"+index+"/_stats/docs?level=shards", nil, &stats); err != nil {
+			return fmt.Errorf("waiting for the retention leases of %s: %w", index, err)
+		}
+		retained := false
+		for _, each := range stats.Indices {
+			for _, copies := range each.Shards {
+				retained = retained || slices.ContainsFunc(copies, shardHistory.retained)
+			}
+		}
+		if !retained {
+			return nil
+		}
+	}
+}
+
+// shardHistory is the part of a shard's statistics that says which writes it could replay to a replica.
+type shardHistory struct {
+	SeqNo struct {
+		Max int64 `json:"max_seq_no"`
+	} `json:"seq_no"`
+	Retention struct {
+		Leases []struct {
+			From int64 `json:"retaining_seq_no"`
+		}
+	} `json:"retention_leases"`
+}
+
+func (h shardHistory) retained() bool {
+	for _, lease := range h.Retention.Leases {
+		if lease.From <= h.SeqNo.Max {
+			return true
+		}
+	}
+	return false
 }

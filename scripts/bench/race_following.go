@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"text/tabwriter"
 
 	"bole/common/table"
@@ -35,43 +36,44 @@ func (r *race) follow(ctx context.Context, out io.Writer) error {
 		{name: "with markers", writer: w, quiet: true, marked: true},
 		{name: "with markers and searches", writer: w, marked: true},
 	}
+	shards, err := b.shards(ctx)
+	if err != nil {
+		return err
+	}
 	measure := func() error {
-		return own.nodes.profileDuring(ctx, followingClass, func() error { return b.measureSettings(ctx, settings) })
+		return own.nodes.profileDuring(ctx, followingClass, func() error {
+			// The searches come last, so that the rest is reported even if they time out.
+			if err := b.measureSettings(ctx, settings[:2]); err != nil {
+				return err
+			}
+			return b.measureSettings(ctx, settings[2:])
+		})
 	}
 	if r.keep == "" {
 		err = measure()
 	} else {
 		err = r.keepingRows(ctx, e, b, measure)
 	}
-	if err != nil {
-		return err
-	}
-	shards, err := b.shards(ctx)
-	if err != nil {
-		return err
-	}
 	t := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprintf(t, "\n%s follows %s, by %s; transactions of %d rows; %d rounds of %s\n", own.at.name, own.database, shards[0].Following, transactionRows, r.rounds, r.spell)
-	reportFollowing(t, settings)
-	return t.Flush()
+	reportFollowing(t, slices.DeleteFunc(settings, func(s *setting) bool { return len(s.periods) < r.rounds }))
+	return errors.Join(err, t.Flush())
 }
 
-// keepingRows puts the rows back after write. A race that ends in between leaves no load to reuse.
+// keepingRows puts the rows back after write, even if that fails. A race that is interrupted leaves no load to reuse.
 func (r *race) keepingRows(ctx context.Context, e *entrant, b *bench, write func() error) error {
 	if err := os.Remove(e.deployment().loadFile()); err != nil {
 		return err
 	}
-	if err := undoing(ctx, b.db, write); err != nil {
-		return err
+	var failed error
+	if err := undoing(ctx, b.db, func() { failed = write() }); err != nil {
+		return errors.Join(failed, err)
 	}
-	if err := b.catchUp(ctx); err != nil {
-		return err
-	}
-	return e.keepLoad(r.source)
+	return errors.Join(failed, e.keepLoad(r.source), b.catchUp(ctx))
 }
 
 // undoing runs write, and then takes back the rows that it inserted, deleted or gave other tags.
-func undoing(ctx context.Context, db *table.DB, write func() error) (err error) {
+func undoing(ctx context.Context, db *table.DB, write func()) (err error) {
 	// A temporary table belongs to one connection, and stays out of a row binlog.
 	conn, err := db.SQL().Conn(ctx)
 	if err != nil {
@@ -91,9 +93,7 @@ func undoing(ctx context.Context, db *table.DB, write func() error) (err error) 
 		return err
 	}
 	defer func() { err = errors.Join(err, run("DROP TABLE bench_saved")) }()
-	if err := write(); err != nil {
-		return err
-	}
+	write()
 	progress("following: putting the rows back")
 	return run(
 		"DELETE FROM "+users+" WHERE NOT EXISTS (SELECT 1 FROM bench_saved s WHERE s.uid = "+users+".uid AND HEX(s.keywords) = HEX("+users+".keywords))",

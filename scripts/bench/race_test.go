@@ -88,10 +88,10 @@ func TestTheWritersChangesAreUndone(t *testing.T) {
 	before := read()
 	w, err := newWriter(ctx, db, usersTable, 1)
 	require.NoError(t, err)
-	require.NoError(t, undoing(ctx, db, func() error {
+	require.NoError(t, undoing(ctx, db, func() {
 		_, _, err := w.transact(ctx, true)
+		require.NoError(t, err)
 		require.NotEqual(t, before, read())
-		return err
 	}))
 	require.Equal(t, before, read())
 }

@@ -23,8 +23,9 @@ QUERIES    =
 KEEP       =
 FAULTS     = 200
 SEED       =
+OPENSEARCH =
 
-PEERS_profiles := meilisearch,opensearch,sphinx
+PEERS_profiles := meilisearch,opensearch,bole-opensearch,sphinx
 PEERS_texts    := opensearch
 
 GOLANGCI_VERSION := v2.15.0
@@ -136,7 +137,7 @@ fuzz: dict
 	GO='$(GO)' sh scripts/fuzz.sh $(TAGS) $(FUZZTIME)
 
 chaos: build
-	@$(GO) run -tags $(TAGS) ./scripts/chaos -bin bin -faults $(FAULTS) $(call option,-seed,SEED)
+	@$(GO) run -tags $(TAGS) ./scripts/chaos -bin bin -faults $(FAULTS) $(call option,-seed,SEED) $(call option,-opensearch,OPENSEARCH)
 
 bench: build
 	@$(GO) run -tags $(TAGS) ./scripts/bench -bin bin -rows $(ROWS) $(call option,-file,FILE) $(call option,-dsn,DSN) $(BENCHFLAGS)

@@ -17,6 +17,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+	"unsafe"
 
 	"github.com/bytedance/sonic"
 	"github.com/opensearch-project/opensearch-go/v4/opensearchtransport"
@@ -297,10 +298,11 @@ func (s *server) call(ctx context.Context, method, path string, body, reply any)
 	if _, err := answer.ReadFrom(response.Body); err != nil {
 		return s.failure(err)
 	}
-	switch {
+	switch text := answer.Bytes(); {
 	case response.StatusCode >= http.StatusMultipleChoices:
-		return s.refusal(response.StatusCode, answer.Bytes())
-	case reply != nil && sonic.Unmarshal(answer.Bytes(), reply) != nil:
+		return s.refusal(response.StatusCode, text)
+	// The reply's strings lie in the text, which nothing else keeps.
+	case reply != nil && sonic.UnmarshalString(unsafe.String(unsafe.SliceData(text), len(text)), reply) != nil:
 		return errNotJSON
 	}
 	return nil

@@ -130,8 +130,9 @@ func (c *column) analyze(value string) *analyzed {
 type documentEncoder struct {
 	*layout
 	shard int
-	// recent has the short values that were analyzed last, since tags and enums repeat.
-	recent map[recentValue]*analyzed
+	// recent has, by column, the short values that were analyzed last, since tags and enums repeat. It has held values in all.
+	recent []map[string]*analyzed
+	held   int
 
 	record  []byte
 	fields  [fieldKinds][]byte
@@ -139,30 +140,32 @@ type documentEncoder struct {
 	clipped []int
 }
 
-type recentValue struct {
-	column int
-	value  string
-}
-
 // Together these keep recent within about 30 MB.
 const maxRecent, maxRecentBytes = 1 << 15, 64
 
 func newDocumentEncoder(l *layout, shard int) *documentEncoder {
-	return &documentEncoder{layout: l, shard: shard, recent: map[recentValue]*analyzed{}, seen: map[string]bool{}}
+	return &documentEncoder{layout: l, shard: shard, recent: make([]map[string]*analyzed, len(l.columns)), seen: map[string]bool{}}
 }
 
 func (e *documentEncoder) analyze(c *column, value string) *analyzed {
-	a := e.recent[recentValue{c.index, value}]
-	if a != nil {
+	if a := e.recent[c.index][value]; a != nil {
 		return a
 	}
-	a = e.columns[c.index].analyze(strings.Clone(value))
-	if len(value) <= maxRecentBytes && c.Type != schema.Time {
-		if len(e.recent) == maxRecent {
-			clear(e.recent)
-		}
-		e.recent[recentValue{c.index, strings.Clone(value)}] = a
+	// The row that the value was cut from must not be kept.
+	value = strings.Clone(value)
+	a := e.columns[c.index].analyze(value)
+	if len(value) > maxRecentBytes || c.Type == schema.Time {
+		return a
 	}
+	if e.held == maxRecent {
+		clear(e.recent)
+		e.held = 0
+	}
+	if e.recent[c.index] == nil {
+		e.recent[c.index] = map[string]*analyzed{}
+	}
+	e.recent[c.index][value] = a
+	e.held++
 	return a
 }
 
@@ -253,7 +256,11 @@ func (e *documentEncoder) appendColumn(out []byte, c *column, value string) []by
 
 // appendRows appends a nested document for each row of a join, whose lists line up.
 func (e *documentEncoder) appendRows(out []byte, join *nested, values []string) []byte {
-	rest, seen := make([]string, len(join.columns)), map[recentValue]bool{}
+	type value struct {
+		column int
+		member string
+	}
+	rest, seen := make([]string, len(join.columns)), map[value]bool{}
 	for i, c := range join.columns {
 		rest[i] = values[c.index]
 	}
@@ -268,10 +275,10 @@ func (e *documentEncoder) appendRows(out []byte, join *nested, values []string) 
 			var member string
 			member, rest[i], _ = strings.Cut(rest[i], schema.MemberEnd)
 			out = e.appendColumn(out, c, member)
-			if c.Type.Ranged() && seen[recentValue{c.index, member}] {
+			if c.Type.Ranged() && seen[value{c.index, member}] {
 				repeated = append(repeated, c.index)
 			}
-			seen[recentValue{c.index, member}] = true
+			seen[value{c.index, member}] = true
 		}
 		out = appendNumbers(out, repeatedField, repeated...)
 		if len(out) == start {

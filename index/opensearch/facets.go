@@ -126,6 +126,7 @@ type valueFacet struct {
 	name         string
 	column       *column
 	limit, depth int
+	repeated     bool
 	// leaders has the exact counts of all that could be shown. respelled says that the shown form of some may differ from its key.
 	leaders   []bucket
 	respelled bool
@@ -133,7 +134,10 @@ type valueFacet struct {
 
 func (f *valueFacet) ask(aggregations object) {
 	if f.column.Type == schema.Enum {
-		aggregations[f.name] = termsOf(f.column.value, min(f.depth, maxBuckets), f.depth)
+		terms := termsOf(f.column.value, min(f.depth, maxBuckets), f.depth)
+		// Most enums have so few values that each shard sends all, and an error for each would double the reply.
+		terms["terms"].(object)["show_term_doc_count_error"] = f.repeated
+		aggregations[f.name] = terms
 		return
 	}
 	aggregations[f.name] = termsOf(f.column.term, min(f.depth, maxBuckets), f.depth)
@@ -150,14 +154,18 @@ func (f *valueFacet) take(a *reply) (bool, error) {
 	if err != nil || f.limit == 0 {
 		return true, err
 	}
+	if f.column.Type == schema.Enum && !f.repeated && counts.Others > 0 && counts.Error > 0 {
+		f.repeated = true
+		return false, nil
+	}
 	least := 1
 	if len(counts.Buckets) >= f.limit {
 		least = counts.Buckets[f.limit-1].Count
 	}
 	f.respelled = respelled.Count > 0
-	f.leaders = slices.DeleteFunc(slices.Clone(counts.Buckets), func(b bucket) bool { return counts.most(b) < least })
 	// OpenSearch breaks ties by key, which is right unless a tag is shown in another spelling.
 	sure := counts.rest() < least || counts.Error == 0 && !f.respelled
+	f.leaders = slices.DeleteFunc(counts.Buckets, func(b bucket) bool { return counts.most(b) < least })
 	switch {
 	case sure && !slices.ContainsFunc(f.leaders, func(b bucket) bool { return counts.most(b) > b.Count }):
 		return true, nil

@@ -146,7 +146,7 @@ type reply struct {
 		}
 		Hits []hit
 	}
-	Aggregations map[string]json.RawMessage
+	Aggregations map[string]sonic.NoCopyRawMessage
 	// Error and Status are set for one of several searches that has failed.
 	Error  *cause
 	Status int
@@ -157,7 +157,7 @@ type hit struct {
 	Sort  []json.RawMessage
 	// Fields has doc values.
 	Fields struct {
-		Record, Large []binaryValue
+		Record, Large [1]binaryValue
 		Stamp         []stamp
 		Links         []uint32
 	}

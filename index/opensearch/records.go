@@ -29,9 +29,9 @@ func (v *binaryValue) UnmarshalText(text []byte) (err error) {
 
 // kept returns the hit's record, or nil if it has not come.
 func (h *hit) kept() []byte {
-	for _, field := range [][]binaryValue{h.Fields.Large, h.Fields.Record} {
-		if len(field) == 1 && len(field[0]) > rowBytes {
-			return field[0]
+	for _, field := range []binaryValue{h.Fields.Large[0], h.Fields.Record[0]} {
+		if len(field) > rowBytes {
+			return field
 		}
 	}
 	return nil
@@ -41,7 +41,7 @@ func (h *hit) stamp() stamp {
 	switch f := &h.Fields; {
 	case len(f.Stamp) == 1:
 		return f.Stamp[0]
-	case len(f.Record) == 1 && len(f.Record[0]) == rowBytes:
+	case len(f.Record[0]) == rowBytes:
 		return stamp(binary.LittleEndian.Uint64(f.Record[0]))
 	}
 	return 0
@@ -86,7 +86,7 @@ func (s *selection) read(ctx context.Context, found []hit, projection *search.Pr
 			}
 		}
 		key, err := s.layout.keyOf(h)
-		records[i], h.Fields.Large = storedOf(h.kept()), nil
+		records[i], h.Fields.Large[0] = storedOf(h.kept()), nil
 		if err == nil && projector != nil {
 			records[i], err = projector.Project(ctx, records[i])
 		}
@@ -121,7 +121,7 @@ func (r *reader) fetch(ctx context.Context, found []hit) error {
 		read := &replies[0].Hits.Hits[i]
 		key, err := r.layout.keyOf(read)
 		if h := lacking[key]; err == nil && h != nil && h.stamp() == read.stamp() && read.kept() != nil {
-			h.Fields.Large = []binaryValue{read.kept()}
+			h.Fields.Large[0] = read.kept()
 			delete(lacking, key)
 		}
 	}

@@ -43,7 +43,7 @@ func TestDocumentsOfFormat1(t *testing.T) {
 		"s0":["vue3 js\u0000\u0000Vue3 js"],
 		"w0":["vue ~3 %20 js =vue3js ","3 ^年 年 "],
 		"v2":["本科"],"t2":["本科\u0000\u0000;ben ke"],"w2":["本科 科 "],"o2":["000004"],
-		"v3":["重庆"],"t3":["重庆\u0000\u0000;chong,tong,zhong qing"],"w3":["重庆 庆 "],"p3":["ÿchong\u0002éÿqing\u0004åº"],
+		"v3":["重庆"],"t3":["重庆\u0000\u0000;chong,tong,zhong qing"],"w3":["重庆 庆 "],"p3":["\u00ffchong\u0002\u00e9\u0087\u008d\u00ffqing\u0004\u00e5\u00ba\u0086"],
 		"v4":["4007ffffffffffff-9988.4~"],"n4":[-1.5],
 		"t5":["张 伟\u0000\u0000;zhang;wei"],"w5":["张 %20 ^伟 伟 "],"n5":[4]}`, string(newDocumentEncoder(newLayout(collection), 1).append(nil, record)))
 }

@@ -191,7 +191,7 @@ func TestLogsAreFollowedAndServedWithNoTable(t *testing.T) {
 }
 
 func TestLogsFlagsAreDocumented(t *testing.T) {
-	page, err := os.ReadFile("../../docs/operations.md")
+	page, err := os.ReadFile("../../docs/log-commands.md")
 	require.NoError(t, err)
 	s := newLogStore(t, 1)
 	for _, command := range []string{"add", "search", "list", "verify", "drop"} {

@@ -81,6 +81,6 @@ func expectDocumented(t *testing.T, page, help string) {
 	flags := regexp.MustCompile(`(?m)^  (-\w+)`).FindAllStringSubmatch(help, -1)
 	require.NotEmpty(t, flags)
 	for _, flag := range flags {
-		require.True(t, strings.Contains(page, "`"+flag[1]+"`"), "docs/operations.md lacks %s", flag[1])
+		require.True(t, strings.Contains(page, "`"+flag[1]+"`"), "the manual lacks %s", flag[1])
 	}
 }

@@ -20,6 +20,7 @@ import (
 // stub is a copy whose Search runs a function.
 type stub struct {
 	LocalReplica
+	shardapi.Shard
 	run    func(context.Context) (total int, _ error)
 	age    time.Duration
 	behind bool

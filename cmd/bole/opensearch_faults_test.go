@@ -50,8 +50,10 @@ func TestOpenSearchFaults(t *testing.T) {
 		{"verify before a rebuild repairs anything", (*testbed).expectVerified},
 		{"deleted index", (*testbed).deleteIndex},
 		{"deleted state", (*testbed).deleteState},
+		{"restored snapshot", (*testbed).restoreSnapshot},
 		{"joined row", (*testbed).changeJoinedRow},
 		{"old indexes are removed", (*testbed).awaitRemoval},
+		{"failover of the database", (*testbed).failOver},
 		{"back to OpenSearch", (*testbed).returnToOpenSearch},
 	} {
 		passed := t.Run(step.name, func(t *testing.T) {

@@ -34,7 +34,7 @@ const (
 	// peopleAlias shows the index that is in use.
 	peopleAlias = "bole-people"
 	// The first steadyRows rows have the note "steady", and are never written.
-	steadyRows, personRows = 100, 600
+	steadyRows, personRows = 100, 700
 	// A change notes changedRows rows, which is enough for some in each share.
 	changedRows = 16
 )
@@ -97,9 +97,13 @@ func (b *testbed) flags(node int) []string {
 	return []string{"-config", b.configFile(), "-replicas", "2", "-opensearch", b.proxy.urls[node]}
 }
 
+func (b *testbed) start(t *testing.T, node int) {
+	require.NoError(t, b.Start(node, append(b.flags(node), unaided, "-search_timeout=3s")...))
+}
+
 func (b *testbed) startAll(t *testing.T) {
 	for node := range b.Nodes {
-		require.NoError(t, b.Start(node, append(b.flags(node), unaided, "-search_timeout=3s")...))
+		b.start(t, node)
 	}
 	for node := range b.Nodes {
 		require.NoError(t, b.WaitReady(proctest.Context(t), node))

@@ -34,7 +34,7 @@ func newServer(programs installation, folder string, o Options, settings map[str
 	if given, ok := settings["path.data"].(string); ok {
 		s.DataDir = given
 	}
-	settings["path.data"], settings["path.logs"] = s.DataDir, filepath.Join(folder, "logs")
+	settings["path.data"], settings["path.logs"], settings["path.repo"] = s.DataDir, filepath.Join(folder, "logs"), filepath.Join(folder, "snapshots")
 	if err := writeConfig(programs, folder, settings); err != nil {
 		return nil, err
 	}

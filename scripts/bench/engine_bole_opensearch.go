@@ -125,6 +125,10 @@ func (b *boleOnOpenSearch) startNodes(ctx context.Context) error {
 }
 
 func (b *boleOnOpenSearch) settle(ctx context.Context) error {
+	// The nodes answer a moment before they set the alias.
+	if err := awaitAnswer(ctx, b, func() error { return b.server.Call(ctx, http.MethodGet, "/_alias/"+usersAlias, nil, nil) }); err != nil {
+		return err
+	}
 	return b.server.merge(ctx, usersAlias, &b.at.cost)
 }
 

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/stretchr/testify/require"
+
+	"bole/common/testkit/opensearchtest"
 )
 
 // This file has the searches that aim at one of OpenSearch's limits or habits, and are too costly or too rare to be drawn.
@@ -16,13 +18,22 @@ const crowdRows = 10_100
 
 func crowdSource() source {
 	return source{table: "crowd", rows: crowdRows, keyColumns: []string{"id INT"}, indexes: "PRIMARY KEY (id)", key: serialKey,
-		columns: []string{"skills", "firm", "years"}, cell: func(d dice, column string) string {
+		columns: []string{"skills", "firm", "years", "degree", "city"}, cell: func(d dice, column string) string {
 			switch column {
 			case "skills":
 				return d.pick("go", "go", "Go", "go语言")
 			case "firm":
 				// A few records each, so that the commonest values are tied, and are not those of any one shard.
 				return fmt.Sprint("f", d.IntN(2500))
+			case "degree":
+				// A sample of a value's records is unlikely to have its rare spellings.
+				if d.IntN(500) == 0 {
+					return d.pick("mba", "Mba", "ＭＢＡ", "PhD", "碩士")
+				}
+				return d.pick("MBA", "硕士")
+			case "city":
+				// More spellings than all samples together have.
+				return strings.Map(func(r rune) rune { return r - rune(d.IntN(2))*('a'-'A') }, "guangzhou")
 			}
 			return fmt.Sprint(d.IntN(100_000))
 		}}
@@ -66,6 +77,16 @@ func (w *twins) compareCrowd() {
 		return d.find(s, append(deep, "cursor", cursor)...)
 	}
 	w.agree(s, "the page after offset 9990", past(w.reference), past(w.nextRemote()))
+}
+
+// compareSpellings needs understood to name every spelling of a typed value, also where OpenSearch forbids ranges of keywords.
+func (w *twins) compareSpellings(server *opensearchtest.Cluster) {
+	for _, allowed := range []bool{false, true} {
+		server.Must(w.t, http.MethodPut, "/_cluster/settings", object{"transient": object{"search.allow_expensive_queries": allowed}}, nil)
+		for q, spelling := range map[string]string{"mba": "ＭＢＡ", "硕士 OR phd": "碩士", "guangzhou mba": "GuangZhou"} {
+			require.Contains(w.t, fmt.Sprint(w.answered(w.subject("crowd"), "q", q, "limit", "1")["understood"]), spelling)
+		}
+	}
 }
 
 func largeSource() source {

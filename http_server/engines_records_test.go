@@ -58,7 +58,7 @@ collections:
     key: [org, num]` + joinedAttributes + `
       role:   {type: text, column: job.role}
   crowd:
-    fields: {skills: {type: tags}, firm: {type: enum}, years: {type: number}}
+    fields: {skills: {type: tags}, firm: {type: enum}, years: {type: number}, degree: {type: enum}, city: {type: enum}}
   large:
     fields: {body: {type: text}, skills: {type: tags}, firm: {type: enum}}
 `

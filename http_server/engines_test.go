@@ -45,7 +45,7 @@ func TestEnginesAgree(t *testing.T) {
 		hash.Write([]byte(name))
 		return dice{rand.New(rand.NewPCG(uint64(seed), hash.Sum64()))}
 	}
-	address := opensearchtest.New(t, opensearchtest.Options{HeapMB: 1024}).URLs()
+	server := opensearchtest.New(t, opensearchtest.Options{HeapMB: 1024})
 
 	// SQLite has no key past 2^63.
 	db, err := table.Open(sqltest.MariaDB(t).DSN, true)
@@ -64,7 +64,7 @@ func TestEnginesAgree(t *testing.T) {
 	settings, err := config.Parse([]byte(enginesConfig))
 	require.NoError(t, err)
 	own := startSite(t, db, settings, 1)
-	w := newTwins(t, own, own.onOpenSearch(address, "agree", 2))
+	w := newTwins(t, own, own.onOpenSearch(server.URL, "agree", 2))
 
 	compare := func(w *twins) {
 		for _, s := range w.randomSubjects() {
@@ -79,6 +79,7 @@ func TestEnginesAgree(t *testing.T) {
 	}
 	w.run("as loaded", compare)
 	w.run("more than 10,000 matches", (*twins).compareCrowd)
+	w.run("spellings of common values", func(w *twins) { w.compareSpellings(server) })
 	w.run("large values", (*twins).compareLargeValues)
 	w.run("long queries", func(w *twins) { w.compareLongQueries(thorough) })
 	w.run("each trap", (*twins).compareTraps)
@@ -90,7 +91,7 @@ func TestEnginesAgree(t *testing.T) {
 	})
 	w.run("scores under a token", (*twins).keepScoresInScope)
 	t.Run("ranking", func(t *testing.T) {
-		s := startPeople(t, peopleConfig).onOpenSearch(address, "ranking", 3)
+		s := startPeople(t, peopleConfig).onOpenSearch(server.URL, "ranking", 3)
 		checkOneScaleOfRanking(t, s)
 		if thorough {
 			checkWhatARecruiterTypes(t, s)

@@ -138,7 +138,8 @@ func propertiesOf(columns []*column) object {
 		// No norms, since no score may depend on the statistics of other records.
 		add(c.words, object{"type": "text", "analyzer": "whitespace", "norms": false, "position_increment_gap": 100})
 		add(c.number, object{"type": "double"})
-		for _, name := range []string{c.spelling, c.place, c.sound} {
+		add(c.spelling, object{"type": "keyword", "index": c.Type == schema.Enum})
+		for _, name := range []string{c.place, c.sound} {
 			add(name, object{"type": "keyword", "index": false})
 		}
 	}
@@ -175,7 +176,7 @@ func (l *layout) settings() object {
 		"refresh_interval": -1,
 		// A saved position and a write that was answered rely on these, whatever the cluster's templates say.
 		"translog.durability": "request", "replication.type": "DOCUMENT", "gc_deletes": fmt.Sprint(int(tombstoneLife.Seconds()), "s"),
-		"default_pipeline": "_none", "final_pipeline": "_none", "max_result_window": maxWindow, "max_regex_length": 1 << 20,
+		"default_pipeline": "_none", "final_pipeline": "_none", "max_result_window": maxWindow, "max_regex_length": 1 << 20, "max_docvalue_fields_search": mostFields,
 		"mapping.total_fields.limit": mostFields, "mapping.nested_fields.limit": mostFields, "mapping.nested_objects.limit": math.MaxInt32,
 	}
 	if shards := l.collection.OpenSearch.Shards; shards > 0 {

@@ -15,8 +15,8 @@ import (
 	"bole/index/internal/pinyin"
 )
 
-// partEnd ends the first part of a keyword that has two. It sorts before any character.
-const partEnd = "\x00\x00"
+// partEnd ends the first part of a keyword that has two. It sorts before any character, and afterPart after it and any second part.
+const partEnd, afterPart = "\x00\x00", "\x00\x01"
 
 const (
 	// maxValue and maxSounds keep a keyword within OpenSearch's 32,766 bytes. A pinyinKey has up to five for one.

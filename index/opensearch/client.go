@@ -240,6 +240,11 @@ func pause(ctx context.Context, d time.Duration) bool {
 // object is a part of a request's JSON.
 type object = map[string]any
 
+// sortedObject is written in one order. OpenSearch's request cache tells aggregations apart by their order.
+type sortedObject object
+
+func (o sortedObject) MarshalJSON() ([]byte, error) { return sonic.ConfigStd.Marshal(object(o)) }
+
 // lines is a body of JSON lines.
 type lines []byte
 

@@ -29,7 +29,7 @@ func (l *spellingLookup) search(among clause) object {
 	slices.Sort(l.terms)
 	l.terms = slices.Compact(l.terms)
 	l.size = cmp.Or(l.size, usualSpellings*min(len(l.terms), termsAtOnce)+deeper)
-	aggregations := object{}
+	aggregations := sortedObject{}
 	var holders []clause
 	for _, c := range l.columns {
 		holders = append(holders, oneOf(c.term, l.terms...))

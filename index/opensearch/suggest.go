@@ -68,16 +68,25 @@ func (b backend) suggest(ctx context.Context, wanted *search.SuggestRequest, pin
 // Up to fewHolders records of each of OpenSearch's shards, to test their terms is quicker than to test every term of the shard.
 const fewHolders = 2000
 
-// deepen gives each column's terms to sure, more of them each time, until that is satisfied.
+// deepen gives each column's terms to sure, more of them each time, until that is satisfied. It gives nothing if no record has a near term.
 func (s *suggester) deepen(ctx context.Context, sure func(lists []buckets) (bool, error)) error {
-	few := s.patterns != nil
+	holders := make([]clause, len(s.columns))
+	for i, c := range s.columns {
+		holders[i] = s.holders(c)
+	}
+	among, few := allOf(s.among, anyOf(holders...)), false
+	if s.patterns != nil {
+		probe := counting(among)
+		probe["terminate_after"] = fewHolders
+		replies, err := s.search(ctx, probe)
+		if err != nil || replies[0].Hits.Total.Value == 0 {
+			return err
+		}
+		few = !replies[0].CutShort
+	}
 	for depth := max(firstDepth(s.wanted.Limit), minShardSize/shardShare); ; {
 		size := min(depth, 3*maxBuckets/len(s.columns), maxBuckets)
-		replies, err := s.search(ctx, s.terms(size, depth, few))
-		if err == nil && few && replies[0].CutShort {
-			few = false
-			continue
-		}
+		replies, err := s.search(ctx, s.terms(among, size, depth, few))
 		lists := make([]buckets, len(s.columns))
 		for i := 0; i < len(lists) && err == nil; i++ {
 			err = replies[0].aggregation(s.columns[i].term, &lists[i])
@@ -94,10 +103,9 @@ func (s *suggester) deepen(ctx context.Context, sure func(lists []buckets) (bool
 	}
 }
 
-// terms returns the search for each column's most used terms that fit the first pattern, among the records with terms that fit each.
-func (s *suggester) terms(size, depth int, few bool) object {
-	aggregations := object{}
-	var holders []clause
+// terms returns the search for each column's most used terms that fit the first pattern.
+func (s *suggester) terms(among clause, size, depth int, few bool) object {
+	aggregations := sortedObject{}
 	for _, c := range s.columns {
 		terms := termsOf(c.term, size, depth)
 		if s.patterns != nil {
@@ -106,13 +114,9 @@ func (s *suggester) terms(size, depth int, few bool) object {
 		if few {
 			terms = byRecord(terms)
 		}
-		aggregations[c.term], holders = terms, append(holders, s.holders(c))
+		aggregations[c.term] = terms
 	}
-	body := object{"size": 0, "track_total_hits": true, "query": allOf(s.among, anyOf(holders...)).dsl(), "aggs": aggregations}
-	if few {
-		body["terminate_after"] = fewHolders
-	}
-	return body
+	return object{"size": 0, "track_total_hits": false, "query": among.dsl(), "aggs": aggregations}
 }
 
 // holders returns at least the records that have a near term in a column.

@@ -26,15 +26,15 @@ type scoring struct {
 	// scale is the points of a score of 1, a power of two. base is the points that every match has.
 	scale   float64
 	base    uint32
-	factor  float32
+	factor  float64
 	bonuses []bonus
 	// weights are those from phraseWeights.
 	weights []float64
 }
 
-// score returns that of a match with some points beside the base.
+// score returns that of a match with some points beside the base. Boosts round it once, as they do in OpenSearch.
 func (s *scoring) score(points uint32) float32 {
-	return float32(float64(s.base+points)/s.scale) * s.factor
+	return float32(float64(s.base+points) / s.scale * s.factor)
 }
 
 // worth returns the score that a bonus adds.
@@ -52,7 +52,7 @@ func (s *scoring) worth(b *query.Bonus) float64 {
 func (s *scoring) pointsOf(b *query.Bonus) uint32 { return uint32(s.worth(b) * s.scale) }
 
 // newScoring picks a scale that depends on nothing of the segment but which texts it has.
-func (m *Matches) newScoring(q *query.Query, stats *shardapi.Stats, factor float32) *scoring {
+func (m *Matches) newScoring(q *query.Query, stats *shardapi.Stats, factor float64) *scoring {
 	s := &scoring{factor: factor, weights: m.work.phraseWeights(q.Phrases, stats)}
 	var phrases, fields float64
 	for _, weight := range s.weights {

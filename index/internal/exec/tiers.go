@@ -13,13 +13,13 @@ import (
 type part struct {
 	set    postings.Set
 	tier   int32
-	factor float32
+	factor float64
 }
 
 // parts divides the matches, with the highest tier first.
 func (m *Matches) parts(ctx context.Context, q *query.Query) ([]part, error) {
 	parts := []part{{m.set, 0, 1}}
-	divide := func(when *query.Node, by int32, factor float32) error {
+	divide := func(when *query.Node, by int32, factor float64) error {
 		met, err := m.meeting(ctx, m.set, when)
 		if err != nil || met.Len() == 0 {
 			return err
@@ -55,7 +55,7 @@ func (m *Matches) parts(ctx context.Context, q *query.Query) ([]part, error) {
 		}
 	}
 	for i := range q.Boosts {
-		if err := divide(&q.Boosts[i].When, 0, q.Boosts[i].Factor); err != nil {
+		if err := divide(&q.Boosts[i].When, 0, float64(q.Boosts[i].Factor)); err != nil {
 			return nil, err
 		}
 	}

@@ -43,7 +43,7 @@ func (t *TopK) Collect(ctx context.Context, m *Matches) error {
 func (t *TopK) Hits() []shardapi.Hit { return t.Order.Merge(t.Request.Arena, t.lists, t.Request.Limit) }
 
 // top returns the best of matches that all have one tier and one boost.
-func (m *Matches) top(ctx context.Context, request *shardapi.Selection, factor float32, after *shardapi.Hit, limit int) ([]shardapi.Hit, error) {
+func (m *Matches) top(ctx context.Context, request *shardapi.Selection, factor float64, after *shardapi.Hit, limit int) ([]shardapi.Hit, error) {
 	q := &request.Query
 	s := m.newScoring(q, request.Stats, factor)
 	if len(q.Phrases) == 0 {

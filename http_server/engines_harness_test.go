@@ -7,6 +7,7 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -170,6 +171,8 @@ func hitsOf(reply object) (hits []object) {
 	return hits
 }
 
+var oneToken = regexp.MustCompile(`^(\p{Han}{1,2}|[a-z]+)$`)
+
 // comparable returns a reply without what the engines need not agree on. A busy machine may leave either one behind.
 func (s subject) comparable(reply object) object {
 	reply = maps.Clone(reply)
@@ -190,6 +193,8 @@ func (s subject) comparable(reply object) object {
 	if s.scoresText() {
 		delete(reply, "score")
 		if words := listOf(reply, "ranked_by"); words != nil {
+			// The own engine only bounds the holders of a word of several tokens, so it may list one that no record has.
+			words = slices.DeleteFunc(slices.Clone(words), func(word any) bool { return !oneToken.MatchString(word.(string)) })
 			reply["ranked_by"] = sortedBy(words, func(word any) string { return word.(string) })
 		}
 	}

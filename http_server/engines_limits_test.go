@@ -189,6 +189,11 @@ func (w *twins) compareTraps() {
 	for _, q := range []string{"上海", "java开发", "本科 数据", "java OR 西安"} {
 		w.sameTiers(w.subject("written"), "q", q, "boost", "1000:years > 3")
 	}
+	w.sameTiers(w.subject("written"), "q", "后端", "boost", "0.001:years > 3", "boost", "0.001:years < 9")
+	extreme := []string{"q", "(firm7 Go) OR Java OR 北京", "boost", "0.001:years > 3", "boost", "1000:years < 9", "fields", "code"}
+	w.answered(w.subject("written"), append(extreme, "sort", "years")...)
+	require.Contains(w.t, fmt.Sprint(w.nextRemote().find(w.subject("written"), extreme...)["error"]), "milder boosts")
+	w.answered(w.subject("tagged"), "q", "java OR go OR 数据", "boost", "1000:years > 3", "boost", "0.001:years < 9", "boost", "1.3:years > 1", "fields", "id")
 	for _, member := range []string{"hits", "corrected_q", "understood", "highlights", "histogram", "suggestions", "tier"} {
 		require.Positive(w.t, w.seen[member], "no reply has %s", member)
 	}

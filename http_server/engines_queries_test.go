@@ -161,7 +161,12 @@ func (a asker) selection() []string {
 		pairs = append(pairs, "filter", a.condition())
 	}
 	for a.IntN(5) == 0 && len(pairs) < 16 {
-		pairs = append(pairs, "boost", a.pick("2", "0.001", "1000", "1.1", "0.7")+":"+a.condition())
+		factors := []string{"2", "1.1", "0.7", "0.001", "1000"}
+		if a.scoresText() {
+			// Beside the wide range of a text's scores, OpenSearch may refuse the last two.
+			factors = factors[:3]
+		}
+		pairs = append(pairs, "boost", a.pick(factors...)+":"+a.condition())
 	}
 	return pairs
 }

@@ -137,7 +137,7 @@ func combine(occur string, args []clause) clause {
 
 // apart returns the clause as the filter of a function, which OpenSearch runs as a query of its own, and tests record by record.
 func (c clause) apart() clause {
-	return leaf("function_score", object{"functions": []object{{"filter": c.dsl(), "weight": 2}}, "boost_mode": "replace", "min_score": 2})
+	return leaf("function_score", object{"functions": []object{c.weighted(2)}, "boost_mode": "replace", "min_score": 2})
 }
 
 // dsl returns the query, which is for a place where its score does not count.
@@ -165,3 +165,6 @@ func (c clause) dsl() object {
 func (c clause) scored(score float64) object {
 	return object{"constant_score": object{"filter": c.dsl(), "boost": score}}
 }
+
+// weighted returns a function of function_score, with one weight for every match.
+func (c clause) weighted(weight float64) object { return object{"filter": c.dsl(), "weight": weight} }

@@ -25,14 +25,14 @@ type textPart struct {
 	leaves int
 }
 
-// textScores returns a query for each text field. Past so many leaves, the phrases that count least are left out.
-func (r *reader) textScores(q *query.Query, s *stats, worth []float64, leaves int) ([]object, error) {
+// textScores returns a query for each text field, and how many of some leaves remain. Past those, the phrases that count least are left out.
+func (r *reader) textScores(q *query.Query, s *stats, worth []float64, leaves int) (_ []object, spare int, _ error) {
 	texts, scores := r.texts(), []object{}
 	var parts []textPart
 	for i := 0; i < len(q.Phrases) && len(texts) > 0; i++ {
 		ways, err := waysOf(q.Phrases, i)
 		if err != nil {
-			return nil, err
+			return nil, 0, err
 		}
 		for text, c := range texts {
 			if only := q.Phrases[i].Field; s.DocFreq[i] > 0 && len(ways[0]) > 0 && (only == "" || only == c.Name) {
@@ -58,7 +58,7 @@ func (r *reader) textScores(q *query.Query, s *stats, worth []float64, leaves in
 			"functions": []object{{"weight": longestText}, {"exp": decay, "weight": decaying}},
 		}})
 	}
-	return scores, nil
+	return scores, leaves, nil
 }
 
 // waysOf returns the ways in which a phrase is written, or those of each of two that must be near.
@@ -100,7 +100,7 @@ func newTextPart(text int, field string, sides [][]phrase, worth float64) textPa
 	for _, side := range sides {
 		var ways []object
 		for _, p := range side {
-			ways = append(ways, object{"match": object{"query": strings.Join(p.tokens, " "), "ordered": true, "max_gaps": 0}})
+			ways = append(ways, object{"match": object{"query": strings.Join(p.tokens, " "), "mode": "ordered", "max_gaps": 0}})
 			part.leaves += len(p.tokens)
 		}
 		if len(ways) > 1 {

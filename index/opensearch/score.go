@@ -18,15 +18,15 @@ type ranking struct {
 	constant float32
 	// floor stands for a score of 0, if one can be.
 	floor float64
-	// Each tier multiplies the score by 2 to the power of tierBits, which loses no digit. Where that would pass
-	// the range of a float32, each adds tierStep instead.
-	tierBits int
-	tierStep float64
+	// The lowest tier multiplies the score by 2 to the power of lowestTier, and each other by a further tierBits, which
+	// loses no digit. Where that would pass the range of a float32, each adds tierStep instead.
+	lowestTier, tierBits int
+	tierStep             float64
 }
 
 const (
-	// lowestTier is the power of two that multiplies the scores of the lowest tier, and tierRange how many lie above it.
-	lowestTier, tierRange = -100, 200
+	// Scores with tiers, and the weights that make them, stay between these powers of two, which a float32 holds.
+	minExponent, maxExponent = -100, 126
 	// maxLostBits is how many of a score's 24 bits added tiers and boosts may take together.
 	maxLostBits = 14
 	// negligible is a weight that vanishes in any sum. A sum of no functions would be 1.
@@ -43,8 +43,8 @@ func (k *ranking) score(h *hit) float32 {
 		return k.constant
 	case k.tierBits > 0:
 		// Each tier's scores lie from the floor up.
-		_, above := math.Frexp(math.Ldexp(score, -lowestTier) / k.floor)
-		score = math.Ldexp(score, -lowestTier-max(above-1, 0)/k.tierBits*k.tierBits)
+		_, above := math.Frexp(math.Ldexp(score, -k.lowestTier) / k.floor)
+		score = math.Ldexp(score, -k.lowestTier-max(above-1, 0)/k.tierBits*k.tierBits)
 	case k.tierStep > 0:
 		score = math.Mod(score, k.tierStep)
 	}
@@ -64,14 +64,21 @@ func (r *reader) rank(ctx context.Context, matches clause, q *query.Query, s *st
 		worth = s.worth(q.Phrases)
 	}
 	points := pointsOf(q, worth, r.texts())
-	scores, err := r.textScores(q, s, worth, maxLeaves-matches.leaves)
+	scores, spare, err := r.textScores(q, s, worth, maxLeaves-matches.leaves)
 	if err != nil {
 		return nil, err
 	}
 	functions := []object{{"weight": max(points.base, negligible)}}
 	for i := range q.Bonuses {
-		if functions, err = r.appendWeight(ctx, functions, &q.Bonuses[i].When, points.bonuses[i]); err != nil {
+		// A clause costs a step for each record that meets it, and a function one for every match. Only clauses are limited.
+		switch met, err := r.condition(ctx, &q.Bonuses[i].When); {
+		case err != nil:
 			return nil, err
+		case met.isNothing() || points.bonuses[i] == 0:
+		case met.leaves <= spare:
+			scores, spare = append(scores, met.scored(points.bonuses[i])), spare-met.leaves
+		default:
+			functions = append(functions, met.weighted(points.bonuses[i]))
 		}
 	}
 	scored := withFunctions(object{"bool": object{must: object{"match_all": object{}}, should: scores}}, "sum", functions)
@@ -151,7 +158,7 @@ func (r *reader) appendWeight(ctx context.Context, functions []object, when *que
 	if err != nil || met.isNothing() || weight == 0 {
 		return functions, err
 	}
-	return append(functions, object{"filter": met.dsl(), "weight": weight}), nil
+	return append(functions, met.weighted(weight)), nil
 }
 
 // withFunctions sums the functions and a query's score, or multiplies them.
@@ -177,11 +184,13 @@ func (r *reader) addTiers(ctx context.Context, k *ranking, scored object, tiers 
 		}
 		levels += steps[i]
 	}
-	bits := int(math.Log2(2 * powerAbove(most) / k.floor))
-	mode, functions := "multiply", []object{{"weight": math.Ldexp(1, lowestTier)}}
+	bits, floor := math.Ilogb(2*powerAbove(most)/k.floor), math.Ilogb(k.floor)
+	k.lowestTier = minExponent - min(floor, 0)
+	mode, functions := "multiply", []object{{"weight": math.Ldexp(1, k.lowestTier)}}
 	weight := func(step int) float64 { return math.Ldexp(1, bits*step) }
 	switch {
-	case bits*levels <= tierRange && bits*slices.Max(steps) <= -lowestTier && math.Abs(math.Log2(k.floor)) <= 24:
+	// These are the highest score, the highest product of weights, and the highest weight.
+	case max(k.lowestTier+floor+bits*levels, k.lowestTier+bits*(levels-1), bits*slices.Max(steps)) <= maxExponent:
 		k.tierBits = bits
 	case boostRange == 1 || float64(levels)/boostRange <= 1<<maxLostBits:
 		k.tierStep = 2 * powerAbove(most)

@@ -27,6 +27,10 @@ func (r *reader) selectHits(ctx context.Context, q *query.Query, keys []search.S
 	}
 	if !wanted {
 		q = new(query.Query)
+	} else if len(keys) > 0 && !slices.ContainsFunc(keys, func(key search.SortKey) bool { return key.Score }) {
+		// Tiers only order, and a hit's score does not show them.
+		q = new(*q)
+		q.Tiers = nil
 	}
 	if len(q.Phrases) > 0 {
 		s.stats = earlier

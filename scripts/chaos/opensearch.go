@@ -98,6 +98,10 @@ func deleteIndex(suffix string) func(context.Context, fault) error {
 		ctx, cancel := context.WithTimeout(ctx, hangTimeout)
 		defer cancel()
 		alias := "/bole-" + []string{"users", "candidates"}[f.random.IntN(2)]
+		// The nodes are ready a moment before they set the alias.
+		if err := f.awaitIndexes(ctx, alias); err != nil {
+			return err
+		}
 		var shown map[string]any
 		if err := f.openSearch.Call(ctx, http.MethodGet, alias+"/_alias", nil, &shown); err != nil || len(shown) != 1 {
 			return errors.Join(err, fmt.Errorf("%s shows %d indexes", alias, len(shown)))
@@ -106,16 +110,24 @@ func deleteIndex(suffix string) func(context.Context, fault) error {
 		if err := f.openSearch.Call(ctx, http.MethodDelete, index, nil, nil); err != nil {
 			return err
 		}
-		for _, name := range []string{index, alias} {
-			for f.openSearch.Call(ctx, http.MethodHead, name, nil, nil) != nil {
-				if sleep(ctx, 50*time.Millisecond); ctx.Err() != nil {
-					return fmt.Errorf("no node has made %s again: %w", name, ctx.Err())
-				}
-			}
+		if err := f.awaitIndexes(ctx, index, alias); err != nil {
+			return err
 		}
 		sleep(ctx, f.length)
 		return nil
 	}
+}
+
+// awaitIndexes returns once OpenSearch has an index or an alias at each path.
+func (s *testbed) awaitIndexes(ctx context.Context, paths ...string) error {
+	for _, path := range paths {
+		for s.openSearch.Call(ctx, http.MethodHead, path, nil, nil) != nil {
+			if sleep(ctx, 50*time.Millisecond); ctx.Err() != nil {
+				return fmt.Errorf("no node has made %s: %w", path, ctx.Err())
+			}
+		}
+	}
+	return nil
 }
 
 // loseServer kills the last OpenSearch node, which is not the cluster manager, and removes its data.
